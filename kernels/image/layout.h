@@ -1,0 +1,29 @@
+/* Where a frame's samples lie in one buffer, and how they become RGB. Shared by C and OpenCL C.
+ *
+ * Component c (Y, U, V or R, G, B) of the visible pixel (x, y) is the sample at byte
+ *
+ *   offset + ((y + top) >> shift_y) * stride + ((x + left) >> shift_x) * step
+ *
+ * A grey frame repeats its one component three times. */
+#ifndef OCL_KERNELS_IMAGE_LAYOUT_H
+#define OCL_KERNELS_IMAGE_LAYOUT_H
+
+typedef struct
+{
+  int offset;
+  int stride; /* bytes from one row to the next */
+  int step; /* bytes from one sample to the next */
+  int shift_x, shift_y; /* log2 of the subsampling */
+} OclComponentLayout;
+
+typedef struct
+{
+  int left, top, width, height; /* the visible part, after any crop */
+  int is_yuv; /* component 0 is luma; true for grey too */
+  int is_wide; /* samples are 16 bits, little-endian, and count as their value / 256 */
+  OclComponentLayout component[3];
+  /* Rows R, G, B in 0...255: row[0] * c0 + row[1] * c1 + row[2] * c2 + row[3], then clamped. */
+  float to_rgb[3][4];
+} OclFrameLayout;
+
+#endif

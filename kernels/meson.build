@@ -1,0 +1,6 @@
+kernel_programs = []
+subdir('runtime')
+subdir('image')
+subdir('flow')
+subdir('net')
+kernel_sources = []

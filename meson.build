@@ -1,0 +1,42 @@
+project('gst-oclvision', 'c',
+  version: '1.0.0',
+  license: 'LGPL-2.1-or-later',
+  meson_version: '>= 0.61',
+  default_options: ['c_std=gnu11', 'warning_level=2', 'buildtype=debugoptimized'])
+
+api_version = '1.0'
+cc = meson.get_compiler('c')
+python = find_program('python3')
+root_inc = include_directories('.')
+
+add_project_arguments(
+  cc.get_supported_arguments('-Wno-unused-parameter', '-Wno-missing-field-initializers',
+    '-Wmissing-prototypes', '-Wshadow', '-Wvla', '-Wformat=2', '-Wwrite-strings', '-Wundef'),
+  '-D_GNU_SOURCE', '-D_FILE_OFFSET_BITS=64', '-DG_LOG_DOMAIN="oclvision"',
+  '-DCL_TARGET_OPENCL_VERSION=120',
+  language: 'c')
+
+glib_dep = dependency('glib-2.0', version: '>= 2.72')
+gio_dep = dependency('gio-2.0')
+json_dep = dependency('json-glib-1.0')
+math_dep = cc.find_library('m', required: false)
+opencl_dep = dependency('OpenCL', required: get_option('opencl'))
+
+# The engine is private to this project: the library, the plugin and the tools find it by rpath.
+private_libdir = get_option('prefix') / get_option('libdir') / meson.project_name()
+
+config = configuration_data()
+config.set_quoted('PACKAGE', meson.project_name())
+config.set_quoted('PACKAGE_VERSION', meson.project_version())
+config.set('HAVE_OPENCL', opencl_dep.found())
+
+subdir('kernels')
+subdir('ocl')
+subdir('tools')
+if get_option('gstreamer')
+  subdir('gst')
+  subdir('pipelines')
+endif
+subdir('tests')
+
+configure_file(output: 'config.h', configuration: config)

@@ -1,0 +1,31 @@
+/* A video frame on the device, in the format that it arrived in. */
+#pragma once
+
+#include "kernels/image/layout.h"
+#include "ocl/runtime/runtime.h"
+
+/* A frame's buffer has this many readable bytes after its last sample, so that a vector load that
+ * starts on a sample stays inside. */
+#define OCL_FRAME_PADDING 256
+
+/* Offsets, strides and the crop's origin may differ from one frame to the next. */
+typedef struct
+{
+  OclBuffer *buffer; /* not owned */
+  OclFrameLayout layout;
+} OclFrame;
+
+/* How far into its buffer a kernel may read a frame of @layout, the padding included. */
+static inline gsize
+ocl_frame_layout_get_reach (const OclFrameLayout *layout)
+{
+  gsize reach = 0;
+
+  for (guint c = 0; c < G_N_ELEMENTS (layout->component); c++) {
+    const OclComponentLayout *component = &layout->component[c];
+    gsize row = (gsize) (layout->top + layout->height - 1) >> component->shift_y;
+    gsize column = (gsize) (layout->left + layout->width - 1) >> component->shift_x;
+    reach = MAX (reach, component->offset + row * component->stride + column * component->step);
+  }
+  return reach + (layout->is_wide ? 2 : 1) + OCL_FRAME_PADDING;
+}

@@ -1,0 +1,3 @@
+subdir('formats')
+
+engine_sources += files()

@@ -1,0 +1,62 @@
+/* Running a graph on a device, in two stages. An OclNet is the graph fused and its weights packed
+ * and uploaded: immutable, and shared by any number of threads. An OclNetRunner adds one stream's
+ * kernels and activations. */
+#pragma once
+
+#include "ocl/net/graph.h"
+#include "ocl/runtime/runtime.h"
+
+typedef struct _OclNet OclNet;
+typedef struct _OclNetRunner OclNetRunner;
+
+typedef enum
+{
+  OCL_PRECISION_FP32,
+  OCL_PRECISION_FP16, /* where the device gains from it */
+} OclPrecision;
+
+/* Told how far a slow step has come, in 0...1, on the calling thread. */
+typedef void (*OclProgressFunc) (gdouble fraction, gpointer user_data);
+
+typedef struct
+{
+  const gchar *name; /* for the weights' account */
+  OclPrecision precision;
+} OclNetParams;
+
+typedef struct
+{
+  /* How many independent copies of the graph's input one run may take; 0 is 1. */
+  guint max_batch;
+  OclProgressFunc progress; /* may be NULL */
+  gpointer progress_data;
+} OclNetRunnerParams;
+
+/* Where a runner wants its input, as floats: the element at logical index (i0, i1, ...) of batch item
+ * b is at offset + b * batch_stride + i0 * strides[0] + ... Nothing else in the buffer may be
+ * written. */
+typedef struct
+{
+  OclBuffer *buffer;
+  OclShape shape;
+  gsize offset, batch_stride, strides[OCL_MAX_RANK];
+} OclNetInput;
+
+/* Takes @graph, and frees it and its host copy of the weights, on failure too. */
+OclNet *ocl_net_new (
+    OclContext *context, OclGraph *graph, const OclNetParams *params, GError **error);
+void ocl_net_free (OclNet *net);
+const OclShape *ocl_net_get_output_shape (const OclNet *net);
+
+/* Builds the programs and allocates all memory. @net and @stream must outlive the result. */
+OclNetRunner *ocl_net_runner_new (
+    const OclNet *net, OclStream *stream, const OclNetRunnerParams *params, GError **error);
+void ocl_net_runner_free (OclNetRunner *runner);
+const OclNetInput *ocl_net_runner_get_input (OclNetRunner *runner);
+
+/* Runs @batch items, whose input may still be queued on the stream, and finishes the stream exactly
+ * once. Returns their outputs one after another, row-major, valid until the next run; or NULL. */
+const gfloat *ocl_net_runner_run (OclNetRunner *runner, guint batch, GError **error);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (OclNet, ocl_net_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (OclNetRunner, ocl_net_runner_free)

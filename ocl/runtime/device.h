@@ -1,0 +1,48 @@
+/* What a device is and can do. */
+#pragma once
+
+#include <glib.h>
+
+typedef enum
+{
+  OCL_DEVICE_GPU,
+  OCL_DEVICE_OPENCL_CPU,
+  OCL_DEVICE_NATIVE, /* the kernels compiled at build time, on a thread pool */
+  OCL_DEVICE_OTHER, /* accelerators and simulators */
+} OclDeviceKind;
+
+/* The set of kernels that a plan draws on. Every family may also use the portable kernels. */
+typedef enum
+{
+  OCL_FAMILY_PORTABLE, /* NAME.cl */
+  OCL_FAMILY_CPU, /* NAME.cpu.cl */
+  OCL_FAMILY_GPU, /* NAME.gpu.cl */
+} OclFamily;
+
+#define OCL_N_FAMILIES 3
+
+/* Immutable. Limits are those in force, after any caps. */
+typedef struct
+{
+  guint index; /* as `device=N` counts */
+  OclDeviceKind kind;
+  gchar *name;
+  gchar *vendor;
+  gchar *platform;
+  gchar *driver;
+  guint version; /* of OpenCL C, as 110, 120, ... */
+  gboolean embedded; /* the embedded profile */
+  gboolean unified_memory; /* device memory is the host's */
+  gboolean has_half; /* `half` arithmetic builds */
+  guint nvidia_capability; /* 90 for compute capability 9.0; 0 where inline PTX does not build */
+  guint compute_units;
+  guint vector_width; /* floats in a CPU's register: 4, 8 or 16. OCL_VECTOR_WIDTH in kernels. */
+  gsize max_group_size;
+  guint64 global_memory;
+  guint64 max_allocation;
+  guint64 local_memory;
+  guint64 constant_memory;
+} OclDevice;
+
+const gchar *ocl_device_kind_get_name (OclDeviceKind kind);
+const gchar *ocl_family_get_name (OclFamily family);

@@ -1,0 +1,72 @@
+check_dep = dependency('check', required: get_option('tests'))
+if not check_dep.found()
+  subdir_done()
+endif
+
+test_devices = []
+if config.get('HAVE_NATIVE', false)
+  test_devices += 'native'
+endif
+if opencl_dep.found()
+  test_devices += 'opencl-cpu'
+endif
+
+# A forked child cannot use OpenCL, so check runs every case in one process.
+test_env = {
+  'CK_FORK': 'no',
+  'G_DEBUG': 'fatal-criticals',
+  'G_SLICE': 'always-malloc',
+  'GST_OCLVISION_CACHE': meson.current_build_dir() / 'program-cache',
+  'GST_PLUGIN_PATH_1_0': meson.project_build_root() / 'gst' / 'elements',
+  'GST_REGISTRY_1_0': meson.current_build_dir() / 'registry.bin',
+}
+
+subdir('support')
+subdir('reference')
+reference_dep = declare_dependency(dependencies: engine_dep,
+  link_with: static_library('reference', reference_sources, dependencies: engine_dep))
+
+# Each folder adds rows to one of two tables. A row is
+#   'name': { 'sources': files(...), 'deps': [...], 'devices': ..., 'suites': [...] }
+# where only 'sources' is required. 'devices' is the list of devices to run on, once each, with
+# GST_OCLVISION_DEVICE set: test_devices by default, [] for a test that computes on none.
+# Suites: 'kernels' also runs under Oclgrind, 'threads' under ThreadSanitizer, 'data' needs
+# OCLVISION_TEST_DATA, and 'slow' stays out of instrumented builds.
+engine_tests = {}
+gst_tests = {}
+
+subdir('ocl/runtime')
+subdir('ocl/image')
+subdir('ocl/flow')
+subdir('ocl/net')
+test_groups = [['engine', engine_tests, [check_dep, support_dep, reference_dep]]]
+
+if get_option('gstreamer')
+  gst_test_deps = [support_dep, reference_dep, gst_video_dep, json_dep,
+    dependency('gstreamer-check-1.0'), dependency('gstreamer-app-1.0')]
+  subdir('gst/oclvision')
+  subdir('gst/elements')
+  subdir('pipelines')
+  test_groups += [['gst', gst_tests, gst_test_deps]]
+endif
+
+foreach group : test_groups
+  foreach name, row : group[1]
+    program = executable('test-' + name, row['sources'],
+      dependencies: group[2] + row.get('deps', []))
+    suites = [group[0]] + row.get('suites', [])
+    devices = row.get('devices', test_devices)
+    if row.get('devices', ['any']).length() == 0
+      test(name, program, env: test_env, suite: suites + 'host', timeout: 300)
+    endif
+    foreach device : devices
+      if device in test_devices
+        test(name + '@' + device, program, env: test_env + {'GST_OCLVISION_DEVICE': device},
+          suite: suites + device, timeout: 300)
+      endif
+    endforeach
+  endforeach
+endforeach
+
+subdir('bench')
+subdir('fuzz')

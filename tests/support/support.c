@@ -1,0 +1,100 @@
+#include "tests/support/support.h"
+
+#include <glib/gstdio.h>
+#include <math.h>
+
+OclContext *
+test_context_new (const gchar *limits)
+{
+  g_autoptr(GError) error = NULL;
+  OclContext *context = ocl_context_new ("auto", limits, &error);
+
+  if (context == NULL) {
+    g_printerr ("no device to test on: %s\n", error->message);
+    exit (EXIT_FAILURE);
+  }
+  return context;
+}
+
+gboolean
+test_device_runs_family (OclFamily family)
+{
+  g_autoptr(OclContext) context = test_context_new (NULL);
+
+  return family != OCL_FAMILY_GPU || ocl_context_get_device (context)->kind != OCL_DEVICE_NATIVE;
+}
+
+OclContext *
+test_context_new_for_family (OclFamily family)
+{
+  g_autofree gchar *limits = g_strconcat ("family=", ocl_family_get_name (family), NULL);
+
+  return test_context_new (limits);
+}
+
+gchar *
+test_data_path (const gchar *relative)
+{
+  const gchar *root = g_getenv ("OCLVISION_TEST_DATA");
+
+  if (root == NULL || !g_file_test (root, G_FILE_TEST_IS_DIR)) {
+    g_print ("skipped: OCLVISION_TEST_DATA names no folder\n");
+    exit (TEST_SKIP);
+  }
+  return g_build_filename (root, relative, NULL);
+}
+
+gboolean
+test_wants_small_sizes (void)
+{
+  return g_getenv ("OCLVISION_TEST_SMALL") != NULL;
+}
+
+gdouble
+test_relative_error (const gfloat *ours, const gfloat *reference, gsize count)
+{
+  gdouble difference = 0, norm = 0;
+
+  for (gsize i = 0; i < count; i++) {
+    gdouble delta = (gdouble) ours[i] - reference[i];
+    difference += delta * delta;
+    norm += (gdouble) reference[i] * reference[i];
+  }
+  if (isnan (difference))
+    return INFINITY;
+  return difference == 0 ? 0 : sqrt (difference / norm);
+}
+
+gfloat *
+test_random_floats (guint32 seed, gsize count, gfloat low, gfloat high)
+{
+  g_autoptr(GRand) random = g_rand_new_with_seed (seed);
+  gfloat *values = g_new (gfloat, count);
+
+  for (gsize i = 0; i < count; i++)
+    values[i] = low + (high - low) * (gfloat) (g_rand_int (random) >> 8) / (1 << 24);
+  return values;
+}
+
+gchar *
+test_folder_new (void)
+{
+  g_autoptr(GError) error = NULL;
+  gchar *path = g_dir_make_tmp ("oclvision-test-XXXXXX", &error);
+
+  g_assert_no_error (error);
+  return path;
+}
+
+void
+test_folder_remove (const gchar *path)
+{
+  g_autoptr(GDir) dir =
+      g_file_test (path, G_FILE_TEST_IS_SYMLINK) ? NULL : g_dir_open (path, 0, NULL);
+
+  for (const gchar *name; dir != NULL && (name = g_dir_read_name (dir)) != NULL;) {
+    g_autofree gchar *child = g_build_filename (path, name, NULL);
+    test_folder_remove (child);
+  }
+  g_remove (path);
+}
