@@ -1,0 +1,104 @@
+/* What the host and the network kernels share. Offsets and strides count elements, not bytes.
+ * Valid as C and as OpenCL C. */
+#ifndef OCL_KERNELS_NET_LAYOUT_H
+#define OCL_KERNELS_NET_LAYOUT_H
+
+#define NET_MAX_AXES 7 /* the batch, and a tensor's six */
+
+/* A convolution may carry the kinds up to NET_ACTIVATION_SWISH, with the meanings of OclUnary. */
+enum
+{
+  NET_ACTIVATION_NONE,
+  NET_ACTIVATION_CLIP, /* also plain ReLU, as alpha = 0 and beta = infinity */
+  NET_ACTIVATION_LEAKY,
+  NET_ACTIVATION_HARD_SIGMOID,
+  NET_ACTIVATION_HARD_SWISH,
+  NET_ACTIVATION_SIGMOID,
+  NET_ACTIVATION_SWISH,
+  NET_ACTIVATION_ELU,
+  NET_ACTIVATION_TANH,
+  NET_ACTIVATION_ERF,
+  NET_ACTIVATION_ABS,
+  NET_ACTIVATION_EXP,
+  NET_ACTIVATION_LOG,
+  NET_ACTIVATION_SQRT,
+  NET_ACTIVATION_POWER,
+};
+
+typedef struct
+{
+  int kind;
+  float alpha, beta;
+} NetActivation;
+
+/* What an elementwise step makes of its operands a, b and c, before its activation. */
+enum
+{
+  NET_COMBINE_COPY, /* a */
+  NET_COMBINE_ADD,
+  NET_COMBINE_SUB,
+  NET_COMBINE_MUL,
+  NET_COMBINE_DIV,
+  NET_COMBINE_MAX,
+  NET_COMBINE_MIN,
+  NET_COMBINE_POW,
+  NET_COMBINE_PRELU,
+  NET_COMBINE_MUL_ADD, /* a * b + c */
+};
+
+/* As OclPool. */
+enum
+{
+  NET_POOL_MAX,
+  NET_POOL_AVERAGE,
+  NET_POOL_AVERAGE_PADDED,
+};
+
+/* As OclReduce. */
+enum
+{
+  NET_REDUCE_MEAN,
+  NET_REDUCE_SUM,
+  NET_REDUCE_MAX,
+};
+
+/* Feature maps, channels last: channel c of pixel (x, y) of image n is at
+ * offset + ((n * height + y) * width + x) * pixel_stride + c. */
+typedef struct
+{
+  int offset, pixel_stride;
+  int images, height, width, channels;
+  int is_half;
+} NetMap;
+
+typedef struct
+{
+  int height, width;
+  int stride_y, stride_x;
+  int dilation_y, dilation_x;
+  int pad_top, pad_left, pad_bottom, pad_right;
+} NetWindow;
+
+typedef struct
+{
+  int size;
+  float scale; /* alpha over the number of terms */
+  float beta, bias;
+  int within_channel;
+} NetLrn;
+
+/* The sizes of a loop nest, innermost first. */
+typedef struct
+{
+  int sizes[NET_MAX_AXES];
+} NetExtent;
+
+/* Where an operand lies along each axis of a NetExtent. */
+typedef struct
+{
+  int offset;
+  int strides[NET_MAX_AXES];
+  int is_half;
+} NetStrides;
+
+#endif

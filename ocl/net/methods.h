@@ -1,0 +1,14 @@
+/* The one place where kernels are chosen. Each family has a NULL-terminated table of methods, best
+ * first; a step takes the first that accepts it, and the portable table accepts everything. */
+#pragma once
+
+#include "ocl/net/step.h"
+
+extern const OclMethod *const ocl_portable_methods[];
+extern const OclMethod *const ocl_cpu_methods[];
+extern const OclMethod *const ocl_gpu_methods[];
+
+/* Whether precision=fp16 gains anything on @device with the GPU family. */
+gboolean ocl_gpu_gains_from_half (const OclDevice *device);
+
+const OclMethod *ocl_method_choose (const OclStep *step, const OclNetTarget *target);

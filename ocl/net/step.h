@@ -1,0 +1,102 @@
+/* The contract between the executor and its kernels. A step is what is left of one or more layers
+ * after fusion; a method is one way to compute steps of a kind, and one row of a family's table. */
+#pragma once
+
+#include "ocl/net/view.h"
+#include "ocl/runtime/runtime.h"
+
+typedef enum
+{
+  /* output = activation (convolution (inputs[0]) + bias + inputs[1]), all maps; inputs[1], the
+   * residual, is optional. An inner product is a 1x1 convolution of 1x1 images. A layer whose
+   * packed weights pass the device's largest allocation becomes several steps, each with a range of
+   * the output's channels. */
+  OCL_STEP_CONV,
+  OCL_STEP_POOL, /* map to map; the output's shape settles the rounding */
+  OCL_STEP_LRN, /* map to map */
+  /* output = activation (combine (inputs...)), on any views of the output's shape. */
+  OCL_STEP_ELEMENTWISE,
+  OCL_STEP_REDUCE, /* any views; means over H and W are OCL_STEP_POOL instead */
+  OCL_STEP_SOFTMAX, /* any views */
+  OCL_STEP_MATMUL, /* any views, of one rank, with the leading axes already broadcast */
+} OclStepKind;
+
+#define OCL_STEP_MAX_INPUTS 3
+
+/* A step's output never overlaps its inputs, but may be other channels of the same block: write
+ * nothing outside the view, and let nothing outside the inputs' views reach the result. */
+typedef struct
+{
+  OclStepKind kind;
+  const gchar *name; /* the first layer's */
+  guint n_inputs;
+  OclView inputs[OCL_STEP_MAX_INPUTS];
+  OclView output;
+  NetWindow window; /* CONV, POOL */
+  NetActivation activation; /* CONV, ELEMENTWISE */
+  gint groups; /* CONV */
+  gint operation; /* NET_POOL_*, NET_COMBINE_* or NET_REDUCE_* */
+  guint axes; /* REDUCE, SOFTMAX (which has one): bit i for axis i */
+  NetLrn lrn;
+} OclStep;
+
+/* What methods are chosen for. */
+typedef struct
+{
+  const OclDevice *device;
+  OclFamily family;
+  gboolean half; /* activations are stored as half, bar the net's input and output: see each view */
+  gboolean spare_memory; /* the budget has room for weights transformed into a larger form */
+} OclNetTarget;
+
+/* A convolution's constants, with all that could be folded into them. */
+typedef struct
+{
+  const gfloat *weights; /* [output channels][input channels / groups][height][width] */
+  const gfloat *bias; /* [output channels], never NULL */
+} OclConvWeights;
+
+#define OCL_STEP_MAX_KERNELS 4
+
+/* One step as one runner holds it. */
+typedef struct
+{
+  const OclStep *step;
+  const OclNetTarget *target;
+  OclStream *stream;
+  guint max_batch;
+  OclBuffer *inputs[OCL_STEP_MAX_INPUTS], *output; /* the views' blocks */
+  OclBuffer *weights; /* what pack() wrote, or NULL */
+  OclBuffer *scratch; /* shared by all steps, so it holds nothing on entry; or NULL */
+  OclKernel *kernels[OCL_STEP_MAX_KERNELS]; /* set by ocl_task_add_kernel(), in order */
+  guint n_kernels;
+  GHashTable *kernel_cache; /* private */
+} OclTask;
+
+/* Only @prepare and @launch are required. */
+typedef struct
+{
+  const gchar *name; /* for listings, such as "winograd" */
+  OclStepKind kind;
+  gboolean (*accepts) (const OclStep *step, const OclNetTarget *target);
+
+  /* CONV only. @packed is zeroed, and is uploaded once for all runners and batch sizes. */
+  guint64 (*get_packed_size) (const OclStep *step, const OclNetTarget *target);
+  void (*pack) (
+      const OclStep *step, const OclNetTarget *target, const OclConvWeights *from, gpointer packed);
+
+  /* The bytes of scratch memory that a launch of @batch items needs. */
+  guint64 (*get_scratch_size) (const OclStep *step, const OclNetTarget *target, guint batch);
+
+  /* Adds every kernel that @launch may use for batches up to max_batch. */
+  gboolean (*prepare) (OclTask *task, GError **error);
+  void (*launch) (const OclTask *task, guint batch);
+} OclMethod;
+
+/* Appends a kernel to @task's. The runner owns it, and shares it among tasks that ask alike. */
+gboolean ocl_task_add_kernel (OclTask *task, const OclKernelDesc *desc, GError **error);
+
+/* Launch arguments, with their reach for @batch items. An input that the step lacks gives the first
+ * one's buffer, since a kernel takes no NULL. */
+OclArg ocl_task_input (const OclTask *task, guint index, guint batch);
+OclArg ocl_task_output (const OclTask *task, guint batch);
