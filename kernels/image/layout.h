@@ -8,6 +8,14 @@
 #ifndef OCL_KERNELS_IMAGE_LAYOUT_H
 #define OCL_KERNELS_IMAGE_LAYOUT_H
 
+/* The U and V of a pixel without colour. */
+#define OCL_NEUTRAL_CHROMA 128.0f
+
+/* BT.601's weights, which make an RGB frame grey. */
+#define OCL_LUMA_RED 0.299f
+#define OCL_LUMA_GREEN 0.587f
+#define OCL_LUMA_BLUE 0.114f
+
 typedef struct
 {
   int offset;
