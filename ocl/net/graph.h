@@ -2,19 +2,26 @@
  * operations on them. Shapes are logical and row-major (NCHW for feature maps); how a device stores
  * a tensor is the executor's business. This header knows no OpenCL.
  *
- * Readers lower what they can: BatchNorm, Scale, Bias and PReLU become BINARY with a constant, Split
- * and Dropout vanish, a channel shuffle is RESHAPE, TRANSPOSE, RESHAPE, and global pooling is POOL
- * over the whole map. */
+ * Readers lower what they can: BatchNorm, Scale, Bias and PReLU become BINARY with a constant,
+ * Split and Dropout vanish, a channel shuffle is RESHAPE, TRANSPOSE, RESHAPE, and global pooling is
+ * POOL over the whole map. */
 #pragma once
 
 #include <glib.h>
 
 #define OCL_MAX_RANK 6
 
+/* Limits that every graph keeps, so that an element's index fits a gint and a tensor's bytes a
+ * gsize. VGG-16's largest tensor has 103 million elements, and its weights take 528 MiB. */
+#define OCL_MAX_TENSOR_ELEMENTS (1 << 28)
+#define OCL_MAX_CONSTANT_BYTES (G_GUINT64_CONSTANT (2) << 30)
+#define OCL_MAX_TENSORS 50000
+#define OCL_MAX_WINDOW 16384 /* for a window's size, stride, dilation and padding */
+
 typedef struct
 {
-  guint rank;
-  gint dims[OCL_MAX_RANK];
+  guint rank; /* 0 for a scalar */
+  gint dims[OCL_MAX_RANK]; /* each at least 1 */
 } OclShape;
 
 typedef struct _OclNode OclNode;
@@ -114,7 +121,7 @@ typedef struct
     struct { OclReduce kind; guint axes; /* bit i for axis i */ } reduce;
     struct { guint axis; } softmax;
     struct { guint axis; } concat;
-    /* Output index i of an axis is input index start + i * step. */
+    /* Output index i of an axis is input index start + i * step; a step may be negative. */
     struct { gint start[OCL_MAX_RANK], step[OCL_MAX_RANK], count[OCL_MAX_RANK]; } slice;
     struct { gint before[OCL_MAX_RANK], after[OCL_MAX_RANK]; gfloat value; } pad;
     struct { OclShape shape; } reshape;
@@ -139,26 +146,46 @@ typedef struct
   GPtrArray *nodes; /* OclNode, owned, each after the producers of its inputs */
   OclTensor *input;
   OclTensor *output;
+  guint64 constant_bytes; /* of all its constants */
 } OclGraph;
 
 gsize ocl_shape_get_count (const OclShape *shape);
 gboolean ocl_shape_equal (const OclShape *a, const OclShape *b);
-gchar *ocl_shape_to_string (const OclShape *shape);
+gchar *ocl_shape_to_string (const OclShape *shape); /* "1x3x224x224" */
+
+/* Fails for an empty shape and for one past the limits. */
+gboolean ocl_shape_check (const OclShape *shape, GError **error);
+
+/* Fills @shape from sizes that come from a file, and checks it. */
+gboolean ocl_shape_init (OclShape *shape, const gint64 *dims, gsize rank, GError **error);
+
+/* The shape that numpy broadcasts @a and @b to. It may be past the limits. */
+gboolean ocl_shape_broadcast (const OclShape *a, const OclShape *b, OclShape *result);
+
+/* "conv", "dense" and so on. */
+const gchar *ocl_op_get_name (OclOp op);
+
+/* Checks an operation against its inputs and works out its output's shape. */
+gboolean ocl_operation_infer_shape (const OclOperation *operation, OclTensor *const *inputs,
+    guint n_inputs, OclShape *shape, GError **error);
 
 OclGraph *ocl_graph_new (void);
 void ocl_graph_free (OclGraph *graph);
 
-/* These check shapes and limits, and return a tensor that the graph owns. */
+/* These check shapes and limits, and return a tensor that the graph owns. Adding the input sets
+ * OclGraph.input; the caller sets OclGraph.output. The graph takes its own reference to @data. */
 OclTensor *ocl_graph_add_input (
     OclGraph *graph, const gchar *name, const OclShape *shape, GError **error);
 OclTensor *ocl_graph_add_constant (
     OclGraph *graph, const gchar *name, const OclShape *shape, GBytes *data, GError **error);
 
-/* Appends a node, works out its output's shape, and returns that output, named as the node is. */
+/* Appends a node, works out its output's shape, and returns that output, named as the node is. An
+ * error does not name the node: the caller knows what the user calls it. */
 OclTensor *ocl_graph_add_node (OclGraph *graph, const gchar *name, const OclOperation *operation,
     OclTensor *const *inputs, guint n_inputs, GError **error);
 
-/* Removes the nodes and tensors that the output does not depend on, and renumbers the tensors. */
+/* Removes the nodes and tensors that the output does not depend on, and renumbers the tensors.
+ * The input always stays. */
 void ocl_graph_prune (OclGraph *graph);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (OclGraph, ocl_graph_free)

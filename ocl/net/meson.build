@@ -1,3 +1,3 @@
 subdir('formats')
 
-engine_sources += files()
+engine_sources += files('graph.c', 'graph-shape.c')

@@ -1,1 +1,2 @@
 reference_sources = files()
+reference_sources += files('net.c')

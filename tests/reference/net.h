@@ -1,0 +1,13 @@
+/* A graph's meaning in plain C: row-major floats between nodes, doubles inside them. */
+#pragma once
+
+#include "ocl/net/graph.h"
+
+/* Computes one node from the values of its inputs, constants included. */
+void reference_net_run_node (const OclNode *node, const gfloat *const *inputs, gfloat *output);
+
+/* The graph's output for @input. Free with g_free(). */
+gfloat *reference_net_run (const OclGraph *graph, const gfloat *input);
+
+/* The values of every tensor, by id, for finding the first node that differs. */
+GPtrArray *reference_net_run_all (const OclGraph *graph, const gfloat *input);
