@@ -4,4 +4,5 @@ gst_base_dep = dependency('gstreamer-base-1.0', version: gst_req)
 gst_video_dep = dependency('gstreamer-video-1.0', version: gst_req)
 
 subdir('oclvision')
+subdir('analyser')
 subdir('elements')

@@ -1,0 +1,11 @@
+plugin_sources = files(
+  'plugin.c',
+)
+plugin_deps = [oclvision_dep, engine_dep, gst_base_dep, json_dep]
+
+plugin = shared_library('gstoclvision', plugin_sources, analyser_sources,
+  dependencies: plugin_deps,
+  gnu_symbol_visibility: 'hidden',
+  install: true,
+  install_dir: get_option('libdir') / 'gstreamer-1.0',
+  install_rpath: ':'.join(get_option('prefix') / get_option('libdir'), private_libdir))

@@ -1,0 +1,32 @@
+library_name = 'gstoclvision-' + api_version
+library_sources = files(
+  'gstoclvisioncontext.c',
+)
+library_headers = files(
+  'gstoclvisioncontext.h',
+  'oclvision-prelude.h',
+  'oclvision.h',
+)
+library_public_deps = [gst_dep, gst_video_dep]
+library_private_deps = [engine_dep]
+
+oclvision_lib = shared_library(library_name, library_sources,
+  c_args: '-DBUILDING_GST_OCL_VISION',
+  dependencies: library_public_deps + library_private_deps,
+  gnu_symbol_visibility: 'hidden',
+  version: '0.0.0',
+  install: true,
+  install_rpath: private_libdir)
+
+oclvision_dep = declare_dependency(link_with: oclvision_lib, include_directories: root_inc,
+  dependencies: library_public_deps)
+
+install_headers(library_headers, subdir: 'gstreamer-1.0/gst/oclvision')
+
+# The library is named by its flag, which keeps its private dependencies out of the file.
+import('pkgconfig').generate(
+  name: 'gstreamer-oclvision-' + api_version,
+  description: 'Motion and classes from the oclvision GStreamer plugin',
+  libraries: ['-L${libdir}', '-l' + library_name],
+  requires: ['gstreamer-1.0', 'gstreamer-video-1.0'],
+  subdirs: 'gstreamer-1.0')

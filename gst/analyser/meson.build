@@ -1,0 +1,3 @@
+# The base class of the elements that compute, and how it brings frames to the device.
+analyser_sources = files(
+)

@@ -1,0 +1,17 @@
+/* Loading the plugin touches no device: the registry scanner forks, and must work with no driver.
+ */
+#include "config.h"
+
+#include "gst/elements/gstoclvisionelements.h"
+
+static gboolean
+plugin_init (GstPlugin *plugin)
+{
+  gboolean registered = TRUE;
+
+  return registered;
+}
+
+GST_PLUGIN_DEFINE (GST_VERSION_MAJOR, GST_VERSION_MINOR, oclvision,
+    "Motion and classes on any OpenCL device", plugin_init, PACKAGE_VERSION, "LGPL", PACKAGE,
+    "Unknown package origin")
