@@ -1,4 +1,5 @@
 plugin_sources = files(
+  'gstoclvisionreport.c',
   'plugin.c',
 )
 plugin_deps = [oclvision_dep, engine_dep, gst_base_dep, json_dep]

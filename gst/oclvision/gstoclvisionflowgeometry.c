@@ -85,27 +85,11 @@ gboolean
 gst_ocl_vision_flow_meta_map_field (const GstOclVisionFlowMeta *from,
     const GstOclVisionGeometry *geometry, GstOclVisionFlowMeta *to)
 {
+  if (from->grid_width == 0)
+    return TRUE;
+
   const Axis across = map_axis (from, geometry, 0), down = map_axis (from, geometry, 1);
   const gsize cells = (gsize) across.count * down.count;
-  g_autoptr (GBytes) old_vectors = gst_ocl_vision_flow_meta_get_vectors (from);
-  gfloat *vectors = old_vectors != NULL ? reorder (old_vectors, 2, &across, &down) : NULL;
-  gdouble total = 0;
-
-  if (vectors == NULL)
-    return FALSE;
-
-  for (gfloat *v = vectors; v < vectors + 2 * cells; v += 2) {
-    gst_ocl_vision_geometry_map_vector (geometry, &v[0], &v[1]);
-    total += sqrtf (v[0] * v[0] + v[1] * v[1]);
-  }
-  to->vectors = g_bytes_new_take (vectors, 2 * cells * sizeof (gfloat));
-
-  if (from->confidence != NULL) {
-    gfloat *confidence = reorder (from->confidence, 1, &across, &down);
-    if (confidence == NULL)
-      return FALSE;
-    to->confidence = g_bytes_new_take (confidence, cells * sizeof (gfloat));
-  }
 
   to->grid_width = across.count;
   to->grid_height = down.count;
@@ -113,7 +97,28 @@ gst_ocl_vision_flow_meta_map_field (const GstOclVisionFlowMeta *from,
   to->grid_y = down.origin;
   to->cell_width = across.cell;
   to->cell_height = down.cell;
+  if (from->status != GST_OCL_VISION_FLOW_STATUS_OK)
+    return TRUE;
+
+  g_autoptr (GBytes) old_vectors = gst_ocl_vision_flow_meta_get_vectors (from);
+  gfloat *vectors = old_vectors != NULL ? reorder (old_vectors, 2, &across, &down) : NULL;
+  if (vectors == NULL)
+    return FALSE;
+
+  gdouble total = 0;
+  for (gfloat *v = vectors; v < vectors + 2 * cells; v += 2) {
+    gst_ocl_vision_geometry_map_vector (geometry, &v[0], &v[1]);
+    total += sqrtf (v[0] * v[0] + v[1] * v[1]);
+  }
+  to->vectors = g_bytes_new_take (vectors, 2 * cells * sizeof (gfloat));
   to->mean_motion = (gfloat) (total / (gdouble) cells);
   map_camera (from->camera, geometry, to->camera);
+
+  if (from->confidence != NULL) {
+    gfloat *confidence = reorder (from->confidence, 1, &across, &down);
+    if (confidence == NULL)
+      return FALSE;
+    to->confidence = g_bytes_new_take (confidence, cells * sizeof (gfloat));
+  }
   return TRUE;
 }

@@ -132,8 +132,7 @@ flow_meta_transform (
     to.vectors = from->vectors != NULL ? g_bytes_ref (from->vectors) : NULL;
     to.confidence = gst_ocl_vision_flow_meta_get_confidence (from);
     to.device_vectors = from->device_vectors != NULL ? gst_memory_ref (from->device_vectors) : NULL;
-  } else if (from->status == GST_OCL_VISION_FLOW_STATUS_OK &&
-      !gst_ocl_vision_flow_meta_map_field (from, &geometry, &to)) {
+  } else if (!gst_ocl_vision_flow_meta_map_field (from, &geometry, &to)) {
     flow_meta_free (&to.meta, NULL);
     return FALSE;
   }
@@ -185,7 +184,7 @@ field_is_whole (const GstOclVisionFlowMeta *self)
   guint64 cells = (guint64) self->grid_width * self->grid_height;
 
   if (self->status != GST_OCL_VISION_FLOW_STATUS_OK)
-    return self->vectors == NULL && self->confidence == NULL;
+    return cells <= G_MAXINT && self->vectors == NULL && self->confidence == NULL;
   return cells > 0 && cells <= G_MAXINT && isfinite (self->grid_x + self->grid_y) &&
       isnormal (self->cell_width * self->cell_height) && self->cell_width > 0 &&
       self->cell_height > 0 && self->vectors != NULL && has_floats (self->vectors, 2 * cells) &&
@@ -282,7 +281,8 @@ gst_buffer_get_ocl_vision_flow_meta (GstBuffer *buffer)
  * @vectors: (nullable) (transfer none): two floats for each cell
  * @confidence: (nullable) (transfer none): one float for each cell
  *
- * Sets the grid and its payloads, and the status to `ok`.
+ * Sets the grid and its payloads, and the status to `ok`. A frame without vectors has a grid too:
+ * pass %NULL for both, and set the status afterwards.
  */
 void
 gst_ocl_vision_flow_meta_set_field (

@@ -78,7 +78,7 @@ typedef struct _GstOclVisionFlowMeta GstOclVisionFlowMeta;
  * @meta: the parent #GstMeta
  * @width: the width of the frame that the meta describes
  * @height: its height
- * @status: whether there are vectors; the members from @reference_pts on count only if so
+ * @status: whether there are vectors; without them the match cost and the motion mean nothing
  * @mode: what the vectors mean
  * @anchor: the frame that the grid lies on
  * @reference: the frame that this one was matched with

@@ -1,14 +1,29 @@
 library_name = 'gstoclvision-' + api_version
 library_sources = files(
+  'gstoclvisionanalytics.c',
+  'gstoclvisionclassmeta.c',
   'gstoclvisioncontext.c',
+  'gstoclvisionflowgeometry.c',
+  'gstoclvisionflowmeta.c',
+  'gstoclvisiongeometry.c',
+  'gstoclvisionregionmeta.c',
+  'gstoclvisionresults.c',
+  'gstoclvisionwire.c',
 )
 library_headers = files(
+  'gstoclvisionclassmeta.h',
   'gstoclvisioncontext.h',
+  'gstoclvisionflowmeta.h',
+  'gstoclvisionregionmeta.h',
+  'gstoclvisionresults.h',
   'oclvision-prelude.h',
   'oclvision.h',
 )
 library_public_deps = [gst_dep, gst_video_dep]
-library_private_deps = [engine_dep]
+analytics_dep = dependency('gstreamer-analytics-1.0', version: '>= 1.24',
+  required: get_option('analytics'))
+config.set('HAVE_ANALYTICS', analytics_dep.found())
+library_private_deps = [engine_dep, analytics_dep]
 
 oclvision_lib = shared_library(library_name, library_sources,
   c_args: '-DBUILDING_GST_OCL_VISION',
