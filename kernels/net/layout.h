@@ -81,6 +81,15 @@ typedef struct
 
 typedef struct
 {
+  NetMap input, residual, output;
+  NetWindow window;
+  NetActivation activation;
+  int groups;
+  int has_residual;
+} NetConv;
+
+typedef struct
+{
   int size;
   float scale; /* alpha over the number of terms */
   float beta, bias;
@@ -100,5 +109,13 @@ typedef struct
   int strides[NET_MAX_AXES];
   int is_half;
 } NetStrides;
+
+typedef struct
+{
+  NetExtent extent;
+  NetStrides output, a, b, c;
+  int combine;
+  NetActivation activation;
+} NetElementwise;
 
 #endif

@@ -32,8 +32,8 @@ typedef struct
   gpointer progress_data;
 } OclNetRunnerParams;
 
-/* Where a runner wants its input, as floats: the element at logical index (i0, i1, ...) of batch item
- * b is at offset + b * batch_stride + i0 * strides[0] + ... Nothing else in the buffer may be
+/* Where a runner wants its input, as floats: the element at logical index (i0, i1, ...) of batch
+ * item b is at offset + b * batch_stride + i0 * strides[0] + ... Nothing else in the buffer may be
  * written. */
 typedef struct
 {
@@ -42,11 +42,30 @@ typedef struct
   gsize offset, batch_stride, strides[OCL_MAX_RANK];
 } OclNetInput;
 
+/* One pass over memory: a layer with what was fused into it, or a part of one. Steps that come from
+ * one layer are adjacent and share its name, which is also the label of their launches. */
+typedef struct
+{
+  const gchar *name;
+  const gchar *method; /* how it is computed, such as "cpu winograd 4x4" */
+  OclShape input, output;
+  guint64 flops; /* of the plain algorithm, for one batch item */
+  guint64 weight_bytes; /* on the device */
+  guint64 activation_bytes; /* read and written */
+} OclNetStepInfo;
+
 /* Takes @graph, and frees it and its host copy of the weights, on failure too. */
 OclNet *ocl_net_new (
     OclContext *context, OclGraph *graph, const OclNetParams *params, GError **error);
 void ocl_net_free (OclNet *net);
 const OclShape *ocl_net_get_output_shape (const OclNet *net);
+
+guint ocl_net_get_n_steps (const OclNet *net);
+/* The strings belong to @net. */
+OclNetStepInfo ocl_net_describe_step (const OclNet *net, guint index);
+
+/* What the weights take. A runner's activations are charged to its stream. */
+OclUsage ocl_net_get_usage (const OclNet *net);
 
 /* Builds the programs and allocates all memory. @net and @stream must outlive the result. */
 OclNetRunner *ocl_net_runner_new (

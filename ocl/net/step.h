@@ -58,10 +58,13 @@ typedef struct
 
 #define OCL_STEP_MAX_KERNELS 4
 
+typedef struct _OclMethod OclMethod;
+
 /* One step as one runner holds it. */
 typedef struct
 {
   const OclStep *step;
+  const OclMethod *method;
   const OclNetTarget *target;
   OclStream *stream;
   guint max_batch;
@@ -74,7 +77,7 @@ typedef struct
 } OclTask;
 
 /* Only @prepare and @launch are required. */
-typedef struct
+struct _OclMethod
 {
   const gchar *name; /* for listings, such as "winograd" */
   OclStepKind kind;
@@ -91,7 +94,7 @@ typedef struct
   /* Adds every kernel that @launch may use for batches up to max_batch. */
   gboolean (*prepare) (OclTask *task, GError **error);
   void (*launch) (const OclTask *task, guint batch);
-} OclMethod;
+};
 
 /* Appends a kernel to @task's. The runner owns it, and shares it among tasks that ask alike. */
 gboolean ocl_task_add_kernel (OclTask *task, const OclKernelDesc *desc, GError **error);
@@ -100,3 +103,16 @@ gboolean ocl_task_add_kernel (OclTask *task, const OclKernelDesc *desc, GError *
  * one's buffer, since a kernel takes no NULL. */
 OclArg ocl_task_input (const OclTask *task, guint index, guint batch);
 OclArg ocl_task_output (const OclTask *task, guint batch);
+OclArg ocl_task_weights (const OclTask *task);
+
+/* The weights of one output channel of a convolution. */
+gsize ocl_step_get_filter_length (const OclStep *step);
+
+/* A step of that kind as a kernel's argument. */
+NetConv ocl_step_get_conv (const OclStep *step, guint batch);
+NetElementwise ocl_step_get_elementwise (const OclStep *step, guint batch);
+
+/* Writes @count output channels from @first as a panel: a row of biases, then a row of weights for
+ * each [window row][window column][input channel of the group]. Rows are @width floats apart. */
+void ocl_step_pack_panel (const OclStep *step, const OclConvWeights *from, gsize first, gsize count,
+    gsize width, gfloat *panel);

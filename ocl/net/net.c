@@ -1,0 +1,170 @@
+#include "ocl/net/net-private.h"
+
+#include "ocl/net/fuse.h"
+#include "ocl/net/methods.h"
+#include "ocl/net/weights.h"
+
+/* What must stay free beside transformed weights: activations, frames and other elements. */
+#define SPARE_MEMORY_RESERVE (128 << 20)
+
+static void
+choose_methods (OclNet *net, OclContext *context)
+{
+  net->target.spare_memory = TRUE;
+  net->target.spare_memory =
+      ocl_weights_get_total_size (net->plan->steps, &net->target) + SPARE_MEMORY_RESERVE <=
+      ocl_context_get_headroom (context);
+
+  GArray *steps = ocl_weights_split (net->plan->steps, &net->target);
+  g_array_unref (net->plan->steps);
+  net->plan->steps = steps;
+
+  net->methods = g_new (const OclMethod *, steps->len);
+  for (guint i = 0; i < steps->len; i++)
+    net->methods[i] = ocl_method_choose (ocl_net_get_step (net, i), &net->target);
+}
+
+static gboolean
+upload (OclNet *net, GError **error)
+{
+  g_auto (OclWeightsWorkspace) workspace = { 0 };
+  OclPlan *plan = net->plan;
+
+  net->weights = g_new0 (OclBuffer *, plan->steps->len);
+  net->constants = g_new0 (OclBuffer *, plan->blocks->len);
+
+  for (guint i = 0; i < plan->steps->len; i++) {
+    OclPlanStep *entry = &g_array_index (plan->steps, OclPlanStep, i);
+    if (entry->step.kind != OCL_STEP_CONV)
+      continue;
+    net->weights[i] = ocl_weights_upload (entry, &net->target, net->account, &workspace, error);
+    if (net->weights[i] == NULL)
+      return FALSE;
+    *entry = (OclPlanStep){ entry->step };
+  }
+
+  for (guint i = 0; i < plan->blocks->len; i++) {
+    OclBlock *block = &g_array_index (plan->blocks, OclBlock, i);
+    if (!block->is_constant)
+      continue;
+    net->constants[i] = ocl_buffer_new (
+        net->account, "constant", block->size, g_bytes_get_data (block->data, NULL), error);
+    if (net->constants[i] == NULL)
+      return FALSE;
+    g_clear_pointer (&block->data, g_bytes_unref);
+  }
+  return TRUE;
+}
+
+OclNet *
+ocl_net_new (OclContext *context, OclGraph *graph, const OclNetParams *params, GError **error)
+{
+  g_autoptr (OclGraph) owned = graph;
+  g_autoptr (OclNet) net = g_new0 (OclNet, 1);
+
+  ocl_graph_prune (owned);
+  g_autoptr (GPtrArray) layers = ocl_fuse (owned);
+
+  net->account = ocl_account_new (context, params->name != NULL ? params->name : "weights");
+  net->target.device = ocl_context_get_device (context);
+  net->target.family = ocl_context_get_family (context);
+  net->target.half = params->precision == OCL_PRECISION_FP16 &&
+      net->target.family == OCL_FAMILY_GPU && ocl_gpu_gains_from_half (net->target.device);
+  net->plan = ocl_plan_new (owned, layers, net->target.half);
+  choose_methods (net, context);
+  net->memory = ocl_memory_plan_new (net->plan);
+
+  return upload (net, error) ? g_steal_pointer (&net) : NULL;
+}
+
+static void
+free_buffers (OclBuffer **buffers, guint count)
+{
+  for (guint i = 0; i < count; i++)
+    g_clear_pointer (&buffers[i], ocl_buffer_unref);
+  g_free (buffers);
+}
+
+void
+ocl_net_free (OclNet *net)
+{
+  if (net == NULL)
+    return;
+
+  free_buffers (net->weights, net->plan->steps->len);
+  free_buffers (net->constants, net->plan->blocks->len);
+  g_free (net->methods);
+  ocl_memory_plan_free (net->memory);
+  ocl_plan_free (net->plan);
+  ocl_account_unref (net->account);
+  g_free (net);
+}
+
+const OclShape *
+ocl_net_get_output_shape (const OclNet *net)
+{
+  return &net->plan->output.shape;
+}
+
+OclUsage
+ocl_net_get_usage (const OclNet *net)
+{
+  return ocl_account_get_usage (net->account);
+}
+
+guint
+ocl_net_get_n_steps (const OclNet *net)
+{
+  return net->plan->steps->len;
+}
+
+static guint64
+count_flops (const OclStep *step)
+{
+  const OclShape *input = &step->inputs[0].shape;
+  guint64 outputs = ocl_shape_get_count (&step->output.shape);
+
+  switch (step->kind) {
+    case OCL_STEP_CONV:
+      return 2 * outputs * ocl_step_get_filter_length (step);
+    case OCL_STEP_MATMUL:
+      return 2 * outputs * (guint64) input->dims[input->rank - 1];
+    case OCL_STEP_POOL:
+      return outputs * (guint64) step->window.height * (guint64) step->window.width;
+    default:
+      return ocl_shape_get_count (input);
+  }
+}
+
+static guint64
+count_bytes (const OclView *view)
+{
+  guint64 bytes = view->is_half ? 2 : 4;
+
+  for (guint axis = 0; axis < view->shape.rank; axis++)
+    bytes *= view->strides[axis] != 0 ? (guint64) view->shape.dims[axis] : 1;
+  return bytes;
+}
+
+OclNetStepInfo
+ocl_net_describe_step (const OclNet *net, guint index)
+{
+  const OclStep *step = ocl_net_get_step (net, index);
+  OclNetStepInfo info = {
+    .name = step->name,
+    .method = net->methods[index]->name,
+    .input = step->inputs[0].shape,
+    .output = step->output.shape,
+    .flops = count_flops (step),
+    .weight_bytes = net->weights[index] != NULL ? ocl_buffer_get_size (net->weights[index]) : 0,
+    .activation_bytes = count_bytes (&step->output),
+  };
+
+  for (guint i = 0; i < step->n_inputs; i++) {
+    if (net->constants[step->inputs[i].block] != NULL)
+      info.weight_bytes += count_bytes (&step->inputs[i]);
+    else
+      info.activation_bytes += count_bytes (&step->inputs[i]);
+  }
+  return info;
+}

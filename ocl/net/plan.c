@@ -1,0 +1,510 @@
+#include "ocl/net/plan.h"
+
+#include "ocl/net/fuse.h"
+
+/* What is known about a tensor. */
+typedef struct
+{
+  gboolean placed;
+  OclView view;
+  gboolean needs_float;
+  /* The concatenation that it should be written straight into, and where along its axis. */
+  const OclNode *home;
+  gint home_start;
+} Value;
+
+typedef struct
+{
+  OclPlan *plan;
+  Value *values;
+  gboolean half;
+  const gchar *name; /* of the layer in hand */
+} Planner;
+
+static OclView
+add_block (Planner *planner, OclView layout, gboolean is_half)
+{
+  OclBlock block = { .size = (gsize) layout.batch_stride * (is_half ? 2 : 4) };
+
+  layout.block = planner->plan->blocks->len;
+  layout.is_half = is_half;
+  g_array_append_val (planner->plan->blocks, block);
+  return layout;
+}
+
+/* Takes @data. */
+static OclView
+add_constant (Planner *planner, const OclShape *shape, GBytes *data)
+{
+  OclView view = add_block (planner, ocl_view_row_major (shape), FALSE);
+  OclBlock *block = &g_array_index (planner->plan->blocks, OclBlock, view.block);
+
+  block->is_constant = TRUE;
+  block->data = data;
+  view.batch_stride = 0;
+  return view;
+}
+
+static void
+add_step (Planner *planner, OclPlanStep entry)
+{
+  entry.step.name = planner->name;
+  g_array_append_val (planner->plan->steps, entry);
+}
+
+static OclView
+add_copy (Planner *planner, OclView from, OclView to)
+{
+  add_step (planner,
+      (OclPlanStep){ { OCL_STEP_ELEMENTWISE, .n_inputs = 1, .inputs = { from }, .output = to } });
+  return to;
+}
+
+static OclView
+set_view (Planner *planner, const OclTensor *tensor, OclView view)
+{
+  planner->values[tensor->id].placed = TRUE;
+  planner->values[tensor->id].view = view;
+  return view;
+}
+
+static OclView
+get_view (Planner *planner, const OclTensor *tensor)
+{
+  if (planner->values[tensor->id].placed)
+    return planner->values[tensor->id].view;
+  return set_view (
+      planner, tensor, add_constant (planner, &tensor->shape, g_bytes_ref (tensor->data)));
+}
+
+/* Gives @tensor a new block with @layout. */
+static OclView
+place_alone (Planner *planner, const OclTensor *tensor, OclView layout)
+{
+  gboolean is_half = planner->half && !planner->values[tensor->id].needs_float;
+
+  return set_view (planner, tensor, add_block (planner, layout, is_half));
+}
+
+/* Gives @tensor its part of the concatenation that it ends up in, else a block with @layout. */
+static OclView
+place (Planner *planner, const OclTensor *tensor, OclView layout)
+{
+  Value *values = planner->values;
+  g_autoptr (GPtrArray) parts = g_ptr_array_new ();
+  const OclTensor *whole = tensor;
+
+  for (; !values[whole->id].placed && values[whole->id].home != NULL;
+       whole = values[whole->id].home->output)
+    g_ptr_array_add (parts, (gpointer) whole);
+
+  OclView view = values[whole->id].view;
+  if (!values[whole->id].placed)
+    view = place_alone (planner, whole, whole == tensor ? layout : ocl_view_usual (&whole->shape));
+
+  for (guint i = parts->len; i-- > 0;) {
+    const OclTensor *part = parts->pdata[i];
+    guint axis = values[part->id].home->operation.concat.axis;
+    view = set_view (planner, part,
+        ocl_view_slice (&view, axis, values[part->id].home_start, 1, part->shape.dims[axis]));
+  }
+  return view;
+}
+
+static OclView
+place_usual (Planner *planner, const OclTensor *tensor)
+{
+  return place (planner, tensor, ocl_view_usual (&tensor->shape));
+}
+
+static OclView
+place_map (Planner *planner, const OclTensor *tensor)
+{
+  OclView view = place_usual (planner, tensor);
+
+  if (ocl_view_is_map (&view))
+    return view;
+  return place_alone (planner, tensor, ocl_view_usual (&tensor->shape));
+}
+
+static OclView
+as_map (Planner *planner, OclView view)
+{
+  if (ocl_view_is_map (&view))
+    return view;
+  return add_copy (planner, view, add_block (planner, ocl_view_usual (&view.shape), planner->half));
+}
+
+static OclView
+as_shape (Planner *planner, OclView view, const OclShape *shape)
+{
+  OclView result, target;
+
+  if (ocl_view_reshape (&view, shape, &result))
+    return result;
+
+  /* Copy into the layout that the next layer is likely to want, if the old shape can address it. */
+  result = add_block (planner, ocl_view_usual (shape), view.is_half);
+  if (!ocl_view_reshape (&result, &view.shape, &target)) {
+    memcpy (result.strides, ocl_view_row_major (shape).strides, sizeof result.strides);
+    ocl_view_reshape (&result, &view.shape, &target);
+  }
+  add_copy (planner, view, target);
+  return result;
+}
+
+/* [..., K] as images of one pixel. */
+static OclShape
+get_rows_shape (const OclShape *shape)
+{
+  gint length = shape->dims[shape->rank - 1];
+
+  return (OclShape){ 4, { (gint) (ocl_shape_get_count (shape) / (gsize) length), length, 1, 1 } };
+}
+
+static NetWindow
+get_window (const OclWindow *window)
+{
+  return (NetWindow){ window->kernel[0], window->kernel[1], window->stride[0], window->stride[1],
+    window->dilation[0], window->dilation[1], window->pad_before[0], window->pad_before[1],
+    window->pad_after[0], window->pad_after[1] };
+}
+
+static void
+plan_conv (Planner *planner, const OclLayer *layer)
+{
+  const OclNode *node = layer->node;
+  const OclTensor *operands[] = { layer->input, layer->residual };
+  gboolean dense = node->operation.op == OCL_OP_DENSE;
+  OclStep step = {
+    .kind = OCL_STEP_CONV,
+    .n_inputs = layer->residual != NULL ? 2 : 1,
+    .window = get_window (&layer->window),
+    .activation = layer->activation,
+    .groups = dense ? 1 : node->operation.conv.groups,
+  };
+
+  for (guint i = 0; i < step.n_inputs; i++) {
+    OclShape shape = dense ? get_rows_shape (&operands[i]->shape) : operands[i]->shape;
+    step.inputs[i] = as_map (planner, as_shape (planner, get_view (planner, operands[i]), &shape));
+  }
+  if (dense) {
+    OclShape rows = get_rows_shape (&layer->output->shape);
+    OclView output =
+        place_alone (planner, layer->output, ocl_view_row_major (&layer->output->shape));
+    ocl_view_reshape (&output, &rows, &step.output);
+  } else {
+    step.output = place_map (planner, layer->output);
+  }
+
+  add_step (planner,
+      (OclPlanStep){
+          .step = step,
+          .weights = g_bytes_get_data (node->inputs[1]->data, NULL),
+          .bias = node->n_inputs > 2 ? g_bytes_get_data (node->inputs[2]->data, NULL) : NULL,
+          .scale = layer->scale,
+          .shift = layer->shift,
+      });
+}
+
+/* Completes @step with @layer's one input and its output, as maps. */
+static void
+plan_on_maps (Planner *planner, const OclLayer *layer, OclStep step)
+{
+  step.n_inputs = 1;
+  step.inputs[0] = as_map (planner, get_view (planner, layer->input));
+  step.output = place_map (planner, layer->output);
+  add_step (planner, (OclPlanStep){ step });
+}
+
+static void
+plan_lrn (Planner *planner, const OclLayer *layer)
+{
+  const OclOperation *operation = &layer->node->operation;
+  gfloat size = (gfloat) operation->lrn.size;
+  NetLrn lrn = {
+    .size = operation->lrn.size,
+    .scale = operation->lrn.alpha / (operation->lrn.within_channel ? size * size : size),
+    .beta = operation->lrn.beta,
+    .bias = operation->lrn.bias,
+    .within_channel = operation->lrn.within_channel,
+  };
+
+  plan_on_maps (planner, layer, (OclStep){ OCL_STEP_LRN, .lrn = lrn });
+}
+
+static OclView
+add_channel_constant (Planner *planner, const OclShape *shape, const gfloat *values)
+{
+  OclShape channels = { shape->rank - 1, { shape->dims[1], 1, 1, 1, 1 } };
+
+  return add_constant (
+      planner, &channels, g_bytes_new_static (values, (gsize) shape->dims[1] * sizeof (gfloat)));
+}
+
+static void
+plan_elementwise (Planner *planner, const OclLayer *layer)
+{
+  static const gint combinations[] = {
+    [OCL_BINARY_ADD] = NET_COMBINE_ADD,
+    [OCL_BINARY_SUB] = NET_COMBINE_SUB,
+    [OCL_BINARY_MUL] = NET_COMBINE_MUL,
+    [OCL_BINARY_DIV] = NET_COMBINE_DIV,
+    [OCL_BINARY_MAX] = NET_COMBINE_MAX,
+    [OCL_BINARY_MIN] = NET_COMBINE_MIN,
+    [OCL_BINARY_POW] = NET_COMBINE_POW,
+    [OCL_BINARY_PRELU] = NET_COMBINE_PRELU,
+  };
+  const OclNode *node = layer->node;
+  const OclShape *shape = &layer->output->shape;
+  OclStep step = { OCL_STEP_ELEMENTWISE, .n_inputs = 1, .activation = layer->activation };
+
+  step.inputs[0] = get_view (planner, layer->input);
+  if (layer->scale != NULL) {
+    step.operation = NET_COMBINE_MUL_ADD;
+    step.inputs[step.n_inputs++] = add_channel_constant (planner, shape, layer->scale);
+    step.inputs[step.n_inputs++] = add_channel_constant (planner, shape, layer->shift);
+  } else if (node->operation.op == OCL_OP_BINARY) {
+    step.operation = combinations[node->operation.binary.kind];
+    step.inputs[step.n_inputs++] = get_view (planner, node->inputs[1]);
+  }
+
+  /* Keeping an operand's order lets the transposes on either side of this layer cancel. */
+  OclView layout = ocl_view_usual (shape);
+  for (guint i = step.n_inputs; i-- > 0;) {
+    if (step.inputs[i].batch_stride != 0 && ocl_shape_equal (&step.inputs[i].shape, shape))
+      layout = ocl_view_like (shape, &step.inputs[i]);
+    step.inputs[i] = ocl_view_broadcast (&step.inputs[i], shape);
+  }
+  step.output = place (planner, layer->output, layout);
+  add_step (planner, (OclPlanStep){ step });
+}
+
+/* Completes @step with @layer's one input and its output, laid out alike. */
+static void
+plan_along_axes (Planner *planner, const OclLayer *layer, OclStep step)
+{
+  step.n_inputs = 1;
+  step.inputs[0] = get_view (planner, layer->input);
+  step.output =
+      place (planner, layer->output, ocl_view_like (&layer->output->shape, &step.inputs[0]));
+  add_step (planner, (OclPlanStep){ step });
+}
+
+static void
+plan_reduce (Planner *planner, const OclLayer *layer)
+{
+  const OclOperation *operation = &layer->node->operation;
+  const OclShape *shape = &layer->input->shape;
+  gboolean over_rows_and_columns = operation->reduce.axes == (1 << 2 | 1 << 3);
+
+  if (shape->rank == 4 && over_rows_and_columns && operation->reduce.kind == OCL_REDUCE_MEAN) {
+    plan_on_maps (planner, layer,
+        (OclStep){ OCL_STEP_POOL, .window = { shape->dims[2], shape->dims[3], 1, 1, 1, 1 },
+            .operation = NET_POOL_AVERAGE });
+  } else {
+    plan_along_axes (planner, layer,
+        (OclStep){ OCL_STEP_REDUCE, .operation = (gint) operation->reduce.kind,
+            .axes = operation->reduce.axes });
+  }
+}
+
+static void
+plan_matmul (Planner *planner, const OclLayer *layer)
+{
+  OclStep step = { OCL_STEP_MATMUL, .n_inputs = 2 };
+
+  for (guint i = 0; i < 2; i++) {
+    OclView view = get_view (planner, layer->node->inputs[i]);
+    OclShape shape = layer->output->shape;
+    for (guint back = 1; back <= 2; back++)
+      shape.dims[shape.rank - back] = view.shape.dims[view.shape.rank - back];
+    step.inputs[i] = ocl_view_broadcast (&view, &shape);
+  }
+  step.output = place (planner, layer->output, ocl_view_row_major (&layer->output->shape));
+  add_step (planner, (OclPlanStep){ step });
+}
+
+static void
+plan_concat (Planner *planner, const OclNode *node)
+{
+  OclView whole = place_usual (planner, node->output);
+  guint axis = node->operation.concat.axis;
+  gint start = 0;
+
+  for (guint i = 0; i < node->n_inputs; i++) {
+    OclView from = get_view (planner, node->inputs[i]);
+    OclView to = ocl_view_slice (&whole, axis, start, 1, from.shape.dims[axis]);
+    if (!ocl_view_equal (&from, &to))
+      add_copy (planner, from, to);
+    start += from.shape.dims[axis];
+  }
+}
+
+static void
+plan_slice (Planner *planner, const OclNode *node)
+{
+  const OclOperation *operation = &node->operation;
+  OclView view = get_view (planner, node->inputs[0]);
+
+  for (guint axis = 0; axis < view.shape.rank; axis++) {
+    view = ocl_view_slice (&view, axis, operation->slice.start[axis], operation->slice.step[axis],
+        operation->slice.count[axis]);
+  }
+  set_view (planner, node->output, view);
+}
+
+/* Fills the output with the value, then copies in what negative amounts leave of the input. */
+static void
+plan_pad (Planner *planner, const OclNode *node)
+{
+  OclView from = get_view (planner, node->inputs[0]);
+  OclView to = place (planner, node->output, ocl_view_like (&node->output->shape, &from));
+  OclView value = add_constant (
+      planner, &(OclShape){ 0 }, g_bytes_new (&node->operation.pad.value, sizeof (gfloat)));
+
+  add_copy (planner, ocl_view_broadcast (&value, &to.shape), to);
+  for (guint axis = 0; axis < to.shape.rank; axis++) {
+    gint before = node->operation.pad.before[axis], after = node->operation.pad.after[axis];
+    gint count = from.shape.dims[axis] + MIN (before, 0) + MIN (after, 0);
+    if (count <= 0)
+      return;
+    from = ocl_view_slice (&from, axis, MAX (-before, 0), 1, count);
+    to = ocl_view_slice (&to, axis, MAX (before, 0), 1, count);
+  }
+  add_copy (planner, from, to);
+}
+
+static void
+plan_layer (Planner *planner, const OclLayer *layer)
+{
+  const OclNode *node = layer->node;
+  const OclOperation *operation = &node->operation;
+
+  planner->name = g_string_chunk_insert (planner->plan->names, node->name);
+  switch (operation->op) {
+    case OCL_OP_CONV:
+    case OCL_OP_DENSE:
+      plan_conv (planner, layer);
+      break;
+    case OCL_OP_MATMUL:
+      plan_matmul (planner, layer);
+      break;
+    case OCL_OP_POOL:
+      plan_on_maps (planner, layer,
+          (OclStep){ OCL_STEP_POOL, .window = get_window (&layer->window),
+              .operation = (gint) operation->pool.kind });
+      break;
+    case OCL_OP_LRN:
+      plan_lrn (planner, layer);
+      break;
+    case OCL_OP_UNARY:
+    case OCL_OP_BINARY:
+      plan_elementwise (planner, layer);
+      break;
+    case OCL_OP_REDUCE:
+      plan_reduce (planner, layer);
+      break;
+    case OCL_OP_SOFTMAX:
+      plan_along_axes (
+          planner, layer, (OclStep){ OCL_STEP_SOFTMAX, .axes = 1u << operation->softmax.axis });
+      break;
+    case OCL_OP_CONCAT:
+      plan_concat (planner, node);
+      break;
+    case OCL_OP_SLICE:
+      plan_slice (planner, node);
+      break;
+    case OCL_OP_PAD:
+      plan_pad (planner, node);
+      break;
+    case OCL_OP_RESHAPE:
+      set_view (planner, node->output,
+          as_shape (planner, get_view (planner, layer->input), &node->output->shape));
+      break;
+    case OCL_OP_TRANSPOSE: {
+      OclView view = get_view (planner, layer->input);
+      set_view (planner, node->output, ocl_view_transpose (&view, operation->transpose.order));
+      break;
+    }
+  }
+}
+
+/* Works out, from the output backwards, what later nodes want of each tensor. */
+static void
+find_wishes (Value *values, const OclGraph *graph)
+{
+  values[graph->output->id].needs_float = TRUE;
+
+  for (guint n = graph->nodes->len; n-- > 0;) {
+    const OclNode *node = graph->nodes->pdata[n];
+    OclOp op = node->operation.op;
+    gboolean is_view = op == OCL_OP_RESHAPE || op == OCL_OP_TRANSPOSE || op == OCL_OP_SLICE;
+
+    /* Rounding a logit of 20 to half would move its probability by 1%. */
+    if (op == OCL_OP_SOFTMAX || (is_view && values[node->output->id].needs_float))
+      values[node->inputs[0]->id].needs_float = TRUE;
+
+    gint start = 0;
+    for (guint i = 0; op == OCL_OP_CONCAT && i < node->n_inputs; i++) {
+      values[node->inputs[i]->id].home = node;
+      values[node->inputs[i]->id].home_start = start;
+      start += node->inputs[i]->shape.dims[node->operation.concat.axis];
+    }
+  }
+}
+
+static OclView
+get_input_layout (const OclShape *shape)
+{
+  gboolean is_channels_last = shape->rank == 4 && shape->dims[3] <= 4 && shape->dims[1] > 4;
+
+  return is_channels_last ? ocl_view_row_major (shape) : ocl_view_usual (shape);
+}
+
+static OclView
+as_output (Planner *planner, OclView view)
+{
+  OclView wanted = ocl_view_row_major (&view.shape);
+
+  wanted.block = view.block;
+  if (ocl_view_equal (&view, &wanted))
+    return view;
+  return add_copy (planner, view, add_block (planner, wanted, FALSE));
+}
+
+static void
+block_clear (gpointer data)
+{
+  g_clear_pointer (&((OclBlock *) data)->data, g_bytes_unref);
+}
+
+OclPlan *
+ocl_plan_new (const OclGraph *graph, const GPtrArray *layers, gboolean half)
+{
+  g_autofree Value *values = g_new0 (Value, graph->tensors->len);
+  OclPlan *plan = g_new0 (OclPlan, 1);
+  Planner planner = { plan, values, half, "output" };
+
+  plan->steps = g_array_new (FALSE, FALSE, sizeof (OclPlanStep));
+  plan->blocks = g_array_new (FALSE, FALSE, sizeof (OclBlock));
+  g_array_set_clear_func (plan->blocks, block_clear);
+  plan->names = g_string_chunk_new (1024);
+
+  find_wishes (values, graph);
+  plan->input = set_view (
+      &planner, graph->input, add_block (&planner, get_input_layout (&graph->input->shape), FALSE));
+  for (guint i = 0; i < layers->len; i++)
+    plan_layer (&planner, layers->pdata[i]);
+  plan->output = as_output (&planner, get_view (&planner, graph->output));
+  return plan;
+}
+
+void
+ocl_plan_free (OclPlan *plan)
+{
+  g_array_unref (plan->steps);
+  g_array_unref (plan->blocks);
+  g_string_chunk_free (plan->names);
+  g_free (plan);
+}
