@@ -13,7 +13,9 @@
 #pragma once
 
 #include <gst/base/gstbasetransform.h>
+#include <gst/video/video.h>
 
+#include "gst/oclvision/gstoclvisioncontext.h"
 #include "ocl/image/frame.h"
 
 #define GST_TYPE_OCL_VISION_ANALYSER (gst_ocl_vision_analyser_get_type ())
@@ -47,6 +49,10 @@ struct _GstOclVisionAnalyserClass
   /* Optional. Adds fields to `stats`, on any thread, with no lock held. */
   void (*add_stats) (GstOclVisionAnalyser *self, GstStructure *stats);
 
+  /* Plan for a size of 0 by 0 straight after open too: a live source sends its caps only once it
+   * plays, which is too late for slow work that needs no size. */
+  gboolean plans_at_start;
+
   /* How many earlier frames the subclass keeps a reference to, for upstream to size its pool. */
   guint held_frames;
 };
@@ -57,6 +63,15 @@ struct _GstOclVisionAnalyserClass
  * buffer and finish the stream first. */
 gboolean gst_ocl_vision_analyser_get_frame (
     GstOclVisionAnalyser *self, GstBuffer *buffer, OclFrame *frame, GError **error);
+
+/* The same for a buffer that the subclass kept, with the video info of its time. Each of the two
+ * calls ends the validity of the frame from the call before. */
+gboolean gst_ocl_vision_analyser_get_earlier_frame (GstOclVisionAnalyser *self, GstBuffer *buffer,
+    const GstVideoInfo *info, OclFrame *frame, GError **error);
+
+/* Within plan and analyse: the negotiated format, and a new reference to the stream's context. */
+const GstVideoInfo *gst_ocl_vision_analyser_get_video_info (GstOclVisionAnalyser *self);
+GstOclVisionContext *gst_ocl_vision_analyser_get_context (GstOclVisionAnalyser *self);
 
 /* Counts @account, such as that of a worker's stream, in `stats` until the next release. */
 void gst_ocl_vision_analyser_add_account (GstOclVisionAnalyser *self, OclAccount *account);

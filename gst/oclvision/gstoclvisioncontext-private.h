@@ -5,6 +5,8 @@
 #include "gst/oclvision/gstoclvisioncontext.h"
 #include "ocl/runtime/runtime.h"
 
+#define GST_OCL_VISION_CONTEXT_FIELD "context"
+
 struct _GstOclVisionContext
 {
   GstObject parent;
@@ -18,4 +20,11 @@ gst_ocl_vision_context_new_for_engine (OclContext *engine)
 
   context->engine = ocl_context_ref (engine);
   return gst_object_ref_sink (context);
+}
+
+static inline void
+gst_ocl_vision_context_store (GstOclVisionContext *context, GstContext *gst_context)
+{
+  gst_structure_set (gst_context_writable_structure (gst_context), GST_OCL_VISION_CONTEXT_FIELD,
+      GST_TYPE_OCL_VISION_CONTEXT, context, NULL);
 }

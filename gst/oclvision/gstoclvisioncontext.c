@@ -17,8 +17,6 @@
  */
 #include "gst/oclvision/gstoclvisioncontext-private.h"
 
-#define CONTEXT_FIELD "context"
-
 G_DEFINE_FINAL_TYPE (GstOclVisionContext, gst_ocl_vision_context, GST_TYPE_OBJECT)
 
 static void
@@ -139,8 +137,7 @@ gst_ocl_vision_context_to_gst_context (GstOclVisionContext *context)
 
   GstContext *gst_context = gst_context_new (GST_OCL_VISION_CONTEXT_TYPE_NAME, TRUE);
 
-  gst_structure_set (gst_context_writable_structure (gst_context), CONTEXT_FIELD,
-      GST_TYPE_OCL_VISION_CONTEXT, context, NULL);
+  gst_ocl_vision_context_store (context, gst_context);
   return gst_context;
 }
 
@@ -158,8 +155,8 @@ gst_ocl_vision_context_from_gst_context (GstContext *gst_context)
   if (!gst_context_has_context_type (gst_context, GST_OCL_VISION_CONTEXT_TYPE_NAME))
     return NULL;
 
-  const GValue *value =
-      gst_structure_get_value (gst_context_get_structure (gst_context), CONTEXT_FIELD);
+  const GValue *value = gst_structure_get_value (
+      gst_context_get_structure (gst_context), GST_OCL_VISION_CONTEXT_FIELD);
   if (value == NULL || !G_VALUE_HOLDS_OBJECT (value) || !is_open (g_value_get_object (value)))
     return NULL;
   return g_value_dup_object (value);

@@ -1,19 +1,23 @@
 library_name = 'gstoclvision-' + api_version
 library_sources = files(
   'gstoclvisionanalytics.c',
+  'gstoclvisionbufferpool.c',
   'gstoclvisionclassmeta.c',
   'gstoclvisioncontext.c',
   'gstoclvisionflowgeometry.c',
   'gstoclvisionflowmeta.c',
   'gstoclvisiongeometry.c',
+  'gstoclvisionmemory.c',
   'gstoclvisionregionmeta.c',
   'gstoclvisionresults.c',
   'gstoclvisionwire.c',
 )
 library_headers = files(
+  'gstoclvisionbufferpool.h',
   'gstoclvisionclassmeta.h',
   'gstoclvisioncontext.h',
   'gstoclvisionflowmeta.h',
+  'gstoclvisionmemory.h',
   'gstoclvisionregionmeta.h',
   'gstoclvisionresults.h',
   'oclvision-prelude.h',

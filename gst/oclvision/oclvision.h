@@ -1,8 +1,10 @@
 /* The one header that applications include. Link with `pkg-config gstreamer-oclvision-1.0`. */
 #pragma once
 
+#include <gst/oclvision/gstoclvisionbufferpool.h>
 #include <gst/oclvision/gstoclvisionclassmeta.h>
 #include <gst/oclvision/gstoclvisioncontext.h>
 #include <gst/oclvision/gstoclvisionflowmeta.h>
+#include <gst/oclvision/gstoclvisionmemory.h>
 #include <gst/oclvision/gstoclvisionregionmeta.h>
 #include <gst/oclvision/gstoclvisionresults.h>

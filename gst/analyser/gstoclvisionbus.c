@@ -1,0 +1,43 @@
+#include "gst/analyser/gstoclvisionbus.h"
+
+#include "ocl/runtime/error.h"
+
+static GstResourceError
+get_resource_code (const GError *error)
+{
+  if (error->domain != OCL_ERROR)
+    return GST_RESOURCE_ERROR_FAILED;
+
+  switch ((OclError) error->code) {
+    case OCL_ERROR_NO_PLATFORM:
+    case OCL_ERROR_NO_DEVICE:
+    case OCL_ERROR_NOT_FOUND:
+      return GST_RESOURCE_ERROR_NOT_FOUND;
+    case OCL_ERROR_NO_PERMISSION:
+      return GST_RESOURCE_ERROR_NOT_AUTHORIZED;
+    case OCL_ERROR_NO_MEMORY:
+      return GST_RESOURCE_ERROR_NO_SPACE_LEFT;
+    case OCL_ERROR_READ:
+      return GST_RESOURCE_ERROR_OPEN_READ;
+    case OCL_ERROR_FORMAT:
+    case OCL_ERROR_UNSUPPORTED:
+      return GST_RESOURCE_ERROR_READ;
+    case OCL_ERROR_LIMIT:
+    case OCL_ERROR_SETTINGS:
+      return GST_RESOURCE_ERROR_SETTINGS;
+    default:
+      return GST_RESOURCE_ERROR_FAILED;
+  }
+}
+
+void
+gst_ocl_vision_post_failure (
+    GstElement *element, GstMessageType type, const GError *error, const gchar *suffix)
+{
+  gboolean is_gst = error->domain == GST_STREAM_ERROR || error->domain == GST_RESOURCE_ERROR ||
+      error->domain == GST_CORE_ERROR;
+
+  gst_element_message_full (element, type, is_gst ? error->domain : GST_RESOURCE_ERROR,
+      is_gst ? error->code : (gint) get_resource_code (error),
+      g_strjoin (" ", error->message, suffix, NULL), NULL, __FILE__, GST_FUNCTION, __LINE__);
+}

@@ -1,0 +1,9 @@
+/* The engine's errors as bus messages. The whole text goes into the part that applications show. */
+#pragma once
+
+#include <gst/gst.h>
+
+/* @type is GST_MESSAGE_ERROR or GST_MESSAGE_WARNING. @suffix, which may be NULL, follows the text.
+ */
+void gst_ocl_vision_post_failure (
+    GstElement *element, GstMessageType type, const GError *error, const gchar *suffix);

@@ -1,0 +1,140 @@
+#include "gst/analyser/gstoclvisionuploader.h"
+
+#include "gst/analyser/gstoclvisionlayout.h"
+#include "gst/analyser/gstoclvisionuploadmeta.h"
+
+struct _GstOclVisionUploader
+{
+  OclStream *stream;
+  OclBufferPool *pool;
+  gsize pool_extent; /* the largest frame that the pool's buffers take */
+  guint count;
+
+  /* The upload under way */
+  gconstpointer source; /* the GstBuffer; only compared, as a reference would make it read-only */
+  OclBuffer *copy;
+  gsize extent;
+  GArray *maps; /* GstMapInfo, each with a reference to its memory */
+};
+
+static void
+unmap (gpointer data)
+{
+  GstMapInfo *map = data;
+
+  gst_memory_unmap (map->memory, map);
+  gst_memory_unref (map->memory);
+}
+
+GstOclVisionUploader *
+gst_ocl_vision_uploader_new (OclStream *stream)
+{
+  GstOclVisionUploader *self = g_new0 (GstOclVisionUploader, 1);
+
+  self->stream = stream;
+  self->maps = g_array_new (FALSE, FALSE, sizeof (GstMapInfo));
+  g_array_set_clear_func (self->maps, unmap);
+  return self;
+}
+
+void
+gst_ocl_vision_uploader_free (GstOclVisionUploader *self)
+{
+  gst_ocl_vision_uploader_end (self, NULL, NULL);
+  g_clear_pointer (&self->pool, ocl_buffer_pool_free);
+  g_array_unref (self->maps);
+  g_free (self);
+}
+
+/* The pool is kept through small changes of stride, and replaced when frames shrink for good. */
+static OclBuffer *
+acquire_copy (GstOclVisionUploader *self, gsize extent, GError **error)
+{
+  if (extent > self->pool_extent || extent < self->pool_extent / 2) {
+    g_clear_pointer (&self->pool, ocl_buffer_pool_free);
+    self->pool = ocl_buffer_pool_new (
+        ocl_stream_get_account (self->stream), "video frame", extent + OCL_FRAME_PADDING);
+    self->pool_extent = extent;
+  }
+  return ocl_buffer_pool_acquire (self->pool, error);
+}
+
+/* Memory by memory, since mapping them as one would merge them in a copy. */
+static gboolean
+queue_writes (GstOclVisionUploader *self, GstBuffer *buffer, GError **error)
+{
+  gsize done = 0;
+
+  for (guint i = 0; done < self->extent; i++) {
+    GstMemory *memory = gst_buffer_peek_memory (buffer, i);
+    GstMapInfo map;
+
+    if (memory->size == 0)
+      continue;
+    if (!gst_memory_map (memory, &map, GST_MAP_READ)) {
+      g_set_error (error, GST_STREAM_ERROR, GST_STREAM_ERROR_FAILED,
+          "A frame's memory, of type %s, cannot be mapped for reading. Have the element that "
+          "produces it deliver system memory.",
+          memory->allocator->mem_type);
+      return FALSE;
+    }
+    gst_memory_ref (memory);
+    g_array_append_val (self->maps, map);
+
+    gsize size = MIN (map.size, self->extent - done);
+    ocl_stream_write (self->stream, self->copy, done, map.data, size);
+    done += size;
+  }
+  return TRUE;
+}
+
+gboolean
+gst_ocl_vision_uploader_begin (GstOclVisionUploader *self, GstBuffer *buffer,
+    const GstVideoInfo *info, OclFrame *frame, GError **error)
+{
+  gsize extent;
+
+  if (!gst_ocl_vision_uploader_end (self, NULL, error) ||
+      !gst_ocl_vision_layout_from_buffer (&frame->layout, &extent, info, buffer, error))
+    return FALSE;
+
+  frame->buffer =
+      gst_ocl_vision_upload_meta_find (buffer, ocl_stream_get_context (self->stream), extent);
+  if (frame->buffer != NULL)
+    return TRUE;
+
+  frame->buffer = self->copy = acquire_copy (self, extent, error);
+  if (self->copy == NULL)
+    return FALSE;
+  self->extent = extent;
+  if (!queue_writes (self, buffer, error))
+    return FALSE;
+  self->source = buffer;
+  self->count++;
+  return TRUE;
+}
+
+gboolean
+gst_ocl_vision_uploader_end (GstOclVisionUploader *self, GstBuffer *share_with, GError **error)
+{
+  if (self->copy == NULL)
+    return TRUE;
+
+  g_autoptr (OclBuffer) copy = g_steal_pointer (&self->copy);
+  gconstpointer source = g_steal_pointer (&self->source);
+  gboolean finished = ocl_stream_finish (self->stream, error);
+
+  g_array_set_size (self->maps, 0);
+  if (finished && share_with != NULL && share_with == source)
+    gst_ocl_vision_upload_meta_set (share_with, copy, self->extent);
+  return finished;
+}
+
+guint
+gst_ocl_vision_uploader_take_count (GstOclVisionUploader *self)
+{
+  guint count = self->count;
+
+  self->count = 0;
+  return count;
+}

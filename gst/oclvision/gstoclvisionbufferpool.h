@@ -1,0 +1,12 @@
+/* Frames in the memory that a device reads fastest. */
+#pragma once
+
+#include <gst/oclvision/gstoclvisioncontext.h>
+#include <gst/video/gstvideopool.h>
+
+G_BEGIN_DECLS
+
+GST_OCL_VISION_API
+GstBufferPool *gst_ocl_vision_buffer_pool_new (GstOclVisionContext *context);
+
+G_END_DECLS

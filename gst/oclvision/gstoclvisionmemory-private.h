@@ -1,0 +1,15 @@
+/* The engine's side of a device memory. The plugin makes them, and the library reads them. */
+#pragma once
+
+#include "gst/oclvision/gstoclvisioncontext-private.h"
+
+#define GST_OCL_VISION_MEMORY_TYPE "OclVisionMemory"
+
+typedef struct
+{
+  GstMemory parent;
+  GstOclVisionContext *context;
+  OclBuffer *buffer;
+  GMutex lock;
+  gpointer host; /* NULL until the first map */
+} GstOclVisionMemory;
