@@ -24,11 +24,15 @@ sample_offset (const OclFrameLayout *layout, int c, int x, int y)
 }
 
 INLINE float
+sample_read (global const uchar *sample, const OclFrameLayout *layout)
+{
+  return layout->is_wide ? (float) sample[1] + (float) sample[0] * (1.0f / 256) : (float) sample[0];
+}
+
+INLINE float
 sample_component (global const uchar *frame, const OclFrameLayout *layout, int c, int x, int y)
 {
-  global const uchar *sample = frame + sample_offset (layout, c, x, y);
-
-  return layout->is_wide ? (float) sample[1] + (float) sample[0] * (1.0f / 256) : (float) sample[0];
+  return sample_read (frame + sample_offset (layout, c, x, y), layout);
 }
 
 /* Channel @row (R, G, B) of a pixel with the given components. */
@@ -42,14 +46,17 @@ sample_to_channel (const OclFrameLayout *layout, int row, float c0, float c1, fl
 
 /* R, G and B in x, y and z; w is 0. */
 INLINE float4
-sample_rgb (global const uchar *frame, const OclFrameLayout *layout, int x, int y)
+sample_to_rgb (const OclFrameLayout *layout, float c0, float c1, float c2)
 {
-  float c0 = sample_component (frame, layout, 0, x, y);
-  float c1 = sample_component (frame, layout, 1, x, y);
-  float c2 = sample_component (frame, layout, 2, x, y);
-
   return (float4) (sample_to_channel (layout, 0, c0, c1, c2),
       sample_to_channel (layout, 1, c0, c1, c2), sample_to_channel (layout, 2, c0, c1, c2), 0.0f);
+}
+
+INLINE float4
+sample_rgb (global const uchar *frame, const OclFrameLayout *layout, int x, int y)
+{
+  return sample_to_rgb (layout, sample_component (frame, layout, 0, x, y),
+      sample_component (frame, layout, 1, x, y), sample_component (frame, layout, 2, x, y));
 }
 
 /* Full-range luma of a pixel with the given components: a YUV frame's own, whose chroma is ignored,

@@ -1,0 +1,57 @@
+/* Turns a frame, or a batch of its regions, into a net's input in one launch: colour conversion,
+ * anti-aliased resizing and normalisation. A converter belongs to one stream. */
+#pragma once
+
+#include "ocl/image/frame.h"
+
+typedef enum
+{
+  OCL_RESIZE_STRETCH, /* the whole region fills the tensor */
+  OCL_RESIZE_CROP, /* the largest centred part with the tensor's shape fills it */
+  OCL_RESIZE_LETTERBOX, /* the whole region keeps its shape, centred between black bars */
+} OclResizeMode;
+
+typedef enum
+{
+  OCL_CHANNELS_RGB,
+  OCL_CHANNELS_BGR,
+  OCL_CHANNELS_GREY, /* a YUV frame's luma, or BT.601's of an RGB frame */
+} OclChannels;
+
+/* In pixels of a frame's visible part. */
+typedef struct
+{
+  gint x, y, width, height;
+} OclTensorRegion;
+
+/* Each element is (pixel in 0...255 - mean - mean_image) * scale, in the order of @channels. */
+typedef struct
+{
+  gint width, height;
+  OclChannels channels;
+  OclResizeMode resize_mode;
+  gfloat mean[3], scale[3];
+  OclBuffer *mean_image; /* a plane of width * height floats per channel, or NULL */
+  guint max_batch;
+  /* Where the elements go, counted in floats. Nothing else in the buffer is written. */
+  OclBuffer *target;
+  gsize offset, batch_stride, channel_stride, row_stride, column_stride;
+} OclTensorParams;
+
+typedef struct _OclTensorConverter OclTensorConverter;
+
+/* Builds the program and runs it once. @stream and the buffers in @params must outlive the result.
+ */
+OclTensorConverter *ocl_tensor_converter_new (
+    OclStream *stream, const OclTensorParams *params, GError **error);
+void ocl_tensor_converter_free (OclTensorConverter *converter);
+
+/* Queues the conversion of 1...max_batch regions, which lie inside @frame and are not empty. The
+ * stream must finish before the next call. */
+void ocl_tensor_converter_queue (OclTensorConverter *converter, const OclFrame *frame,
+    const OclTensorRegion *regions, guint n_regions);
+
+/* Call after the stream has failed: nothing that was queued is then taken to be on the device. */
+void ocl_tensor_converter_reset (OclTensorConverter *converter);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (OclTensorConverter, ocl_tensor_converter_free)
