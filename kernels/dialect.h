@@ -16,16 +16,17 @@
  *
  * Portable and CPU programs are also compiled ahead of time, for device=native. So they:
  * - Use no barriers, local memory, atomics, images, 64-bit types or `half` arithmetic.
- * - Take shapes as arguments, 256 bytes at most, and no -D options. A variant is a file that defines
- *   a constant and includes a common body.
+ * - Take shapes as arguments, 256 bytes at most, and no -D options. A variant is a file that
+ * defines a constant and includes a common body.
  * - Call only get_global_id() of the work-item functions, and only in a kernel's own body.
- * - Keep to the built-in functions in kernels/native/builtins.h. A CPU program may also use a
+ * - Keep to the built-in functions under kernels/native. A CPU program may also use a
  *   compiler's builtin behind its feature macro, such as __AVX2__, with a plain fallback.
  *
  * OCL_VECTOR_WIDTH is the number of floats in a CPU's register (4, 8 or 16), as in OclDevice, and
  * OCL_NATIVE is defined ahead of time. */
 
-#if __OPENCL_VERSION__ >= 120 && (!defined(__OPENCL_C_VERSION__) || __OPENCL_C_VERSION__ >= 120) || \
+#if __OPENCL_VERSION__ >= 120 && \
+        (!defined(__OPENCL_C_VERSION__) || __OPENCL_C_VERSION__ >= 120) || \
     defined(OCL_NATIVE)
 #define INLINE static inline __attribute__ ((always_inline))
 #elif defined(__clang__)

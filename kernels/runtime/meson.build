@@ -1,1 +1,1 @@
-kernel_programs += []
+kernel_programs += ['runtime/service']

@@ -26,8 +26,8 @@ OclUsage ocl_context_get_usage (OclContext *context);
 /* One line per owner with its bytes. Free with g_free(). */
 gchar *ocl_context_describe_usage (OclContext *context);
 
-/* A buffer of @size bytes, aligned to 64 at least, that holds @data, or zeros if that is NULL. It is
- * committed at once, so a driver that allocates lazily refuses here and not in the middle of a
+/* A buffer of @size bytes, aligned to 64 at least, that holds @data, or zeros if that is NULL. It
+ * is committed at once, so a driver that allocates lazily refuses here and not in the middle of a
  * frame. Where the budget or the driver has no room, idle pooled buffers are freed, and then it is
  * placed in host-backed memory. @size may not pass the device's max_allocation. @label is copied
  * and names the buffer in errors. */

@@ -13,8 +13,8 @@ OclContext *ocl_context_acquire (const gchar *selector, GError **error);
 
 /* A context that is shared with nobody. @limits, which may be NULL, caps what the device reports
  * and allows, as comma-separated pairs: `family` (portable, cpu, gpu), `max-allocation`,
- * `global-memory`, `local-memory`, `constant-memory` (bytes), `max-group-size`, and
- * `profile=embedded`, the smallest OpenCL 1.1 device. */
+ * `global-memory`, `local-memory`, `constant-memory` (bytes), `max-group-size`, `vector-width`,
+ * and `profile=embedded`, the smallest OpenCL 1.1 device. */
 OclContext *ocl_context_new (const gchar *selector, const gchar *limits, GError **error);
 
 /* A context around an application's cl_context, which is retained, and one of its cl_device_ids

@@ -24,7 +24,6 @@ typedef enum
 /* Immutable. Limits are those in force, after any caps. */
 typedef struct
 {
-  guint index; /* as `device=N` counts */
   OclDeviceKind kind;
   gchar *name;
   gchar *vendor;
@@ -38,11 +37,21 @@ typedef struct
   guint compute_units;
   guint vector_width; /* floats in a CPU's register: 4, 8 or 16. OCL_VECTOR_WIDTH in kernels. */
   gsize max_group_size;
+  gsize max_argument_bytes;
   guint64 global_memory;
   guint64 max_allocation;
   guint64 local_memory;
   guint64 constant_memory;
+  gpointer handle; /* the cl_device_id; NULL on `native` */
 } OclDevice;
+
+OclDevice *ocl_device_copy (const OclDevice *device);
+void ocl_device_free (OclDevice *device);
+
+/* The family that suits @device best. */
+OclFamily ocl_device_get_family (const OclDevice *device);
 
 const gchar *ocl_device_kind_get_name (OclDeviceKind kind);
 const gchar *ocl_family_get_name (OclFamily family);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (OclDevice, ocl_device_free)

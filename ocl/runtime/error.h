@@ -12,10 +12,11 @@ typedef enum
   OCL_ERROR_NO_PLATFORM,
   OCL_ERROR_NO_DEVICE,
   OCL_ERROR_NO_PERMISSION,
-  /* Running on it; ocl_context_recover() may have a way out of these three */
-  OCL_ERROR_BUILD, /* a program does not compile */
-  OCL_ERROR_KERNEL, /* the device refuses a kernel or its group size */
+  /* Running on it; ocl_context_recover() may have a way out of the first four */
+  OCL_ERROR_BUILD, /* a portable program does not compile */
+  OCL_ERROR_KERNEL, /* a tuned kernel does not build or launch */
   OCL_ERROR_DEVICE_LOST, /* a call or a command failed, so the context cannot be trusted */
+  OCL_ERROR_MEMORY_REFUSED, /* the driver ran out of memory in the middle of a frame */
   OCL_ERROR_NO_MEMORY, /* neither the device nor the host has room */
   OCL_ERROR_INVALID_LAUNCH, /* an argument is unset, released, too small or of the wrong type */
   /* Input */

@@ -13,7 +13,8 @@ typedef struct
   const gchar *name;
   const gchar *defines; /* `-D` options, for GPU programs only; may be NULL */
   /* The group size wanted; zeros leave the choice to the runtime, which takes one work-item per
-   * group on a CPU. If the device refuses it, the runtime tries smaller ones, unless it is fixed. */
+   * group on a CPU. If the device refuses it, the runtime tries smaller ones, unless it is fixed.
+   */
   guint group[3];
   gboolean fixed_group; /* the kernel relies on @group, as tiled kernels do */
 } OclKernelDesc;

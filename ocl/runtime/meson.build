@@ -1,1 +1,34 @@
-engine_sources += files()
+engine_sources += files(
+  'budget.c',
+  'buffer.c',
+  'caps.c',
+  'context.c',
+  'device.c',
+  'error.c',
+  'host.c',
+  'kernel.c',
+  'pool.c',
+  'profile.c',
+  'registry.c',
+  'self-test.c',
+  'shared.c',
+  'stream.c',
+  'survey.c',
+)
+
+if opencl_dep.found()
+  engine_sources += files(
+    'opencl/cache.c',
+    'opencl/devices.c',
+    'opencl/memory.c',
+    'opencl/program.c',
+    'opencl/queue.c',
+    'opencl/session.c',
+    'opencl/status.c',
+  )
+  engine_private_deps += [opencl_dep, cc.find_library('dl', required: false)]
+endif
+
+if config.get('HAVE_NATIVE')
+  engine_sources += files('native/native.c', 'native/targets.c', 'native/workers.c')
+endif

@@ -40,8 +40,8 @@ void ocl_host_block_unref (OclHostBlock *block);
 GBytes *ocl_host_block_to_bytes (OclHostBlock *block, gsize offset, gsize size);
 
 /* Whether the host can spare @size more bytes, by the kernel's estimate and any cgroup limit. Ask
- * before a large allocation: Linux grants it regardless and kills the process later. @what names the
- * need in the error. */
+ * before a large allocation: Linux grants it regardless and kills the process later. @what names
+ * the need in the error. */
 gboolean ocl_host_check_room (guint64 size, const gchar *what, GError **error);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (OclBufferPool, ocl_buffer_pool_free)

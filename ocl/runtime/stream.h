@@ -1,9 +1,9 @@
 /* A stream is an ordered queue of transfers and launches, used by one thread at a time.
  *
  * Queuing reports no errors. The first failure is kept, later commands are dropped, and
- * ocl_stream_finish() returns it; so a frame's work reads as a plain list of launches with one check
- * at the end. The stream holds a reference to each buffer until then. What a stream wrote is visible
- * to other streams once it has finished.
+ * ocl_stream_finish() returns it; so a frame's work reads as a plain list of launches with one
+ * check at the end. The stream holds a reference to each buffer until then. What a stream wrote is
+ * visible to other streams once it has finished.
  *
  * Some drivers compile at a kernel's first launch, so a plan ends with one run of its launches. */
 #pragma once
@@ -60,8 +60,8 @@ typedef struct
   };
 } OclArg;
 
-/* Work-items per dimension; 0 counts as 1 for y and z. It is rounded up to whole groups, so a kernel
- * checks its own bounds. Nothing runs if x is 0. */
+/* Work-items per dimension; 0 counts as 1 for y and z. It is rounded up to whole groups, so a
+ * kernel checks its own bounds. Nothing runs if x is 0. */
 typedef struct
 {
   gsize x, y, z;

@@ -6,7 +6,7 @@
 OclContext *
 test_context_new (const gchar *limits)
 {
-  g_autoptr(GError) error = NULL;
+  g_autoptr (GError) error = NULL;
   OclContext *context = ocl_context_new ("auto", limits, &error);
 
   if (context == NULL) {
@@ -19,7 +19,7 @@ test_context_new (const gchar *limits)
 gboolean
 test_device_runs_family (OclFamily family)
 {
-  g_autoptr(OclContext) context = test_context_new (NULL);
+  g_autoptr (OclContext) context = test_context_new (NULL);
 
   return family != OCL_FAMILY_GPU || ocl_context_get_device (context)->kind != OCL_DEVICE_NATIVE;
 }
@@ -68,7 +68,7 @@ test_relative_error (const gfloat *ours, const gfloat *reference, gsize count)
 gfloat *
 test_random_floats (guint32 seed, gsize count, gfloat low, gfloat high)
 {
-  g_autoptr(GRand) random = g_rand_new_with_seed (seed);
+  g_autoptr (GRand) random = g_rand_new_with_seed (seed);
   gfloat *values = g_new (gfloat, count);
 
   for (gsize i = 0; i < count; i++)
@@ -79,7 +79,7 @@ test_random_floats (guint32 seed, gsize count, gfloat low, gfloat high)
 gchar *
 test_folder_new (void)
 {
-  g_autoptr(GError) error = NULL;
+  g_autoptr (GError) error = NULL;
   gchar *path = g_dir_make_tmp ("oclvision-test-XXXXXX", &error);
 
   g_assert_no_error (error);
@@ -89,7 +89,7 @@ test_folder_new (void)
 void
 test_folder_remove (const gchar *path)
 {
-  g_autoptr(GDir) dir =
+  g_autoptr (GDir) dir =
       g_file_test (path, G_FILE_TEST_IS_SYMLINK) ? NULL : g_dir_open (path, 0, NULL);
 
   for (const gchar *name; dir != NULL && (name = g_dir_read_name (dir)) != NULL;) {

@@ -1,0 +1,3 @@
+engine_tests += {
+  'runtime-launch': {'sources': files('launch.c'), 'suites': ['kernels']},
+}

@@ -1,0 +1,72 @@
+/* What the runtime asks of a way to run kernels: an OpenCL driver, or `native`. Budgets, checks and
+ * recovery are above this line, so a backend only does as it is told and reports.
+ *
+ * A session is thread-safe. A queue and a kernel are used by one thread at a time. */
+#pragma once
+
+#include "ocl/runtime/programs.h"
+
+typedef struct _OclSession OclSession;
+typedef struct _OclMemory OclMemory;
+typedef struct _OclProgram OclProgram;
+typedef struct _OclEntry OclEntry; /* one kernel of a program */
+typedef struct _OclQueue OclQueue;
+
+/* What a kernel, as built, needs and allows. */
+typedef struct
+{
+  gsize max_group[3];
+  gsize max_group_size;
+  guint64 local_memory;
+} OclEntryLimits;
+
+typedef struct
+{
+  gsize range[3];
+  gsize group[3];
+  guint n_args;
+  const OclArg *args;
+  OclMemory *const *memories; /* for each argument that is a buffer */
+} OclLaunch;
+
+/* Failures are OCL_ERROR_MEMORY_REFUSED where the driver has no room, OCL_ERROR_BUILD for a
+ * compiler error, OCL_ERROR_KERNEL where it refuses a kernel or a launch and is otherwise sound,
+ * and OCL_ERROR_DEVICE_LOST for the rest. */
+typedef struct
+{
+  /* @device must outlive the session. @foreign is an application's cl_context, or NULL. */
+  OclSession *(*open) (const OclDevice *device, gpointer foreign, GError **error);
+  void (*close) (OclSession *session);
+  gpointer (*get_session_handle) (OclSession *session);
+
+  /* Committed memory that holds @data, or zeros. */
+  OclMemory *(*memory_new) (
+      OclSession *session, gsize size, gconstpointer data, gboolean host_backed, GError **error);
+  void (*memory_free) (OclMemory *memory);
+  gpointer (*get_memory_handle) (OclMemory *memory);
+
+  /* Page-locked host memory at @data, or NULL if there is none. May itself be NULL. */
+  OclMemory *(*pin) (OclSession *session, gsize size, gpointer *data);
+  void (*unpin) (OclSession *session, OclMemory *memory, gpointer data);
+
+  OclProgram *(*program_new) (
+      OclSession *session, const OclProgramSource *source, const gchar *defines, GError **error);
+  void (*program_free) (OclProgram *program);
+  OclEntry *(*entry_new) (OclSession *session, OclProgram *program, const OclSignature *signature,
+      OclEntryLimits *limits, GError **error);
+  void (*entry_free) (OclEntry *entry);
+
+  OclQueue *(*queue_new) (OclSession *session, gboolean profile, GError **error);
+  void (*queue_free) (OclQueue *queue);
+  gboolean (*write) (OclQueue *queue, OclMemory *memory, gsize offset, gconstpointer data,
+      gsize size, GError **error);
+  gboolean (*read) (
+      OclQueue *queue, OclMemory *memory, gsize offset, gpointer data, gsize size, GError **error);
+  gboolean (*copy) (OclQueue *queue, OclMemory *to, gsize to_offset, OclMemory *from,
+      gsize from_offset, gsize size, GError **error);
+  gboolean (*launch) (OclQueue *queue, OclEntry *entry, const OclLaunch *launch, GError **error);
+
+  /* Leaves the queue idle, on failure too. A profiling queue appends each command's nanoseconds to
+   * @times, as guint64. */
+  gboolean (*finish) (OclQueue *queue, GArray *times, GError **error);
+} OclBackend;

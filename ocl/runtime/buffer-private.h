@@ -1,0 +1,25 @@
+/* A buffer as the rest of the runtime sees it. */
+#pragma once
+
+#include "ocl/runtime/context-private.h"
+
+struct _OclBuffer
+{
+  gint ref_count; /* 0 while it is idle in a pool */
+  OclAccount *account;
+  gchar *label;
+  gsize size;
+  gboolean spilled;
+  OclMemory *memory;
+
+  /* Takes the buffer over when its last reference goes; NULL outside pools. */
+  void (*recycle) (OclBuffer *buffer);
+  gpointer pool;
+};
+
+/* Frees a buffer that has no references. */
+void ocl_buffer_destroy (OclBuffer *buffer);
+
+/* Why @size bytes from @offset of @buffer cannot be used on @context, as the end of a sentence
+ * about it; NULL if they can. A released buffer is recognised without being read. */
+gchar *ocl_buffer_find_fault (OclBuffer *buffer, OclContext *context, gsize offset, gsize size);

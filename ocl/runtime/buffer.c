@@ -1,0 +1,315 @@
+#include "ocl/runtime/buffer-private.h"
+
+#include "ocl/runtime/error.h"
+#include "ocl/runtime/lock.h"
+#include "ocl/runtime/pool.h"
+
+struct _OclAccount
+{
+  OclContext *context;
+  OclBudgetLine *line;
+};
+
+/* Every buffer that exists, so that a launch can tell a stale pointer from a buffer. */
+static GMutex living_lock;
+static GHashTable *living;
+
+OclAccount *
+ocl_account_new (OclContext *context, const gchar *owner)
+{
+  OclAccount *account = g_atomic_rc_box_new (OclAccount);
+
+  account->context = ocl_context_ref (context);
+  account->line = ocl_budget_add_line (context->budget, owner);
+  return account;
+}
+
+OclAccount *
+ocl_account_ref (OclAccount *account)
+{
+  return g_atomic_rc_box_acquire (account);
+}
+
+static void
+clear_account (gpointer data)
+{
+  OclAccount *account = data;
+
+  ocl_budget_remove_line (account->context->budget, account->line);
+  ocl_context_unref (account->context);
+}
+
+void
+ocl_account_unref (OclAccount *account)
+{
+  g_atomic_rc_box_release_full (account, clear_account);
+}
+
+OclContext *
+ocl_account_get_context (OclAccount *account)
+{
+  return account->context;
+}
+
+OclUsage
+ocl_account_get_usage (OclAccount *account)
+{
+  return ocl_budget_get_usage (account->context->budget, account->line);
+}
+
+OclUsage
+ocl_context_get_usage (OclContext *context)
+{
+  return ocl_budget_get_usage (context->budget, NULL);
+}
+
+gchar *
+ocl_context_describe_usage (OclContext *context)
+{
+  return ocl_budget_describe (context->budget);
+}
+
+/* Returns NULL and sets no error where the budget has no room. */
+static OclMemory *
+allocate_on_device (OclAccount *account, gsize size, gconstpointer data, GError **error)
+{
+  OclContext *context = account->context;
+
+  if (!ocl_budget_reserve (context->budget, account->line, size))
+    return NULL;
+
+  OclMemory *memory = context->backend->memory_new (context->session, size, data, FALSE, error);
+  if (memory == NULL)
+    ocl_budget_release (context->budget, account->line, size, FALSE);
+  return memory;
+}
+
+static gboolean
+check_host_room (OclBuffer *buffer, GError **error)
+{
+  g_autofree gchar *what =
+      g_strdup_printf ("'%s' of %s", buffer->label, buffer->account->line->owner);
+
+  if (ocl_host_check_room (buffer->size, what, NULL))
+    return TRUE;
+  ocl_budget_trim (buffer->account->context->budget);
+  return ocl_host_check_room (buffer->size, what, error);
+}
+
+static gboolean
+spill (OclBuffer *buffer, gconstpointer data, gboolean driver_refused, GError **error)
+{
+  OclAccount *account = buffer->account;
+  OclContext *context = account->context;
+  guint64 in_use = ocl_budget_get_usage (context->budget, NULL).bytes_in_use;
+  GError *failure = NULL;
+
+  if (!check_host_room (buffer, error))
+    return FALSE;
+
+  buffer->memory =
+      context->backend->memory_new (context->session, buffer->size, data, TRUE, &failure);
+  if (buffer->memory == NULL && failure->code == OCL_ERROR_MEMORY_REFUSED) {
+    g_set_error (error, OCL_ERROR, OCL_ERROR_NO_MEMORY,
+        "Neither device '%s' nor the host has room for the %" G_GSIZE_FORMAT " bytes of '%s' of %s "
+        "(%s). Free some memory, or use fewer streams, smaller frames or a smaller model.",
+        context->device->name, buffer->size, buffer->label, account->line->owner, failure->message);
+    g_error_free (failure);
+    return FALSE;
+  }
+  if (buffer->memory == NULL) {
+    ocl_context_report (context, failure, error);
+    return FALSE;
+  }
+
+  buffer->spilled = TRUE;
+  ocl_budget_add_spilled (context->budget, account->line, buffer->size);
+  ocl_context_warn (context, "spill",
+      "Device '%s' is short of memory: with '%s' of %s, %" G_GUINT64_FORMAT " bytes are needed and "
+      "%" G_GUINT64_FORMAT
+      " are available (%s). What does not fit goes to host memory; results stay "
+      "the same, but speed may drop.",
+      context->device->name, buffer->label, account->line->owner, in_use + buffer->size,
+      driver_refused ? in_use : ocl_budget_get_limit (context->budget),
+      driver_refused ? "the driver refused more" : "the budget; see memory-limit");
+  return TRUE;
+}
+
+static gboolean
+place (OclBuffer *buffer, gconstpointer data, GError **error)
+{
+  OclContext *context = buffer->account->context;
+  gboolean driver_refused = FALSE;
+
+  if (context->device->unified_memory && !check_host_room (buffer, error))
+    return FALSE;
+
+  for (guint attempt = 0; attempt < 2; attempt++) {
+    GError *failure = NULL;
+
+    if (attempt > 0)
+      ocl_budget_trim (context->budget);
+    buffer->memory = allocate_on_device (buffer->account, buffer->size, data, &failure);
+    if (buffer->memory != NULL)
+      return TRUE;
+    if (failure != NULL && failure->code != OCL_ERROR_MEMORY_REFUSED) {
+      ocl_context_report (context, failure, error);
+      return FALSE;
+    }
+    driver_refused = failure != NULL;
+    g_clear_error (&failure);
+  }
+  return spill (buffer, data, driver_refused, error);
+}
+
+OclBuffer *
+ocl_buffer_new (
+    OclAccount *account, const gchar *label, gsize size, gconstpointer data, GError **error)
+{
+  OclContext *context = account->context;
+
+  if (!ocl_context_check (context, error))
+    return NULL;
+  if (size == 0 || size > context->device->max_allocation) {
+    g_set_error (error, OCL_ERROR, OCL_ERROR_LIMIT,
+        "'%s' of %s needs %" G_GSIZE_FORMAT " bytes in one piece, and device '%s' allows 1 to "
+        "%" G_GUINT64_FORMAT ". Use smaller frames, a smaller model or another device.",
+        label, account->line->owner, size, context->device->name, context->device->max_allocation);
+    return NULL;
+  }
+
+  g_autofree gchar *own_label = g_strdup (label);
+  OclBuffer placed = { .ref_count = 1, .account = account, .label = own_label, .size = size };
+  if (!place (&placed, data, error))
+    return NULL;
+
+  OclBuffer *buffer = g_memdup2 (&placed, sizeof (placed));
+  buffer->account = ocl_account_ref (account);
+  buffer->label = g_steal_pointer (&own_label);
+  ocl_budget_count_allocation (context->budget, account->line);
+
+  OCL_SCOPED_LOCK (&living_lock);
+  if (living == NULL)
+    living = g_hash_table_new (NULL, NULL);
+  g_hash_table_add (living, buffer);
+  return buffer;
+}
+
+void
+ocl_buffer_destroy (OclBuffer *buffer)
+{
+  OclContext *context = buffer->account->context;
+
+  g_mutex_lock (&living_lock);
+  g_hash_table_remove (living, buffer);
+  g_mutex_unlock (&living_lock);
+
+  context->backend->memory_free (buffer->memory);
+  ocl_budget_release (context->budget, buffer->account->line, buffer->size, buffer->spilled);
+  ocl_account_unref (buffer->account);
+  g_free (buffer->label);
+  g_free (buffer);
+}
+
+OclBuffer *
+ocl_buffer_ref (OclBuffer *buffer)
+{
+  g_atomic_int_inc (&buffer->ref_count);
+  return buffer;
+}
+
+void
+ocl_buffer_unref (OclBuffer *buffer)
+{
+  if (!g_atomic_int_dec_and_test (&buffer->ref_count))
+    return;
+  if (buffer->recycle != NULL)
+    buffer->recycle (buffer);
+  else
+    ocl_buffer_destroy (buffer);
+}
+
+gsize
+ocl_buffer_get_size (const OclBuffer *buffer)
+{
+  return buffer->size;
+}
+
+OclContext *
+ocl_buffer_get_context (const OclBuffer *buffer)
+{
+  return buffer->account->context;
+}
+
+gpointer
+ocl_buffer_get_cl_mem (const OclBuffer *buffer)
+{
+  return buffer->account->context->backend->get_memory_handle (buffer->memory);
+}
+
+gchar *
+ocl_buffer_find_fault (OclBuffer *buffer, OclContext *context, gsize offset, gsize size)
+{
+  if (buffer == NULL)
+    return g_strdup ("is unset");
+
+  OCL_SCOPED_LOCK (&living_lock);
+  if (living == NULL || !g_hash_table_contains (living, buffer) ||
+      g_atomic_int_get (&buffer->ref_count) == 0)
+    return g_strdup ("has been released");
+  if (context != NULL && buffer->account->context != context)
+    return g_strdup_printf ("is '%s', of another context", buffer->label);
+  if (offset > buffer->size || size > buffer->size - offset) {
+    return g_strdup_printf ("is too small: '%s' has %" G_GSIZE_FORMAT " bytes, and %" G_GSIZE_FORMAT
+                            " are needed from offset %" G_GSIZE_FORMAT,
+        buffer->label, buffer->size, size, offset);
+  }
+  return NULL;
+}
+
+/* Writes from @source or reads into @target, whichever is set. */
+static gboolean
+transfer (OclBuffer *buffer, gsize offset, gconstpointer source, gpointer target, gsize size,
+    GError **error)
+{
+  g_autofree gchar *fault = ocl_buffer_find_fault (buffer, NULL, offset, size);
+
+  if (fault != NULL) {
+    g_set_error (error, OCL_ERROR, OCL_ERROR_INVALID_LAUNCH, "The buffer of a transfer %s.", fault);
+    return FALSE;
+  }
+
+  OclContext *context = buffer->account->context;
+  const OclBackend *backend = context->backend;
+  GError *failure = NULL;
+
+  if (!ocl_context_check (context, error))
+    return FALSE;
+  if (size == 0)
+    return TRUE;
+
+  OCL_SCOPED_LOCK (&context->service_lock);
+  if (context->service == NULL)
+    context->service = backend->queue_new (context->session, FALSE, &failure);
+  if (context->service != NULL) {
+    gboolean queued = source != NULL
+        ? backend->write (context->service, buffer->memory, offset, source, size, &failure)
+        : backend->read (context->service, buffer->memory, offset, target, size, &failure);
+    if (queued && backend->finish (context->service, NULL, &failure))
+      return TRUE;
+  }
+  ocl_context_report (context, failure, error);
+  return FALSE;
+}
+
+gboolean
+ocl_buffer_write (OclBuffer *buffer, gsize offset, gconstpointer data, gsize size, GError **error)
+{
+  return transfer (buffer, offset, data, NULL, size, error);
+}
+
+gboolean
+ocl_buffer_read (OclBuffer *buffer, gsize offset, gpointer data, gsize size, GError **error)
+{
+  return transfer (buffer, offset, NULL, data, size, error);
+}

@@ -1,0 +1,53 @@
+/* A context as the rest of the runtime sees it. */
+#pragma once
+
+#include "ocl/runtime/backend.h"
+#include "ocl/runtime/budget.h"
+
+typedef struct _OclSlot OclSlot;
+
+struct _OclContext
+{
+  gint ref_count;
+
+  /* Fixed once open */
+  OclDevice *device;
+  gchar *limits;
+  const OclBackend *backend;
+  OclSession *session;
+  OclBudget *budget;
+  OclSlot *slot; /* its place in the registry; NULL around an application's cl_context */
+
+  /* Atomic */
+  gint family;
+  gint lost;
+  gint retries; /* ways out that ocl_context_recover() has given on this very context */
+  gint n_warnings;
+
+  GMutex lock;
+  gchar *loss; /* why it is lost */
+  GQueue warnings;
+  GHashTable *warned; /* topics */
+  GHashTable *programs; /* see kernel.c */
+  GHashTable *shared; /* see shared.c */
+
+  GMutex service_lock;
+  OclQueue *service; /* for blocking transfers; made at first use */
+};
+
+/* Opens @device, without testing it. @foreign is an application's cl_context, or NULL. */
+OclContext *ocl_context_open (
+    const OclDevice *device, const gchar *limits, gpointer foreign, GError **error);
+
+/* A new reference, or NULL if @context is already being freed. */
+OclContext *ocl_context_try_ref (OclContext *context);
+
+/* Queues a warning, unless one on the static string @topic has been queued before. */
+void ocl_context_warn (OclContext *context, const gchar *topic, const gchar *format, ...)
+    G_GNUC_PRINTF (3, 4);
+
+/* Takes a backend's @failure, applies what it means for @context, and moves it to @error. */
+void ocl_context_report (OclContext *context, GError *failure, GError **error);
+
+/* Fails if @context is lost. */
+gboolean ocl_context_check (OclContext *context, GError **error);

@@ -1,0 +1,195 @@
+#include "ocl/runtime/context-private.h"
+
+#include "config.h"
+#include "ocl/runtime/caps.h"
+#include "ocl/runtime/error.h"
+#include "ocl/runtime/kernel-private.h"
+#include "ocl/runtime/lock.h"
+#include "ocl/runtime/native/native.h"
+#include "ocl/runtime/opencl/opencl.h"
+#include "ocl/runtime/registry.h"
+
+static const OclBackend *
+get_backend (const OclDevice *device)
+{
+#if defined(HAVE_NATIVE) && defined(HAVE_OPENCL)
+  return device->kind == OCL_DEVICE_NATIVE ? &ocl_native_backend : &ocl_opencl_backend;
+#elif defined(HAVE_NATIVE)
+  return &ocl_native_backend;
+#elif defined(HAVE_OPENCL)
+  return &ocl_opencl_backend;
+#else
+  return NULL;
+#endif
+}
+
+OclContext *
+ocl_context_open (const OclDevice *device, const gchar *limits, gpointer foreign, GError **error)
+{
+  g_autoptr (OclDevice) capped = ocl_device_copy (device);
+  const OclBackend *backend = get_backend (device);
+  OclFamily family;
+
+  g_return_val_if_fail (backend != NULL, NULL);
+
+  if (!ocl_device_apply_limits (capped, limits, &family, error))
+    return NULL;
+
+  OclSession *session = backend->open (capped, foreign, error);
+  if (session == NULL)
+    return NULL;
+
+  OclContext *context = g_new0 (OclContext, 1);
+  context->ref_count = 1;
+  context->device = g_steal_pointer (&capped);
+  context->limits = g_strdup (limits);
+  context->backend = backend;
+  context->session = session;
+  context->budget = ocl_budget_new (context->device);
+  context->family = family;
+  g_mutex_init (&context->lock);
+  g_mutex_init (&context->service_lock);
+  context->warned = g_hash_table_new (g_str_hash, g_str_equal);
+  context->programs = ocl_program_table_new ();
+  context->shared = g_hash_table_new (g_str_hash, g_str_equal);
+  return context;
+}
+
+OclContext *
+ocl_context_ref (OclContext *context)
+{
+  g_atomic_int_inc (&context->ref_count);
+  return context;
+}
+
+OclContext *
+ocl_context_try_ref (OclContext *context)
+{
+  for (gint count; (count = g_atomic_int_get (&context->ref_count)) > 0;) {
+    if (g_atomic_int_compare_and_exchange (&context->ref_count, count, count + 1))
+      return context;
+  }
+  return NULL;
+}
+
+void
+ocl_context_unref (OclContext *context)
+{
+  if (!g_atomic_int_dec_and_test (&context->ref_count))
+    return;
+
+  if (context->slot != NULL)
+    ocl_slot_leave (context->slot, context);
+  if (context->service != NULL)
+    context->backend->queue_free (context->service);
+  g_hash_table_unref (context->programs);
+  context->backend->close (context->session);
+
+  g_hash_table_unref (context->shared);
+  g_hash_table_unref (context->warned);
+  g_queue_clear_full (&context->warnings, g_free);
+  g_mutex_clear (&context->service_lock);
+  g_mutex_clear (&context->lock);
+  ocl_budget_free (context->budget);
+  ocl_device_free (context->device);
+  g_free (context->limits);
+  g_free (context->loss);
+  g_free (context);
+}
+
+const OclDevice *
+ocl_context_get_device (OclContext *context)
+{
+  return context->device;
+}
+
+OclFamily
+ocl_context_get_family (OclContext *context)
+{
+  return g_atomic_int_get (&context->family);
+}
+
+gpointer
+ocl_context_get_cl_context (OclContext *context)
+{
+  return context->backend->get_session_handle (context->session);
+}
+
+gpointer
+ocl_context_get_cl_device (OclContext *context)
+{
+  return context->device->handle;
+}
+
+void
+ocl_context_request_limit (OclContext *context, gconstpointer owner, guint64 bytes)
+{
+  ocl_budget_request_limit (context->budget, owner, bytes);
+}
+
+guint64
+ocl_context_get_headroom (OclContext *context)
+{
+  return ocl_budget_get_headroom (context->budget);
+}
+
+void
+ocl_context_warn (OclContext *context, const gchar *topic, const gchar *format, ...)
+{
+  OCL_SCOPED_LOCK (&context->lock);
+
+  if (!g_hash_table_add (context->warned, (gpointer) topic))
+    return;
+
+  va_list args;
+  va_start (args, format);
+  g_queue_push_tail (&context->warnings, g_strdup_vprintf (format, args));
+  va_end (args);
+  g_atomic_int_inc (&context->n_warnings);
+}
+
+gchar *
+ocl_context_pop_warning (OclContext *context)
+{
+  if (g_atomic_int_get (&context->n_warnings) == 0)
+    return NULL;
+
+  OCL_SCOPED_LOCK (&context->lock);
+  gchar *warning = g_queue_pop_head (&context->warnings);
+  g_atomic_int_set (&context->n_warnings, (gint) context->warnings.length);
+  return warning;
+}
+
+gboolean
+ocl_context_is_lost (OclContext *context)
+{
+  return g_atomic_int_get (&context->lost);
+}
+
+void
+ocl_context_report (OclContext *context, GError *failure, GError **error)
+{
+  if (failure->code == OCL_ERROR_MEMORY_REFUSED)
+    ocl_budget_back_off (context->budget);
+
+  if (failure->code == OCL_ERROR_DEVICE_LOST) {
+    g_prefix_error (&failure, "Device '%s' failed: ", context->device->name);
+
+    OCL_SCOPED_LOCK (&context->lock);
+    if (context->loss == NULL)
+      context->loss = g_strdup (failure->message);
+    g_atomic_int_set (&context->lost, TRUE);
+  }
+  g_propagate_error (error, failure);
+}
+
+gboolean
+ocl_context_check (OclContext *context, GError **error)
+{
+  if (G_LIKELY (!ocl_context_is_lost (context)))
+    return TRUE;
+
+  OCL_SCOPED_LOCK (&context->lock);
+  g_set_error_literal (error, OCL_ERROR, OCL_ERROR_DEVICE_LOST, context->loss);
+  return FALSE;
+}

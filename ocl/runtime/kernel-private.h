@@ -1,0 +1,29 @@
+/* A kernel as a stream sees it. */
+#pragma once
+
+#include "ocl/runtime/context-private.h"
+
+struct _OclKernel
+{
+  OclContext *context;
+  const OclProgramSource *source;
+  const OclSignature *signature;
+  OclEntry *entry;
+  OclEntryLimits limits;
+  gsize group[3]; /* zeros if the runtime chooses */
+  gboolean fixed_group;
+};
+
+/* The table of a context's built programs. */
+GHashTable *ocl_program_table_new (void);
+
+/* The group size for a launch over @range. */
+void ocl_kernel_choose_group (const OclKernel *kernel, const gsize range[3], gsize group[3]);
+
+/* The device refused @group. Lowers the kernel's limit below it, if there is anything to lower. */
+gboolean ocl_kernel_shrink_group (OclKernel *kernel, const gsize group[3]);
+
+/* Takes the @failure of a backend to build or launch @name of @source, and moves it to @error under
+ * the code that ocl_context_recover() goes by. */
+void ocl_kernel_report (OclContext *context, const OclProgramSource *source, const gchar *name,
+    GError *failure, GError **error);

@@ -1,0 +1,325 @@
+#include "ocl/runtime/native/native.h"
+
+#include <time.h>
+#ifdef __x86_64__
+#include <xmmintrin.h>
+#endif
+
+#include "config.h"
+#include "ocl/runtime/error.h"
+#include "ocl/runtime/host.h"
+#include "ocl/runtime/native/targets.h"
+#include "ocl/runtime/native/workers.h"
+
+/* Larger copies are shared among the threads, in pieces of this size. */
+#define COPY_PIECE ((gsize) 256 * 1024)
+
+/* OclMemory is the memory itself, OclProgram an OclProgramSource and OclEntry an OclNativeFunc in
+ * the embedded table. */
+struct _OclSession
+{
+  OclNativeTarget target;
+  OclWorkers *workers;
+};
+
+struct _OclQueue
+{
+  OclWorkers *workers;
+  GArray *times; /* NULL unless profiling */
+};
+
+OclDevice *
+ocl_native_device_new (void)
+{
+  OclNativeTarget target;
+
+  if (!ocl_native_choose_target (G_MAXUINT, &target))
+    return NULL;
+
+  OclDevice *device = g_new0 (OclDevice, 1);
+  device->kind = OCL_DEVICE_NATIVE;
+  device->name = g_strdup_printf ("native CPU (%s)", target.name);
+  device->vendor = g_strdup (PACKAGE);
+  device->platform = g_strdup ("built in");
+  device->driver = g_strdup (PACKAGE_VERSION);
+  device->version = 120;
+  device->unified_memory = TRUE;
+  device->compute_units = ocl_host_get_cpu_count (OCL_HOST_ROOT);
+  device->vector_width = target.vector_width;
+  device->max_group_size = 1;
+  device->max_argument_bytes = 4096;
+  device->global_memory = MIN (ocl_host_get_total_memory (), G_MAXSIZE);
+  device->max_allocation = MIN (device->global_memory, G_MAXINT32); /* kernels index with int */
+  return device;
+}
+
+static OclSession *
+session_open (const OclDevice *device, gpointer foreign, GError **error)
+{
+  OclNativeTarget target;
+
+  if (!ocl_native_choose_target (device->vector_width, &target) ||
+      target.vector_width != device->vector_width) {
+    g_set_error (error, OCL_ERROR, OCL_ERROR_SETTINGS,
+        "This build has no native kernels for vector-width=%u.", device->vector_width);
+    return NULL;
+  }
+
+  OclSession *session = g_new (OclSession, 1);
+  session->target = target;
+  session->workers = ocl_workers_acquire (device->compute_units);
+  return session;
+}
+
+static void
+session_close (OclSession *session)
+{
+  ocl_workers_release (session->workers);
+  g_free (session);
+}
+
+static gpointer
+get_session_handle (OclSession *session)
+{
+  return NULL;
+}
+
+typedef struct
+{
+  guint8 *to;
+  const guint8 *from; /* NULL for zeros */
+  gsize size;
+} Copy;
+
+static void
+copy_pieces (gconstpointer data, guint64 first, guint64 end)
+{
+  const Copy *copy = data;
+  gsize offset = first * COPY_PIECE;
+  gsize size = MIN (end * COPY_PIECE, copy->size) - offset;
+
+  if (copy->from != NULL)
+    memcpy (copy->to + offset, copy->from + offset, size);
+  else
+    memset (copy->to + offset, 0, size);
+}
+
+static void
+run_copy (OclWorkers *workers, gpointer to, gconstpointer from, gsize size)
+{
+  Copy copy = { to, from, size };
+
+  ocl_workers_run (workers, copy_pieces, &copy, (size + COPY_PIECE - 1) / COPY_PIECE);
+}
+
+static OclMemory *
+memory_new (
+    OclSession *session, gsize size, gconstpointer data, gboolean host_backed, GError **error)
+{
+  gpointer memory = ocl_host_allocate (size);
+
+  if (memory == NULL) {
+    g_set_error (error, OCL_ERROR, OCL_ERROR_MEMORY_REFUSED, "the system refused the memory");
+    return NULL;
+  }
+  run_copy (session->workers, memory, data, size);
+  return memory;
+}
+
+static void
+memory_free (OclMemory *memory)
+{
+  ocl_host_release (memory);
+}
+
+static gpointer
+get_memory_handle (OclMemory *memory)
+{
+  return NULL;
+}
+
+static OclProgram *
+program_new (
+    OclSession *session, const OclProgramSource *source, const gchar *defines, GError **error)
+{
+  if (source->family == OCL_FAMILY_GPU) {
+    g_set_error (error, OCL_ERROR, OCL_ERROR_BUILD, "GPU programs need an OpenCL driver");
+    return NULL;
+  }
+  return (OclProgram *) source;
+}
+
+static void
+program_free (OclProgram *program)
+{
+}
+
+static OclEntry *
+entry_new (OclSession *session, OclProgram *program, const OclSignature *signature,
+    OclEntryLimits *limits, GError **error)
+{
+  *limits = (OclEntryLimits){ .max_group = { 1, 1, 1 }, .max_group_size = 1 };
+  return (OclEntry *) &signature->native[session->target.index];
+}
+
+static void
+entry_free (OclEntry *entry)
+{
+}
+
+static OclQueue *
+queue_new (OclSession *session, gboolean profile, GError **error)
+{
+  OclQueue *queue = g_new (OclQueue, 1);
+
+  queue->workers = session->workers;
+  queue->times = profile ? g_array_new (FALSE, FALSE, sizeof (guint64)) : NULL;
+  return queue;
+}
+
+static void
+queue_free (OclQueue *queue)
+{
+  g_clear_pointer (&queue->times, g_array_unref);
+  g_free (queue);
+}
+
+/* Nanoseconds, if the queue is profiling. */
+static guint64
+read_clock (const OclQueue *queue)
+{
+  struct timespec now;
+
+  if (queue->times == NULL || clock_gettime (CLOCK_MONOTONIC, &now) != 0)
+    return 0;
+  return (guint64) now.tv_sec * 1000000000 + now.tv_nsec;
+}
+
+static void
+book_time (OclQueue *queue, guint64 start)
+{
+  guint64 duration = read_clock (queue) - start;
+
+  if (queue->times != NULL)
+    g_array_append_val (queue->times, duration);
+}
+
+static gboolean
+transfer (OclQueue *queue, gpointer to, gconstpointer from, gsize size)
+{
+  guint64 start = read_clock (queue);
+
+  run_copy (queue->workers, to, from, size);
+  book_time (queue, start);
+  return TRUE;
+}
+
+static gboolean
+queue_write (OclQueue *queue, OclMemory *memory, gsize offset, gconstpointer data, gsize size,
+    GError **error)
+{
+  return transfer (queue, (guint8 *) memory + offset, data, size);
+}
+
+static gboolean
+queue_read (
+    OclQueue *queue, OclMemory *memory, gsize offset, gpointer data, gsize size, GError **error)
+{
+  return transfer (queue, data, (guint8 *) memory + offset, size);
+}
+
+static gboolean
+queue_copy (OclQueue *queue, OclMemory *to, gsize to_offset, OclMemory *from, gsize from_offset,
+    gsize size, GError **error)
+{
+  return transfer (queue, (guint8 *) to + to_offset, (guint8 *) from + from_offset, size);
+}
+
+typedef struct
+{
+  OclNativeFunc func;
+  gconstpointer args[OCL_MAX_PARAMETERS];
+  guint32 width, height;
+} Run;
+
+/* Work-items are numbered along x first, and the kernel is called once for each row. */
+static void
+run_items (gconstpointer data, guint64 first, guint64 end)
+{
+  const Run *run = data;
+  guint32 x = first % run->width;
+  guint32 y = first / run->width % run->height;
+  guint32 z = first / run->width / run->height;
+
+#ifdef __x86_64__
+  /* Denormals count as zero, as in the OpenCL builds: each one would cost about 150 cycles. */
+  const guint flush_and_ignore_denormals = 0x8040;
+  guint control = _mm_getcsr ();
+  _mm_setcsr (control | flush_and_ignore_denormals);
+#endif
+  while (first < end) {
+    guint32 count = MIN (run->width - x, end - first);
+
+    run->func (run->args, x, x + count, y, z);
+    first += count;
+    x = 0;
+    if (++y == run->height) {
+      y = 0;
+      z++;
+    }
+  }
+#ifdef __x86_64__
+  _mm_setcsr (control);
+#endif
+}
+
+static gboolean
+queue_launch (OclQueue *queue, OclEntry *entry, const OclLaunch *launch, GError **error)
+{
+  Run run = {
+    .func = *(OclNativeFunc *) entry, .width = launch->range[0], .height = launch->range[1]
+  };
+  guint64 start = read_clock (queue);
+
+  for (guint i = 0; i < launch->n_args; i++) {
+    const OclArg *arg = &launch->args[i];
+    if (arg->type == OCL_ARG_BUFFER)
+      run.args[i] = &launch->memories[i];
+    else
+      run.args[i] = arg->type == OCL_ARG_STRUCT ? arg->data : &arg->u;
+  }
+  ocl_workers_run (
+      queue->workers, run_items, &run, (guint64) run.width * run.height * launch->range[2]);
+  book_time (queue, start);
+  return TRUE;
+}
+
+static gboolean
+queue_finish (OclQueue *queue, GArray *times, GError **error)
+{
+  if (queue->times != NULL) {
+    g_array_append_vals (times, queue->times->data, queue->times->len);
+    g_array_set_size (queue->times, 0);
+  }
+  return TRUE;
+}
+
+const OclBackend ocl_native_backend = {
+  .open = session_open,
+  .close = session_close,
+  .get_session_handle = get_session_handle,
+  .memory_new = memory_new,
+  .memory_free = memory_free,
+  .get_memory_handle = get_memory_handle,
+  .program_new = program_new,
+  .program_free = program_free,
+  .entry_new = entry_new,
+  .entry_free = entry_free,
+  .queue_new = queue_new,
+  .queue_free = queue_free,
+  .write = queue_write,
+  .read = queue_read,
+  .copy = queue_copy,
+  .launch = queue_launch,
+  .finish = queue_finish,
+};

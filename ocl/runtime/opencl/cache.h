@@ -1,0 +1,17 @@
+/* Built programs on disk, in GST_OCLVISION_CACHE or else gst-oclvision/programs of the user's
+ * cache. An entry is its own checksum followed by the binary, and appears whole or not at all.
+ * Whatever goes wrong here costs only the time to build again. Any number of processes may share
+ * the folder. */
+#pragma once
+
+#include <glib.h>
+
+/* The key for everything that decides a binary. */
+gchar *ocl_cache_make_key (const gchar *identity, const gchar *options, const gchar *source);
+
+/* NULL if there is no sound entry. */
+GBytes *ocl_cache_load (const gchar *key);
+
+/* Whether a store can succeed. Some drivers compile again to hand out a binary, so ask first. */
+gboolean ocl_cache_is_writable (void);
+void ocl_cache_store (const gchar *key, gconstpointer binary, gsize size);

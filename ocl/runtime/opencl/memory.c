@@ -1,0 +1,128 @@
+/* Buffers that are really there once they have been made, and page-locked host memory. */
+#include "ocl/runtime/lock.h"
+#include "ocl/runtime/opencl/session.h"
+
+/* What one work-item clears: much on a CPU, where each is a group, and little on a GPU. */
+#define CPU_CLEAR_CHUNK (256 * 1024)
+#define GPU_CLEAR_CHUNK 1024
+#define CLEAR_BLOCK 64
+
+static gboolean
+prepare_queue (OclSession *session, GError **error)
+{
+  if (session->service == NULL)
+    session->service = ocl_opencl_queue_new (session, FALSE, error);
+  return session->service != NULL;
+}
+
+static gboolean
+prepare_kernel (OclSession *session, GError **error)
+{
+  static const OclSignature signature = { .name = "clear" };
+  const OclProgramSource *source = ocl_program_sources;
+  OclEntryLimits limits;
+
+  if (session->clear != NULL)
+    return TRUE;
+
+  while (!g_str_equal (source->name, "runtime/service"))
+    source++;
+  if (session->service_program == NULL)
+    session->service_program = ocl_opencl_program_new (session, source, NULL, error);
+  if (session->service_program != NULL)
+    session->clear =
+        ocl_opencl_entry_new (session, session->service_program, &signature, &limits, error);
+  return session->clear != NULL;
+}
+
+/* Fills the buffer and has a kernel use it, which is when a lazy driver finds out if it has room.
+ */
+static gboolean
+commit (OclSession *session, OclMemory *memory, gsize size, gconstpointer data, GError **error)
+{
+  gsize chunk = session->device->kind == OCL_DEVICE_GPU ? GPU_CLEAR_CHUNK : CPU_CLEAR_CHUNK;
+  gsize cleared = data == NULL ? size : 0;
+  const OclArg args[] = { OCL_BUFFER (NULL, size), OCL_UINT (cleared / CLEAR_BLOCK),
+    OCL_UINT (cleared % CLEAR_BLOCK), OCL_UINT (chunk) };
+  OclMemory *memories[G_N_ELEMENTS (args)] = { memory };
+  OclLaunch launch = {
+    .range = { cleared / chunk + 1, 1, 1 },
+    .group = { 1, 1, 1 },
+    .n_args = G_N_ELEMENTS (args),
+    .args = args,
+    .memories = memories,
+  };
+
+  gboolean queued =
+      (data == NULL || ocl_opencl_write (session->service, memory, 0, data, size, error)) &&
+      ocl_opencl_launch (session->service, session->clear, &launch, error);
+  return ocl_opencl_finish (session->service, NULL, queued ? error : NULL) && queued;
+}
+
+OclMemory *
+ocl_opencl_memory_new (
+    OclSession *session, gsize size, gconstpointer data, gboolean host_backed, GError **error)
+{
+  cl_mem_flags flags = CL_MEM_READ_WRITE | (host_backed ? CL_MEM_ALLOC_HOST_PTR : 0);
+  GError *failure = NULL;
+  cl_int status;
+
+  OCL_SCOPED_LOCK (&session->service_lock);
+  if (!prepare_queue (session, &failure) || !prepare_kernel (session, &failure)) {
+    failure->code = failure->code == OCL_ERROR_BUILD ? OCL_ERROR_BUILD : OCL_ERROR_DEVICE_LOST;
+    g_propagate_error (error, failure);
+    return NULL;
+  }
+
+  OclMemory *memory = (OclMemory *) clCreateBuffer (session->context, flags, size, NULL, &status);
+  if (!ocl_opencl_check (status, "clCreateBuffer", error))
+    return NULL;
+  if (commit (session, memory, size, data, &failure))
+    return memory;
+
+  /* So small a kernel is only ever refused for want of memory. */
+  if (failure->code == OCL_ERROR_KERNEL)
+    failure->code = OCL_ERROR_MEMORY_REFUSED;
+  g_propagate_error (error, failure);
+  ocl_opencl_memory_free (memory);
+  return NULL;
+}
+
+void
+ocl_opencl_memory_free (OclMemory *memory)
+{
+  clReleaseMemObject ((cl_mem) memory);
+}
+
+OclMemory *
+ocl_opencl_pin (OclSession *session, gsize size, gpointer *data)
+{
+  cl_int status;
+
+  OCL_SCOPED_LOCK (&session->service_lock);
+  if (!prepare_queue (session, NULL))
+    return NULL;
+
+  cl_mem memory = clCreateBuffer (
+      session->context, CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR, size, NULL, &status);
+  if (status != CL_SUCCESS)
+    return NULL;
+
+  *data = clEnqueueMapBuffer (ocl_opencl_queue_get_handle (session->service), memory, CL_TRUE,
+      CL_MAP_READ | CL_MAP_WRITE, 0, size, 0, NULL, NULL, &status);
+  if (status == CL_SUCCESS)
+    return (OclMemory *) memory;
+  clReleaseMemObject (memory);
+  return NULL;
+}
+
+void
+ocl_opencl_unpin (OclSession *session, OclMemory *memory, gpointer data)
+{
+  OCL_SCOPED_LOCK (&session->service_lock);
+  cl_command_queue queue = ocl_opencl_queue_get_handle (session->service);
+
+  if (clEnqueueUnmapMemObject (queue, (cl_mem) memory, data, 0, NULL, NULL) == CL_SUCCESS)
+    clFinish (queue);
+  clReleaseMemObject ((cl_mem) memory);
+}

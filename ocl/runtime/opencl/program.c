@@ -1,0 +1,151 @@
+/* Builds programs, from the cache where it can, and makes their kernels. */
+#include "ocl/runtime/opencl/cache.h"
+#include "ocl/runtime/opencl/session.h"
+
+/* Enough of a build log to show the first errors. */
+#define MAX_LOG_BYTES 4000
+
+static gchar *
+make_options (const OclDevice *device, const gchar *defines)
+{
+  /* -w: drivers print their warnings. Denormals are slow on CPUs, and no result here needs them. */
+  return g_strdup_printf ("-w -cl-denorms-are-zero -cl-std=CL%s -DOCL_VECTOR_WIDTH=%u %s",
+      device->version < 120 ? "1.1" : "1.2", device->vector_width, defines != NULL ? defines : "");
+}
+
+static void
+append_build_log (OclSession *session, cl_program program, GError *error)
+{
+  cl_device_id id = session->device->handle;
+  gsize size = 0;
+
+  if (clGetProgramBuildInfo (program, id, CL_PROGRAM_BUILD_LOG, 0, NULL, &size) != CL_SUCCESS)
+    return;
+
+  g_autofree gchar *log = g_try_malloc0 (size + 1);
+  if (log == NULL ||
+      clGetProgramBuildInfo (program, id, CL_PROGRAM_BUILD_LOG, size, log, NULL) != CL_SUCCESS)
+    return;
+
+  log[MIN (size, MAX_LOG_BYTES)] = '\0';
+  g_autofree gchar *text = g_utf8_make_valid (g_strstrip (log), -1);
+  g_autofree gchar *summary = error->message;
+  error->message = g_strdup_printf ("%s; the build log says:\n%s", summary, text);
+}
+
+/* Takes @program, and returns it if it builds. */
+static cl_program
+build (OclSession *session, cl_program program, const gchar *options, GError **error)
+{
+  cl_device_id id = session->device->handle;
+  GError *failure = NULL;
+
+  if (ocl_opencl_check (
+          clBuildProgram (program, 1, &id, options, NULL, NULL), "clBuildProgram", &failure))
+    return program;
+
+  g_prefix_error (&failure, "the build failed: ");
+  append_build_log (session, program, failure);
+  g_propagate_error (error, failure);
+  clReleaseProgram (program);
+  return NULL;
+}
+
+static cl_program
+load_cached (OclSession *session, const gchar *key, const gchar *options)
+{
+  g_autoptr (GBytes) entry = ocl_cache_load (key);
+  cl_device_id id = session->device->handle;
+  cl_int status;
+  gsize size;
+
+  if (entry == NULL)
+    return NULL;
+
+  const guchar *binary = g_bytes_get_data (entry, &size);
+  cl_program program =
+      clCreateProgramWithBinary (session->context, 1, &id, &size, &binary, NULL, &status);
+  return status == CL_SUCCESS ? build (session, program, options, NULL) : NULL;
+}
+
+static void
+store_cached (cl_program program, const gchar *key)
+{
+  gsize size = 0;
+
+  /* In an application's context of several devices there is more than one size, and this fails. */
+  if (!ocl_cache_is_writable () ||
+      clGetProgramInfo (program, CL_PROGRAM_BINARY_SIZES, sizeof (size), &size, NULL) != CL_SUCCESS)
+    return;
+
+  g_autofree guchar *binary = g_try_malloc (size);
+  if (binary != NULL &&
+      clGetProgramInfo (program, CL_PROGRAM_BINARIES, sizeof (binary), &binary, NULL) == CL_SUCCESS)
+    ocl_cache_store (key, binary, size);
+}
+
+OclProgram *
+ocl_opencl_program_new (
+    OclSession *session, const OclProgramSource *source, const gchar *defines, GError **error)
+{
+  g_autofree gchar *options = make_options (session->device, defines);
+  g_autofree gchar *key = ocl_cache_make_key (session->cache_identity, options, source->source);
+  cl_program program = load_cached (session, key, options);
+  const gchar *text = source->source;
+  cl_int status;
+
+  if (program != NULL)
+    return (OclProgram *) program;
+
+  program = clCreateProgramWithSource (session->context, 1, &text, NULL, &status);
+  if (!ocl_opencl_check (status, "clCreateProgramWithSource", error))
+    return NULL;
+  program = build (session, program, options, error);
+  if (program != NULL)
+    store_cached (program, key);
+  return (OclProgram *) program;
+}
+
+void
+ocl_opencl_program_free (OclProgram *program)
+{
+  clReleaseProgram ((cl_program) program);
+}
+
+OclEntry *
+ocl_opencl_entry_new (OclSession *session, OclProgram *program, const OclSignature *signature,
+    OclEntryLimits *limits, GError **error)
+{
+  cl_device_id id = session->device->handle;
+  cl_ulong local_memory = 0;
+  cl_int status;
+  cl_kernel kernel = clCreateKernel ((cl_program) program, signature->name, &status);
+
+  if (!ocl_opencl_check (status, "clCreateKernel", error))
+    return NULL;
+
+  /* A kernel that needs many registers allows smaller groups than its device does. */
+  status = clGetKernelWorkGroupInfo (kernel, id, CL_KERNEL_WORK_GROUP_SIZE,
+      sizeof (limits->max_group_size), &limits->max_group_size, NULL);
+  if (status == CL_SUCCESS) {
+    status = clGetKernelWorkGroupInfo (
+        kernel, id, CL_KERNEL_LOCAL_MEM_SIZE, sizeof (local_memory), &local_memory, NULL);
+  }
+  if (!ocl_opencl_check (status, "clGetKernelWorkGroupInfo", error)) {
+    clReleaseKernel (kernel);
+    return NULL;
+  }
+
+  /* NVIDIA's driver says 256 for every kernel, and launches whatever the registers allow. */
+  if (session->device->nvidia_capability != 0)
+    limits->max_group_size = session->device->max_group_size;
+  limits->local_memory = local_memory;
+  memcpy (limits->max_group, session->max_group, sizeof (limits->max_group));
+  return (OclEntry *) kernel;
+}
+
+void
+ocl_opencl_entry_free (OclEntry *entry)
+{
+  clReleaseKernel ((cl_kernel) entry);
+}

@@ -1,0 +1,329 @@
+#include "ocl/runtime/registry.h"
+
+#include "config.h"
+#include "ocl/runtime/error.h"
+#include "ocl/runtime/opencl/opencl.h"
+#include "ocl/runtime/self-test.h"
+#include "ocl/runtime/survey.h"
+
+/* A device is given up after this many rebuilds in a row. One that then stays sound for an hour
+ * starts afresh, so that rare faults do not add up over months. */
+#define MAX_REBUILDS 3
+#define FORGIVE_AFTER G_TIME_SPAN_HOUR
+
+/* Plans made again on one context. Each lowers the family or halves the budget, so a sound caller
+ * needs a few per stream; this only ends the loop on a driver that refuses everything. */
+#define MAX_RETRIES 256
+
+/* A device's successive contexts. It lives as long as any of them, lost ones included. */
+struct _OclSlot
+{
+  guint users;
+  gboolean shared; /* listed in @slots */
+  gpointer handle;
+  OclContext *current; /* not owned; NULL between contexts */
+  guint openings;
+  gint64 opened_at;
+};
+
+/* Recursive, because a context that fails its self-test is freed while this is held. */
+static GRecMutex lock;
+static GSList *slots;
+
+#define LOCK_REGISTRY() \
+  G_GNUC_UNUSED g_autoptr (GRecMutexLocker) locker = g_rec_mutex_locker_new (&lock)
+
+/* What is being looked for. */
+typedef struct
+{
+  const gchar *selector; /* resolved */
+  const gchar *limits;
+  gboolean shared;
+} Request;
+
+static OclSlot *
+slot_acquire (const Request *request, const OclDevice *device)
+{
+  OclSlot *slot = NULL;
+
+  for (GSList *link = slots; request->shared && link != NULL; link = link->next) {
+    if (((OclSlot *) link->data)->handle == device->handle)
+      slot = link->data;
+  }
+  if (slot == NULL) {
+    slot = g_new0 (OclSlot, 1);
+    slot->shared = request->shared;
+    slot->handle = device->handle;
+    if (slot->shared)
+      slots = g_slist_prepend (slots, slot);
+  }
+  slot->users++;
+  return slot;
+}
+
+void
+ocl_slot_leave (OclSlot *slot, OclContext *context)
+{
+  LOCK_REGISTRY ();
+
+  if (slot->current == context)
+    slot->current = NULL;
+  if (--slot->users == 0) {
+    slots = g_slist_remove (slots, slot);
+    g_free (slot);
+  }
+}
+
+static OclContext *
+slot_get_sound_context (OclSlot *slot)
+{
+  OclContext *context = slot->current != NULL ? ocl_context_try_ref (slot->current) : NULL;
+
+  if (context != NULL && ocl_context_is_lost (context))
+    g_clear_pointer (&context, ocl_context_unref);
+  return context;
+}
+
+static OclContext *
+open_tested (const OclDevice *device, const gchar *limits, gpointer foreign, GError **error)
+{
+  g_autoptr (OclContext) context = ocl_context_open (device, limits, foreign, error);
+
+  if (context == NULL || !ocl_context_self_test (context, error))
+    return NULL;
+  return g_steal_pointer (&context);
+}
+
+/* The slot's context if that is sound, else a new one. The caller holds @slot. */
+static OclContext *
+slot_open (OclSlot *slot, const OclDevice *device, const gchar *limits, GError **error)
+{
+  OclContext *context = slot_get_sound_context (slot);
+
+  if (context != NULL)
+    return context;
+
+  if (g_get_monotonic_time () - slot->opened_at > FORGIVE_AFTER)
+    slot->openings = MIN (slot->openings, 1);
+  if (slot->openings > MAX_REBUILDS) {
+    g_set_error (error, OCL_ERROR, OCL_ERROR_DEVICE_LOST,
+        "Device '%s' kept failing after %d rebuilds", device->name, MAX_REBUILDS);
+    return NULL;
+  }
+  slot->openings++;
+  slot->opened_at = g_get_monotonic_time ();
+
+  context = open_tested (device, limits, NULL, error);
+  if (context != NULL) {
+    context->slot = slot;
+    slot->current = context;
+    slot->users++;
+  }
+  return context;
+}
+
+static void
+append_sentence (GString *text, const gchar *sentence)
+{
+  g_string_append (text, sentence);
+  g_string_append (text, g_str_has_suffix (sentence, ".") ? " " : ". ");
+}
+
+/* The first of @candidates, from @first on, that works. Adds a sentence to @reasons for each that
+ * does not, and leaves the first failure's code in @code. */
+static OclContext *
+open_first (
+    const Request *request, GPtrArray *candidates, guint first, GString *reasons, gint *code)
+{
+  for (guint i = first; i < candidates->len; i++) {
+    const OclDevice *device = candidates->pdata[i];
+    g_autoptr (GError) failure = NULL;
+
+    OclSlot *slot = slot_acquire (request, device);
+    OclContext *context = slot_open (slot, device, request->limits, &failure);
+    ocl_slot_leave (slot, NULL);
+    if (context != NULL)
+      return context;
+
+    if (i == first)
+      *code = failure->code;
+    append_sentence (reasons, failure->message);
+    if (failure->code == OCL_ERROR_SETTINGS)
+      break;
+  }
+  return NULL;
+}
+
+static OclContext *
+choose (const Request *request, GError **error)
+{
+  LOCK_REGISTRY ();
+  g_autoptr (OclSurvey) survey = ocl_survey_new_for (request->selector);
+  g_autoptr (GPtrArray) candidates = ocl_survey_select (survey, request->selector);
+  g_autoptr (GString) reasons = g_string_new (NULL);
+  gint code = OCL_ERROR_NO_DEVICE;
+
+  if (candidates->len == 0) {
+    ocl_survey_explain_absence (survey, request->selector, error);
+    return NULL;
+  }
+
+  OclContext *context = open_first (request, candidates, 0, reasons, &code);
+  if (context == NULL) {
+    g_autofree gchar *devices = ocl_survey_describe (survey);
+    g_set_error (error, OCL_ERROR, code, "Cannot use device=%s: %s%s%s", request->selector,
+        reasons->str, devices,
+        code == OCL_ERROR_SETTINGS ? ""
+                                   : " Install a newer driver for it, or choose another device; "
+                                     "gst-oclvision-info tests each one.");
+    return NULL;
+  }
+
+  if (g_str_equal (request->selector, "auto") && context->device->kind != OCL_DEVICE_GPU) {
+    g_autofree gchar *hidden = ocl_survey_describe_hidden_gpus (survey);
+    if (hidden != NULL)
+      append_sentence (reasons, hidden);
+  }
+  if (reasons->len > 0) {
+    ocl_context_warn (
+        context, "passed over", "%sUsing '%s' instead.", reasons->str, context->device->name);
+  }
+  return context;
+}
+
+OclContext *
+ocl_context_acquire (const gchar *selector, GError **error)
+{
+  Request request = { ocl_selector_resolve (selector), g_getenv ("GST_OCLVISION_LIMITS"), TRUE };
+
+  return choose (&request, error);
+}
+
+OclContext *
+ocl_context_new (const gchar *selector, const gchar *limits, GError **error)
+{
+  /* The environment's limits come first, so that a family named here wins. */
+  const gchar *ambient = g_getenv ("GST_OCLVISION_LIMITS");
+  g_autofree gchar *all = g_strconcat (ambient != NULL ? ambient : "", ",", limits, NULL);
+  Request request = { ocl_selector_resolve (selector), all, FALSE };
+
+  return choose (&request, error);
+}
+
+OclContext *
+ocl_context_new_wrapped (gpointer cl_context, gpointer cl_device, GError **error)
+{
+#ifdef HAVE_OPENCL
+  g_autoptr (OclDevice) device = ocl_opencl_describe_foreign (cl_context, cl_device, error);
+
+  if (device == NULL)
+    return NULL;
+  return open_tested (device, g_getenv ("GST_OCLVISION_LIMITS"), cl_context, error);
+#else
+  g_set_error (error, OCL_ERROR, OCL_ERROR_NO_PLATFORM,
+      "Cannot use the application's cl_context: this build has no OpenCL support.");
+  return NULL;
+#endif
+}
+
+/* The place of @context's device among @candidates, or their number. */
+static guint
+find_candidate (GPtrArray *candidates, OclContext *context)
+{
+  guint index = 0;
+
+  while (index < candidates->len &&
+      ((OclDevice *) candidates->pdata[index])->handle != context->device->handle)
+    index++;
+  return index;
+}
+
+gboolean
+ocl_context_matches (OclContext *context, const gchar *selector)
+{
+  selector = ocl_selector_resolve (selector);
+  if (g_str_equal (selector, "auto"))
+    return TRUE;
+
+  LOCK_REGISTRY ();
+  g_autoptr (OclSurvey) survey = ocl_survey_new_for (selector);
+  g_autoptr (GPtrArray) candidates = ocl_survey_select (survey, selector);
+  return find_candidate (candidates, context) < candidates->len;
+}
+
+static OclContext *
+rebuild (OclContext *lost, const GError *failure, GString *reasons)
+{
+  for (;;) {
+    g_autoptr (GError) error = NULL;
+    guint openings = lost->slot->openings;
+    OclContext *context = slot_open (lost->slot, lost->device, lost->limits, &error);
+
+    if (context != NULL) {
+      g_atomic_int_set (
+          &context->family, MIN (ocl_context_get_family (context), ocl_context_get_family (lost)));
+      ocl_context_warn (context, "rebuilt", "%s. Its context has been rebuilt.", failure->message);
+      return context;
+    }
+    if (lost->slot->openings == openings) {
+      append_sentence (reasons, error->message);
+      return NULL;
+    }
+  }
+}
+
+/* Only ever moves on in the selector's order, so that two bad devices cannot alternate. */
+static OclContext *
+move_on (OclContext *context, const gchar *selector, GString *reasons)
+{
+  Request request = { ocl_selector_resolve (selector), context->limits, context->slot->shared };
+  g_autoptr (OclSurvey) survey = ocl_survey_new_for (request.selector);
+  g_autoptr (GPtrArray) candidates = ocl_survey_select (survey, request.selector);
+  guint index = find_candidate (candidates, context);
+  gint code;
+
+  OclContext *next = open_first (&request, candidates, index + 1, reasons, &code);
+  if (next != NULL)
+    ocl_context_warn (next, "moved on", "%sUsing '%s' instead.", reasons->str, next->device->name);
+  return next;
+}
+
+OclContext *
+ocl_context_recover (
+    OclContext *context, const gchar *selector, const GError *failure, GError **error)
+{
+  gint code = failure->domain == OCL_ERROR ? failure->code : -1;
+  gboolean can_retry = code == OCL_ERROR_KERNEL || code == OCL_ERROR_MEMORY_REFUSED;
+
+  if (!can_retry && code != OCL_ERROR_BUILD && code != OCL_ERROR_DEVICE_LOST) {
+    g_propagate_error (error, g_error_copy (failure));
+    return NULL;
+  }
+
+  if (can_retry && !ocl_context_is_lost (context) &&
+      g_atomic_int_add (&context->retries, 1) < MAX_RETRIES) {
+    if (code == OCL_ERROR_KERNEL) {
+      g_atomic_int_set (&context->family, OCL_FAMILY_PORTABLE);
+      ocl_context_warn (context, "portable",
+          "Falling back to the portable kernels, which are slower. %s", failure->message);
+    }
+    return ocl_context_ref (context);
+  }
+
+  LOCK_REGISTRY ();
+  g_autoptr (GString) reasons = g_string_new (NULL);
+  OclContext *next = NULL;
+
+  append_sentence (reasons, failure->message);
+  if (context->slot != NULL && ocl_context_is_lost (context))
+    next = rebuild (context, failure, reasons);
+  if (context->slot != NULL && next == NULL)
+    next = move_on (context, selector, reasons);
+  if (next == NULL) {
+    g_set_error (error, OCL_ERROR, code, "%s%s", reasons->str,
+        context->slot != NULL
+            ? "Check the driver with gst-oclvision-info, or choose another device."
+            : "The application's own cl_context cannot be replaced: make a new one.");
+  }
+  return next;
+}

@@ -1,0 +1,6 @@
+/* A quick check that a device builds, launches and transfers correctly. */
+#pragma once
+
+#include "ocl/runtime/context.h"
+
+gboolean ocl_context_self_test (OclContext *context, GError **error);

@@ -1,0 +1,217 @@
+#include "ocl/runtime/survey.h"
+
+#include "config.h"
+#include "ocl/runtime/error.h"
+#include "ocl/runtime/host.h"
+#include "ocl/runtime/native/native.h"
+#include "ocl/runtime/opencl/opencl.h"
+
+#define GPU_DRIVERS \
+  "the GPU's OpenCL driver (nvidia-opencl-icd, intel-opencl-icd, mesa-opencl-icd or the board " \
+  "maker's)"
+#define CPU_DRIVER "pocl-opencl-icd"
+
+static OclSurvey *
+survey_new (gboolean with_opencl)
+{
+  OclSurvey *survey = g_new0 (OclSurvey, 1);
+
+  survey->devices = g_ptr_array_new_with_free_func ((GDestroyNotify) ocl_device_free);
+  survey->empty_platforms = g_ptr_array_new_with_free_func (g_free);
+  survey->faults = g_ptr_array_new_with_free_func (g_free);
+#ifdef HAVE_OPENCL
+  if (with_opencl) {
+    ocl_opencl_survey (survey);
+    survey->forbidden_gpu = ocl_host_find_forbidden_gpu (OCL_HOST_ROOT);
+  }
+#endif
+#ifdef HAVE_NATIVE
+  OclDevice *native = ocl_native_device_new ();
+  if (native != NULL)
+    g_ptr_array_add (survey->devices, native);
+#endif
+  return survey;
+}
+
+OclSurvey *
+ocl_survey_new (void)
+{
+  return survey_new (TRUE);
+}
+
+static gboolean
+is (const gchar *selector, const gchar *word)
+{
+  return g_ascii_strcasecmp (selector, word) == 0;
+}
+
+OclSurvey *
+ocl_survey_new_for (const gchar *selector)
+{
+#ifdef HAVE_NATIVE
+  return survey_new (!is (selector, "native"));
+#else
+  return survey_new (TRUE);
+#endif
+}
+
+void
+ocl_survey_free (OclSurvey *survey)
+{
+  g_ptr_array_unref (survey->devices);
+  g_ptr_array_unref (survey->empty_platforms);
+  g_ptr_array_unref (survey->faults);
+  g_free (survey->forbidden_gpu);
+  g_free (survey);
+}
+
+static gboolean
+is_automatic (const gchar *selector)
+{
+  return selector == NULL || *selector == '\0' || is (selector, "auto");
+}
+
+const gchar *
+ocl_selector_resolve (const gchar *selector)
+{
+  if (is_automatic (selector))
+    selector = g_getenv ("GST_OCLVISION_DEVICE");
+  return is_automatic (selector) ? "auto" : selector;
+}
+
+/* A discrete GPU, an integrated one, then the CPU paths, of which `native` benchmarks faster. */
+static guint
+get_rank (const OclDevice *device)
+{
+  switch (device->kind) {
+    case OCL_DEVICE_GPU:
+      return device->unified_memory ? 1 : 0;
+    case OCL_DEVICE_NATIVE:
+      return 2;
+    case OCL_DEVICE_OPENCL_CPU:
+      return 3;
+    default:
+      return 4;
+  }
+}
+
+#define N_RANKS 5
+
+static gboolean
+contains_ignoring_case (const gchar *text, const gchar *part)
+{
+  g_autofree gchar *lower_text = g_ascii_strdown (text, -1);
+  g_autofree gchar *lower_part = g_ascii_strdown (part, -1);
+
+  return strstr (lower_text, lower_part) != NULL;
+}
+
+static gboolean
+selects (const OclSurvey *survey, const gchar *selector, guint index)
+{
+  const OclDevice *device = survey->devices->pdata[index];
+  guint64 number;
+
+  if (is (selector, "auto"))
+    return TRUE;
+  if (is (selector, "cpu"))
+    return device->kind == OCL_DEVICE_NATIVE || device->kind == OCL_DEVICE_OPENCL_CPU;
+  if (is (selector, "gpu") || is (selector, "opencl-cpu") || is (selector, "native"))
+    return is (selector, ocl_device_kind_get_name (device->kind));
+  /* A longer number is part of a name, as in 4090. */
+  if (g_ascii_string_to_unsigned (selector, 10, 0, 99, &number, NULL))
+    return number == index;
+  return contains_ignoring_case (device->name, selector);
+}
+
+GPtrArray *
+ocl_survey_select (const OclSurvey *survey, const gchar *selector)
+{
+  GPtrArray *selected = g_ptr_array_new ();
+
+  for (guint rank = 0; rank < N_RANKS; rank++) {
+    for (guint i = 0; i < survey->devices->len; i++) {
+      if (get_rank (survey->devices->pdata[i]) == rank && selects (survey, selector, i))
+        g_ptr_array_add (selected, survey->devices->pdata[i]);
+    }
+  }
+  return selected;
+}
+
+gchar *
+ocl_survey_describe (const OclSurvey *survey)
+{
+  GString *text = g_string_new (survey->devices->len > 0 ? "Devices here:" : "Devices here: none");
+
+  for (guint i = 0; i < survey->devices->len; i++) {
+    const OclDevice *device = survey->devices->pdata[i];
+    g_string_append_printf (text, "%s %u '%s' (%s)", i > 0 ? "," : "", i, device->name,
+        ocl_device_kind_get_name (device->kind));
+  }
+  for (guint i = 0; i < survey->empty_platforms->len; i++) {
+    g_string_append_printf (
+        text, "; platform '%s' lists no device", (gchar *) survey->empty_platforms->pdata[i]);
+  }
+  g_string_append_c (text, '.');
+  return g_string_free (text, FALSE);
+}
+
+static gboolean
+has_gpu (const OclSurvey *survey)
+{
+  g_autoptr (GPtrArray) gpus = ocl_survey_select (survey, "gpu");
+
+  return gpus->len > 0;
+}
+
+gchar *
+ocl_survey_describe_hidden_gpus (const OclSurvey *survey)
+{
+  GString *text = g_string_new (NULL);
+
+  for (guint i = 0; i < survey->faults->len; i++)
+    g_string_append_printf (text, "%s ", (gchar *) survey->faults->pdata[i]);
+  if (survey->forbidden_gpu != NULL && !has_gpu (survey)) {
+    g_string_append_printf (text,
+        "This user has no permission to open %s: add the user to the group that owns it (often "
+        "'render' or 'video') and log in again.",
+        survey->forbidden_gpu);
+  }
+
+  gchar *sentences = g_string_free (text, text->len == 0);
+  return sentences != NULL ? g_strchomp (sentences) : NULL;
+}
+
+void
+ocl_survey_explain_absence (const OclSurvey *survey, const gchar *selector, GError **error)
+{
+  g_autofree gchar *devices = ocl_survey_describe (survey);
+  g_autofree gchar *hidden = ocl_survey_describe_hidden_gpus (survey);
+  gboolean wants_cpu = is (selector, "cpu") || is (selector, "opencl-cpu");
+  OclError code = OCL_ERROR_NO_DEVICE;
+  const gchar *cause = "no device matches";
+  const gchar *remedy = wants_cpu ? "Install " CPU_DRIVER
+      : is (selector, "gpu")      ? "Install " GPU_DRIVERS
+                                  : "Install " GPU_DRIVERS ", or " CPU_DRIVER " for the CPU";
+
+  if (is (selector, "native")) {
+    cause = "this build has no native kernels for this CPU";
+    remedy = "Build with clang installed and -Dnative=enabled";
+  } else if (survey->n_platforms == 0) {
+    code = OCL_ERROR_NO_PLATFORM;
+#ifdef HAVE_OPENCL
+    cause = "no OpenCL platform is installed";
+#else
+    cause = "this build has no OpenCL support";
+    remedy = "Build with ocl-icd-opencl-dev installed and -Dopencl=enabled";
+#endif
+  } else if (!wants_cpu && survey->forbidden_gpu != NULL && !has_gpu (survey)) {
+    code = OCL_ERROR_NO_PERMISSION;
+    cause = "no permission to use the GPU";
+    remedy = "Grant that permission";
+  }
+
+  g_set_error (error, OCL_ERROR, code, "Cannot use device=%s: %s. %s%s%s %s%s.", selector, cause,
+      hidden != NULL ? hidden : "", hidden != NULL ? " " : "", devices, remedy,
+      survey->devices->len > 0 ? ", or set device=auto" : "");
+}

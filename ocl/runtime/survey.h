@@ -1,0 +1,38 @@
+/* The devices of this machine, and which of them a `device` value means. */
+#pragma once
+
+#include "ocl/runtime/context.h"
+
+typedef struct
+{
+  /* OclDevice, in the order that `device=N` counts: OpenCL's, then `native` */
+  GPtrArray *devices;
+  guint n_platforms;
+  GPtrArray *empty_platforms; /* the names of those that list no device */
+  GPtrArray *faults; /* sentences on platforms and devices that did not answer */
+  gchar *forbidden_gpu; /* a GPU's device node that this user may not open, or NULL */
+} OclSurvey;
+
+/* Loads the OpenCL drivers and asks them. */
+OclSurvey *ocl_survey_new (void);
+
+/* As ocl_survey_new(), but loads no driver if @selector cannot mean an OpenCL device. */
+OclSurvey *ocl_survey_new_for (const gchar *selector);
+void ocl_survey_free (OclSurvey *survey);
+
+/* @selector, or where that is NULL, empty or `auto`, what GST_OCLVISION_DEVICE says, or `auto`. */
+const gchar *ocl_selector_resolve (const gchar *selector);
+
+/* The devices that a resolved @selector means, in the order to try them. They belong to @survey. */
+GPtrArray *ocl_survey_select (const OclSurvey *survey, const gchar *selector);
+
+/* Sets @error for a @selector that means no device: why, what there is, and what to install. */
+void ocl_survey_explain_absence (const OclSurvey *survey, const gchar *selector, GError **error);
+
+/* A sentence that lists the devices and the platforms that have none. */
+gchar *ocl_survey_describe (const OclSurvey *survey);
+
+/* Sentences on why a GPU may be missing from the list, or NULL. */
+gchar *ocl_survey_describe_hidden_gpus (const OclSurvey *survey);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (OclSurvey, ocl_survey_free)
