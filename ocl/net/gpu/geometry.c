@@ -1,0 +1,42 @@
+#include "ocl/net/gpu/geometry.h"
+
+#include <math.h>
+
+/* Granlund and Montgomery, "Division by invariant integers using multiplication". */
+NetDivisor
+ocl_gpu_divisor (gint value)
+{
+  guint shift = value > 1 ? g_bit_storage ((gulong) value - 1) : 0;
+  guint64 excess = (G_GUINT64_CONSTANT (1) << shift) - (guint64) value;
+
+  return (
+      NetDivisor){ value, (gint) (guint32) ((excess << 32) / (guint64) value + 1), (gint) shift };
+}
+
+gboolean
+ocl_gpu_view_is_aligned (const OclView *view, gint unit)
+{
+  NetMap map = ocl_view_get_map (view, 1);
+
+  return map.offset % unit == 0 && map.pixel_stride % unit == 0 && map.channels % unit == 0;
+}
+
+/* Every discrete GPU takes 256. Those that share the host's memory, such as Mali and Adreno, lower
+ * a kernel's limit as its registers grow. */
+guint
+ocl_gpu_get_group_limit (const OclDevice *device)
+{
+  guint limit = device->unified_memory ? 128 : 256;
+
+  while (limit > device->max_group_size)
+    limit /= 2;
+  return limit;
+}
+
+NetActivation
+ocl_gpu_prefer_clip (NetActivation activation)
+{
+  if (activation.kind == NET_ACTIVATION_NONE)
+    return (NetActivation){ NET_ACTIVATION_CLIP, -INFINITY, INFINITY };
+  return activation;
+}

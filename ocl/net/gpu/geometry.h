@@ -1,0 +1,23 @@
+/* The sizes, alignments and divisors that the GPU family's launches are made of. */
+#pragma once
+
+#include "kernels/net/gpu/layout.h"
+#include "ocl/net/step.h"
+
+static inline guint64
+ocl_gpu_divide_up (guint64 count, guint64 unit)
+{
+  return (count + unit - 1) / unit;
+}
+
+/* For @value > 0. */
+NetDivisor ocl_gpu_divisor (gint value);
+
+/* Whether each pixel of the map @view falls into whole, aligned runs of @unit channels. */
+gboolean ocl_gpu_view_is_aligned (const OclView *view, gint unit);
+
+/* The largest group, a power of two, that a kernel with many registers can count on. */
+guint ocl_gpu_get_group_limit (const OclDevice *device);
+
+/* The same activation, as a clip if it can be one: kernels have a short path for that. */
+NetActivation ocl_gpu_prefer_clip (NetActivation activation);

@@ -1,0 +1,10 @@
+/* The rows of the GPU family's table. */
+#pragma once
+
+#include "ocl/net/step.h"
+
+extern const OclMethod ocl_gpu_depthwise_method;
+extern const OclMethod ocl_gpu_tensor_method;
+extern const OclMethod ocl_gpu_tiled_method;
+extern const OclMethod ocl_gpu_pool_method;
+extern const OclMethod ocl_gpu_softmax_method;

@@ -1,0 +1,69 @@
+/* Softmax with a group for each row of scores. */
+#include "ocl/net/gpu/geometry.h"
+#include "ocl/net/gpu/methods.h"
+
+/* FAN in the kernel. */
+#define MIN_GROUP_SIZE 16
+
+/* A view of one row for each batch item, as a map of 1x1 images. */
+static NetMap
+get_rows (const OclView *view, guint batch)
+{
+  return (NetMap){
+    .offset = view->offset,
+    .pixel_stride = view->batch_stride,
+    .images = (gint) batch,
+    .height = 1,
+    .width = 1,
+    .channels = (gint) ocl_shape_get_count (&view->shape),
+    .is_half = view->is_half,
+  };
+}
+
+static gboolean
+accepts (const OclStep *step, const OclNetTarget *target)
+{
+  gint axis = g_bit_nth_lsf (step->axes, -1);
+  guint group_size = ocl_gpu_get_group_limit (target->device);
+
+  return ocl_shape_get_count (&step->output.shape) == (gsize) step->output.shape.dims[axis] &&
+      step->inputs[0].strides[axis] == 1 && step->output.strides[axis] == 1 &&
+      group_size >= MIN_GROUP_SIZE &&
+      target->device->local_memory >= (group_size + MIN_GROUP_SIZE) * sizeof (gfloat);
+}
+
+static gboolean
+prepare (OclTask *task, GError **error)
+{
+  guint group_size = ocl_gpu_get_group_limit (task->target->device);
+  g_autofree gchar *defines = g_strdup_printf ("-DGROUP_SIZE=%u", group_size);
+  OclKernelDesc desc = {
+    .program = "net/gpu/softmax.gpu",
+    .name = "softmax",
+    .defines = defines,
+    .group = { group_size, 1, 1 },
+    .fixed_group = TRUE,
+  };
+
+  return ocl_task_add_kernel (task, &desc, error);
+}
+
+static void
+launch (const OclTask *task, guint batch)
+{
+  NetMap from = get_rows (&task->step->inputs[0], batch);
+  NetMap to = get_rows (&task->step->output, batch);
+
+  ocl_launch (task->stream, task->kernels[0],
+      OCL_RANGE ((gsize) batch * ocl_gpu_get_group_limit (task->target->device)),
+      ocl_task_input (task, 0, batch), ocl_task_output (task, batch), OCL_STRUCT (from),
+      OCL_STRUCT (to));
+}
+
+const OclMethod ocl_gpu_softmax_method = {
+  .name = "softmax",
+  .kind = OCL_STEP_SOFTMAX,
+  .accepts = accepts,
+  .prepare = prepare,
+  .launch = launch,
+};

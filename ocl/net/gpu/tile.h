@@ -1,0 +1,41 @@
+/* The tiles that a convolution's matrix product can be cut into, and the choice among them. */
+#pragma once
+
+#include "ocl/net/step.h"
+
+typedef enum
+{
+  OCL_DESIGN_TILED, /* tiled.gpu.cl, for any GPU */
+  OCL_DESIGN_TENSOR, /* mma.gpu.cl, for NVIDIA's tensor cores */
+} OclDesign;
+
+/* kernels/net/gpu/product.h explains these. */
+typedef struct
+{
+  OclDesign design;
+  guint pixels, channels; /* of a group */
+  guint part_pixels, part_channels; /* of a work-item, or of a warp on tensor cores */
+  guint slices, stages, ahead;
+} OclTile;
+
+/* A convolution's sizes, as NetProduct counts them. */
+typedef struct
+{
+  gboolean is_half;
+  guint chunk; /* channels */
+  guint groups, group_inputs, group_outputs, group_blocks;
+  guint tap_chunks, chunks;
+  guint pixels; /* of one batch item */
+} OclProductShape;
+
+OclProductShape ocl_product_get_shape (const OclStep *step, OclDesign design);
+
+extern const OclTile ocl_tiles[];
+extern const guint ocl_n_tiles;
+
+guint ocl_tile_get_group_size (const OclTile *tile);
+gboolean ocl_tile_fits (const OclTile *tile, const OclDevice *device);
+
+/* The tile of @design that should be the fastest for @batch items, or NULL if none fits @device. */
+const OclTile *ocl_tile_choose (
+    const OclStep *step, const OclDevice *device, OclDesign design, guint batch);
