@@ -144,6 +144,7 @@ attach_result (GstPatchMatchFlow *self, GstBuffer *buffer, const OclFlowResult *
   GstOclVisionFlowMeta *meta =
       gst_buffer_add_ocl_vision_flow_meta (buffer, (guint) params->width, (guint) params->height);
 
+  gst_ocl_vision_flow_meta_set_field (meta, params->grid_size, result->vectors, result->confidence);
   meta->status = (GstOclVisionFlowStatus) result->status;
   meta->mode = (GstOclVisionFlowMode) params->mode;
   meta->anchor = (GstOclVisionFlowAnchor) params->anchor;
@@ -155,7 +156,6 @@ attach_result (GstPatchMatchFlow *self, GstBuffer *buffer, const OclFlowResult *
   meta->match_cost = result->match_cost;
   meta->mean_motion = result->mean_motion;
   memcpy (meta->camera, result->camera, sizeof meta->camera);
-  gst_ocl_vision_flow_meta_set_field (meta, params->grid_size, result->vectors, result->confidence);
 
   if (result->device_vectors != NULL) {
     g_autoptr (GstOclVisionContext) context = gst_ocl_vision_analyser_get_context (&self->parent);
