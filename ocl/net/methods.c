@@ -33,7 +33,7 @@ ocl_method_choose (const OclStep *step, const OclNetTarget *target)
 {
   static const OclMethod *const *const tables[OCL_N_FAMILIES] = {
     [OCL_FAMILY_PORTABLE] = ocl_portable_methods,
-    [OCL_FAMILY_CPU] = ocl_portable_methods,
+    [OCL_FAMILY_CPU] = ocl_cpu_methods,
     [OCL_FAMILY_GPU] = ocl_gpu_methods,
   };
   const OclMethod *method = choose_from (tables[target->family], step, target);

@@ -30,22 +30,6 @@ get_map_range (const NetMap *map)
       (gsize) map->channels, (gsize) map->images * (gsize) map->height * (gsize) map->width);
 }
 
-static guint64
-get_conv_size (const OclStep *step, const OclNetTarget *target)
-{
-  return (1 + (guint64) ocl_step_get_filter_length (step)) * (guint64) step->output.shape.dims[1] *
-      sizeof (gfloat);
-}
-
-static void
-pack_conv (
-    const OclStep *step, const OclNetTarget *target, const OclConvWeights *from, gpointer packed)
-{
-  gsize channels = (gsize) step->output.shape.dims[1];
-
-  ocl_step_pack_panel (step, from, 0, channels, channels, packed);
-}
-
 static void
 launch_conv (const OclTask *task, guint batch)
 {
@@ -148,8 +132,8 @@ launch_matmul (const OclTask *task, guint batch)
 }
 
 const OclMethod *const ocl_portable_methods[] = {
-  &(const OclMethod){ "portable conv", OCL_STEP_CONV, .get_packed_size = get_conv_size,
-      .pack = pack_conv, .prepare = prepare, .launch = launch_conv },
+  &(const OclMethod){ "portable conv", OCL_STEP_CONV, .get_packed_size = ocl_step_get_plain_size,
+      .pack = ocl_step_pack_plain, .prepare = prepare, .launch = launch_conv },
   &(const OclMethod){ "portable pool", OCL_STEP_POOL, .prepare = prepare, .launch = launch_pool },
   &(const OclMethod){ "portable lrn", OCL_STEP_LRN, .prepare = prepare, .launch = launch_lrn },
   &(const OclMethod){ "portable elementwise", OCL_STEP_ELEMENTWISE, .prepare = prepare,

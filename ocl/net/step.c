@@ -98,3 +98,20 @@ ocl_step_pack_panel (const OclStep *step, const OclConvWeights *from, gsize firs
     }
   }
 }
+
+guint64
+ocl_step_get_plain_size (const OclStep *step, const OclNetTarget *target)
+{
+  return (1 + (guint64) ocl_step_get_filter_length (step)) * (guint64) step->output.shape.dims[1] *
+      sizeof (gfloat);
+}
+
+void
+ocl_step_pack_plain (
+    const OclStep *step, const OclNetTarget *target, const OclConvWeights *from, gpointer packed)
+{
+  gsize channels = (gsize) step->output.shape.dims[1];
+
+  ocl_step_pack_panel (step, from, 0, channels, channels, packed);
+}
+

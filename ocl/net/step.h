@@ -116,3 +116,8 @@ NetElementwise ocl_step_get_elementwise (const OclStep *step, guint batch);
  * each [window row][window column][input channel of the group]. Rows are @width floats apart. */
 void ocl_step_pack_panel (const OclStep *step, const OclConvWeights *from, gsize first, gsize count,
     gsize width, gfloat *panel);
+
+/* A method's get_packed_size() and pack() for all channels as one panel. */
+guint64 ocl_step_get_plain_size (const OclStep *step, const OclNetTarget *target);
+void ocl_step_pack_plain (
+    const OclStep *step, const OclNetTarget *target, const OclConvWeights *from, gpointer packed);

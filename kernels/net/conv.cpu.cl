@@ -1,0 +1,203 @@
+/* Any convolution, as a matrix product that reads its patches in place. One work-item computes a
+ * run of tiles (ROWS consecutive output pixels) for a run of panels.
+ *
+ * The weights are the panels of ocl_step_pack_panel(), then zeros for one pixel of padding. */
+#include "kernels/net/tile.h"
+
+/* The top left corners of a tile's windows. */
+typedef struct
+{
+  int y[ROWS], x[ROWS], place[ROWS];
+  int pixel, count;
+  int inside; /* no window reaches the padding */
+} Windows;
+
+typedef struct
+{
+  int image, y, x;
+} Cursor;
+
+/* Moves @cursor on by a tile. Rows past the last pixel repeat it. */
+INLINE void
+find_windows (Windows *windows, const NetConv *conv, Cursor *cursor)
+{
+  const NetWindow *window = &conv->window;
+  int last_y = conv->input.height - 1 - (window->height - 1) * window->dilation_y;
+  int last_x = conv->input.width - 1 - (window->width - 1) * window->dilation_x;
+
+  if (cursor->x + ROWS <= conv->output.width) {
+    int y = cursor->y * window->stride_y - window->pad_top;
+    int x = cursor->x * window->stride_x - window->pad_left;
+    int place =
+        ((cursor->image * conv->input.height + y) * conv->input.width + x) * conv->input.pixel_stride;
+    UNROLL for (int i = 0; i < ROWS; i++) {
+      windows->y[i] = y;
+      windows->x[i] = x + i * window->stride_x;
+      windows->place[i] = place + i * window->stride_x * conv->input.pixel_stride;
+    }
+    windows->inside = y >= 0 && y <= last_y && x >= 0 && windows->x[ROWS - 1] <= last_x;
+    cursor->x += ROWS;
+    return;
+  }
+
+  windows->inside = 1;
+  NO_UNROLL for (int i = 0; i < ROWS; i++) {
+    if (cursor->x == conv->output.width && i < windows->count) {
+      cursor->x = 0;
+      if (++cursor->y == conv->output.height) {
+        cursor->y = 0;
+        cursor->image++;
+      }
+    }
+    cursor->x += i < windows->count;
+
+    int y = windows->y[i] = cursor->y * window->stride_y - window->pad_top;
+    int x = windows->x[i] = (cursor->x - 1) * window->stride_x - window->pad_left;
+    windows->place[i] =
+        ((cursor->image * conv->input.height + y) * conv->input.width + x) * conv->input.pixel_stride;
+    windows->inside &= y >= 0 && y <= last_y && x >= 0 && x <= last_x;
+  }
+}
+
+INLINE void
+store_tile (Vector sums[ROWS][2], global const float *residual, global float *output,
+    const NetConv *conv, const Windows *windows, int channel, int left, int vectors)
+{
+  if (windows->count == ROWS && left >= vectors * LANES &&
+      conv->activation.kind <= NET_ACTIVATION_CLIP) {
+    if (conv->has_residual) {
+      residual += conv->residual.offset + windows->pixel * conv->residual.pixel_stride + channel;
+      UNROLL for (int i = 0; i < ROWS; i++, residual += conv->residual.pixel_stride) {
+        UNROLL for (int v = 0; v < vectors; v++)
+          sums[i][v] += load_vector (residual + v * LANES);
+      }
+    }
+    output += conv->output.offset + windows->pixel * conv->output.pixel_stride + channel;
+    UNROLL for (int i = 0; i < ROWS; i++, output += conv->output.pixel_stride) {
+      UNROLL for (int v = 0; v < vectors; v++) {
+        store_vector (clip_vector (sums[i][v], conv->activation.alpha, conv->activation.beta),
+            output + v * LANES);
+      }
+    }
+    return;
+  }
+
+  /* A copy, since indexing the sums by a variable would keep them out of registers. */
+  Vector spilled[ROWS * 2];
+  UNROLL for (int i = 0; i < ROWS * vectors; i++)
+    spilled[i] = sums[i / vectors][i % vectors];
+  NO_UNROLL for (int i = 0; i < windows->count * vectors; i++) {
+    int lane = i % vectors * LANES;
+    finish_vector (spilled[i], residual, output, conv, windows->pixel + i / vectors, channel + lane,
+        left - lane);
+  }
+}
+
+typedef struct
+{
+  global const float *input, *zeros, *residual;
+  global float *output;
+  int depth; /* input channels per group */
+  int joined; /* the taps of a window's row are adjacent in memory, as in a first layer */
+} Operands;
+
+INLINE void
+convolve_tile (const Operands *operands, const NetConv *conv, const Windows *windows,
+    global const float *weights, Panel panel, int width, int vectors, Lookahead *ahead)
+{
+  const NetWindow *window = &conv->window;
+  global const float *input = operands->input + panel.group * operands->depth;
+  int taps_at_once = windows->inside && operands->joined ? window->width : 1;
+  int run = taps_at_once * operands->depth;
+  Vector sums[ROWS][2];
+
+  UNROLL for (int i = 0; i < ROWS; i++) {
+    UNROLL for (int v = 0; v < vectors; v++)
+      sums[i][v] = load_vector (weights + v * LANES);
+  }
+  weights += width;
+
+  NO_UNROLL for (int row = 0; row < window->height; row++) {
+    NO_UNROLL for (int column = 0; column < window->width; column += taps_at_once) {
+      int down = row * window->dilation_y, right = column * window->dilation_x;
+      int shift = (down * conv->input.width + right) * conv->input.pixel_stride;
+      global const float *rows[ROWS];
+
+      if (windows->inside) {
+        UNROLL for (int i = 0; i < ROWS; i++)
+          rows[i] = input + (windows->place[i] + shift);
+      } else {
+        UNROLL for (int i = 0; i < ROWS; i++) {
+          int inside = ((uint) (windows->y[i] + down) < (uint) conv->input.height) &
+              ((uint) (windows->x[i] + right) < (uint) conv->input.width);
+          rows[i] = inside ? input + (windows->place[i] + shift) : operands->zeros;
+        }
+      }
+      multiply_tile (sums, rows, run, weights, width, vectors, ahead);
+      weights += run * width;
+    }
+  }
+  store_tile (sums, operands->residual, operands->output, conv, windows, panel.channel, panel.left,
+      vectors);
+}
+
+kernel void
+convolve (global const float *input, global const float *residual, global const float *weights,
+    global float *output, NetConv step, NetShares shares, int zeros)
+{
+  int item = get_global_id (0);
+  if (item >= shares.tile_runs * shares.panel_runs)
+    return;
+
+  const NetConv conv = step;
+  int depth = conv.input.channels / conv.groups, channels = conv.output.channels / conv.groups;
+  int panel_rows = 1 + depth * conv.window.height * conv.window.width;
+  int pixels = conv.output.images * conv.output.height * conv.output.width;
+  Operands operands = { input + conv.input.offset, weights + zeros, residual, output, depth,
+    conv.input.pixel_stride == depth && conv.window.dilation_x == 1 };
+
+  Share share = find_share (&shares, item);
+  Panel first = find_panel (&conv, share.first_panel);
+  int row = share.first_tile * ROWS / conv.output.width;
+  Cursor cursor = { row / conv.output.height, row % conv.output.height,
+    share.first_tile * ROWS % conv.output.width };
+
+  /* The work-items that share these panels fetch the next ones between them. */
+  Lookahead ahead = { (size_t) weights, 0 };
+  if (shares.tiles_first) {
+    size_t run_size = (size_t) shares.panels_per_item * panel_rows * PANEL * sizeof (float);
+    ahead.step = (PANEL * sizeof (float) + shares.tiles - 1) / shares.tiles;
+    ahead.address = (size_t) (weights + first.column * panel_rows) + run_size +
+        run_size / shares.tiles * share.first_tile;
+  }
+
+  for (int tile = share.first_tile; tile < share.end_tile; tile++) {
+    Windows windows;
+    windows.pixel = tile * ROWS;
+    windows.count = smaller (ROWS, pixels - windows.pixel);
+    find_windows (&windows, &conv, &cursor);
+
+    Panel panel = first;
+    for (int index = share.first_panel; index < share.end_panel; index++) {
+      global const float *filters = weights + panel.column * panel_rows;
+      int width = get_panel_width (panel);
+
+      if (WHOLE_PANELS && width == PANEL) {
+        convolve_tile (&operands, &conv, &windows, filters, panel, PANEL, 2, &ahead);
+      } else {
+        NO_UNROLL for (int lane = 0; lane < width; lane += LANES) {
+          Panel part = { panel.group, panel.channel + lane, panel.left - lane, 0 };
+          convolve_tile (&operands, &conv, &windows, filters + lane, part, width, 1, &ahead);
+        }
+      }
+
+      panel.column += width;
+      panel.channel += smaller (width, panel.left);
+      panel.left -= width;
+      if (panel.left <= 0) {
+        panel.group++;
+        panel.left = channels;
+      }
+    }
+  }
+}

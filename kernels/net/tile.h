@@ -1,0 +1,86 @@
+/* The register tile that convolutions are made of: ROWS pixels by one or two vectors of channels.
+ * A panel is the weights for those channels, one row of one or two vectors per input value. */
+#include "kernels/net/vector.h"
+
+#define ROWS NET_CPU_TILE_ROWS (OCL_VECTOR_WIDTH)
+#define PANEL (2 * LANES)
+
+/* Sixteen registers of four floats hold only half a tile. */
+#if OCL_VECTOR_WIDTH >= 8 || defined(__aarch64__)
+#define WHOLE_PANELS 1
+#else
+#define WHOLE_PANELS 0
+#endif
+
+/* Weights that come from main memory are fetched a little at a time while the last ones are used. */
+typedef struct
+{
+  size_t address, step;
+} Lookahead;
+
+/* @vectors must be a constant. */
+INLINE void
+multiply_tile (Vector sums[ROWS][2], global const float *const rows[ROWS], int depth,
+    global const float *weights, int width, int vectors, Lookahead *ahead)
+{
+  NO_UNROLL for (size_t k = 0; k < (size_t) depth; k++) {
+    Vector first = load_vector (weights);
+    Vector second = vectors > 1 ? load_vector (weights + LANES) : first;
+
+    prefetch_line (ahead->address);
+    ahead->address += ahead->step;
+    UNROLL for (int i = 0; i < ROWS; i++) {
+      Vector value = rows[i][k];
+      sums[i][0] += value * first;
+      if (vectors > 1)
+        sums[i][1] += value * second;
+    }
+    weights += width;
+  }
+}
+
+typedef struct
+{
+  int first_tile, end_tile, first_panel, end_panel;
+} Share;
+
+INLINE Share
+find_share (const NetShares *shares, int item)
+{
+  int tile_run = shares->tiles_first ? item % shares->tile_runs : item / shares->panel_runs;
+  int panel_run = shares->tiles_first ? item / shares->tile_runs : item % shares->panel_runs;
+  Share share;
+
+  share.first_tile = tile_run * shares->tiles_per_item;
+  share.end_tile = smaller (share.first_tile + shares->tiles_per_item, shares->tiles);
+  share.first_panel = panel_run * shares->panels_per_item;
+  share.end_panel = smaller (share.first_panel + shares->panels_per_item, shares->panels);
+  return share;
+}
+
+/* Each group's output channels are padded to whole vectors and cut into panels. */
+typedef struct
+{
+  int group;
+  int channel; /* the first, among all outputs */
+  int left; /* channels from there to the group's end */
+  int column; /* the first, among padded channels */
+} Panel;
+
+INLINE Panel
+find_panel (const NetConv *conv, int index)
+{
+  int channels = conv->output.channels / conv->groups;
+  int per_group = (channels + PANEL - 1) / PANEL;
+  int group = index / per_group, start = index % per_group * PANEL;
+  Panel panel = { group, group * channels + start, channels - start,
+    group * ((channels + LANES - 1) / LANES * LANES) + start };
+
+  return panel;
+}
+
+INLINE int
+get_panel_width (Panel panel)
+{
+  return panel.left > LANES ? PANEL : LANES;
+}

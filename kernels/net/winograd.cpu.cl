@@ -1,0 +1,215 @@
+/* Convolutions by Winograd's minimal filtering, at the points 0, 1, -1, (2, -2) and infinity. The
+ * map is cut into overlapping patches, and a tile is ROWS patches. Channels come in whole vectors.
+ *
+ * Transformed input:  [tile][position in the patch][patch of the tile][channel]
+ * Weights, per panel: a row of biases, then [position][input channel of the group] rows */
+#include "kernels/net/tile.h"
+
+typedef struct
+{
+  int image, y, x; /* of its first output */
+} Patch;
+
+INLINE Patch
+find_patch (const NetWinograd *winograd, int index)
+{
+  int row = index / winograd->across;
+  Patch patch = { row / winograd->down, row % winograd->down * winograd->size,
+    index % winograd->across * winograd->size };
+
+  return patch;
+}
+
+/* In place, on @side values that are @step apart. */
+INLINE void
+transform_input_line (Vector *line, int step, int side)
+{
+  Vector d0 = line[0], d1 = line[step], d2 = line[2 * step], d3 = line[3 * step];
+
+  if (side == 4) {
+    line[0] = d0 - d2;
+    line[step] = d1 + d2;
+    line[2 * step] = d2 - d1;
+    line[3 * step] = d3 - d1;
+    return;
+  }
+
+  Vector d4 = line[4 * step], d5 = line[5 * step];
+  Vector even = d4 - 4.0f * d2, odd = d3 - 4.0f * d1;
+  Vector wide_even = d4 - d2, wide_odd = d3 - d1;
+  line[0] = 4.0f * (d0 - d2) + wide_even;
+  line[step] = even + odd;
+  line[2 * step] = even - odd;
+  line[3 * step] = wide_even + 2.0f * wide_odd;
+  line[4 * step] = wide_even - 2.0f * wide_odd;
+  line[5 * step] = (d5 - d3) - 4.0f * wide_odd;
+}
+
+/* @side must be a constant. */
+INLINE void
+transform_patch (global const float *input, global float *to, const NetConv *conv, Patch patch,
+    int side)
+{
+  const NetMap *map = &conv->input;
+  int top = patch.y - conv->window.pad_top, left = patch.x - conv->window.pad_left;
+  int corner = map->offset + ((patch.image * map->height + top) * map->width + left) * map->pixel_stride;
+  int has_column[6];
+
+  UNROLL for (int x = 0; x < side; x++)
+    has_column[x] = (uint) (left + x) < (uint) map->width;
+
+  NO_UNROLL for (int channel = 0; channel < map->channels; channel += LANES) {
+    Vector values[36];
+
+    NO_UNROLL for (int y = 0; y < side; y++) {
+      int has_row = (uint) (top + y) < (uint) map->height && patch.image < map->images;
+      int row = corner + y * map->width * map->pixel_stride + channel;
+      Vector line[6];
+      UNROLL for (int x = 0; x < side; x++)
+        line[x] = has_row && has_column[x] ? load_vector (input + (row + x * map->pixel_stride)) : 0.0f;
+      transform_input_line (line, 1, side);
+      UNROLL for (int x = 0; x < side; x++)
+        values[y * side + x] = line[x];
+    }
+    NO_UNROLL for (int x = 0; x < side; x++) {
+      Vector line[6];
+      UNROLL for (int y = 0; y < side; y++)
+        line[y] = values[y * side + x];
+      transform_input_line (line, 1, side);
+      UNROLL for (int y = 0; y < side; y++)
+        store_vector (line[y], to + ((y * side + x) * ROWS * map->channels + channel));
+    }
+  }
+}
+
+/* One work-item transforms one patch; those that fill up the last tile become zeros. */
+kernel void
+transform_input (global const float *input, global float *transformed, NetConv step,
+    NetWinograd winograd, int patches)
+{
+  int index = get_global_id (0);
+  if (index >= patches)
+    return;
+
+  const NetConv conv = step;
+  int positions = winograd.side * winograd.side;
+  global float *to = transformed + (index / ROWS * positions * ROWS + index % ROWS) * conv.input.channels;
+
+  if (winograd.side == 4)
+    transform_patch (input, to, &conv, find_patch (&winograd, index), 4);
+  else
+    transform_patch (input, to, &conv, find_patch (&winograd, index), 6);
+}
+
+/* From @side values @step apart to @size values @to_step apart. */
+INLINE void
+transform_output_line (const Vector *line, int step, Vector *to, int to_step, int side, int size)
+{
+  Vector sum = line[step] + line[2 * step], difference = line[step] - line[2 * step];
+
+  if (side == 4) {
+    to[0] = line[0] + sum;
+    to[to_step] = difference + line[3 * step];
+    return;
+  }
+
+  Vector wide_sum = line[3 * step] + line[4 * step];
+  Vector wide_difference = line[3 * step] - line[4 * step];
+  to[0] = line[0] + sum + wide_sum;
+  if (size == 2) {
+    to[to_step] = difference + 2.0f * wide_difference + line[5 * step];
+  } else {
+    to[to_step] = difference + 2.0f * wide_difference;
+    to[2 * to_step] = sum + 4.0f * wide_sum;
+    to[3 * to_step] = difference + 8.0f * wide_difference + line[5 * step];
+  }
+}
+
+/* @products has the patch's positions ROWS * 2 vectors apart. */
+INLINE void
+finish_patch (const Vector *products, Vector bias, global const float *residual,
+    global float *output, const NetConv *conv, const NetWinograd *winograd, Patch patch, int channel)
+{
+  int side = winograd->side, size = winograd->size;
+  int rows = smaller (size, conv->output.height - patch.y);
+  int columns = smaller (size, conv->output.width - patch.x);
+  int pixel = (patch.image * conv->output.height + patch.y) * conv->output.width + patch.x;
+  Vector halfway[4 * 6], line[4];
+
+  NO_UNROLL for (int x = 0; x < side; x++)
+    transform_output_line (products + x * ROWS * 2, side * ROWS * 2, halfway + x, 6, side, size);
+
+  NO_UNROLL for (int y = 0; y < rows; y++, pixel += conv->output.width) {
+    transform_output_line (halfway + y * 6, 1, line, 1, side, size);
+    NO_UNROLL for (int x = 0; x < columns; x++)
+      finish_vector (line[x] + bias, residual, output, conv, pixel + x, channel, LANES);
+  }
+}
+
+INLINE void
+multiply_position (global const float *values, int channels, int depth, global const float *weights,
+    int width, int vectors, Vector *products, Lookahead *ahead)
+{
+  global const float *rows[ROWS];
+  Vector sums[ROWS][2];
+
+  UNROLL for (int i = 0; i < ROWS; i++) {
+    rows[i] = values + i * channels;
+    sums[i][0] = sums[i][1] = 0.0f;
+  }
+  multiply_tile (sums, rows, depth, weights, width, vectors, ahead);
+  UNROLL for (int i = 0; i < ROWS; i++) {
+    UNROLL for (int v = 0; v < vectors; v++)
+      products[i * 2 + v] = sums[i][v];
+  }
+}
+
+/* One work-item computes the outputs of a run of tiles for one panel. */
+kernel void
+multiply_and_finish (global const float *transformed, global const float *residual,
+    global const float *weights, global float *output, NetConv step, NetWinograd shape,
+    NetShares shares)
+{
+  int item = get_global_id (0);
+  if (item >= shares.tile_runs * shares.panel_runs)
+    return;
+
+  const NetConv conv = step;
+  const NetWinograd winograd = shape;
+  Share share = find_share (&shares, item);
+  Panel panel = find_panel (&conv, share.first_panel);
+  int positions = winograd.side * winograd.side, tiles = share.end_tile - share.first_tile;
+  int channels = conv.input.channels, depth = channels / conv.groups;
+  int width = get_panel_width (panel);
+  global const float *biases = weights + panel.column * (1 + positions * depth);
+  Vector products[NET_CPU_WINOGRAD_VECTORS];
+
+  NO_UNROLL for (int position = 0; position < positions; position++) {
+    global const float *filters = biases + (1 + position * depth) * width;
+    Lookahead ahead = { (size_t) (filters + depth * width), (width * sizeof (float) + tiles - 1) / tiles };
+
+    NO_UNROLL for (int tile = 0; tile < tiles; tile++) {
+      global const float *values = transformed +
+          (((share.first_tile + tile) * positions + position) * ROWS * channels + panel.group * depth);
+      Vector *to = products + (tile * positions + position) * ROWS * 2;
+
+      if (WHOLE_PANELS && width == PANEL) {
+        multiply_position (values, channels, depth, filters, PANEL, 2, to, &ahead);
+      } else {
+        NO_UNROLL for (int v = 0; v < width / LANES; v++)
+          multiply_position (values, channels, depth, filters + v * LANES, width, 1, to + v, &ahead);
+      }
+    }
+  }
+
+  int first = share.first_tile * ROWS;
+  int count = smaller (tiles * ROWS, conv.output.images * winograd.across * winograd.down - first);
+  NO_UNROLL for (int i = 0; i < count; i++) {
+    Patch patch = find_patch (&winograd, first + i);
+    NO_UNROLL for (int v = 0; v < width / LANES; v++) {
+      finish_patch (products + (i / ROWS * positions * ROWS + i % ROWS) * 2 + v,
+          load_vector (biases + v * LANES), residual, output, &conv, &winograd, patch,
+          panel.channel + v * LANES);
+    }
+  }
+}

@@ -1,0 +1,52 @@
+/* The CPU family's methods, and what they have in common. */
+#pragma once
+
+#include "kernels/net/cpu-layout.h"
+#include "ocl/net/step.h"
+
+extern const OclMethod ocl_cpu_dense, ocl_cpu_depthwise, ocl_cpu_winograd, ocl_cpu_conv;
+extern const OclMethod ocl_cpu_pool, ocl_cpu_lrn, ocl_cpu_elementwise;
+
+static inline gint
+ocl_cpu_get_lanes (const OclNetTarget *target)
+{
+  return NET_CPU_LANES (target->device->vector_width);
+}
+
+static inline gint
+ocl_cpu_get_tile_rows (const OclNetTarget *target)
+{
+  return NET_CPU_TILE_ROWS (target->device->vector_width);
+}
+
+static inline gint
+ocl_cpu_divide_up (gint value, gint divisor)
+{
+  return (value + divisor - 1) / divisor;
+}
+
+/* The kernels do "no activation" as a clip to the infinities, which spares them a branch. */
+NetActivation ocl_cpu_get_activation (const OclStep *step);
+NetConv ocl_cpu_get_conv (const OclStep *step, guint batch);
+
+/* One panel of a convolution's output channels. */
+typedef struct
+{
+  gsize first, count; /* output channels */
+  gsize column, width; /* among channels that are padded to whole vectors, group by group */
+} OclCpuPanel;
+
+/* Steps @panel, which starts zeroed, through panels of at most @width; FALSE after the last. */
+gboolean ocl_cpu_next_panel (
+    const OclStep *step, const OclNetTarget *target, gsize width, OclCpuPanel *panel);
+
+/* The number of padded channels, and of panels that are two vectors wide. */
+guint64 ocl_cpu_count_columns (const OclStep *step, const OclNetTarget *target);
+gint ocl_cpu_count_panels (const OclStep *step, const OclNetTarget *target);
+
+/* Deals out @tiles by @panels in runs no longer than those in @shares, which it completes, and
+ * short enough to keep every core busy to the end. */
+void ocl_cpu_deal (NetShares *shares, const OclNetTarget *target);
+
+/* Launches @task's one kernel with the arguments that convolutions share. */
+void ocl_cpu_launch_conv (const OclTask *task, guint batch, OclRange range);

@@ -1,0 +1,1 @@
+engine_sources += files('conv.c', 'cpu.c', 'light.c', 'winograd.c')
