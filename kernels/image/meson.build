@@ -1,1 +1,1 @@
-kernel_programs += []
+kernel_programs += ['image/pyramid', 'image/pyramid.cpu']

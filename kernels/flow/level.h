@@ -1,0 +1,90 @@
+/* One level of the flow pyramid, and the planes that its kernels pass on. Shared by C and OpenCL C.
+ *
+ * Vectors are in the level's pixels and lead from the source picture to the target. Planes of cells
+ * hold the forward direction's rows and then the backward direction's, where the pictures swap. */
+#ifndef OCL_KERNELS_FLOW_LEVEL_H
+#define OCL_KERNELS_FLOW_LEVEL_H
+
+#include "kernels/image/plane.h"
+
+#define OCL_FLOW_CELL 4 /* pixels on a cell's side */
+#define OCL_FLOW_DIRECTIONS 2
+
+typedef struct
+{
+  OclPlane pixels, cells;
+  OclPlane coarse_pixels, coarse_cells; /* of the next level; zeros at the top */
+  OclFeaturePlane features;
+  int patch; /* pixels on the side of the patch that stands for a cell */
+} OclFlowLevel;
+
+/* One pass of PatchMatch. */
+typedef struct
+{
+  int index; /* 0 starts from the coarser level, the others from the pass before */
+  int jump; /* how many cells away the far neighbours are */
+  int radius; /* of the random search, in pixels */
+  int random; /* the seed, mixed with the level and the pass */
+  int has_history; /* the fit still holds the last frame's motion */
+} OclFlowPass;
+
+/* Ints per cell: PatchMatch's state. Vectors are whole pixels, x in the low half and y in the high. */
+enum
+{
+  OCL_MATCH_VECTOR,
+  OCL_MATCH_COST,
+  OCL_MATCH_PRIOR, /* what the coarser level expects */
+  OCL_MATCH_CHANNELS,
+};
+
+/* Floats per cell: the checked matches. */
+enum
+{
+  OCL_SAMPLE_U,
+  OCL_SAMPLE_V,
+  OCL_SAMPLE_WEIGHT, /* 0...1; 0 for a match that failed the check */
+  OCL_SAMPLE_LUMA, /* the cell's mean */
+  OCL_SAMPLE_MATCHED_LUMA, /* the same where it matches */
+  OCL_SAMPLE_PRIOR_U,
+  OCL_SAMPLE_PRIOR_V,
+  OCL_SAMPLE_TEXTURE, /* 0...1: whether there is anything to match */
+  OCL_SAMPLE_CHANNELS,
+};
+
+/* Floats per cell, with aprons: the motion that the samples around it agree on. */
+enum
+{
+  OCL_FIT_U,
+  OCL_FIT_V,
+  OCL_FIT_SUPPORT, /* 0...1: how much of the evidence nearby agrees */
+  OCL_FIT_GAIN, /* the source's brightness over the target's */
+  OCL_FIT_VISIBLE, /* 0...1; 0 where the cell seems hidden in the target */
+  OCL_FIT_CHANNELS,
+};
+
+/* Floats per pixel, with aprons: the dense field. */
+enum
+{
+  OCL_FIELD_U,
+  OCL_FIELD_V,
+  OCL_FIELD_CHANNELS,
+};
+
+/* Floats per pixel: the linear system of the refinement. A pixel's vector should be
+ * M (T + the sum of its four neighbours' vectors, each times the link to it). */
+enum
+{
+  OCL_SYSTEM_M_UU,
+  OCL_SYSTEM_M_UV,
+  OCL_SYSTEM_M_VV,
+  OCL_SYSTEM_T_U,
+  OCL_SYSTEM_T_V,
+  OCL_SYSTEM_LINK_RIGHT, /* 0 at the picture's edge */
+  OCL_SYSTEM_LINK_DOWN,
+  OCL_SYSTEM_CHANNELS,
+};
+
+/* The solver takes this many steps on each system. */
+#define OCL_FLOW_SOLVER_STEPS 8
+
+#endif

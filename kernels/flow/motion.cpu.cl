@@ -1,0 +1,3 @@
+/* motion.cl with a row per work-item. */
+#define WHOLE_ROWS
+#include "kernels/flow/motion.cl"

@@ -1,0 +1,3 @@
+/* nnf.cl with a row per work-item, comparing four pixels at a time. */
+#define WHOLE_ROWS
+#include "kernels/flow/nnf.cl"

@@ -1,0 +1,133 @@
+/* The cost of a match: the sum of absolute differences between two square patches of features.
+ * It is an integer, so every variant here gives the same. */
+#ifndef OCL_KERNELS_FLOW_PATCH_H
+#define OCL_KERNELS_FLOW_PATCH_H
+
+#include "kernels/flow/level.h"
+#include "kernels/image/lanes.h"
+
+/* Patches are compared in strips of this many features, which is 16 bytes. */
+#define STRIP 8
+
+#if LANES > 1
+
+typedef uchar strip_bytes __attribute__ ((ext_vector_type (16), aligned (1), may_alias));
+
+INLINE int
+strip_cost (global const ushort *a, global const ushort *b, int pitch, int columns, int rows)
+{
+  uchar16 mask = as_uchar16 ((short8) (0, 1, 2, 3, 4, 5, 6, 7) < (short) columns);
+#ifdef __SSE2__
+  typedef char signed_bytes __attribute__ ((vector_size (16)));
+  int4 sums = 0;
+#else
+  ushort16 sums = 0;
+#endif
+
+  for (int y = 0; y < rows; y++) {
+    uchar16 first = *(global const strip_bytes *) (a + y * pitch) & mask;
+    uchar16 second = *(global const strip_bytes *) (b + y * pitch) & mask;
+#ifdef __SSE2__
+    sums += as_int4 (__builtin_ia32_psadbw128 (
+        __builtin_astype (first, signed_bytes), __builtin_astype (second, signed_bytes)));
+#else
+    sums += CONVERT (first > second ? first - second : second - first, ushort16);
+#endif
+  }
+#ifdef __SSE2__
+  return sums.x + sums.z;
+#else
+  int8 eight = CONVERT (sums.lo + sums.hi, int8);
+  int4 four = eight.lo + eight.hi;
+  return four.x + four.y + four.z + four.w;
+#endif
+}
+
+#elif defined(WORD_LOADS)
+
+INLINE uint
+add_differences (uint a, uint b, uint sum)
+{
+#ifdef NVIDIA_PTX
+  asm ("vabsdiff4.u32.u32.u32.add %0, %1, %2, %3;" : "=r"(sum) : "r"(a), "r"(b), "r"(sum));
+  return sum;
+#else
+  uchar4 differences = abs_diff (as_uchar4 (a), as_uchar4 (b));
+  return sum + differences.x + differences.y + differences.z + differences.w;
+#endif
+}
+
+/* Two features from aligned words, starting @odd features into the first. */
+INLINE uint
+feature_pair (global const uint *words, int odd)
+{
+  uint low = words[0], high = words[1];
+
+  return odd ? low >> 16 | high << 16 : low;
+}
+
+INLINE int
+strip_cost (global const ushort *a, global const ushort *b, int pitch, int columns, int rows)
+{
+  int a_odd = (size_t) a >> 1 & 1, b_odd = (size_t) b >> 1 & 1;
+  global const uint *a_words = (global const uint *) (a - a_odd);
+  global const uint *b_words = (global const uint *) (b - b_odd);
+  uint sum = 0;
+
+  for (int y = 0; y < rows; y++) {
+    for (int x = 0; 2 * x < columns; x++) {
+      uint mask = 2 * x + 1 < columns ? 0xffffffffu : 0xffffu;
+      sum = add_differences (feature_pair (a_words + y * (pitch / 2) + x, a_odd) & mask,
+          feature_pair (b_words + y * (pitch / 2) + x, b_odd) & mask, sum);
+    }
+  }
+  return (int) sum;
+}
+
+#else
+
+INLINE int
+strip_cost (global const ushort *a, global const ushort *b, int pitch, int columns, int rows)
+{
+  int sum = 0;
+
+  for (int y = 0; y < rows; y++) {
+    for (int x = 0; x < columns; x++) {
+      int first = a[y * pitch + x], second = b[y * pitch + x];
+      int dx = (first & 0xff) - (second & 0xff), dy = (first >> 8) - (second >> 8);
+      sum += max (dx, -dx) + max (dy, -dy);
+    }
+  }
+  return sum;
+}
+
+#endif
+
+/* @a and @b are the patches' first features. */
+INLINE int
+patch_cost (global const ushort *a, global const ushort *b, int pitch, int size)
+{
+  int sum = 0;
+
+  /* The usual size is spelled out so that its loops unroll. */
+  if (size == STRIP)
+    return strip_cost (a, b, pitch, STRIP, STRIP);
+  for (int x = 0; x < size; x += STRIP)
+    sum += strip_cost (a + x, b + x, pitch, min (size - x, STRIP), size);
+  return sum;
+}
+
+/* The nearest integer, for values within any picture's size. */
+INLINE int
+round_to_int (float value)
+{
+  return (int) (value + (value < 0.0f ? -0.5f : 0.5f));
+}
+
+INLINE int
+distance_between (int a, int b)
+{
+  return max (a - b, b - a);
+}
+
+#endif

@@ -1,0 +1,274 @@
+/* Lets one kernel body serve every device. For OpenCL C only.
+ *
+ * A body walks along a row of a plane, LANES elements at a time, with the types `floats` and `ints`.
+ * By default there is one lane and a work-item has one element. A CPU program defines WHOLE_ROWS:
+ * then the lanes fill a register and a work-item has a whole row.
+ *
+ * The result of a comparison is 1 in one lane and -1 in several, so it may only feed ?:, &, | and
+ * any_lane(). The arithmetic is additions and multiplications that are never fused, which every
+ * device rounds alike, so that a near tie falls the same way on all of them. */
+#ifndef OCL_KERNELS_IMAGE_LANES_H
+#define OCL_KERNELS_IMAGE_LANES_H
+
+#include "kernels/image/plane.h"
+
+#pragma OPENCL FP_CONTRACT OFF
+
+#ifdef WHOLE_ROWS
+
+#define LANES OCL_VECTOR_WIDTH
+#define SPAN 0x8000 /* longer than any row */
+#define LANE(values, lane) (values)[lane]
+
+typedef float floats __attribute__ ((ext_vector_type (LANES)));
+typedef int ints __attribute__ ((ext_vector_type (LANES)));
+
+/* Vectors in memory, at any address. */
+typedef float stored_floats __attribute__ ((ext_vector_type (LANES), aligned (1), may_alias));
+typedef int stored_ints __attribute__ ((ext_vector_type (LANES), aligned (1), may_alias));
+typedef ushort stored_ushorts __attribute__ ((ext_vector_type (LANES), aligned (1), may_alias));
+typedef uchar stored_uchars __attribute__ ((ext_vector_type (LANES), aligned (1), may_alias));
+
+#define CONVERT(values, type) __builtin_convertvector (values, type)
+#define REINTERPRET(values, type) __builtin_astype (values, type)
+
+#else
+
+#define LANES 1
+#define SPAN 1
+#define LANE(values, lane) (values)
+
+typedef float floats;
+typedef int ints;
+typedef float stored_floats;
+typedef int stored_ints;
+typedef ushort stored_ushorts;
+typedef uchar stored_uchars;
+
+#define CONVERT(values, type) ((type) (values))
+#define REINTERPRET(values, type) REINTERPRET_##type (values)
+#define REINTERPRET_floats as_float
+#define REINTERPRET_ints as_int
+
+#endif
+
+/* The elements of a row of @width that work-item @item has, @step at a time. */
+#define FOR_SPAN(x, item, width, step) \
+  for (int x = (item) * SPAN; x < min (((item) + 1) * SPAN, (width)); x += (step))
+
+#define EACH_LANE(lane) for (int lane = 0; lane < LANES; lane++)
+
+#ifdef __clang__
+#define UNROLLED _Pragma ("unroll")
+#else
+#define UNROLLED
+#endif
+
+/* Counts the work-items that have elements, row by row. */
+INLINE int
+span_number (int item, int y, int width)
+{
+  return y * ((width + SPAN - 1) / SPAN) + item;
+}
+
+/* Where a row starts. */
+INLINE int
+plane_row (OclPlane plane, int channels, int y)
+{
+  return OCL_PLANE_MARGIN + y * channels * plane.pitch;
+}
+
+/* Where the nearest row that exists starts. */
+INLINE int
+plane_nearest_row (OclPlane plane, int channels, int y)
+{
+  return plane_row (plane, channels, min (max (y, 0), plane.height - 1));
+}
+
+INLINE int
+feature_index (OclFeaturePlane features, int x, int y)
+{
+  return plane_row (features.plane, 1, y + features.border) + features.border + x;
+}
+
+INLINE floats
+load_floats (global const float *at)
+{
+  return *(global const stored_floats *) at;
+}
+
+INLINE void
+store_floats (global float *at, floats values)
+{
+  *(global stored_floats *) at = values;
+}
+
+INLINE ints
+load_ushorts (global const ushort *at)
+{
+  return CONVERT (*(global const stored_ushorts *) at, ints);
+}
+
+INLINE void
+store_ushorts (global ushort *at, ints values)
+{
+  *(global stored_ushorts *) at = CONVERT (values, stored_ushorts);
+}
+
+INLINE floats
+to_floats (ints values)
+{
+  return CONVERT (values, floats);
+}
+
+/* Rounds towards zero. */
+INLINE ints
+to_ints (floats values)
+{
+  return CONVERT (values, ints);
+}
+
+/* In 0...255. */
+INLINE floats
+load_luma (global const ushort *at)
+{
+  return to_floats (load_ushorts (at)) * (1.0f / OCL_LUMA_ONE);
+}
+
+/* x, x + 1, ... */
+INLINE ints
+count_from (int x)
+{
+  ints lanes = 0;
+
+  UNROLLED EACH_LANE (lane)
+    LANE (lanes, lane) = lane;
+  return lanes + x;
+}
+
+INLINE int
+any_lane (ints condition)
+{
+#if LANES == 1
+  return condition;
+#else
+  int found = 0;
+
+  UNROLLED EACH_LANE (lane)
+    found |= condition[lane];
+  return found;
+#endif
+}
+
+INLINE float
+sum_lanes (floats values)
+{
+  float sum = 0.0f;
+
+  UNROLLED EACH_LANE (lane)
+    sum += LANE (values, lane);
+  return sum;
+}
+
+INLINE floats
+lesser (floats a, floats b)
+{
+  return a < b ? a : b;
+}
+
+INLINE floats
+greater (floats a, floats b)
+{
+  return a > b ? a : b;
+}
+
+/* NaN becomes @low, so the result is safe as an index. */
+INLINE floats
+limit (floats values, float low, float high)
+{
+  return lesser (greater (values, low), high);
+}
+
+INLINE floats
+magnitude (floats values)
+{
+  return REINTERPRET (REINTERPRET (values, ints) & 0x7fffffff, floats);
+}
+
+INLINE floats
+blend (floats from, floats to, floats share)
+{
+  return from + (to - from) * share;
+}
+
+/* Devices round division and roots differently, so these start from the exponent negated or halved,
+ * and take Newton steps. All want positive values. Within 1.5%, for weights: */
+INLINE floats
+rough_inverse (floats values)
+{
+  floats guess = REINTERPRET (0x7ef311c7 - REINTERPRET (values, ints), floats);
+
+  return guess * (2.0f - values * guess);
+}
+
+/* Within 2e-7. */
+INLINE floats
+inverse (floats values)
+{
+  floats guess = rough_inverse (values);
+
+  guess *= 2.0f - values * guess;
+  return guess * (2.0f - values * guess);
+}
+
+/* Within 0.2%. */
+INLINE floats
+rough_inverse_root (floats values)
+{
+  floats guess = REINTERPRET (0x5f375a86 - (REINTERPRET (values, ints) >> 1), floats);
+
+  return guess * (1.5f - 0.5f * values * guess * guess);
+}
+
+/* Within 5e-6. Takes zero too. */
+INLINE floats
+root (floats values)
+{
+  floats guess = rough_inverse_root (values);
+
+  return values * guess * (1.5f - 0.5f * values * guess * guess);
+}
+
+INLINE floats
+gather_floats (global const float *row, ints indices)
+{
+  floats values = 0.0f;
+
+  UNROLLED EACH_LANE (lane)
+    LANE (values, lane) = row[LANE (indices, lane)];
+  return values;
+}
+
+/* The same where no index is below the first, or LANES or more above it. */
+INLINE floats
+gather_near_floats (global const float *row, ints indices)
+{
+#if LANES == 1
+  return row[indices];
+#else
+  return __builtin_shufflevector (load_floats (row + indices[0]), indices - indices[0]);
+#endif
+}
+
+/* Fills the apron beside the part of a row that work-item @item has just written. */
+#define FILL_APRON(row, item, width) \
+  do { \
+    if ((item) == 0) \
+      for (int apron = 1; apron <= OCL_PLANE_APRON; apron++) \
+        (row)[-apron] = (row)[0]; \
+    if ((item) == ((width) - 1) / SPAN) \
+      for (int apron = 0; apron < OCL_PLANE_APRON; apron++) \
+        (row)[(width) + apron] = (row)[(width) - 1]; \
+  } while (0)
+
+#endif

@@ -1,0 +1,3 @@
+/* pyramid.cl with a row per work-item. */
+#define WHOLE_ROWS
+#include "kernels/image/pyramid.cl"

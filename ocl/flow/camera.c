@@ -1,0 +1,149 @@
+/* Random sampling finds the largest group of points that one map explains, and reweighted least
+ * squares polishes that map. */
+#include "ocl/flow/camera.h"
+
+#include <math.h>
+
+/* With half of the points astray, 48 triples all fail once in 600 frames, and the single points
+ * tried beside them still find a pan. */
+#define TRIPLES 48
+#define SINGLES 16
+/* Guesses are scored on about this many points. */
+#define JURY 128
+#define POLISH_ROUNDS 5
+/* The miss in pixels beyond which a point moves by itself: at rest, and more per pixel of motion,
+ * as parallax and blur grow with it. */
+#define TOLERANCE 0.75f
+#define TOLERANCE_PER_PIXEL 0.05f
+/* In squared pixels. Keeps the slopes at zero where the points lie on a line. */
+#define RIDGE 1e-3
+
+/* The motion at (x, y) is (u + ux * x + uy * y, v + vx * x + vy * y). */
+typedef struct
+{
+  gfloat ux, uy, u, vx, vy, v;
+} Motion;
+
+/* Weighted sums over points, for least squares. */
+typedef struct
+{
+  gdouble one, x, y, xx, xy, yy, u, ux, uy, v, vx, vy;
+} Moments;
+
+static void
+add_point (Moments *sums, const OclCameraPoint *point, gdouble weight)
+{
+  gdouble x = weight * point->x, y = weight * point->y;
+
+  sums->one += weight;
+  sums->x += x;
+  sums->y += y;
+  sums->xx += x * point->x;
+  sums->xy += x * point->y;
+  sums->yy += y * point->y;
+  sums->u += weight * point->u;
+  sums->ux += x * point->u;
+  sums->uy += y * point->u;
+  sums->v += weight * point->v;
+  sums->vx += x * point->v;
+  sums->vy += y * point->v;
+}
+
+static Motion
+solve (const Moments *sums)
+{
+  gdouble share = 1 / sums->one;
+  gdouble x = sums->x * share, y = sums->y * share, u = sums->u * share, v = sums->v * share;
+  gdouble xx = sums->xx * share - x * x + RIDGE, yy = sums->yy * share - y * y + RIDGE;
+  gdouble xy = sums->xy * share - x * y, scale = 1 / (xx * yy - xy * xy);
+  gdouble ux = sums->ux * share - u * x, uy = sums->uy * share - u * y;
+  gdouble vx = sums->vx * share - v * x, vy = sums->vy * share - v * y;
+  gdouble u_per_x = (yy * ux - xy * uy) * scale, u_per_y = (xx * uy - xy * ux) * scale;
+  gdouble v_per_x = (yy * vx - xy * vy) * scale, v_per_y = (xx * vy - xy * vx) * scale;
+
+  return (Motion){ (gfloat) u_per_x, (gfloat) u_per_y, (gfloat) (u - u_per_x * x - u_per_y * y),
+    (gfloat) v_per_x, (gfloat) v_per_y, (gfloat) (v - v_per_x * x - v_per_y * y) };
+}
+
+/* Tukey's biweight of the point's miss, times its own weight. */
+static inline gfloat
+agreement (const Motion *motion, const OclCameraPoint *point, gfloat per_squared_miss)
+{
+  gfloat miss_u = motion->u + motion->ux * point->x + motion->uy * point->y - point->u;
+  gfloat miss_v = motion->v + motion->vx * point->x + motion->vy * point->y - point->v;
+  gfloat share = 1 - (miss_u * miss_u + miss_v * miss_v) * per_squared_miss;
+
+  share = 0.5f * (share + fabsf (share));
+  return point->weight * share * share;
+}
+
+static const OclCameraPoint *
+draw_point (const OclCameraPoint *points, guint n_points, guint32 *state)
+{
+  *state = *state * 1664525u + 1013904223u;
+  return &points[(guint64) *state * n_points >> 32];
+}
+
+static Motion
+find_consensus (const OclCameraPoint *points, guint n_points, gfloat per_squared_miss)
+{
+  /* An odd stride does not fall into step with the rows of a lattice. */
+  guint stride = n_points / JURY | 1;
+  guint32 state = 1;
+  Motion best = { 0 };
+  gfloat best_score = 0;
+
+  for (guint guess = 0; guess < SINGLES + TRIPLES; guess++) {
+    Moments sums = { 0 };
+    for (guint i = 0; i < (guess < SINGLES ? 1 : 3); i++)
+      add_point (&sums, draw_point (points, n_points, &state), 1);
+
+    Motion motion = solve (&sums);
+    gfloat score = 0;
+    for (guint i = 0; i < n_points; i += stride)
+      score += agreement (&motion, &points[i], per_squared_miss);
+    if (score > best_score) {
+      best = motion;
+      best_score = score;
+    }
+  }
+  return best;
+}
+
+static gfloat
+choose_tolerance (const OclCameraPoint *points, guint n_points)
+{
+  /* A harmonic mean, so that a fast object does not widen it. */
+  gfloat sum = 0;
+
+  for (guint i = 0; i < n_points; i++)
+    sum += 1 / (TOLERANCE + TOLERANCE_PER_PIXEL * (fabsf (points[i].u) + fabsf (points[i].v)));
+  return (gfloat) n_points / sum;
+}
+
+void
+ocl_camera_fit (const OclCameraPoint *points, guint n_points, gfloat camera[6])
+{
+  Motion motion = { 0 };
+
+  if (n_points > 0) {
+    gfloat tolerance = choose_tolerance (points, n_points);
+    gfloat per_squared_miss = 1 / (tolerance * tolerance);
+
+    motion = find_consensus (points, n_points, per_squared_miss);
+    for (guint round = 0; round < POLISH_ROUNDS; round++) {
+      Moments sums = { 0 };
+      for (guint i = 0; i < n_points; i++)
+        add_point (&sums, &points[i], agreement (&motion, &points[i], per_squared_miss));
+      if (sums.one > 0)
+        motion = solve (&sums);
+    }
+  }
+
+  camera[0] = 1 + motion.ux;
+  camera[1] = motion.uy;
+  camera[2] = motion.u;
+  camera[3] = motion.vx;
+  camera[4] = 1 + motion.vy;
+  camera[5] = motion.v;
+}

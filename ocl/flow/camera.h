@@ -1,0 +1,15 @@
+/* The camera's motion: the affine map that most of the picture follows. */
+#pragma once
+
+#include <glib.h>
+
+/* A point of the reference, and how far it moved. */
+typedef struct
+{
+  gfloat x, y, u, v;
+  gfloat weight;
+} OclCameraPoint;
+
+/* Fills @camera with a 2x3 map from reference to current pixels, row by row. Points that move
+ * otherwise than the heaviest group do not count. With no weight at all it is the identity. */
+void ocl_camera_fit (const OclCameraPoint *points, guint n_points, gfloat camera[6]);

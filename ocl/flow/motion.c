@@ -1,0 +1,274 @@
+/* flow mode: from the coarsest level to the finest, match cells in both directions, fit a motion to
+ * the matches that agree, and refine it at every pixel. docs/flow.md tells the method. */
+#include "ocl/flow/cut.h"
+#include "ocl/flow/matcher.h"
+#include "ocl/flow/stages.h"
+
+#define DEFAULT_PATCH_SIZE 8
+/* Smaller patches match anywhere. */
+#define MIN_PATCH_SIZE 4
+/* The top level is the last whose shorter side has this many pixels. */
+#define TOP_SIDE 20
+/* A frame is not halved before matching if its shorter side would fall below this. */
+#define FINEST_SIDE 64
+/* Scene cuts are judged on the finest level with at most this many cells. */
+#define CUT_CELLS 1500
+
+/* The work on one level. */
+typedef struct
+{
+  guint passes; /* of PatchMatch */
+  guint refinements;
+  guint medians; /* the first refinements start with one */
+} Effort;
+
+typedef struct
+{
+  guint finest; /* level */
+  Effort efforts[3]; /* on the finest level, the next, and all others */
+} Recipe;
+
+static const Recipe recipes[] = {
+  [OCL_FLOW_QUALITY_FAST] = { 1, { { 2, 1, 0 }, { 2, 1, 0 }, { 3, 1, 0 } } },
+  [OCL_FLOW_QUALITY_BALANCED] = { 1, { { 2, 3, 1 }, { 3, 2, 1 }, { 4, 2, 1 } } },
+  [OCL_FLOW_QUALITY_BEST] = { 0, { { 3, 4, 2 }, { 4, 4, 2 }, { 6, 4, 2 } } },
+};
+
+typedef struct
+{
+  OclMatcher parent;
+  OclStream *stream;
+  OclFlowParams params;
+  gint patch;
+  guint finest, top, cut_level;
+  OclPyramid *pyramids[2];
+  OclFlowStages *stages;
+  GPtrArray *buffers; /* owns all that follow */
+  OclFlowWork scratch; /* the buffers that all levels share */
+  OclBuffer *samples[OCL_PYRAMID_MAX_LEVELS], *fits[OCL_PYRAMID_MAX_LEVELS];
+  OclHostBlock *cut_samples;
+} Motion;
+
+static OclFlowLevel
+get_level (const Motion *motion, guint index)
+{
+  const OclPyramid *pyramid = motion->pyramids[0];
+
+  return ocl_flow_level_make (ocl_pyramid_get_level (pyramid, index),
+      index < motion->top ? ocl_pyramid_get_level (pyramid, index + 1) : NULL, motion->patch);
+}
+
+static void
+motion_load (OclMatcher *matcher, guint slot, const OclFrame *frame)
+{
+  ocl_pyramid_build (((Motion *) matcher)->pyramids[slot], frame);
+}
+
+static void
+match_cells (Motion *motion, OclFlowWork *work, guint index, const OclMatchStep *step, guint passes)
+{
+  static const gint jumps[] = { 3, 6, 2, 12 };
+  OclPlane pixels = work->level.pixels;
+
+  for (guint i = 0; i < passes; i++) {
+    OclFlowPass pass = {
+      .index = (gint) i,
+      .jump = jumps[(i + 3) % G_N_ELEMENTS (jumps)],
+      .radius = index == motion->top ? MAX (pixels.width, pixels.height) : 16,
+      .random = ocl_matcher_mix_seed (motion->params.seed, i * OCL_PYRAMID_MAX_LEVELS + index),
+      .has_history = step->has_history,
+    };
+    ocl_flow_stages_match (motion->stages, work, &pass);
+  }
+  ocl_flow_stages_check (motion->stages, work);
+  ocl_flow_stages_fit (motion->stages, work);
+}
+
+static void
+refine_pixels (Motion *motion, OclFlowWork *work, const Effort *effort)
+{
+  ocl_flow_stages_densify (motion->stages, work);
+  for (guint i = 0; i < effort->refinements; i++) {
+    ocl_flow_stages_warp (motion->stages, work);
+    ocl_flow_stages_linearise (motion->stages, work);
+    ocl_flow_stages_solve (motion->stages, work);
+    if (i < effort->medians)
+      ocl_flow_stages_median (motion->stages, work);
+  }
+}
+
+static void
+motion_match (OclMatcher *matcher, const OclMatchStep *step, OclFlowOutput *output,
+    const OclFlowTarget *target)
+{
+  Motion *motion = (Motion *) matcher;
+  const Recipe *recipe = &recipes[motion->params.quality];
+  const OclPyramid *from = motion->pyramids[step->source], *to = motion->pyramids[1 - step->source];
+  OclFlowWork work = motion->scratch;
+
+  for (guint index = motion->top + 1; index-- > motion->finest;) {
+    const Effort *effort =
+        &recipe->efforts[MIN (index - motion->finest, G_N_ELEMENTS (recipe->efforts) - 1)];
+    guint coarse = MIN (index + 1, motion->top);
+
+    work.level = get_level (motion, index);
+    work.source = ocl_pyramid_get_level (from, index);
+    work.target = ocl_pyramid_get_level (to, index);
+    work.samples = motion->samples[index];
+    work.fit = motion->fits[index];
+    work.coarse_samples = motion->samples[coarse];
+    work.coarse_fit = motion->fits[coarse];
+    work.coarse_field = work.fields[0];
+    work.fields[0] = work.fields[1];
+    work.fields[1] = work.coarse_field;
+
+    match_cells (motion, &work, index, step,
+        motion->params.iterations > 0 ? motion->params.iterations : effort->passes);
+    refine_pixels (motion, &work, effort);
+  }
+
+  ocl_flow_stages_assess (motion->stages, &work, ocl_pyramid_get_level (from, 0),
+      ocl_pyramid_get_level (to, 0), target);
+  ocl_flow_stages_output (motion->stages, &work, target);
+  if (motion->cut_samples != NULL)
+    ocl_stream_read (motion->stream, motion->samples[motion->cut_level], 0,
+        motion->cut_samples->data, motion->cut_samples->size);
+}
+
+static gfloat
+motion_get_strangeness (OclMatcher *matcher)
+{
+  Motion *motion = (Motion *) matcher;
+
+  return ocl_cut_get_strangeness (
+      motion->cut_samples->data, get_level (motion, motion->cut_level).cells);
+}
+
+static void
+motion_free (OclMatcher *matcher)
+{
+  Motion *motion = (Motion *) matcher;
+
+  g_clear_pointer (&motion->pyramids[0], ocl_pyramid_free);
+  g_clear_pointer (&motion->pyramids[1], ocl_pyramid_free);
+  g_clear_pointer (&motion->stages, ocl_flow_stages_free);
+  g_clear_pointer (&motion->cut_samples, ocl_host_block_unref);
+  g_ptr_array_unref (motion->buffers);
+  g_free (motion);
+}
+
+static void
+choose_levels (Motion *motion)
+{
+  const OclFlowParams *params = &motion->params;
+  gint side = MIN (params->width, params->height);
+
+  motion->finest = recipes[params->quality].finest;
+  while (motion->finest > 0 && side >> motion->finest < FINEST_SIDE)
+    motion->finest--;
+  motion->finest = MAX (motion->finest, ocl_matcher_count_halvings (params));
+
+  motion->top = motion->finest;
+  while (side >> (motion->top + 1) >= TOP_SIDE)
+    motion->top++;
+
+  gint cells = params->width * params->height / (OCL_FLOW_CELL * OCL_FLOW_CELL);
+  motion->cut_level = motion->finest;
+  while (motion->cut_level < motion->top && cells >> 2 * motion->cut_level > CUT_CELLS)
+    motion->cut_level++;
+}
+
+static gboolean
+allocate (Motion *motion, OclBuffer **buffer, const gchar *label, gsize size, GError **error)
+{
+  *buffer = ocl_buffer_new (ocl_stream_get_account (motion->stream), label, size, NULL, error);
+  if (*buffer != NULL)
+    g_ptr_array_add (motion->buffers, *buffer);
+  return *buffer != NULL;
+}
+
+static gboolean
+allocate_buffers (Motion *motion, GError **error)
+{
+  OclFlowLevel finest = get_level (motion, motion->finest);
+  OclFlowWork *scratch = &motion->scratch;
+
+  for (guint i = motion->finest; i <= motion->top; i++) {
+    OclPlane cells = get_level (motion, i).cells;
+    if (!allocate (motion, &motion->samples[i], "samples",
+            ocl_flow_get_cells_size (cells, OCL_SAMPLE_CHANNELS), error) ||
+        !allocate (motion, &motion->fits[i], "fit",
+            ocl_flow_get_cells_size (cells, OCL_FIT_CHANNELS), error))
+      return FALSE;
+  }
+  for (guint i = 0; i < 2; i++) {
+    if (!allocate (motion, &scratch->matches[i], "matches",
+            ocl_flow_get_cells_size (finest.cells, OCL_MATCH_CHANNELS), error) ||
+        !allocate (motion, &scratch->fields[i], "field",
+            ocl_flow_get_pixels_size (finest.pixels, OCL_FIELD_CHANNELS), error))
+      return FALSE;
+  }
+  return allocate (motion, &scratch->warped, "warped luma",
+             ocl_flow_get_pixels_size (finest.pixels, 1), error) &&
+      allocate (motion, &scratch->system, "refinement",
+          ocl_flow_get_pixels_size (finest.pixels, OCL_SYSTEM_CHANNELS), error) &&
+      allocate (motion, &scratch->confidence, "cell confidence",
+          ocl_flow_get_pixels_size (finest.cells, 1), error);
+}
+
+static gboolean
+allocate_cut_samples (Motion *motion, GError **error)
+{
+  g_autoptr (OclHostPool) pool = ocl_host_pool_new (ocl_stream_get_context (motion->stream),
+      ocl_flow_get_cells_size (get_level (motion, motion->cut_level).cells, OCL_SAMPLE_CHANNELS));
+
+  motion->cut_samples = ocl_host_pool_acquire (pool, error);
+  return motion->cut_samples != NULL;
+}
+
+OclMatcher *
+ocl_motion_matcher_new (
+    OclStream *stream, OclFamily family, const OclFlowParams *params, GError **error)
+{
+  Motion *motion = g_new0 (Motion, 1);
+  g_autoptr (OclMatcher) matcher = &motion->parent;
+
+  motion->parent = (OclMatcher){ .load = motion_load,
+    .match = motion_match,
+    .get_strangeness = motion_get_strangeness,
+    .free = motion_free };
+  motion->stream = stream;
+  motion->params = *params;
+  motion->patch =
+      params->patch_size > 0 ? MAX ((gint) params->patch_size, MIN_PATCH_SIZE) : DEFAULT_PATCH_SIZE;
+  motion->buffers = g_ptr_array_new_with_free_func ((GDestroyNotify) ocl_buffer_unref);
+  choose_levels (motion);
+
+  OclPyramidParams pyramid = {
+    .family = family,
+    .width = params->width,
+    .height = params->height,
+    .n_levels = motion->top + 1,
+    .first_features = motion->finest,
+    /* In a picture of one pixel, a patch lies almost wholly in the border. */
+    .border = motion->patch + OCL_FLOW_CELL,
+  };
+  for (guint i = 0; i < 2; i++) {
+    motion->pyramids[i] = ocl_pyramid_new (stream, &pyramid, error);
+    if (motion->pyramids[i] == NULL)
+      return NULL;
+  }
+
+  motion->stages = ocl_flow_stages_new (stream, family, error);
+  if (motion->stages == NULL || !allocate_buffers (motion, error) ||
+      (params->scene_cut_threshold > 0 && !allocate_cut_samples (motion, error)))
+    return NULL;
+
+  OclPlane cells = get_level (motion, motion->finest).cells;
+  motion->parent.shape = (OclFlowOutputShape){
+    .scale = 1 << motion->finest,
+    .n_costs = ocl_rows_count_spans (family, cells.width, cells.height),
+    .cost_divisor = 255.0 * cells.width * cells.height,
+  };
+  return g_steal_pointer (&matcher);
+}

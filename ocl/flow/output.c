@@ -1,0 +1,207 @@
+#include "ocl/flow/output.h"
+
+#include "ocl/flow/camera.h"
+#include "ocl/image/plane.h"
+
+#define PROBES_SIZE (OCL_FLOW_PROBES * sizeof (OclFlowProbe))
+
+struct _OclFlowOutput
+{
+  OclStream *stream;
+  OclFlowParams params;
+  OclFlowOutputShape shape;
+  OclKernel *probe;
+  OclFlowTarget target;
+  OclBuffer *probes;
+  OclBufferPool *vector_pool; /* with device_output; otherwise the target keeps one buffer */
+  OclHostPool *host_pool; /* of vectors followed by confidence */
+  OclHostBlock *download;
+  OclHostBlock *host_probes; /* the frame's, then those of each trace */
+  OclCameraPoint points[OCL_FLOW_PROBES];
+};
+
+OclFlowOutput *
+ocl_flow_output_new (OclStream *stream, OclFamily family, const OclFlowParams *params,
+    const OclFlowOutputShape *shape, GError **error)
+{
+  OclContext *context = ocl_stream_get_context (stream);
+  OclAccount *account = ocl_stream_get_account (stream);
+  g_autoptr (OclFlowOutput) output = g_new0 (OclFlowOutput, 1);
+  OclFlowTarget *target = &output->target;
+  gint size = (gint) params->grid_size;
+  gint width = (params->width + size - 1) / size, height = (params->height + size - 1) / size;
+  gsize plane_size = sizeof (gfloat) * width * height;
+
+  output->stream = stream;
+  output->params = *params;
+  output->shape = *shape;
+  *target = (OclFlowTarget){
+    .grid = { width, height, size, shape->scale, params->anchor == OCL_FLOW_ANCHOR_CURRENT },
+    .vectors = OCL_BUFFER (NULL, 2 * plane_size),
+    .confidence = OCL_BUFFER (NULL, plane_size),
+    .lengths = OCL_BUFFER (NULL, ocl_rows_count_spans (family, width, height) * sizeof (gfloat)),
+    .costs = OCL_BUFFER (NULL, shape->n_costs * sizeof (gfloat)),
+  };
+
+  if (params->device_output)
+    output->vector_pool = ocl_buffer_pool_new (account, "vectors", target->vectors.size);
+  else if (!ocl_plane_allocate (stream, &target->vectors, "vectors", target->vectors.size, error))
+    return NULL;
+  if (!ocl_plane_allocate (
+          stream, &target->confidence, "confidence", target->confidence.size, error) ||
+      !ocl_plane_allocate (stream, &target->lengths, "lengths", target->lengths.size, error) ||
+      !ocl_plane_allocate (stream, &target->costs, "costs", target->costs.size, error))
+    return NULL;
+  if (!params->skip_download)
+    output->host_pool = ocl_host_pool_new (context, 3 * plane_size);
+
+  output->probes = ocl_buffer_new (account, "probes", PROBES_SIZE, NULL, error);
+  if (output->probes == NULL)
+    return NULL;
+
+  g_autoptr (OclHostPool) probe_pool =
+      ocl_host_pool_new (context, (1 + shape->n_traces) * PROBES_SIZE);
+  output->host_probes = ocl_host_pool_acquire (probe_pool, error);
+  if (output->host_probes == NULL)
+    return NULL;
+
+  output->probe = ocl_kernel_new (
+      context, &(OclKernelDesc){ .program = "flow/probe", .name = "flow_probe" }, error);
+  return output->probe != NULL ? g_steal_pointer (&output) : NULL;
+}
+
+void
+ocl_flow_output_free (OclFlowOutput *output)
+{
+  g_clear_pointer (&output->target.vectors.buffer, ocl_buffer_unref);
+  g_clear_pointer (&output->target.confidence.buffer, ocl_buffer_unref);
+  g_clear_pointer (&output->target.lengths.buffer, ocl_buffer_unref);
+  g_clear_pointer (&output->target.costs.buffer, ocl_buffer_unref);
+  g_clear_pointer (&output->probes, ocl_buffer_unref);
+  g_clear_pointer (&output->download, ocl_host_block_unref);
+  g_clear_pointer (&output->host_probes, ocl_host_block_unref);
+  g_clear_pointer (&output->vector_pool, ocl_buffer_pool_free);
+  g_clear_pointer (&output->host_pool, ocl_host_pool_free);
+  g_clear_pointer (&output->probe, ocl_kernel_free);
+  g_free (output);
+}
+
+const OclFlowTarget *
+ocl_flow_output_begin (OclFlowOutput *output, GError **error)
+{
+  if (output->vector_pool != NULL) {
+    output->target.vectors.buffer = ocl_buffer_pool_acquire (output->vector_pool, error);
+    if (output->target.vectors.buffer == NULL)
+      return NULL;
+  }
+  if (output->host_pool != NULL) {
+    output->download = ocl_host_pool_acquire (output->host_pool, error);
+    if (output->download == NULL)
+      return NULL;
+  }
+  return &output->target;
+}
+
+static OclFlowProbe *
+get_probes (const OclFlowOutput *output, guint slot)
+{
+  return (OclFlowProbe *) output->host_probes->data + (gsize) slot * OCL_FLOW_PROBES;
+}
+
+static void
+read_probes (OclFlowOutput *output, guint slot)
+{
+  const OclFlowTarget *target = &output->target;
+
+  ocl_launch (output->stream, output->probe, OCL_RANGE (OCL_FLOW_PROBES), target->vectors,
+      target->confidence, target->lengths, OCL_INT (target->lengths.size / sizeof (gfloat)),
+      target->costs, OCL_INT (output->shape.n_costs), OCL_BUFFER (output->probes, PROBES_SIZE),
+      OCL_STRUCT (target->grid));
+  ocl_stream_read (output->stream, output->probes, 0, get_probes (output, slot), PROBES_SIZE);
+}
+
+void
+ocl_flow_output_trace (OclFlowOutput *output, guint index)
+{
+  if (index < output->shape.n_traces)
+    read_probes (output, 1 + index);
+}
+
+void
+ocl_flow_output_download (OclFlowOutput *output)
+{
+  const OclFlowTarget *target = &output->target;
+
+  read_probes (output, 0);
+  if (output->download != NULL) {
+    guint8 *data = output->download->data;
+    ocl_stream_read (output->stream, target->vectors.buffer, 0, data, target->vectors.size);
+    ocl_stream_read (output->stream, target->confidence.buffer, 0, data + target->vectors.size,
+        target->confidence.size);
+  }
+}
+
+static gfloat
+get_cost (const OclFlowOutput *output, guint slot)
+{
+  const OclFlowProbe *probes = get_probes (output, slot);
+  gdouble sum = 0;
+
+  for (guint i = 0; i < OCL_FLOW_PROBES; i++)
+    sum += probes[i].cost;
+  return (gfloat) (sum / output->shape.cost_divisor);
+}
+
+static void
+summarise (OclFlowOutput *output, OclFlowResult *result)
+{
+  const OclFlowGrid *grid = &output->target.grid;
+  const OclFlowProbe *probes = get_probes (output, 0);
+  gfloat centre = 0.5f * (gfloat) (grid->size - 1), back = grid->is_reversed ? 1 : 0;
+  gdouble length = 0;
+
+  for (guint i = 0; i < OCL_FLOW_PROBES; i++) {
+    const OclFlowProbe *probe = &probes[i];
+
+    length += probe->length;
+    output->points[i] = (OclCameraPoint){
+      .x = (gfloat) (probe->column * grid->size) + centre - back * probe->u,
+      .y = (gfloat) (probe->row * grid->size) + centre - back * probe->v,
+      .u = probe->u,
+      .v = probe->v,
+      .weight = probe->confidence,
+    };
+  }
+  ocl_camera_fit (output->points, OCL_FLOW_PROBES, result->camera);
+  result->grid_width = grid->width;
+  result->grid_height = grid->height;
+  result->mean_motion = (gfloat) (length / grid->width / grid->height);
+  result->match_cost = get_cost (output, 0);
+
+  if (output->shape.n_traces > 0)
+    result->iteration_costs = g_array_new (FALSE, FALSE, sizeof (gfloat));
+  for (guint i = 0; i < output->shape.n_traces; i++) {
+    gfloat cost = get_cost (output, 1 + i);
+    g_array_append_val (result->iteration_costs, cost);
+  }
+}
+
+void
+ocl_flow_output_end (OclFlowOutput *output, OclFlowResult *result)
+{
+  OclFlowTarget *target = &output->target;
+
+  if (result != NULL) {
+    summarise (output, result);
+    if (output->download != NULL) {
+      result->vectors = ocl_host_block_to_bytes (output->download, 0, target->vectors.size);
+      result->confidence =
+          ocl_host_block_to_bytes (output->download, target->vectors.size, target->confidence.size);
+    }
+    if (output->vector_pool != NULL)
+      result->device_vectors = ocl_buffer_ref (target->vectors.buffer);
+  }
+  g_clear_pointer (&output->download, ocl_host_block_unref);
+  if (output->vector_pool != NULL)
+    g_clear_pointer (&target->vectors.buffer, ocl_buffer_unref);
+}

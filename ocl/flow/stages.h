@@ -1,0 +1,60 @@
+/* The launches of flow mode: one function per kernel of kernels/flow/motion.cl, with the kernel
+ * chosen by family. Each only queues its work. kernels/flow/level.h describes the planes. */
+#pragma once
+
+#include "kernels/flow/level.h"
+#include "ocl/flow/output.h"
+#include "ocl/image/pyramid.h"
+
+typedef struct _OclFlowStages OclFlowStages;
+
+/* One level and the buffers that its kernels use. Stages that turn one buffer into the next swap
+ * them here, so that the first is always the newest. */
+typedef struct
+{
+  OclFlowLevel level;
+  const OclPyramidLevel *source, *target;
+  OclBuffer *samples, *fit;
+  OclBuffer *coarse_samples, *coarse_fit, *coarse_field; /* any buffers at the top level */
+  OclBuffer *matches[2];
+  OclBuffer *fields[2];
+  OclBuffer *warped, *system, *confidence;
+} OclFlowWork;
+
+static inline gsize
+ocl_flow_get_cells_size (OclPlane cells, guint channels)
+{
+  return ocl_plane_get_size (cells, sizeof (gfloat) * OCL_FLOW_DIRECTIONS * channels);
+}
+
+static inline gsize
+ocl_flow_get_pixels_size (OclPlane pixels, guint channels)
+{
+  return ocl_plane_get_size (pixels, sizeof (gfloat) * channels);
+}
+
+/* @coarse is NULL for the top level. */
+OclFlowLevel ocl_flow_level_make (
+    const OclPyramidLevel *level, const OclPyramidLevel *coarse, gint patch);
+
+OclFlowStages *ocl_flow_stages_new (OclStream *stream, OclFamily family, GError **error);
+void ocl_flow_stages_free (OclFlowStages *stages);
+
+/* On cells, in both directions. */
+void ocl_flow_stages_match (OclFlowStages *stages, OclFlowWork *work, const OclFlowPass *pass);
+void ocl_flow_stages_check (OclFlowStages *stages, OclFlowWork *work);
+void ocl_flow_stages_fit (OclFlowStages *stages, OclFlowWork *work);
+
+/* On pixels. The coarse field may be the second field, and is used up by densify. */
+void ocl_flow_stages_densify (OclFlowStages *stages, OclFlowWork *work);
+void ocl_flow_stages_warp (OclFlowStages *stages, OclFlowWork *work);
+void ocl_flow_stages_linearise (OclFlowStages *stages, OclFlowWork *work);
+void ocl_flow_stages_solve (OclFlowStages *stages, OclFlowWork *work);
+void ocl_flow_stages_median (OclFlowStages *stages, OclFlowWork *work);
+
+/* On the finest level. @source and @target are the pyramids' levels of the frame's size. */
+void ocl_flow_stages_assess (OclFlowStages *stages, OclFlowWork *work,
+    const OclPyramidLevel *source, const OclPyramidLevel *target, const OclFlowTarget *output);
+void ocl_flow_stages_output (OclFlowStages *stages, OclFlowWork *work, const OclFlowTarget *output);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (OclFlowStages, ocl_flow_stages_free)

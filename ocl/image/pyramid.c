@@ -1,0 +1,109 @@
+#include "ocl/image/pyramid.h"
+
+#define PROGRAM "image/pyramid"
+
+struct _OclPyramid
+{
+  OclStream *stream;
+  OclPyramidParams params;
+  OclKernel *luma, *halve, *features;
+  OclPyramidLevel levels[OCL_PYRAMID_MAX_LEVELS];
+};
+
+static gboolean
+allocate_level (OclPyramid *pyramid, guint index, GError **error)
+{
+  const OclPyramidParams *params = &pyramid->params;
+  OclAccount *account = ocl_stream_get_account (pyramid->stream);
+  OclPyramidLevel *level = &pyramid->levels[index];
+  gint width = ((params->width - 1) >> index) + 1, height = ((params->height - 1) >> index) + 1;
+  gint border = (params->border + OCL_PLANE_ALIGNMENT - 1) / OCL_PLANE_ALIGNMENT * OCL_PLANE_ALIGNMENT;
+
+  level->plane = ocl_plane_make (width, height);
+  level->luma = ocl_buffer_new (account, "luma", ocl_pyramid_level_luma_arg (level).size, NULL, error);
+  if (level->luma == NULL || index < params->first_features)
+    return level->luma != NULL;
+
+  level->feature_plane = (OclFeaturePlane) { ocl_plane_make (width + 2 * border, height + 2 * border), border };
+  level->features = ocl_buffer_new (account, "features", ocl_pyramid_level_features_arg (level).size, NULL, error);
+  return level->features != NULL;
+}
+
+OclPyramid *
+ocl_pyramid_new (OclStream *stream, const OclPyramidParams *params, GError **error)
+{
+  OclContext *context = ocl_stream_get_context (stream);
+  g_autoptr (OclPyramid) pyramid = g_new0 (OclPyramid, 1);
+  const struct
+  {
+    OclKernel **kernel;
+    const gchar *name;
+  } kernels[] = {
+    { &pyramid->luma, "pyramid_luma" },
+    { &pyramid->halve, "pyramid_halve" },
+    { &pyramid->features, "pyramid_features" },
+  };
+
+  pyramid->stream = stream;
+  pyramid->params = *params;
+  for (guint i = 0; i < G_N_ELEMENTS (kernels); i++) {
+    *kernels[i].kernel = ocl_rows_kernel_new (context, params->family, PROGRAM, kernels[i].name, error);
+    if (*kernels[i].kernel == NULL)
+      return NULL;
+  }
+  for (guint i = 0; i < params->n_levels; i++) {
+    if (!allocate_level (pyramid, i, error))
+      return NULL;
+  }
+  return g_steal_pointer (&pyramid);
+}
+
+void
+ocl_pyramid_free (OclPyramid *pyramid)
+{
+  for (guint i = 0; i < OCL_PYRAMID_MAX_LEVELS; i++) {
+    g_clear_pointer (&pyramid->levels[i].luma, ocl_buffer_unref);
+    g_clear_pointer (&pyramid->levels[i].features, ocl_buffer_unref);
+  }
+  g_clear_pointer (&pyramid->luma, ocl_kernel_free);
+  g_clear_pointer (&pyramid->halve, ocl_kernel_free);
+  g_clear_pointer (&pyramid->features, ocl_kernel_free);
+  g_free (pyramid);
+}
+
+const OclPyramidLevel *
+ocl_pyramid_get_level (const OclPyramid *pyramid, guint index)
+{
+  return &pyramid->levels[index];
+}
+
+static OclRange
+get_range (const OclPyramid *pyramid, OclPlane plane)
+{
+  return ocl_rows_get_range (pyramid->params.family, plane.width, plane.height);
+}
+
+void
+ocl_pyramid_build (OclPyramid *pyramid, const OclFrame *frame)
+{
+  OclStream *stream = pyramid->stream;
+
+  for (guint i = 0; i < pyramid->params.n_levels; i++) {
+    const OclPyramidLevel *level = &pyramid->levels[i];
+
+    if (i == 0) {
+      ocl_launch (stream, pyramid->luma, get_range (pyramid, level->plane),
+          OCL_BUFFER (frame->buffer, ocl_frame_layout_get_reach (&frame->layout)),
+          OCL_STRUCT (frame->layout), ocl_pyramid_level_luma_arg (level), OCL_STRUCT (level->plane));
+    } else {
+      ocl_launch (stream, pyramid->halve, get_range (pyramid, level->plane),
+          ocl_pyramid_level_luma_arg (level - 1), OCL_STRUCT (level[-1].plane),
+          ocl_pyramid_level_luma_arg (level), OCL_STRUCT (level->plane));
+    }
+    if (level->features != NULL) {
+      ocl_launch (stream, pyramid->features, get_range (pyramid, level->feature_plane.plane),
+          ocl_pyramid_level_luma_arg (level), OCL_STRUCT (level->plane),
+          ocl_pyramid_level_features_arg (level), OCL_STRUCT (level->feature_plane));
+    }
+  }
+}
