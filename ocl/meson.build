@@ -16,3 +16,13 @@ engine_lib = shared_library('oclvision-engine', engine_sources, kernel_sources,
 
 engine_dep = declare_dependency(link_with: engine_lib, include_directories: root_inc,
   dependencies: engine_public_deps)
+
+# The engine looks for this program in its own folder.
+if hdf5_dep.found()
+  executable(hdf5_converter_name, hdf5_converter_sources,
+    c_args: get_option('b_sanitize') == 'none' ? [] : '-DOCL_SANITIZED',
+    include_directories: root_inc,
+    dependencies: [glib_dep, hdf5_dep, protobuf_dep],
+    install: true,
+    install_dir: private_libdir)
+endif

@@ -3,6 +3,8 @@
 
 #include <glib.h>
 
+#define OCL_MAX_LABELS 200000
+
 /* Reads one label per line (plain, numbered as in "0: cat", or after a synset id) or JSON (a list,
  * a map, or a configuration with `id2label`). Returns at least one label, as valid UTF-8. */
 GStrv ocl_labels_load (const gchar *path, GError **error);

@@ -15,4 +15,7 @@ typedef struct
 OclMean *ocl_mean_load (const gchar *path, gint channels, gint height, gint width, GError **error);
 void ocl_mean_free (OclMean *mean);
 
+/* The mean image's own channels, height and width. */
+gboolean ocl_mean_get_size (const gchar *path, gint size[3], GError **error);
+
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (OclMean, ocl_mean_free)

@@ -1,1 +1,9 @@
-engine_sources += files()
+protobuf_dep = dependency('libprotobuf-c')
+protoc_command = [find_program('protoc-c', 'protoc'), '--proto_path=@SOURCE_ROOT@', '--c_out=.',
+  '@INPUT@']
+
+subdir('caffe')
+
+engine_sources += files('builder.c', 'file.c', 'file-kind.c', 'fold.c', 'labels.c', 'lower.c',
+  'mean.c', 'model.c', 'name-list.c', 'numbers.c', 'protobuf.c')
+engine_private_deps += [gio_dep, json_dep, protobuf_dep, cc.find_library('dl', required: false)]

@@ -13,6 +13,7 @@ typedef struct
 {
   const gchar *model_file; /* a prototxt or an ONNX file, told apart by content */
   const gchar *weights_file; /* Caffe only */
+  const gchar *mean_file; /* may be NULL; sizes the input of a train_val file that does not */
   const gchar *output_name; /* NULL for the net's output */
   gint input_width, input_height; /* 0 for the net's own */
   gboolean keep_batch; /* keep the declared batch; by default it becomes 1 */
@@ -28,6 +29,7 @@ typedef struct
   gfloat means[3];
   gfloat scale; /* 0 if it gives none */
   gchar *mean_file; /* as written there, or NULL */
+  GStrv external_files; /* the files of ONNX weights that were read, or NULL */
 } OclModel;
 
 OclModel *ocl_model_load (const OclModelSource *source, GError **error);

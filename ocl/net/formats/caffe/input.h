@@ -1,0 +1,10 @@
+/* The input of a Caffe net, from any of the ways to declare one. */
+#pragma once
+
+#include "ocl/net/formats/caffe/definition.h"
+#include "ocl/net/formats/model.h"
+
+/* Builds the tensor of @top, whose producer is a source, and puts what a data layer says about
+ * preprocessing into @model. @channels is what the net's first filter expects, or 0. */
+OclTensor *ocl_caffe_build_input (OclBuilder *builder, const OclCaffeTop *top,
+    const OclModelSource *source, gint channels, OclModel *model);

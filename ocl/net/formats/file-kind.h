@@ -1,0 +1,24 @@
+/* Telling files apart by their content. */
+#pragma once
+
+#include "ocl/net/formats/file.h"
+
+/* The kinds that some reader takes. */
+typedef enum
+{
+  OCL_FILE_TEXT = 1 << 0, /* any text that is none of the other kinds */
+  OCL_FILE_PROTOTXT = 1 << 1,
+  OCL_FILE_CAFFEMODEL = 1 << 2,
+  OCL_FILE_BINARYPROTO = 1 << 3,
+  OCL_FILE_ONNX = 1 << 4,
+  OCL_FILE_HDF5 = 1 << 5,
+  OCL_FILE_NUMPY = 1 << 6,
+  OCL_FILE_RAW = 1 << 7, /* binary data of no known kind */
+} OclFileKind;
+
+/* Finds the file's @kind, reading little of it. If that is none of @accepted, the error says what
+ * the file is and what to do with it. */
+gboolean ocl_file_expect (const OclFile *file, guint accepted, OclFileKind *kind, GError **error);
+
+/* The iconv name of the UTF-16 or UTF-32 variant that @data begins in, or NULL. */
+const gchar *ocl_file_guess_wide_encoding (const guint8 *data, gsize size);

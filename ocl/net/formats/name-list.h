@@ -1,0 +1,21 @@
+/* Names gathered for one error that lists them, each once and in the order they came. */
+#pragma once
+
+#include "ocl/net/formats/builder.h"
+
+typedef struct _OclNameList OclNameList;
+
+OclNameList *ocl_name_list_new (void);
+void ocl_name_list_free (OclNameList *list);
+
+/* Adds @name, and the layer where it is used, if any. The strings must outlive the list. */
+void ocl_name_list_add (OclNameList *list, const gchar *name, const gchar *user);
+
+/* Unless the list is empty, leaves the error that these @things are not supported. */
+void ocl_name_list_refuse_unsupported (
+    const OclNameList *list, OclBuilder *builder, const gchar *things);
+
+/* Leaves the error that there is no output @name, and offers the first of the list. */
+void ocl_name_list_refuse_output (const OclNameList *list, OclBuilder *builder, const gchar *name);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (OclNameList, ocl_name_list_free)
