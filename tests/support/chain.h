@@ -1,0 +1,30 @@
+/* Both analysers in line, `flow` and `classify`, with a tiny generated model; and whole pipelines. */
+#pragma once
+
+#include "tests/support/rig.h"
+
+#define TEST_CHAIN_WIDTH 64
+#define TEST_CHAIN_HEIGHT 48
+
+/* A folder with a Caffe model of four classes. It is removed when the program ends. */
+const gchar *test_chain_get_model (void);
+
+/* The description of the chain, with more properties for either element. */
+gchar *test_chain_new (const gchar *flow, const gchar *classify);
+
+/* The chain in a rig that has started. */
+TestRig *test_chain_start (const gchar *flow, const gchar *classify);
+
+/* The first @count frames of the scene as they leave an undisturbed chain. */
+GPtrArray *test_chain_run_alone (guint count);
+
+/* |ours - expected| / |expected| over the scores of the two frames. */
+gdouble test_chain_get_score_error (GstBuffer *ours, GstBuffer *expected);
+
+/* Pushes those frames, and checks that the flow is identical and the scores within 1e-4. */
+void test_chain_check (TestRig *rig, GPtrArray *expected);
+
+GstElement *test_pipeline_new (const gchar *format, ...) G_GNUC_PRINTF (1, 2);
+
+/* Waits for the end of the stream, and fails the test on an error. */
+void test_pipeline_wait_for_end (GstElement *pipeline);
