@@ -43,7 +43,10 @@ test_groups = [['engine', engine_tests, [check_dep, support_dep, reference_dep]]
 
 if get_option('gstreamer')
   gst_test_deps = [support_dep, reference_dep, gst_video_dep, json_dep,
-    dependency('gstreamer-check-1.0'), dependency('gstreamer-app-1.0')]
+    dependency('gstreamer-check-1.0'), dependency('gstreamer-app-1.0'), oclvision_dep]
+  gst_test_deps += declare_dependency(
+    link_with: static_library('rig', rig_sources, dependencies: gst_test_deps))
+  subdir('gst/analyser')
   subdir('gst/oclvision')
   subdir('gst/elements')
   subdir('pipelines')

@@ -4,3 +4,4 @@
 #include <gst/gst.h>
 
 #define GST_OCL_VISION_AUTHOR "The gst-oclvision authors"
+GST_ELEMENT_REGISTER_DECLARE (patchmatchflow);

@@ -1,5 +1,6 @@
 plugin_sources = files(
   'gstoclvisionreport.c',
+  'gstpatchmatchflow.c',
   'plugin.c',
 )
 plugin_deps = [oclvision_dep, engine_dep, gst_base_dep, json_dep]

@@ -9,6 +9,7 @@ plugin_init (GstPlugin *plugin)
 {
   gboolean registered = TRUE;
 
+  registered &= GST_ELEMENT_REGISTER (patchmatchflow, plugin);
   return registered;
 }
 

@@ -34,8 +34,8 @@ put_field (GString *message, guint number, gconstpointer data, gsize size)
 static void
 put_layer (GString *net, const gchar *name, const guint *shape, guint rank)
 {
-  g_autoptr(GString) dims = g_string_new (NULL), blob_shape = g_string_new (NULL);
-  g_autoptr(GString) blob = g_string_new (NULL), layer = g_string_new (NULL);
+  g_autoptr (GString) dims = g_string_new (NULL), blob_shape = g_string_new (NULL);
+  g_autoptr (GString) blob = g_string_new (NULL), layer = g_string_new (NULL);
   gsize count = 1;
 
   for (guint i = 0; i < rank; i++) {
@@ -70,7 +70,7 @@ remove_model (void)
 static gpointer
 write_model (gpointer unused)
 {
-  g_autoptr(GString) weights = g_string_new (NULL);
+  g_autoptr (GString) weights = g_string_new (NULL);
 
   model_folder = test_folder_new ();
   atexit (remove_model);
@@ -114,7 +114,7 @@ GPtrArray *
 test_chain_run_alone (guint count)
 {
   GPtrArray *results = g_ptr_array_new_with_free_func ((GDestroyNotify) gst_buffer_unref);
-  g_autoptr(TestRig) rig = test_chain_start ("", "");
+  g_autoptr (TestRig) rig = test_chain_start ("", "");
 
   for (guint i = 0; i < count; i++) {
     GstBuffer *out = test_rig_push_scene (rig, i);
@@ -137,15 +137,15 @@ test_chain_get_score_error (GstBuffer *ours, GstBuffer *expected)
 
   fail_unless (a != NULL && b != NULL);
   fail_unless_equals_int (g_bytes_get_size (a->tensor), g_bytes_get_size (b->tensor));
-  return test_relative_error (g_bytes_get_data (a->tensor, NULL), g_bytes_get_data (b->tensor, NULL),
-      g_bytes_get_size (b->tensor) / sizeof (gfloat));
+  return test_relative_error (g_bytes_get_data (a->tensor, NULL),
+      g_bytes_get_data (b->tensor, NULL), g_bytes_get_size (b->tensor) / sizeof (gfloat));
 }
 
 void
 test_chain_check (TestRig *rig, GPtrArray *expected)
 {
   for (guint i = 0; i < expected->len; i++) {
-    g_autoptr(GstBuffer) out = test_rig_push_scene (rig, i);
+    g_autoptr (GstBuffer) out = test_rig_push_scene (rig, i);
 
     if (out == NULL)
       fail ("%s", test_rig_take_complaints (rig));
@@ -157,7 +157,7 @@ test_chain_check (TestRig *rig, GPtrArray *expected)
 GstElement *
 test_pipeline_new (const gchar *format, ...)
 {
-  g_autoptr(GError) error = NULL;
+  g_autoptr (GError) error = NULL;
   va_list arguments;
 
   va_start (arguments, format);
@@ -172,9 +172,9 @@ test_pipeline_new (const gchar *format, ...)
 void
 test_pipeline_wait_for_end (GstElement *pipeline)
 {
-  g_autoptr(GstMessage) message = gst_bus_timed_pop_filtered (
+  g_autoptr (GstMessage) message = gst_bus_timed_pop_filtered (
       GST_ELEMENT_BUS (pipeline), GST_CLOCK_TIME_NONE, GST_MESSAGE_EOS | GST_MESSAGE_ERROR);
-  g_autoptr(GError) error = NULL;
+  g_autoptr (GError) error = NULL;
 
   if (GST_MESSAGE_TYPE (message) == GST_MESSAGE_ERROR)
     gst_message_parse_error (message, &error, NULL);

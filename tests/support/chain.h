@@ -1,4 +1,5 @@
-/* Both analysers in line, `flow` and `classify`, with a tiny generated model; and whole pipelines. */
+/* Both analysers in line, `flow` and `classify`, with a tiny generated model; and whole pipelines.
+ */
 #pragma once
 
 #include "tests/support/rig.h"

@@ -80,7 +80,7 @@ TestRig *
 test_rig_new (const gchar *format, ...)
 {
   TestRig *rig = g_new0 (TestRig, 1);
-  g_autoptr(GError) error = NULL;
+  g_autoptr (GError) error = NULL;
   va_list arguments;
 
   va_start (arguments, format);
@@ -113,7 +113,7 @@ test_rig_set_format (TestRig *rig, GstVideoFormat format, gint width, gint heigh
   rig->info.fps_n = GST_SECOND / TEST_SCENE_INTERVAL;
 
   /* The harness's own function insists that the caps are accepted. */
-  g_autoptr(GstCaps) caps = gst_video_info_to_caps (&rig->info);
+  g_autoptr (GstCaps) caps = gst_video_info_to_caps (&rig->info);
   gst_pad_push_event (rig->harness->srcpad, gst_event_new_caps (caps));
 }
 
@@ -157,9 +157,10 @@ test_rig_push_scene (TestRig *rig, guint index)
 GstOclVisionFlowStatus
 test_rig_get_status (TestRig *rig, guint index)
 {
-  g_autoptr(GstBuffer) buffer = test_rig_push_scene (rig, index);
+  g_autoptr (GstBuffer) buffer = test_rig_push_scene (rig, index);
 
-  fail_unless (buffer != NULL, "no frame: %s", buffer == NULL ? test_rig_take_complaints (rig) : "");
+  fail_unless (
+      buffer != NULL, "no frame: %s", buffer == NULL ? test_rig_take_complaints (rig) : "");
   fail_unless (gst_buffer_get_ocl_vision_flow_meta (buffer) != NULL);
   return gst_buffer_get_ocl_vision_flow_meta (buffer)->status;
 }
@@ -179,7 +180,7 @@ test_rig_take_complaints (TestRig *rig)
   GstMessage *message;
 
   while ((message = gst_bus_pop_filtered (rig->bus, GST_MESSAGE_ERROR | GST_MESSAGE_WARNING))) {
-    g_autoptr(GError) error = NULL;
+    g_autoptr (GError) error = NULL;
 
     if (GST_MESSAGE_TYPE (message) == GST_MESSAGE_ERROR)
       gst_message_parse_error (message, &error, NULL);
@@ -194,8 +195,8 @@ test_rig_take_complaints (TestRig *rig)
 guint64
 test_get_stat (GstElement *bin, const gchar *name, const gchar *field)
 {
-  g_autoptr(GstElement) element = gst_bin_get_by_name (GST_BIN (bin), name);
-  g_autoptr(GstStructure) stats = NULL;
+  g_autoptr (GstElement) element = gst_bin_get_by_name (GST_BIN (bin), name);
+  g_autoptr (GstStructure) stats = NULL;
   guint64 value = 0;
 
   g_object_get (element, "stats", &stats, NULL);
@@ -228,7 +229,7 @@ test_flow_is_identical (GstBuffer *first, GstBuffer *second)
 Suite *
 test_suite_new (const gchar *name, const TFun *functions, const gchar *names)
 {
-  g_auto(GStrv) list = g_strsplit (names, ",", -1);
+  g_auto (GStrv) list = g_strsplit (names, ",", -1);
   Suite *suite = suite_create (name);
   TCase *cases = tcase_create (name);
 

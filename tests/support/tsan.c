@@ -1,8 +1,8 @@
 /* Shows ThreadSanitizer the synchronisation inside GLib and GStreamer.
  *
  * Their locks are bare futexes and their reference counts plain atomics, in code that is not
- * instrumented. Linked into a test program, these functions take the libraries' names, call the real
- * ones, and report the ordering that each gives. */
+ * instrumented. Linked into a test program, these functions take the libraries' names, call the
+ * real ones, and report the ordering that each gives. */
 #include <dlfcn.h>
 #include <glib.h>
 #include <sanitizer/tsan_interface.h>

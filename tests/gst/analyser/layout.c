@@ -11,7 +11,7 @@
 static GstBuffer *
 new_noise (gsize size)
 {
-  g_autoptr(GRand) random = g_rand_new_with_seed (1);
+  g_autoptr (GRand) random = g_rand_new_with_seed (1);
   guint8 *data = g_malloc (size);
 
   for (gsize i = 0; i < size; i++)
@@ -23,7 +23,7 @@ new_noise (gsize size)
 static void
 check_colours (GstVideoInfo *info, GstBuffer *buffer)
 {
-  g_autoptr(GError) error = NULL;
+  g_autoptr (GError) error = NULL;
   GstVideoFrame source, target;
   GstVideoInfo rgb_info;
   TestFrame ours = { 0 };
@@ -33,7 +33,7 @@ check_colours (GstVideoInfo *info, GstBuffer *buffer)
   fail_unless (ocl_frame_layout_get_reach (&ours.layout) <= extent + OCL_FRAME_PADDING);
 
   gst_video_info_set_format (&rgb_info, GST_VIDEO_FORMAT_ARGB64, WIDTH, HEIGHT);
-  g_autoptr(GstBuffer) rgb = gst_buffer_new_allocate (NULL, rgb_info.size, NULL);
+  g_autoptr (GstBuffer) rgb = gst_buffer_new_allocate (NULL, rgb_info.size, NULL);
   GstVideoConverter *converter = gst_video_converter_new (info, &rgb_info,
       gst_structure_new ("options", GST_VIDEO_CONVERTER_OPT_CHROMA_MODE, GST_TYPE_VIDEO_CHROMA_MODE,
           GST_VIDEO_CHROMA_MODE_NONE, NULL));
@@ -62,7 +62,7 @@ check_colours (GstVideoInfo *info, GstBuffer *buffer)
 
 GST_START_TEST (every_format_with_padding_and_crop)
 {
-  g_autoptr(GstCaps) caps = gst_caps_normalize (gst_caps_from_string (GST_OCL_VISION_CAPS));
+  g_autoptr (GstCaps) caps = gst_caps_normalize (gst_caps_from_string (GST_OCL_VISION_CAPS));
 
   for (guint i = 0; i < gst_caps_get_size (caps); i++) {
     const gchar *name = gst_structure_get_string (gst_caps_get_structure (caps, i), "format");
@@ -70,12 +70,12 @@ GST_START_TEST (every_format_with_padding_and_crop)
     GstVideoInfo info, padded;
 
     gst_video_info_set_format (&info, gst_video_format_from_string (name), WIDTH, HEIGHT);
-    g_autoptr(GstBuffer) plain = new_noise (info.size);
+    g_autoptr (GstBuffer) plain = new_noise (info.size);
     check_colours (&info, plain);
 
     padded = info;
     fail_unless (gst_video_info_align (&padded, &padding));
-    g_autoptr(GstBuffer) buffer = new_noise (padded.size);
+    g_autoptr (GstBuffer) buffer = new_noise (padded.size);
     gst_buffer_add_video_meta_full (buffer, 0, GST_VIDEO_INFO_FORMAT (&info), WIDTH, HEIGHT,
         GST_VIDEO_INFO_N_PLANES (&info), padded.offset, padded.stride);
     check_colours (&info, buffer);
@@ -98,7 +98,7 @@ GST_START_TEST (colorimetry)
     gst_video_info_set_format (&info, formats[i % G_N_ELEMENTS (formats)], WIDTH, HEIGHT);
     fail_unless (
         gst_video_colorimetry_from_string (&info.colorimetry, names[i / G_N_ELEMENTS (formats)]));
-    g_autoptr(GstBuffer) buffer = new_noise (info.size);
+    g_autoptr (GstBuffer) buffer = new_noise (info.size);
     check_colours (&info, buffer);
   }
 }
@@ -107,7 +107,7 @@ GST_END_TEST
 static void
 check_refusal (const GstVideoInfo *info, GstBuffer *buffer, const gchar *text)
 {
-  g_autoptr(GError) error = NULL;
+  g_autoptr (GError) error = NULL;
   OclFrameLayout layout;
   gsize extent;
 
@@ -120,10 +120,10 @@ GST_START_TEST (frames_that_leave_their_buffer_are_refused)
   GstVideoInfo info;
 
   gst_video_info_set_format (&info, GST_VIDEO_FORMAT_NV12, 16, 8);
-  g_autoptr(GstBuffer) short_buffer = new_noise (info.size - 1);
+  g_autoptr (GstBuffer) short_buffer = new_noise (info.size - 1);
   check_refusal (&info, short_buffer, "has 191 bytes, but a 16x8 NV12 frame needs 192");
 
-  g_autoptr(GstBuffer) buffer = new_noise (info.size);
+  g_autoptr (GstBuffer) buffer = new_noise (info.size);
   GstVideoMeta *meta = gst_buffer_add_video_meta (buffer, 0, GST_VIDEO_FORMAT_NV12, 16, 8);
   meta->stride[0] = -16;
   check_refusal (&info, buffer, "stride of -16");
@@ -145,5 +145,5 @@ GST_START_TEST (frames_that_leave_their_buffer_are_refused)
 }
 GST_END_TEST
 
-TEST_GST_MAIN (
-    layout, every_format_with_padding_and_crop, colorimetry, frames_that_leave_their_buffer_are_refused)
+TEST_GST_MAIN (layout, every_format_with_padding_and_crop, colorimetry,
+    frames_that_leave_their_buffer_are_refused)

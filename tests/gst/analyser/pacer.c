@@ -26,7 +26,7 @@ typedef struct
 static GstClockTime
 query_latency (GstOclVisionPacer *pacer)
 {
-  g_autoptr(GstQuery) query = gst_query_new_latency ();
+  g_autoptr (GstQuery) query = gst_query_new_latency ();
   GstClockTime min, max;
 
   gst_query_set_latency (query, TRUE, INTERVAL, 2 * INTERVAL);
@@ -43,7 +43,8 @@ send_upstream (GstHarness *harness, GstOclVisionPacer *pacer, GstEvent *event)
   gst_harness_push_upstream_event (harness, event);
 }
 
-/* One thread does it all, so the camera's frames wait while the analyser works or the sink waits. */
+/* One thread does it all, so the camera's frames wait while the analyser works or the sink waits.
+ */
 static Outcome
 simulate (Scenario scenario)
 {
@@ -127,7 +128,8 @@ GST_END_TEST
 
 GST_START_TEST (one_stall_is_not_latency)
 {
-  g_autoptr(GstElement) element = gst_object_ref_sink (gst_element_factory_make ("identity", NULL));
+  g_autoptr (GstElement) element =
+      gst_object_ref_sink (gst_element_factory_make ("identity", NULL));
   GstOclVisionPacer *pacer = gst_ocl_vision_pacer_new (GST_BASE_TRANSFORM (element));
 
   for (guint i = 0; i < 20; i++)

@@ -7,7 +7,7 @@
 static gpointer
 run_stream (gpointer expected)
 {
-  g_autoptr(TestRig) rig = test_chain_start ("", "");
+  g_autoptr (TestRig) rig = test_chain_start ("", "");
 
   test_chain_check (rig, expected);
   g_autofree gchar *complaints = test_rig_take_complaints (rig);
@@ -20,8 +20,8 @@ static gpointer
 disturb (gpointer unused)
 {
   for (guint i = 0; i < 3; i++) {
-    g_autoptr(TestRig) no_model = test_rig_new ("caffeclassify model-file=/no/such/model");
-    g_autoptr(TestRig) no_pixels = test_chain_start ("", "");
+    g_autoptr (TestRig) no_model = test_rig_new ("caffeclassify model-file=/no/such/model");
+    g_autoptr (TestRig) no_pixels = test_chain_start ("", "");
 
     fail_if (test_rig_start (no_model, GST_VIDEO_FORMAT_I420, 16, 16));
     test_rig_get_status (no_pixels, 0);
@@ -33,7 +33,7 @@ disturb (gpointer unused)
 
 GST_START_TEST (eight_streams_give_the_results_of_one_while_others_fail)
 {
-  g_autoptr(GPtrArray) expected = test_chain_run_alone (N_FRAMES);
+  g_autoptr (GPtrArray) expected = test_chain_run_alone (N_FRAMES);
   GThread *threads[N_STREAMS + 1];
 
   for (guint i = 0; i < G_N_ELEMENTS (threads); i++)
@@ -52,23 +52,23 @@ get_own_bytes (TestRig *rig)
 
 GST_START_TEST (a_second_stream_adds_no_weights_and_outlives_the_first)
 {
-  g_autoptr(GPtrArray) expected = test_chain_run_alone (N_FRAMES);
-  TestRig *first = test_chain_start ("", "");
+  g_autoptr (GPtrArray) expected = test_chain_run_alone (N_FRAMES);
+  TestRig *one = test_chain_start ("", "");
 
-  test_chain_check (first, expected);
-  guint64 weights = test_get_stat (first->bin, "flow", "bytes-in-use") - get_own_bytes (first);
+  test_chain_check (one, expected);
+  guint64 weights = test_get_stat (one->bin, "flow", "bytes-in-use") - get_own_bytes (one);
   fail_unless (weights > 0);
 
-  g_autoptr(TestRig) second = test_chain_start ("", "");
-  test_chain_check (second, expected);
-  fail_unless_equals_uint64 (test_get_stat (first->bin, "flow", "bytes-in-use"),
-      weights + get_own_bytes (first) + get_own_bytes (second));
+  g_autoptr (TestRig) two = test_chain_start ("", "");
+  test_chain_check (two, expected);
+  fail_unless_equals_uint64 (test_get_stat (one->bin, "flow", "bytes-in-use"),
+      weights + get_own_bytes (one) + get_own_bytes (two));
 
-  test_rig_free (first);
+  test_rig_free (one);
   fail_unless_equals_uint64 (
-      test_get_stat (second->bin, "flow", "bytes-in-use"), weights + get_own_bytes (second));
-  test_rig_flush (second);
-  test_chain_check (second, expected);
+      test_get_stat (two->bin, "flow", "bytes-in-use"), weights + get_own_bytes (two));
+  test_rig_flush (two);
+  test_chain_check (two, expected);
 }
 GST_END_TEST
 
@@ -94,13 +94,13 @@ meddle (gpointer data)
 
 GST_START_TEST (properties_and_stats_from_another_thread)
 {
-  g_autoptr(TestRig) rig = test_chain_start ("", "");
+  g_autoptr (TestRig) rig = test_chain_start ("", "");
   Meddler meddler = { rig->bin };
   GThread *thread = g_thread_new ("meddler", meddle, &meddler);
 
   test_rig_get_status (rig, 0);
   for (guint i = 1; i < 12; i++) {
-    g_autoptr(GstBuffer) out = test_rig_push_scene (rig, i);
+    g_autoptr (GstBuffer) out = test_rig_push_scene (rig, i);
 
     fail_unless (test_scene_get_error (out, 1) < 0.2);
   }
@@ -112,10 +112,10 @@ GST_END_TEST
 static gpointer
 read_and_drop (gpointer data)
 {
-  g_autoptr(GPtrArray) buffers = data;
+  g_autoptr (GPtrArray) held = data;
 
-  for (guint i = 1; i < buffers->len; i++) {
-    GstBuffer *buffer = g_ptr_array_index (buffers, i);
+  for (guint i = 1; i < held->len; i++) {
+    GstBuffer *buffer = g_ptr_array_index (held, i);
     GstMapInfo map;
 
     fail_unless (test_scene_get_error (buffer, 1) < 0.2);
@@ -130,31 +130,32 @@ read_and_drop (gpointer data)
 GST_START_TEST (results_outlive_the_pipeline_in_any_thread)
 {
   for (guint on_device = 0; on_device < 2; on_device++) {
-    GPtrArray *buffers = g_ptr_array_new_with_free_func ((GDestroyNotify) gst_buffer_unref);
+    GPtrArray *held = g_ptr_array_new_with_free_func ((GDestroyNotify) gst_buffer_unref);
     TestRig *rig = test_chain_start (on_device ? "output=both" : "", "");
     GThread *threads[3];
 
     for (guint i = 0; i < 40; i++)
-      g_ptr_array_add (buffers, test_rig_push_scene (rig, i));
+      g_ptr_array_add (held, test_rig_push_scene (rig, i));
     test_rig_free (rig);
 
     for (guint i = 0; i < G_N_ELEMENTS (threads); i++)
-      threads[i] = g_thread_new ("reader", read_and_drop, g_ptr_array_ref (buffers));
+      threads[i] = g_thread_new ("reader", read_and_drop, g_ptr_array_ref (held));
     for (guint i = 0; i < G_N_ELEMENTS (threads); i++)
       g_thread_join (threads[i]);
-    g_ptr_array_unref (buffers);
+    g_ptr_array_unref (held);
   }
 }
 GST_END_TEST
 
 GST_START_TEST (held_frames_hold_no_device_memory)
 {
-  g_autoptr(GPtrArray) buffers = g_ptr_array_new_with_free_func ((GDestroyNotify) gst_buffer_unref);
-  g_autoptr(TestRig) rig = test_chain_start ("", "");
+  g_autoptr (GPtrArray) held =
+      g_ptr_array_new_with_free_func ((GDestroyNotify) gst_buffer_unref);
+  g_autoptr (TestRig) rig = test_chain_start ("", "");
   guint64 bytes = 0;
 
   for (guint i = 0; i < 20; i++) {
-    g_ptr_array_add (buffers, test_rig_push_scene (rig, i));
+    g_ptr_array_add (held, test_rig_push_scene (rig, i));
     if (i == 2)
       bytes = test_get_stat (rig->bin, "flow", "bytes-in-use");
   }

@@ -38,13 +38,13 @@ note_frame (GstElement *sink, GstBuffer *buffer, GstPad *pad, Watch *watch)
 static void
 feed (GstElement *pipeline)
 {
-  g_autoptr(GstElement) source = gst_bin_get_by_name (GST_BIN (pipeline), "app");
+  g_autoptr (GstElement) source = gst_bin_get_by_name (GST_BIN (pipeline), "app");
   GstVideoInfo info;
 
   if (source == NULL)
     return;
   gst_video_info_set_format (&info, GST_VIDEO_FORMAT_NV12, WIDTH, HEIGHT);
-  g_autoptr(GstCaps) caps = gst_video_info_to_caps (&info);
+  g_autoptr (GstCaps) caps = gst_video_info_to_caps (&info);
   gst_app_src_set_caps (GST_APP_SRC (source), caps);
   for (guint i = 0; i < N_FRAMES; i++)
     gst_app_src_push_buffer (GST_APP_SRC (source), test_scene_new_frame (&info, i));
@@ -53,16 +53,17 @@ feed (GstElement *pipeline)
 
 GST_START_TEST (one_upload_and_no_allocation_behind_any_source)
 {
-#define CAMERA "videotestsrc num-buffers=" G_STRINGIFY (N_FRAMES) " ! video/x-raw,width=64,height=48"
+#define CAMERA \
+  "videotestsrc num-buffers=" G_STRINGIFY (N_FRAMES) " ! video/x-raw,width=64,height=48"
   static const gchar *const sources[] = { CAMERA, CAMERA ",format=I420 ! jpegenc ! jpegdec",
     CAMERA " ! tee name=t ! queue ! fakesink t. ! queue", "appsrc name=app format=time",
     "appsrc name=app ! rawvideoparse use-sink-caps=true" };
 
   for (guint i = 0; i < G_N_ELEMENTS (sources); i++) {
     g_autofree gchar *chain = test_chain_new ("", "");
-    g_autoptr(GstElement) pipeline =
+    g_autoptr (GstElement) pipeline =
         test_pipeline_new ("%s ! %s ! fakesink name=sink signal-handoffs=true", sources[i], chain);
-    g_autoptr(GstElement) sink = gst_bin_get_by_name (GST_BIN (pipeline), "sink");
+    g_autoptr (GstElement) sink = gst_bin_get_by_name (GST_BIN (pipeline), "sink");
     Watch watch = { pipeline };
 
     g_signal_connect (sink, "handoff", G_CALLBACK (note_frame), &watch);
@@ -82,7 +83,7 @@ GST_END_TEST
 
 GST_START_TEST (the_copy_crosses_a_queue_and_a_tee)
 {
-  g_autoptr(GstElement) pipeline = test_pipeline_new (CAMERA
+  g_autoptr (GstElement) pipeline = test_pipeline_new (CAMERA
       " ! patchmatchflow name=flow ! tee name=t ! queue ! patchmatchflow name=classify ! fakesink "
       "t. ! queue ! patchmatchflow name=third ! fakesink");
 
@@ -98,8 +99,8 @@ GST_END_TEST
 static GstBuffer *
 new_dmabuf_frame (const GstVideoInfo *info, guint index)
 {
-  g_autoptr(GstAllocator) allocator = gst_dmabuf_allocator_new ();
-  g_autoptr(GstBuffer) pixels = test_scene_new_frame (info, index);
+  g_autoptr (GstAllocator) allocator = gst_dmabuf_allocator_new ();
+  g_autoptr (GstBuffer) pixels = test_scene_new_frame (info, index);
   GstBuffer *buffer = gst_buffer_new ();
   gint fd = memfd_create ("frame", 0);
   GstMapInfo map;
@@ -115,7 +116,7 @@ new_dmabuf_frame (const GstVideoInfo *info, guint index)
 static GstBuffer *
 new_split_frame (const GstVideoInfo *info, guint index)
 {
-  g_autoptr(GstBuffer) pixels = test_scene_new_frame (info, index);
+  g_autoptr (GstBuffer) pixels = test_scene_new_frame (info, index);
   GstMemory *memory = gst_buffer_peek_memory (pixels, 0);
   GstBuffer *buffer = gst_buffer_new ();
 
@@ -124,8 +125,8 @@ new_split_frame (const GstVideoInfo *info, guint index)
   return buffer;
 }
 
-static GstBuffer *(*const frame_makers[]) (const GstVideoInfo *, guint) = { test_scene_new_frame,
-  new_dmabuf_frame, new_split_frame };
+static GstBuffer *(*const frame_makers[]) (
+    const GstVideoInfo *, guint) = { test_scene_new_frame, new_dmabuf_frame, new_split_frame };
 
 static TestRig *
 start_two_flows (void)
@@ -139,14 +140,15 @@ start_two_flows (void)
 GST_START_TEST (any_memory_is_uploaded_once_and_keeps_its_kind)
 {
   for (guint m = 0; m < G_N_ELEMENTS (frame_makers); m++) {
-    g_autoptr(TestRig) rig = start_two_flows ();
+    g_autoptr (TestRig) rig = start_two_flows ();
 
     for (guint i = 0; i < 3; i++) {
-      g_autoptr(GstBuffer) out = test_rig_push (rig, frame_makers[m](&rig->info, i));
+      g_autoptr (GstBuffer) out = test_rig_push (rig, frame_makers[m](&rig->info, i));
       GstMemory *memory = gst_buffer_peek_memory (out, 0);
 
       fail_unless (i == 0 || test_scene_get_error (out, 1) < 0.2);
-      fail_unless_equals_int (gst_buffer_n_memory (out), frame_makers[m] == new_split_frame ? 2 : 1);
+      fail_unless_equals_int (
+          gst_buffer_n_memory (out), frame_makers[m] == new_split_frame ? 2 : 1);
       fail_unless_equals_int (gst_is_dmabuf_memory (memory), frame_makers[m] == new_dmabuf_frame);
       fail_unless (!gst_is_dmabuf_memory (memory) || gst_memory_is_writable (memory));
     }
@@ -161,7 +163,7 @@ repaint (GstPad *pad, GstPadProbeInfo *probe, gpointer data)
 {
   const TestRig *rig = data;
   guint64 index = test_get_stat (rig->bin, "flow", "frames") - 1;
-  g_autoptr(GstBuffer) pixels = test_scene_new_frame (&rig->info, 2 * (guint) index);
+  g_autoptr (GstBuffer) pixels = test_scene_new_frame (&rig->info, 2 * (guint) index);
   GstBuffer *buffer = probe->data = gst_buffer_make_writable (probe->data);
   GstMapInfo map;
 
@@ -174,7 +176,7 @@ repaint (GstPad *pad, GstPadProbeInfo *probe, gpointer data)
 static void
 repaint_between (TestRig *rig)
 {
-  g_autoptr(GstElement) between = gst_bin_get_by_name (GST_BIN (rig->bin), "between");
+  g_autoptr (GstElement) between = gst_bin_get_by_name (GST_BIN (rig->bin), "between");
 
   gst_pad_add_probe (between->srcpads->data, GST_PAD_PROBE_TYPE_BUFFER, repaint, rig, NULL);
 }
@@ -183,12 +185,12 @@ GST_START_TEST (a_write_between_analysers_is_seen)
 {
   /* With reference=first the element shares no frame, so the write happens in place. */
   for (guint m = 0; m < 2 * G_N_ELEMENTS (frame_makers); m++) {
-    g_autoptr(TestRig) rig = start_two_flows ();
+    g_autoptr (TestRig) rig = start_two_flows ();
 
     gst_child_proxy_set (GST_CHILD_PROXY (rig->bin), "flow::reference", m % 2, NULL);
     repaint_between (rig);
     for (guint i = 0; i < 3; i++) {
-      g_autoptr(GstBuffer) out = test_rig_push (rig, frame_makers[m / 2](&rig->info, i));
+      g_autoptr (GstBuffer) out = test_rig_push (rig, frame_makers[m / 2](&rig->info, i));
 
       fail_unless (i == 0 || test_scene_get_error (out, 2) < 0.2);
     }
@@ -199,15 +201,15 @@ GST_END_TEST
 
 GST_START_TEST (a_write_never_reaches_the_producers_frame)
 {
-  g_autoptr(TestRig) rig = start_two_flows ();
+  g_autoptr (TestRig) rig = start_two_flows ();
 
   gst_child_proxy_set (GST_CHILD_PROXY (rig->bin), "flow::reference", 1, NULL);
   repaint_between (rig);
   test_rig_get_status (rig, 0);
 
-  g_autoptr(GstBuffer) original = test_scene_new_frame (&rig->info, 1);
-  g_autoptr(GstBuffer) expected = gst_buffer_copy_deep (original);
-  g_autoptr(GstBuffer) out = test_rig_push (rig, gst_buffer_ref (original));
+  g_autoptr (GstBuffer) original = test_scene_new_frame (&rig->info, 1);
+  g_autoptr (GstBuffer) expected = gst_buffer_copy_deep (original);
+  g_autoptr (GstBuffer) out = test_rig_push (rig, gst_buffer_ref (original));
   GstMapInfo map;
 
   fail_unless (gst_buffer_map (expected, &map, GST_MAP_READ));
@@ -219,15 +221,15 @@ GST_END_TEST
 
 GST_START_TEST (a_frame_that_a_decoder_holds_is_not_copied)
 {
-  g_autoptr(TestRig) rig = start_two_flows ();
-  g_autoptr(GstBuffer) held = test_scene_new_frame (&rig->info, 0);
+  g_autoptr (TestRig) rig = start_two_flows ();
+  g_autoptr (GstBuffer) held = test_scene_new_frame (&rig->info, 0);
   GstMapInfo decoder, ours;
 
   GST_BUFFER_FLAG_SET (held, GST_BUFFER_FLAG_MARKER);
   gst_buffer_add_video_meta (held, 0, GST_VIDEO_FORMAT_NV12, WIDTH, HEIGHT);
   fail_unless (gst_buffer_map (held, &decoder, GST_MAP_READWRITE));
-  g_autoptr(GstBuffer) out = test_rig_push (rig, gst_buffer_ref (held));
-  g_autoptr(GstBuffer) part = gst_buffer_copy_region (out, GST_BUFFER_COPY_MEMORY, 5, 9);
+  g_autoptr (GstBuffer) out = test_rig_push (rig, gst_buffer_ref (held));
+  g_autoptr (GstBuffer) part = gst_buffer_copy_region (out, GST_BUFFER_COPY_MEMORY, 5, 9);
 
   fail_unless (gst_buffer_map (part, &ours, GST_MAP_READ));
   fail_unless (ours.data == decoder.data + 5 && ours.size == 9);
@@ -241,10 +243,10 @@ GST_END_TEST
 
 GST_START_TEST (the_offered_pool_recycles_its_frames)
 {
-  g_autoptr(TestRig) rig = start_two_flows ();
-  g_autoptr(GstCaps) caps = gst_video_info_to_caps (&rig->info);
-  g_autoptr(GstQuery) query = gst_query_new_allocation (caps, TRUE);
-  g_autoptr(GstBufferPool) pool = NULL;
+  g_autoptr (TestRig) rig = start_two_flows ();
+  g_autoptr (GstCaps) caps = gst_video_info_to_caps (&rig->info);
+  g_autoptr (GstQuery) query = gst_query_new_allocation (caps, TRUE);
+  g_autoptr (GstBufferPool) pool = NULL;
   guint size, min;
 
   fail_unless (gst_pad_peer_query (rig->harness->srcpad, query));

@@ -1,0 +1,1 @@
+gst_tests += {'patchmatchflow': {'sources': files('patchmatchflow.c')}}

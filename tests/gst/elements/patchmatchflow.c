@@ -23,7 +23,7 @@ start (const gchar *properties)
 static void
 check_match (TestRig *rig, guint index, guint reference)
 {
-  g_autoptr(GstBuffer) buffer = test_rig_push_scene (rig, index);
+  g_autoptr (GstBuffer) buffer = test_rig_push_scene (rig, index);
   gdouble error = test_scene_get_error (buffer, (gint) index - (gint) reference);
 
   fail_unless (error < MAX_ERROR, "%s: error %g", GST_VIDEO_INFO_NAME (&rig->info), error);
@@ -40,18 +40,19 @@ check_fresh_start (TestRig *rig)
 
 GST_START_TEST (the_meta_describes_the_motion)
 {
-  g_autoptr(TestRig) rig = start ("");
-  g_autoptr(GstBuffer) first = test_rig_push_scene (rig, 0);
-  g_autoptr(GstBuffer) second = test_rig_push_scene (rig, 1);
-  const GstOclVisionFlowMeta *meta = gst_buffer_get_ocl_vision_flow_meta (first);
+  g_autoptr (TestRig) rig = start ("");
+  g_autoptr (GstBuffer) before = test_rig_push_scene (rig, 0);
+  g_autoptr (GstBuffer) after = test_rig_push_scene (rig, 1);
+  const GstOclVisionFlowMeta *meta = gst_buffer_get_ocl_vision_flow_meta (before);
 
   fail_unless_equals_int (meta->status, NO_REFERENCE);
   fail_unless (meta->vectors == NULL);
 
-  meta = gst_buffer_get_ocl_vision_flow_meta (second);
-  fail_unless (test_scene_get_error (second, 1) < MAX_ERROR);
+  meta = gst_buffer_get_ocl_vision_flow_meta (after);
+  fail_unless (test_scene_get_error (after, 1) < MAX_ERROR);
   fail_unless_equals_int (meta->grid_width, WIDTH / 4);
-  fail_unless_equals_int (g_bytes_get_size (meta->confidence), WIDTH * HEIGHT / 16 * sizeof (gfloat));
+  fail_unless_equals_int (
+      g_bytes_get_size (meta->confidence), WIDTH * HEIGHT / 16 * sizeof (gfloat));
   fail_unless (meta->device_vectors == NULL);
   fail_unless (ABS (meta->mean_motion - 2.236) < MAX_ERROR);
   fail_unless (ABS (meta->camera[2] - TEST_SCENE_STEP_X) < 2 * MAX_ERROR);
@@ -61,7 +62,7 @@ GST_END_TEST
 
 GST_START_TEST (a_break_leaves_one_frame_without_reference)
 {
-  g_autoptr(TestRig) rig = start ("");
+  g_autoptr (TestRig) rig = start ("");
   GstSegment segment;
 
   check_fresh_start (rig);
@@ -89,7 +90,7 @@ GST_END_TEST
 
 GST_START_TEST (dropped_frames_lengthen_the_step)
 {
-  g_autoptr(TestRig) rig = start ("");
+  g_autoptr (TestRig) rig = start ("");
 
   check_fresh_start (rig);
   gst_harness_push_upstream_event (rig->harness,
@@ -101,14 +102,14 @@ GST_START_TEST (dropped_frames_lengthen_the_step)
 
   GstBuffer *after_gap = test_scene_new_frame (&rig->info, 6);
   GST_BUFFER_FLAG_SET (after_gap, GST_BUFFER_FLAG_DISCONT);
-  g_autoptr(GstBuffer) result = test_rig_push (rig, after_gap);
+  g_autoptr (GstBuffer) result = test_rig_push (rig, after_gap);
   fail_unless (test_scene_get_error (result, 2) < MAX_ERROR);
 }
 GST_END_TEST
 
 GST_START_TEST (the_first_frame_stays_the_reference)
 {
-  g_autoptr(TestRig) rig = start ("reference=first");
+  g_autoptr (TestRig) rig = start ("reference=first");
 
   check_fresh_start (rig);
   check_match (rig, 2, 0);
@@ -123,12 +124,12 @@ GST_END_TEST
 
 GST_START_TEST (properties_change_between_frames_with_no_gap)
 {
-  g_autoptr(TestRig) rig = start ("");
+  g_autoptr (TestRig) rig = start ("");
 
   check_fresh_start (rig);
   gst_child_proxy_set (GST_CHILD_PROXY (rig->bin), "flow::grid-size", 1, "flow::anchor",
       GST_OCL_VISION_FLOW_ANCHOR_PREVIOUS, NULL);
-  g_autoptr(GstBuffer) buffer = test_rig_push_scene (rig, 2);
+  g_autoptr (GstBuffer) buffer = test_rig_push_scene (rig, 2);
   const GstOclVisionFlowMeta *meta = gst_buffer_get_ocl_vision_flow_meta (buffer);
 
   fail_unless (test_scene_get_error (buffer, 1) < MAX_ERROR);
@@ -140,7 +141,7 @@ GST_END_TEST
 static GstBuffer *
 match_pair (const gchar *properties)
 {
-  g_autoptr(TestRig) rig = start (properties);
+  g_autoptr (TestRig) rig = start (properties);
 
   test_rig_get_status (rig, 0);
   return test_rig_push_scene (rig, 1);
@@ -154,8 +155,8 @@ GST_START_TEST (each_setting_reaches_the_engine)
     { "mode=nnf iterations=1", "mode=nnf iterations=1 seed=5" } };
 
   for (guint i = 0; i < G_N_ELEMENTS (pairs); i++) {
-    g_autoptr(GstBuffer) without = match_pair (pairs[i][0]);
-    g_autoptr(GstBuffer) with = match_pair (pairs[i][1]);
+    g_autoptr (GstBuffer) without = match_pair (pairs[i][0]);
+    g_autoptr (GstBuffer) with = match_pair (pairs[i][1]);
 
     fail_if (test_flow_is_identical (without, with), "%s changes nothing", pairs[i][1]);
   }
@@ -164,10 +165,10 @@ GST_END_TEST
 
 GST_START_TEST (a_cut_has_no_vectors_unless_detection_is_off)
 {
-  g_autoptr(TestRig) rig = start ("");
+  g_autoptr (TestRig) rig = start ("");
 
   test_rig_get_status (rig, 0);
-  g_autoptr(GstBuffer) cut = test_rig_push_scene (rig, 500);
+  g_autoptr (GstBuffer) cut = test_rig_push_scene (rig, 500);
   const GstOclVisionFlowMeta *meta = gst_buffer_get_ocl_vision_flow_meta (cut);
   fail_unless_equals_int (meta->status, GST_OCL_VISION_FLOW_STATUS_SCENE_CUT);
   fail_unless (meta->vectors == NULL);
@@ -200,8 +201,8 @@ new_padded_frame (const GstVideoInfo *visible, guint index)
 GST_START_TEST (every_format_at_odd_sizes_and_strides)
 {
   static const gint sizes[][2] = { { 1, 1 }, { 2, 3 }, { 1, 37 }, { 19, 1 }, { 61, 47 } };
-  g_autoptr(GstCaps) caps = gst_caps_normalize (gst_caps_from_string (GST_OCL_VISION_CAPS));
-  g_autoptr(TestRig) rig = start ("");
+  g_autoptr (GstCaps) caps = gst_caps_normalize (gst_caps_from_string (GST_OCL_VISION_CAPS));
+  g_autoptr (TestRig) rig = start ("");
 
   for (guint s = 0; s < G_N_ELEMENTS (sizes); s++) {
     for (guint i = 0; i < gst_caps_get_size (caps); i++) {
@@ -212,7 +213,7 @@ GST_START_TEST (every_format_at_odd_sizes_and_strides)
       fail_unless_equals_int (test_rig_get_status (rig, 0), NO_REFERENCE);
 
       /* The crop takes back the horizontal motion of one of the two steps. */
-      g_autoptr(GstBuffer) buffer = test_rig_push (rig, new_padded_frame (&rig->info, 2));
+      g_autoptr (GstBuffer) buffer = test_rig_push (rig, new_padded_frame (&rig->info, 2));
       const GstOclVisionFlowMeta *meta = gst_buffer_get_ocl_vision_flow_meta (buffer);
       gfloat dx = 0, dy = 0;
 
@@ -230,7 +231,7 @@ GST_END_TEST
 
 GST_START_TEST (a_frame_past_the_limit_fails_negotiation)
 {
-  g_autoptr(TestRig) rig = test_rig_new ("patchmatchflow");
+  g_autoptr (TestRig) rig = test_rig_new ("patchmatchflow");
 
   fail_unless (test_rig_start (rig, GST_VIDEO_FORMAT_GRAY8, OCL_FLOW_MAX_SIZE + 1, 2));
   fail_unless (test_rig_push_scene (rig, 0) == NULL);
@@ -248,7 +249,7 @@ GST_END_TEST
 
 GST_START_TEST (a_wrong_grid_size_is_named)
 {
-  g_autoptr(TestRig) rig = start ("grid-size=3");
+  g_autoptr (TestRig) rig = start ("grid-size=3");
 
   fail_unless (test_rig_push_scene (rig, 0) == NULL);
   g_autofree gchar *complaints = test_rig_take_complaints (rig);
@@ -265,12 +266,12 @@ collect_log (GstDebugCategory *category, GstDebugLevel level, const gchar *file,
 
 GST_START_TEST (the_debug_log_gives_the_cost_per_iteration)
 {
-  g_autoptr(GString) log = g_string_new (NULL);
+  g_autoptr (GString) log = g_string_new (NULL);
 
   gst_debug_remove_log_function (NULL);
   gst_debug_add_log_function (collect_log, log, NULL);
   gst_debug_set_threshold_for_name ("patchmatchflow", GST_LEVEL_DEBUG);
-  g_autoptr(GstBuffer) buffer = match_pair ("mode=nnf iterations=3");
+  g_autoptr (GstBuffer) buffer = match_pair ("mode=nnf iterations=3");
   gst_debug_unset_threshold_for_name ("patchmatchflow");
   gst_debug_remove_log_function (collect_log);
 
@@ -284,15 +285,15 @@ GST_END_TEST
 
 GST_START_TEST (vectors_on_the_device_equal_those_on_the_host)
 {
-  g_autoptr(GstBuffer) host = match_pair ("output=host");
-  g_autoptr(GstBuffer) device = match_pair ("output=device");
-  g_autoptr(GstBuffer) both = match_pair ("output=both");
+  g_autoptr (GstBuffer) host = match_pair ("output=host");
+  g_autoptr (GstBuffer) device = match_pair ("output=device");
+  g_autoptr (GstBuffer) both = match_pair ("output=both");
   const GstOclVisionFlowMeta *meta = gst_buffer_get_ocl_vision_flow_meta (device);
 
   fail_unless (meta->vectors == NULL);
   fail_unless (gst_is_ocl_vision_memory (meta->device_vectors));
   fail_unless (gst_ocl_vision_memory_get_context (meta->device_vectors) != NULL);
-  g_autoptr(GBytes) downloaded = gst_ocl_vision_flow_meta_get_vectors (meta);
+  g_autoptr (GBytes) downloaded = gst_ocl_vision_flow_meta_get_vectors (meta);
   fail_unless (g_bytes_equal (downloaded, gst_buffer_get_ocl_vision_flow_meta (host)->vectors));
 
   fail_unless (test_flow_is_identical (host, both));
