@@ -114,11 +114,13 @@ gst_ocl_vision_layout_from_buffer (OclFrameLayout *layout, gsize *extent, const 
   for (guint c = 0; c < 3; c++) {
     guint source = GST_VIDEO_INFO_IS_GRAY (info) ? 0 : c;
     guint plane = format->plane[source];
-    guint64 offset = MIN ((guint64) offsets[plane], MAX_EXTENT) + format->poffset[source];
+    guint sample_size = layout->is_wide ? 2 : 1;
+    /* GStreamer's table puts V one byte after U in P010, and means one sample. */
+    guint64 offset = MIN ((guint64) offsets[plane], MAX_EXTENT) +
+        GST_ROUND_UP_N (format->poffset[source], sample_size);
     guint64 last_row = (height - 1) >> format->h_sub[source];
     guint64 last_column = (width - 1) >> format->w_sub[source];
-    guint64 row_bytes =
-        last_column * (guint) format->pixel_stride[source] + (layout->is_wide ? 2 : 1);
+    guint64 row_bytes = last_column * (guint) format->pixel_stride[source] + sample_size;
 
     if (strides[plane] < 0 || (last_row > 0 && (guint64) strides[plane] < row_bytes)) {
       g_set_error (error, GST_STREAM_ERROR, GST_STREAM_ERROR_FORMAT,

@@ -167,6 +167,7 @@ GST_START_TEST (a_cut_has_no_vectors_unless_detection_is_off)
 {
   g_autoptr (TestRig) rig = start ("");
 
+  test_rig_set_format (rig, GST_VIDEO_FORMAT_I420, 320, 240);
   test_rig_get_status (rig, 0);
   g_autoptr (GstBuffer) cut = test_rig_push_scene (rig, 500);
   const GstOclVisionFlowMeta *meta = gst_buffer_get_ocl_vision_flow_meta (cut);
