@@ -1,1 +1,2 @@
 engine_sources += files('pyramid.c')
+engine_sources += files('tensor.c')

@@ -1,0 +1,1 @@
+executable('bench-tensor', 'tensor.c', dependencies: support_dep)

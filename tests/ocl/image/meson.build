@@ -1,0 +1,1 @@
+engine_tests += { 'tensor': { 'sources': files('tensor.c'), 'suites': ['kernels'] } }

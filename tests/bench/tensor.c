@@ -1,0 +1,96 @@
+/* Times frame-to-tensor conversion on the device that GST_OCLVISION_DEVICE names: from the launch
+ * to the end of the wait, for a frame that is already there. */
+#include "ocl/image/tensor.h"
+#include "tests/support/frames.h"
+#include "tests/support/support.h"
+
+#define SIDE 224
+#define CHANNELS 3
+#define MAX_REGIONS 16
+#define RUNS 101
+
+static const struct
+{
+  TestFrameParams frame;
+  guint n_regions; /* of 200x300 pixels; 0 for the whole frame */
+} cases[] = {
+  { { TEST_FORMAT_RGB, SIDE, SIDE } },
+  { { TEST_FORMAT_NV12, SIDE, SIDE } },
+  { { TEST_FORMAT_I420, 1280, 720 } },
+  { { TEST_FORMAT_NV12, 1920, 1080 } },
+  { { TEST_FORMAT_YUY2, 1920, 1080 } },
+  { { TEST_FORMAT_BGRX, 1920, 1080 } },
+  { { TEST_FORMAT_NV12, 3840, 2160 } },
+  { { TEST_FORMAT_NV12, 1920, 1080 }, MAX_REGIONS },
+};
+
+static int
+compare_times (const void *a, const void *b)
+{
+  return *(const gint *) a - *(const gint *) b;
+}
+
+static gboolean
+time_case (OclStream *stream, OclTensorConverter *converter, guint index, GError **error)
+{
+  const TestFrameParams *params = &cases[index].frame;
+  g_autoptr (TestFrame) frame = test_frame_new_random (params, 1);
+  OclFrame device_frame = test_frame_upload (frame, stream);
+  OclTensorRegion regions[MAX_REGIONS] = { { 0, 0, params->width, params->height } };
+  guint count = MAX (cases[index].n_regions, 1);
+  gint times[RUNS];
+
+  for (guint i = 0; i < cases[index].n_regions; i++)
+    regions[i] = (OclTensorRegion){ 100 * (gint) i, 40 * (gint) i, 200, 300 };
+  for (guint run = 0; run < RUNS; run++) {
+    gint64 start = g_get_monotonic_time ();
+
+    ocl_tensor_converter_queue (converter, &device_frame, regions, count);
+    if (!ocl_stream_finish (stream, error))
+      return FALSE;
+    times[run] = (gint) (g_get_monotonic_time () - start);
+  }
+  qsort (times, RUNS, sizeof (times[0]), compare_times);
+  g_print ("%-5s %4dx%-4d to %2u x %dx%d: median %.3f ms\n", test_format_get_name (params->format),
+      params->width, params->height, count, SIDE, SIDE, times[RUNS / 2] / 1e3);
+  return TRUE;
+}
+
+static gboolean
+time_cases (OclContext *context, GError **error)
+{
+  g_autoptr (OclStream) stream = ocl_stream_new (context, "benchmark", OCL_STREAM_DEFAULT, error);
+
+  if (stream == NULL)
+    return FALSE;
+
+  /* Channels last, as the nets take them. */
+  OclTensorParams params = { SIDE, SIDE, .scale = { 1, 1, 1 }, .max_batch = MAX_REGIONS,
+    .batch_stride = (gsize) SIDE * SIDE * CHANNELS, .channel_stride = 1,
+    .row_stride = (gsize) SIDE * CHANNELS, .column_stride = CHANNELS };
+  g_autoptr (OclBuffer) target = ocl_buffer_new (ocl_stream_get_account (stream), "tensor",
+      MAX_REGIONS * params.batch_stride * sizeof (gfloat), NULL, error);
+
+  params.target = target;
+
+  g_autoptr (OclTensorConverter) converter =
+      target != NULL ? ocl_tensor_converter_new (stream, &params, error) : NULL;
+  gboolean ok = converter != NULL;
+
+  for (guint i = 0; ok && i < G_N_ELEMENTS (cases); i++)
+    ok = time_case (stream, converter, i, error);
+  return ok;
+}
+
+int
+main (void)
+{
+  g_autoptr (OclContext) context = test_context_new (g_getenv ("GST_OCLVISION_LIMITS"));
+  g_autoptr (GError) error = NULL;
+
+  g_print ("%s\n", ocl_context_get_device (context)->name);
+  if (time_cases (context, &error))
+    return EXIT_SUCCESS;
+  g_printerr ("%s\n", error->message);
+  return EXIT_FAILURE;
+}
