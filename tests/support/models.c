@@ -1,0 +1,139 @@
+#include "tests/support/models.h"
+
+/* Protocol buffers. Each function appends a field to @message and returns that. */
+
+static GString *
+empty (void)
+{
+  return g_string_new (NULL);
+}
+
+static GString *
+add_varint (GString *message, gsize value)
+{
+  for (; value >= 0x80; value >>= 7)
+    g_string_append_c (message, (gchar) (value | 0x80));
+  return g_string_append_c (message, (gchar) value);
+}
+
+static GString *
+add_number (GString *message, guint field, gsize value)
+{
+  return add_varint (add_varint (message, field << 3), value);
+}
+
+static GString *
+add_bytes (GString *message, guint field, gconstpointer data, gsize size)
+{
+  return g_string_append_len (
+      add_varint (add_varint (message, field << 3 | 2), size), data, (gssize) size);
+}
+
+static GString *
+add_text (GString *message, guint field, const gchar *text)
+{
+  return add_bytes (message, field, text, strlen (text));
+}
+
+/* Frees @part. */
+static GString *
+add_message (GString *message, guint field, GString *part)
+{
+  add_bytes (message, field, part->str, part->len);
+  g_string_free (part, TRUE);
+  return message;
+}
+
+void
+test_model_write_file (const gchar *folder, const gchar *name, gconstpointer data, gssize size)
+{
+  g_autofree gchar *path = g_build_filename (folder, name, NULL);
+  g_autofree gchar *parent = g_path_get_dirname (path);
+  g_autoptr (GError) error = NULL;
+
+  g_mkdir_with_parents (parent, 0700);
+  g_file_set_contents_full (path, data, size, G_FILE_SET_CONTENTS_CONSISTENT, 0600, &error);
+  g_assert_no_error (error);
+}
+
+/* @dims holds one byte for each. */
+static GString *
+new_blob (const gchar *dims, const gfloat *values, gsize size)
+{
+  return add_bytes (add_message (empty (), 7, add_text (empty (), 1, dims)), 5, values, size);
+}
+
+void
+test_model_write (const gchar *folder, gfloat gain)
+{
+  const gfloat weights[TEST_MODEL_CLASSES][3] = { { gain }, { 0, gain }, { 0, 0, gain } };
+  const gfloat bias[TEST_MODEL_CLASSES] = { 0, 0, 0, gain / 2 };
+  GString *layer = add_text (add_text (empty (), 1, "logits"), 2, "InnerProduct");
+
+  add_message (layer, 7, new_blob ("\4\3", weights[0], sizeof (weights)));
+  add_message (layer, 7, new_blob ("\4", bias, sizeof (bias)));
+
+  g_autoptr (GString) net = add_message (add_text (empty (), 1, "colours"), 100, layer);
+  g_autofree gchar *definition = g_strdup_printf (
+      "input: 'data' input_shape { dim: 10 dim: 3 dim: %d dim: %d }\n"
+      "layer { name: 'colour' type: 'Pooling' bottom: 'data' top: 'colour'\n"
+      "  pooling_param { pool: AVE global_pooling: true } }\n"
+      "layer { name: 'logits' type: 'InnerProduct' bottom: 'colour' top: 'logits'\n"
+      "  inner_product_param { num_output: %d } }\n"
+      "layer { name: 'prob' type: 'Softmax' bottom: 'logits' top: 'prob' }\n",
+      TEST_MODEL_HEIGHT, TEST_MODEL_WIDTH, TEST_MODEL_CLASSES);
+
+  test_model_write_file (folder, "deploy.prototxt", definition, -1);
+  test_model_write_file (folder, "weights.caffemodel", net->str, (gssize) net->len);
+  test_model_write_file (folder, "labels.txt", "red\ngreen\nblue\ndark\n", -1);
+  test_model_write_file (folder, "model.ini",
+      "[model]\nmodel-file=deploy.prototxt\nweights-file=weights.caffemodel\n"
+      "labels-file=labels.txt\nchannel-order=rgb\nscale=1/255\n",
+      -1);
+}
+
+/* An ONNX ValueInfoProto of floats. */
+static GString *
+new_value (const gchar *name, const gint dims[4])
+{
+  GString *shape = empty ();
+
+  for (guint i = 0; i < 4; i++)
+    add_message (shape, 1, add_number (empty (), 1, dims[i]));
+
+  GString *tensor = add_message (add_number (empty (), 1, 1), 2, shape);
+
+  return add_message (add_text (empty (), 1, name), 2, add_message (empty (), 1, tensor));
+}
+
+void
+test_model_write_onnx_identity (const gchar *folder, const gchar *name, gboolean channels_last)
+{
+  static const gint shapes[2][4] = { { 1, 3, TEST_MODEL_HEIGHT, TEST_MODEL_WIDTH },
+    { 1, TEST_MODEL_HEIGHT, TEST_MODEL_WIDTH, 3 } };
+  GString *node = add_text (add_text (add_text (empty (), 1, "in"), 2, "out"), 4, "Identity");
+  GString *graph = add_message (empty (), 1, node);
+
+  add_message (graph, 11, new_value ("in", shapes[channels_last]));
+  add_message (graph, 12, new_value ("out", shapes[channels_last]));
+
+  g_autoptr (GString) model = add_message (add_number (empty (), 1, 7), 7, graph);
+
+  add_message (model, 8, add_number (empty (), 2, 13));
+  test_model_write_file (folder, name, model->str, (gssize) model->len);
+}
+
+void
+test_model_write_array (const gchar *folder, const gchar *name, const gfloat *values, gint channels,
+    gint height, gint width)
+{
+  g_autofree gchar *header = g_strdup_printf (
+      "{'descr': '<f4', 'fortran_order': False, 'shape': (%d, %d, %d), }", channels, height, width);
+  /* Version 1.0, and 118 bytes of header, so that the values begin at 128. */
+  g_autoptr (GString) file = g_string_new_len ("\x93NUMPY\1\0\x76\0", 10);
+
+  g_string_append_printf (file, "%-117s\n", header);
+  g_string_append_len (
+      file, (const gchar *) values, (gssize) sizeof (gfloat) * channels * height * width);
+  test_model_write_file (folder, name, file->str, (gssize) file->len);
+}
