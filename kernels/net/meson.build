@@ -1,1 +1,3 @@
-kernel_programs += []
+kernel_programs += ['net/maps', 'net/tensors']
+subdir('cpu')
+subdir('gpu')

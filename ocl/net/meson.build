@@ -1,3 +1,7 @@
 subdir('formats')
+subdir('cpu')
+subdir('gpu')
 
 engine_sources += files('graph.c', 'graph-shape.c')
+engine_sources += files('fuse.c', 'memory.c', 'methods.c', 'net.c', 'plan.c', 'portable.c',
+  'runner.c', 'step.c', 'view.c', 'weights.c')

@@ -14,7 +14,7 @@ struct _OclNetRunner
   OclNetInput input; /* the input's slot, or a larger buffer if a run may take several passes */
   GHashTable *kernels;
   OclTask *tasks;
-  gfloat *output;
+  OclHostBlock *output;
 };
 
 static guint64
@@ -128,15 +128,11 @@ allocate_input (OclNetRunner *runner, GError **error)
 static gboolean
 allocate_output (OclNetRunner *runner, GError **error)
 {
-  gsize size = ocl_view_get_reach (&runner->net->plan->output, 1);
+  guint64 size = (guint64) ocl_view_get_reach (&runner->net->plan->output, 1) * runner->max_batch;
+  g_autoptr (OclHostPool) pool =
+      ocl_host_pool_new (ocl_stream_get_context (runner->stream), (gsize) MIN (size, G_MAXSIZE));
 
-  runner->output = g_try_malloc_n (runner->max_batch, size);
-  if (runner->output == NULL) {
-    g_set_error (error, OCL_ERROR, OCL_ERROR_NO_MEMORY,
-        "The host has no room for %u outputs of %" G_GSIZE_FORMAT " bytes. Free some memory or "
-        "choose a smaller output.",
-        runner->max_batch, size);
-  }
+  runner->output = ocl_host_pool_acquire (pool, error);
   return runner->output != NULL;
 }
 
@@ -218,7 +214,7 @@ ocl_net_runner_free (OclNetRunner *runner)
   if (runner == NULL)
     return;
 
-  g_free (runner->output);
+  g_clear_pointer (&runner->output, ocl_host_block_unref);
   g_free (runner->tasks);
   g_hash_table_unref (runner->kernels);
   g_clear_pointer (&runner->input.buffer, ocl_buffer_unref);
@@ -250,7 +246,8 @@ queue_pass (OclNetRunner *runner, guint first, guint batch)
 
   ocl_stream_set_label (runner->stream, "output");
   ocl_stream_read (runner->stream, get_block (runner, &plan->output), 0,
-      runner->output + first * output_count, batch * output_count * sizeof (gfloat));
+      (gfloat *) runner->output->data + first * output_count,
+      batch * output_count * sizeof (gfloat));
 }
 
 const gfloat *
@@ -266,5 +263,5 @@ ocl_net_runner_run (OclNetRunner *runner, guint batch, GError **error)
 
   for (guint first = 0; first < batch; first += runner->pass_batch)
     queue_pass (runner, first, MIN (runner->pass_batch, batch - first));
-  return ocl_stream_finish (runner->stream, error) ? runner->output : NULL;
+  return ocl_stream_finish (runner->stream, error) ? runner->output->data : NULL;
 }

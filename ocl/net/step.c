@@ -114,4 +114,3 @@ ocl_step_pack_plain (
 
   ocl_step_pack_panel (step, from, 0, channels, channels, packed);
 }
-

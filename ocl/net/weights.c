@@ -111,14 +111,25 @@ ocl_weights_workspace_clear (OclWeightsWorkspace *workspace)
 }
 
 static gboolean
-reserve (OclWeightsWorkspace *workspace, guint64 size)
+reserve (OclWeightsWorkspace *workspace, guint64 size, GError **error)
 {
-  if (size > workspace->size) {
-    ocl_weights_workspace_clear (workspace);
-    workspace->data = size <= G_MAXSSIZE ? g_try_malloc ((gsize) size) : NULL;
-    workspace->size = workspace->data != NULL ? (gsize) size : 0;
+  if (size <= workspace->size)
+    return TRUE;
+
+  ocl_weights_workspace_clear (workspace);
+  if (!ocl_host_check_room (size, "preparing a layer's weights", error))
+    return FALSE;
+
+  workspace->data = size <= G_MAXSSIZE ? g_try_malloc ((gsize) size) : NULL;
+  if (workspace->data == NULL) {
+    g_set_error (error, OCL_ERROR, OCL_ERROR_NO_MEMORY,
+        "The host has no room for the %" G_GUINT64_FORMAT " bytes that preparing a layer's weights "
+        "takes. Free some memory or use a smaller model.",
+        size);
+    return FALSE;
   }
-  return workspace->data != NULL;
+  workspace->size = (gsize) size;
+  return TRUE;
 }
 
 /* @room takes a bias, and then the weights if they have a scale. */
@@ -153,15 +164,9 @@ ocl_weights_upload (const OclPlanStep *conv, const OclNetTarget *target, OclAcco
   guint64 packed_floats = (size + sizeof (gfloat) - 1) / sizeof (gfloat);
   guint64 folded_floats = (guint64) step->output.shape.dims[1] *
       (1 + (conv->scale != NULL ? ocl_step_get_filter_length (step) : 0));
-  guint64 needed = (packed_floats + folded_floats) * sizeof (gfloat);
 
-  if (!reserve (workspace, needed)) {
-    g_set_error (error, OCL_ERROR, OCL_ERROR_NO_MEMORY,
-        "The host has no room for the %" G_GUINT64_FORMAT " bytes that preparing the weights of "
-        "layer '%s' takes. Free some memory or use a smaller model.",
-        needed, step->name);
+  if (!reserve (workspace, (packed_floats + folded_floats) * sizeof (gfloat), error))
     return NULL;
-  }
 
   gfloat *packed = workspace->data;
   OclConvWeights folded = fold (conv, packed + packed_floats);

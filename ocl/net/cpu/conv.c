@@ -1,4 +1,5 @@
-/* Convolutions that use their weights as they are: the general one, inner products and depthwise. */
+/* Convolutions that use their weights as they are: the general one, inner products and depthwise.
+ */
 #include "ocl/net/cpu/cpu.h"
 
 /* A work-item's weights stay in any second-level cache, beside the next ones and its pixels. */
@@ -29,7 +30,8 @@ pack_panels (const OclStep *step, const OclNetTarget *target, const OclConvWeigh
   gsize rows = 1 + ocl_step_get_filter_length (step);
 
   for (OclCpuPanel panel = { 0 }; ocl_cpu_next_panel (step, target, width, &panel);)
-    ocl_step_pack_panel (step, from, panel.first, panel.count, panel.width, packed + panel.column * rows);
+    ocl_step_pack_panel (
+        step, from, panel.first, panel.count, panel.width, packed + panel.column * rows);
 }
 
 static guint64
@@ -40,7 +42,8 @@ get_conv_size (const OclStep *step, const OclNetTarget *target)
 }
 
 static void
-pack_conv (const OclStep *step, const OclNetTarget *target, const OclConvWeights *from, gpointer packed)
+pack_conv (
+    const OclStep *step, const OclNetTarget *target, const OclConvWeights *from, gpointer packed)
 {
   pack_panels (step, target, from, 2 * (gsize) ocl_cpu_get_lanes (target), packed);
 }
@@ -48,7 +51,7 @@ pack_conv (const OclStep *step, const OclNetTarget *target, const OclConvWeights
 static gboolean
 prepare_conv (OclTask *task, GError **error)
 {
-  return ocl_task_add_kernel (task, &(OclKernelDesc){ "net/conv.cpu", "convolve" }, error);
+  return ocl_task_add_kernel (task, &(OclKernelDesc){ "net/cpu/conv.cpu", "convolve" }, error);
 }
 
 static void
@@ -94,7 +97,8 @@ accepts_dense (const OclStep *step, const OclNetTarget *target)
 }
 
 static void
-pack_dense (const OclStep *step, const OclNetTarget *target, const OclConvWeights *from, gpointer packed)
+pack_dense (
+    const OclStep *step, const OclNetTarget *target, const OclConvWeights *from, gpointer packed)
 {
   pack_panels (step, target, from, NET_CPU_DENSE_PANEL, packed);
 }
@@ -102,7 +106,8 @@ pack_dense (const OclStep *step, const OclNetTarget *target, const OclConvWeight
 static gboolean
 prepare_dense (OclTask *task, GError **error)
 {
-  return ocl_task_add_kernel (task, &(OclKernelDesc){ "net/dense.cpu", "inner_product" }, error);
+  return ocl_task_add_kernel (
+      task, &(OclKernelDesc){ "net/cpu/dense.cpu", "inner_product" }, error);
 }
 
 static void
@@ -132,8 +137,8 @@ prepare_depthwise (OclTask *task, GError **error)
   gboolean slides = window->height == 3 && window->width == 3 && window->stride_x <= 2 &&
       window->dilation_y == 1 && window->dilation_x == 1 && task->step->n_inputs == 1;
 
-  return ocl_task_add_kernel (
-      task, &(OclKernelDesc){ "net/depthwise.cpu", slides ? "filter_3x3" : "filter_any" }, error);
+  return ocl_task_add_kernel (task,
+      &(OclKernelDesc){ "net/cpu/depthwise.cpu", slides ? "filter_3x3" : "filter_any" }, error);
 }
 
 static void

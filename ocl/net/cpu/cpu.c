@@ -36,7 +36,8 @@ ocl_cpu_get_conv (const OclStep *step, guint batch)
 }
 
 gboolean
-ocl_cpu_next_panel (const OclStep *step, const OclNetTarget *target, gsize width, OclCpuPanel *panel)
+ocl_cpu_next_panel (
+    const OclStep *step, const OclNetTarget *target, gsize width, OclCpuPanel *panel)
 {
   gsize channels = (gsize) step->output.shape.dims[1], per_group = channels / (gsize) step->groups;
   gsize lanes = (gsize) ocl_cpu_get_lanes (target);

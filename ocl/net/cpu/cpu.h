@@ -1,7 +1,7 @@
 /* The CPU family's methods, and what they have in common. */
 #pragma once
 
-#include "kernels/net/cpu-layout.h"
+#include "kernels/net/cpu/layout.h"
 #include "ocl/net/step.h"
 
 extern const OclMethod ocl_cpu_dense, ocl_cpu_depthwise, ocl_cpu_winograd, ocl_cpu_conv;

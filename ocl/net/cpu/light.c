@@ -14,7 +14,7 @@ accepts_pool (const OclStep *step, const OclNetTarget *target)
 static gboolean
 prepare_pool (OclTask *task, GError **error)
 {
-  return ocl_task_add_kernel (task, &(OclKernelDesc){ "net/light.cpu", "pool" }, error);
+  return ocl_task_add_kernel (task, &(OclKernelDesc){ "net/cpu/light.cpu", "pool" }, error);
 }
 
 static void
@@ -49,7 +49,8 @@ accepts_lrn (const OclStep *step, const OclNetTarget *target)
 static gboolean
 prepare_lrn (OclTask *task, GError **error)
 {
-  return ocl_task_add_kernel (task, &(OclKernelDesc){ "net/light.cpu", "normalize_response" }, error);
+  return ocl_task_add_kernel (
+      task, &(OclKernelDesc){ "net/cpu/light.cpu", "normalize_response" }, error);
 }
 
 static void
@@ -88,7 +89,7 @@ accepts_elementwise (const OclStep *step, const OclNetTarget *target)
 static gboolean
 prepare_elementwise (OclTask *task, GError **error)
 {
-  return ocl_task_add_kernel (task, &(OclKernelDesc){ "net/light.cpu", "elementwise" }, error);
+  return ocl_task_add_kernel (task, &(OclKernelDesc){ "net/cpu/light.cpu", "elementwise" }, error);
 }
 
 static void

@@ -158,8 +158,10 @@ get_scratch_size (const OclStep *step, const OclNetTarget *target, guint batch)
 static gboolean
 prepare (OclTask *task, GError **error)
 {
-  return ocl_task_add_kernel (task, &(OclKernelDesc){ "net/winograd.cpu", "transform_input" }, error) &&
-      ocl_task_add_kernel (task, &(OclKernelDesc){ "net/winograd.cpu", "multiply_and_finish" }, error);
+  return ocl_task_add_kernel (
+             task, &(OclKernelDesc){ "net/cpu/winograd.cpu", "transform_input" }, error) &&
+      ocl_task_add_kernel (
+          task, &(OclKernelDesc){ "net/cpu/winograd.cpu", "multiply_and_finish" }, error);
 }
 
 static void

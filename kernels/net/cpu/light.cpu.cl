@@ -1,6 +1,6 @@
 /* The layers without weights, whose time is mostly that of moving their data. */
 #include "kernels/net/loops.h"
-#include "kernels/net/vector.h"
+#include "kernels/net/cpu/vector.h"
 
 /* Pools @vectors vectors of channels, a constant, over @rows by @columns pixels. */
 INLINE void
@@ -9,13 +9,15 @@ pool_window (global const float *from, global float *to, const NetMap *map, int 
 {
   Vector results[4];
 
-  UNROLL for (int v = 0; v < vectors; v++)
-    results[v] = is_max ? -INFINITY : 0.0f;
+  UNROLL for (int v = 0; v < vectors; v++) results[v] = is_max ? -INFINITY : 0.0f;
 
-  NO_UNROLL for (int y = 0; y < rows; y++) {
+  NO_UNROLL for (int y = 0; y < rows; y++)
+  {
     global const float *pixel = from + y * map->width * map->pixel_stride;
-    NO_UNROLL for (int x = 0; x < columns; x++, pixel += map->pixel_stride) {
-      UNROLL for (int v = 0; v < vectors; v++) {
+    NO_UNROLL for (int x = 0; x < columns; x++, pixel += map->pixel_stride)
+    {
+      UNROLL for (int v = 0; v < vectors; v++)
+      {
         Vector value = load_vector (pixel + v * LANES);
         results[v] = is_max ? at_least (results[v], value) : results[v] + value;
       }
@@ -23,7 +25,7 @@ pool_window (global const float *from, global float *to, const NetMap *map, int 
   }
 
   UNROLL for (int v = 0; v < vectors; v++)
-    store_vector (is_max ? results[v] : results[v] * scale, to + v * LANES);
+      store_vector (is_max ? results[v] : results[v] * scale, to + v * LANES);
 }
 
 INLINE void
@@ -33,8 +35,9 @@ pool_pixel (global const float *from, global float *to, const NetMap *map, int r
   int start = 0;
 
   NO_UNROLL for (; start + 4 * LANES <= channels; start += 4 * LANES)
-    pool_window (from + start, to + start, map, rows, columns, is_max, scale, 4);
-  NO_UNROLL for (; start < channels; start += LANES) {
+      pool_window (from + start, to + start, map, rows, columns, is_max, scale, 4);
+  NO_UNROLL for (; start < channels; start += LANES)
+  {
     int channel = fit_vector (start, channels);
     pool_window (from + channel, to + channel, map, rows, columns, is_max, scale, 1);
   }
@@ -68,16 +71,19 @@ pool (global const float *input, global float *output, NetMap source, NetMap to,
     if (kind == NET_POOL_MAX) {
       pool_pixel (first, result, &from, rows, columns, 1, 1.0f, channels);
     } else {
-      int count = kind == NET_POOL_AVERAGE ? rows * columns :
-          padded_rows * smaller (window.width, from.width + window.pad_right - left);
-      pool_pixel (first, result, &from, rows, columns, 0, 1.0f / (float) larger (count, 1), channels);
+      int count = kind == NET_POOL_AVERAGE
+          ? rows * columns
+          : padded_rows * smaller (window.width, from.width + window.pad_right - left);
+      pool_pixel (
+          first, result, &from, rows, columns, 0, 1.0f / (float) larger (count, 1), channels);
     }
   }
 }
 
 /* Across channels, with beta = 0.75. One work-item computes one row of pixels. */
 kernel void
-normalize_response (global const float *input, global float *output, NetMap from, NetMap to, NetLrn lrn)
+normalize_response (
+    global const float *input, global float *output, NetMap from, NetMap to, NetLrn lrn)
 {
   int row = get_global_id (0), channels = to.channels;
   if (row >= to.images * to.height)
@@ -93,16 +99,18 @@ normalize_response (global const float *input, global float *output, NetMap from
     global const float *values = input + (from.offset + pixel * from.pixel_stride);
     global float *results = output + (to.offset + pixel * to.pixel_stride);
 
-    NO_UNROLL for (int start = 0; start < channels; start += LANES) {
+    NO_UNROLL for (int start = 0; start < channels; start += LANES)
+    {
       int channel = fit_vector (start, channels);
       Vector value = load_vector (values + channel);
       *(UnalignedVector *) (squares + channel) = value * value;
     }
-    NO_UNROLL for (int start = 0; start < channels; start += LANES) {
+    NO_UNROLL for (int start = 0; start < channels; start += LANES)
+    {
       int channel = fit_vector (start, channels);
       Vector sum = 0.0f;
-      NO_UNROLL for (int i = 0; i < lrn.size; i++)
-        sum += *(UnalignedVector *) (squares + (channel + i - (lrn.size - 1) / 2));
+      NO_UNROLL for (int i = 0; i < lrn.size; i++) sum +=
+          *(UnalignedVector *) (squares + (channel + i - (lrn.size - 1) / 2));
 
       Vector root = sqrt (lrn.bias + lrn.scale * sum);
       store_vector (load_vector (values + channel) / (root * sqrt (root)), results + channel);
@@ -167,12 +175,13 @@ elementwise (global const float *a, global const float *b, global const float *c
     global float *to = output + (at_output + i * step.output.strides[1]);
 
     if (!by_vectors) {
-      NO_UNROLL for (int index = 0; index < count; index++)
-        to[index * step.output.strides[0]] = from[index * step.a.strides[0]];
+      NO_UNROLL for (int index = 0; index < count; index++) to[index * step.output.strides[0]] =
+          from[index * step.a.strides[0]];
       continue;
     }
 
-    NO_UNROLL for (int start = 0; start < count; start += LANES) {
+    NO_UNROLL for (int start = 0; start < count; start += LANES)
+    {
       int index = fit_vector (start, count);
       Vector value = load_operand (from, step.a.strides[0], index);
       if (step.combine != NET_COMBINE_COPY) {

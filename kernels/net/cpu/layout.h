@@ -7,8 +7,8 @@
 /* The floats in a kernel's vector, for registers of @width floats. Narrow registers go in pairs. */
 #define NET_CPU_LANES(width) ((width) >= 16 ? 16 : 8)
 
-/* A tile is this many pixels by two vectors of channels. Seven divides the sides of most nets' maps;
- * six is what 16 registers hold, or 32 of half the width. */
+/* A tile is this many pixels by two vectors of channels. Seven divides the sides of most nets'
+ * maps; six is what 16 registers hold, or 32 of half the width. */
 #define NET_CPU_TILE_ROWS(width) ((width) >= 16 ? 7 : 6)
 
 /* An inner product reads rows of weights this long, so that a row it skips saves whole lines. */

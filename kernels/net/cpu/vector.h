@@ -1,5 +1,5 @@
 /* Vectors of LANES floats, for the CPU kernels. */
-#include "kernels/net/cpu-layout.h"
+#include "kernels/net/cpu/layout.h"
 
 #define LANES NET_CPU_LANES (OCL_VECTOR_WIDTH)
 
@@ -49,8 +49,7 @@ load_lanes (global const float *from, int count)
   }
 
   Vector lanes = 0.0f;
-  NO_UNROLL for (int i = 0; i < count; i++)
-    ((float *) &lanes)[i] = from[i];
+  NO_UNROLL for (int i = 0; i < count; i++) ((float *) &lanes)[i] = from[i];
   return lanes;
 }
 
@@ -63,8 +62,7 @@ store_lanes (Vector value, global float *to, int count)
     *(global UnalignedHalfVector *) to = value.lo;
   } else {
     Vector lanes = value;
-    NO_UNROLL for (int i = 0; i < count; i++)
-      to[i] = ((float *) &lanes)[i];
+    NO_UNROLL for (int i = 0; i < count; i++) to[i] = ((float *) &lanes)[i];
   }
 }
 

@@ -1,6 +1,6 @@
 /* The register tile that convolutions are made of: ROWS pixels by one or two vectors of channels.
  * A panel is the weights for those channels, one row of one or two vectors per input value. */
-#include "kernels/net/vector.h"
+#include "kernels/net/cpu/vector.h"
 
 #define ROWS NET_CPU_TILE_ROWS (OCL_VECTOR_WIDTH)
 #define PANEL (2 * LANES)
@@ -12,7 +12,8 @@
 #define WHOLE_PANELS 0
 #endif
 
-/* Weights that come from main memory are fetched a little at a time while the last ones are used. */
+/* Weights that come from main memory are fetched a little at a time while the last ones are used.
+ */
 typedef struct
 {
   size_t address, step;
@@ -23,13 +24,15 @@ INLINE void
 multiply_tile (Vector sums[ROWS][2], global const float *const rows[ROWS], int depth,
     global const float *weights, int width, int vectors, Lookahead *ahead)
 {
-  NO_UNROLL for (size_t k = 0; k < (size_t) depth; k++) {
+  NO_UNROLL for (size_t k = 0; k < (size_t) depth; k++)
+  {
     Vector first = load_vector (weights);
     Vector second = vectors > 1 ? load_vector (weights + LANES) : first;
 
     prefetch_line (ahead->address);
     ahead->address += ahead->step;
-    UNROLL for (int i = 0; i < ROWS; i++) {
+    UNROLL for (int i = 0; i < ROWS; i++)
+    {
       Vector value = rows[i][k];
       sums[i][0] += value * first;
       if (vectors > 1)

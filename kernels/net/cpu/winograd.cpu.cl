@@ -3,7 +3,7 @@
  *
  * Transformed input:  [tile][position in the patch][patch of the tile][channel]
  * Weights, per panel: a row of biases, then [position][input channel of the group] rows */
-#include "kernels/net/tile.h"
+#include "kernels/net/cpu/tile.h"
 
 typedef struct
 {
@@ -47,37 +47,38 @@ transform_input_line (Vector *line, int step, int side)
 
 /* @side must be a constant. */
 INLINE void
-transform_patch (global const float *input, global float *to, const NetConv *conv, Patch patch,
-    int side)
+transform_patch (
+    global const float *input, global float *to, const NetConv *conv, Patch patch, int side)
 {
   const NetMap *map = &conv->input;
   int top = patch.y - conv->window.pad_top, left = patch.x - conv->window.pad_left;
-  int corner = map->offset + ((patch.image * map->height + top) * map->width + left) * map->pixel_stride;
+  int corner =
+      map->offset + ((patch.image * map->height + top) * map->width + left) * map->pixel_stride;
   int has_column[6];
 
-  UNROLL for (int x = 0; x < side; x++)
-    has_column[x] = (uint) (left + x) < (uint) map->width;
+  UNROLL for (int x = 0; x < side; x++) has_column[x] = (uint) (left + x) < (uint) map->width;
 
-  NO_UNROLL for (int channel = 0; channel < map->channels; channel += LANES) {
+  NO_UNROLL for (int channel = 0; channel < map->channels; channel += LANES)
+  {
     Vector values[36];
 
-    NO_UNROLL for (int y = 0; y < side; y++) {
+    NO_UNROLL for (int y = 0; y < side; y++)
+    {
       int has_row = (uint) (top + y) < (uint) map->height && patch.image < map->images;
       int row = corner + y * map->width * map->pixel_stride + channel;
       Vector line[6];
-      UNROLL for (int x = 0; x < side; x++)
-        line[x] = has_row && has_column[x] ? load_vector (input + (row + x * map->pixel_stride)) : 0.0f;
+      UNROLL for (int x = 0; x < side; x++) line[x] =
+          has_row && has_column[x] ? load_vector (input + (row + x * map->pixel_stride)) : 0.0f;
       transform_input_line (line, 1, side);
-      UNROLL for (int x = 0; x < side; x++)
-        values[y * side + x] = line[x];
+      UNROLL for (int x = 0; x < side; x++) values[y * side + x] = line[x];
     }
-    NO_UNROLL for (int x = 0; x < side; x++) {
+    NO_UNROLL for (int x = 0; x < side; x++)
+    {
       Vector line[6];
-      UNROLL for (int y = 0; y < side; y++)
-        line[y] = values[y * side + x];
+      UNROLL for (int y = 0; y < side; y++) line[y] = values[y * side + x];
       transform_input_line (line, 1, side);
       UNROLL for (int y = 0; y < side; y++)
-        store_vector (line[y], to + ((y * side + x) * ROWS * map->channels + channel));
+          store_vector (line[y], to + ((y * side + x) * ROWS * map->channels + channel));
     }
   }
 }
@@ -93,7 +94,8 @@ transform_input (global const float *input, global float *transformed, NetConv s
 
   const NetConv conv = step;
   int positions = winograd.side * winograd.side;
-  global float *to = transformed + (index / ROWS * positions * ROWS + index % ROWS) * conv.input.channels;
+  global float *to =
+      transformed + (index / ROWS * positions * ROWS + index % ROWS) * conv.input.channels;
 
   if (winograd.side == 4)
     transform_patch (input, to, &conv, find_patch (&winograd, index), 4);
@@ -128,7 +130,8 @@ transform_output_line (const Vector *line, int step, Vector *to, int to_step, in
 /* @products has the patch's positions ROWS * 2 vectors apart. */
 INLINE void
 finish_patch (const Vector *products, Vector bias, global const float *residual,
-    global float *output, const NetConv *conv, const NetWinograd *winograd, Patch patch, int channel)
+    global float *output, const NetConv *conv, const NetWinograd *winograd, Patch patch,
+    int channel)
 {
   int side = winograd->side, size = winograd->size;
   int rows = smaller (size, conv->output.height - patch.y);
@@ -137,12 +140,13 @@ finish_patch (const Vector *products, Vector bias, global const float *residual,
   Vector halfway[4 * 6], line[4];
 
   NO_UNROLL for (int x = 0; x < side; x++)
-    transform_output_line (products + x * ROWS * 2, side * ROWS * 2, halfway + x, 6, side, size);
+      transform_output_line (products + x * ROWS * 2, side * ROWS * 2, halfway + x, 6, side, size);
 
-  NO_UNROLL for (int y = 0; y < rows; y++, pixel += conv->output.width) {
+  NO_UNROLL for (int y = 0; y < rows; y++, pixel += conv->output.width)
+  {
     transform_output_line (halfway + y * 6, 1, line, 1, side, size);
     NO_UNROLL for (int x = 0; x < columns; x++)
-      finish_vector (line[x] + bias, residual, output, conv, pixel + x, channel, LANES);
+        finish_vector (line[x] + bias, residual, output, conv, pixel + x, channel, LANES);
   }
 }
 
@@ -153,14 +157,15 @@ multiply_position (global const float *values, int channels, int depth, global c
   global const float *rows[ROWS];
   Vector sums[ROWS][2];
 
-  UNROLL for (int i = 0; i < ROWS; i++) {
+  UNROLL for (int i = 0; i < ROWS; i++)
+  {
     rows[i] = values + i * channels;
     sums[i][0] = sums[i][1] = 0.0f;
   }
   multiply_tile (sums, rows, depth, weights, width, vectors, ahead);
-  UNROLL for (int i = 0; i < ROWS; i++) {
-    UNROLL for (int v = 0; v < vectors; v++)
-      products[i * 2 + v] = sums[i][v];
+  UNROLL for (int i = 0; i < ROWS; i++)
+  {
+    UNROLL for (int v = 0; v < vectors; v++) products[i * 2 + v] = sums[i][v];
   }
 }
 
@@ -184,29 +189,35 @@ multiply_and_finish (global const float *transformed, global const float *residu
   global const float *biases = weights + panel.column * (1 + positions * depth);
   Vector products[NET_CPU_WINOGRAD_VECTORS];
 
-  NO_UNROLL for (int position = 0; position < positions; position++) {
+  NO_UNROLL for (int position = 0; position < positions; position++)
+  {
     global const float *filters = biases + (1 + position * depth) * width;
-    Lookahead ahead = { (size_t) (filters + depth * width), (width * sizeof (float) + tiles - 1) / tiles };
+    Lookahead ahead = { (size_t) (filters + depth * width),
+      (width * sizeof (float) + tiles - 1) / tiles };
 
-    NO_UNROLL for (int tile = 0; tile < tiles; tile++) {
+    NO_UNROLL for (int tile = 0; tile < tiles; tile++)
+    {
       global const float *values = transformed +
-          (((share.first_tile + tile) * positions + position) * ROWS * channels + panel.group * depth);
+          (((share.first_tile + tile) * positions + position) * ROWS * channels +
+              panel.group * depth);
       Vector *to = products + (tile * positions + position) * ROWS * 2;
 
       if (WHOLE_PANELS && width == PANEL) {
         multiply_position (values, channels, depth, filters, PANEL, 2, to, &ahead);
       } else {
-        NO_UNROLL for (int v = 0; v < width / LANES; v++)
-          multiply_position (values, channels, depth, filters + v * LANES, width, 1, to + v, &ahead);
+        NO_UNROLL for (int v = 0; v < width / LANES; v++) multiply_position (
+            values, channels, depth, filters + v * LANES, width, 1, to + v, &ahead);
       }
     }
   }
 
   int first = share.first_tile * ROWS;
   int count = smaller (tiles * ROWS, conv.output.images * winograd.across * winograd.down - first);
-  NO_UNROLL for (int i = 0; i < count; i++) {
+  NO_UNROLL for (int i = 0; i < count; i++)
+  {
     Patch patch = find_patch (&winograd, first + i);
-    NO_UNROLL for (int v = 0; v < width / LANES; v++) {
+    NO_UNROLL for (int v = 0; v < width / LANES; v++)
+    {
       finish_patch (products + (i / ROWS * positions * ROWS + i % ROWS) * 2 + v,
           load_vector (biases + v * LANES), residual, output, &conv, &winograd, patch,
           panel.channel + v * LANES);

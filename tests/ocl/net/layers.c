@@ -1,0 +1,336 @@
+/* Every portable and CPU kernel against the reference, at sizes that leave ragged edges. */
+#include "tests/ocl/net/builder.h"
+#include "tests/support/suite.h"
+
+/* The first is for the portable kernels; the others for the CPU ones, at each vector width. */
+static GPtrArray *contexts;
+
+static void
+setup (void)
+{
+  static const gchar *const narrower[] = { "family=cpu,vector-width=8",
+    "family=cpu,vector-width=4" };
+
+  contexts = g_ptr_array_new_with_free_func ((GDestroyNotify) ocl_context_unref);
+  g_ptr_array_add (contexts, test_context_new ("profile=embedded"));
+  g_ptr_array_add (contexts, test_context_new_for_family (OCL_FAMILY_CPU));
+  if (ocl_context_get_device (contexts->pdata[1])->kind == OCL_DEVICE_NATIVE) {
+    for (guint i = 0; i < G_N_ELEMENTS (narrower); i++)
+      g_ptr_array_add (contexts, test_context_new (narrower[i]));
+  }
+}
+
+static void
+teardown (void)
+{
+  g_ptr_array_unref (contexts);
+}
+
+typedef OclGraph *(*BuildFunc) (gint index);
+
+/* @method, if not NULL, is one that the CPU family must use. */
+static void
+check_everywhere (BuildFunc build, gint index, const gchar *method)
+{
+  for (guint i = 0; i < contexts->len; i++) {
+    g_autofree gchar *label = g_strdup_printf ("case %d on context %u", index, i);
+    g_autoptr (OclNet) net = check_graph (contexts->pdata[i], build (index),
+        (TestRun){ .batch = test_wants_small_sizes () ? 1 : 3, .label = label });
+
+    if (i == 0)
+      ck_assert_uint_eq (count_methods (net, "portable"), ocl_net_get_n_steps (net));
+    else if (method != NULL)
+      ck_assert_msg (count_methods (net, method) > 0, "%s does not use %s", label, method);
+  }
+}
+
+/* Drops a channel at either end, so that the pixels are neither adjacent nor aligned. */
+static OclTensor *
+build_inner_channels (OclGraph *graph, OclTensor *x)
+{
+  const gint *dims = x->shape.dims;
+
+  return NODE (graph, INPUTS (x), OCL_OP_SLICE,
+      .slice = { { 0, 1 }, { 1, 1, 1, 1 }, { dims[0], dims[1] - 2, dims[2], dims[3] } });
+}
+
+static const struct
+{
+  const gchar *method;
+  gint channels, height, width;
+  TestConv conv;
+  gboolean residual, strided, large;
+  OclUnary activation; /* with an alpha of 0 it is a plain ReLU */
+  gfloat alpha;
+} convs[] = {
+  { "cpu conv", 1, 1, 2, { 1 } },
+  { "cpu conv", 5, 3, 5, { 32 }, .residual = TRUE },
+  { "cpu conv", 4, 3, 3, { 56 }, .residual = TRUE, .strided = TRUE },
+  { "cpu conv", 3, 4, 4, { 21, .stride = 2 }, .alpha = 0.1f },
+  { "cpu conv", 3, 5, 19, { 4, 3, .stride = 2 }, .activation = OCL_UNARY_SWISH },
+  { "cpu conv", 2, 3, 9, { 17, 3, .pad = 1 }, .strided = TRUE, .activation = OCL_UNARY_HARD_SWISH },
+  { "cpu conv", 2, 5, 6, { 3, 2, 3, .dilation = 2, .pad = 1, .extra_pad = 2 } },
+  { "cpu conv", 6, 3, 4, { 15, 1, 3, .groups = 3, .pad = 1 }, .activation = OCL_UNARY_SIGMOID },
+  { "cpu conv", 3, 3, 3, { 6, 3, .groups = 3, .pad = 1 } },
+  { "cpu conv", 3, 61, 59, { 40, 11, .stride = 4, .pad = 2 }, .large = TRUE },
+  { "cpu conv", 520, 3, 5, { 300 }, .residual = TRUE, .large = TRUE },
+  { "cpu dense", 13, 1, 1, { 21 }, .residual = TRUE, .strided = TRUE },
+  { "cpu dense", 1100, 1, 1, { 530 }, .large = TRUE },
+  { "cpu depthwise", 19, 3, 15, { 19, 3, .groups = 19, .pad = 1 }, .strided = TRUE },
+  { "cpu depthwise", 16, 4, 6, { 16, 3, .stride = 2, .groups = 16, .extra_pad = 1 },
+      .activation = OCL_UNARY_HARD_SIGMOID, .alpha = 0.2f },
+  { "cpu depthwise", 17, 2, 8, { 17, 3, .dilation = 2, .groups = 17, .pad = 2 }, .residual = TRUE },
+  { "cpu depthwise", 40, 17, 31, { 40, 5, .stride = 2, .groups = 40, .pad = 2 }, .large = TRUE },
+  { "cpu winograd", 16, 7, 12, { 16, 3, .pad = 1 }, .residual = TRUE, .strided = TRUE },
+  { "cpu winograd", 32, 27, 30, { 48, 3 }, .large = TRUE, .activation = OCL_UNARY_SWISH },
+  { "cpu winograd", 128, 13, 13, { 160, 3, .groups = 2, .pad = 1 }, .large = TRUE },
+  { "cpu winograd", 32, 13, 14, { 64, 5, .groups = 2, .pad = 2 }, .large = TRUE },
+};
+
+static OclGraph *
+build_conv_case (gint index)
+{
+  gint margin = convs[index].strided ? 2 : 0;
+  OclGraph *graph = build_graph (
+      SHAPE (1, convs[index].channels + margin, convs[index].height, convs[index].width));
+  OclTensor *x = margin > 0 ? build_inner_channels (graph, graph->input) : graph->input;
+  OclTensor *y = build_conv (graph, x, convs[index].conv);
+
+  if (convs[index].residual)
+    y = build_binary (graph, OCL_BINARY_ADD, y, build_constant (graph, &y->shape, -1.0f, 1.0f));
+  y = NODE (graph, INPUTS (y), OCL_OP_UNARY,
+      .unary = { convs[index].activation, convs[index].alpha, 0.5f });
+
+  /* Channels that are written first, on either side, show a store that goes astray. */
+  if (margin > 0) {
+    OclShape shape = y->shape;
+    shape.dims[1] = 1;
+    OclTensor *side = build_constant (graph, &shape, 1.0f, 2.0f);
+    OclTensor *before = build_relu (graph, side), *after = build_relu (graph, side);
+    for (guint i = 0; i < 2; i++)
+      g_ptr_array_insert (
+          graph->nodes, 0, g_ptr_array_steal_index (graph->nodes, graph->nodes->len - 1));
+    NODE (graph, INPUTS (before, y, after), OCL_OP_CONCAT, .concat = { 1 });
+  }
+  return graph;
+}
+
+START_TEST (convolutions)
+{
+  if (!convs[_i].large || !test_wants_small_sizes ())
+    check_everywhere (build_conv_case, _i, convs[_i].method);
+}
+END_TEST
+
+static OclGraph *
+build_sparse_dense (gint index)
+{
+  OclGraph *graph = build_graph (SHAPE (2, 1, 2, 19));
+
+  build_dense (graph, build_relu (graph, graph->input), 9);
+  return graph;
+}
+
+START_TEST (dense_with_zeros_and_leading_axes)
+{
+  check_everywhere (build_sparse_dense, 0, "cpu dense");
+}
+END_TEST
+
+static const struct
+{
+  const gchar *method;
+  gint channels;
+  TestConv window;
+  gboolean round_up;
+} pools[] = {
+  { "cpu pool", 17, { 0, 3, .stride = 2 }, TRUE },
+  { "cpu pool", 16, { 0, 3, .stride = 2, .pad = 1 }, TRUE },
+  { "cpu pool", 16, { 0, 2, 3, .stride = 3, .extra_pad = 1 } },
+  { "cpu pool", 83, { 0, 4, 6 } },
+  { NULL, 2, { 0, 2, .dilation = 2, .pad = 1 } },
+};
+
+static OclGraph *
+build_pool_case (gint index)
+{
+  OclGraph *graph = build_graph (SHAPE (1, pools[index / 3].channels + 2, 4, 6));
+
+  NODE (graph, INPUTS (build_inner_channels (graph, graph->input)), OCL_OP_POOL,
+      .pool = { build_window (pools[index / 3].window), index % 3, pools[index / 3].round_up });
+  return graph;
+}
+
+START_TEST (pooling)
+{
+  check_everywhere (build_pool_case, _i, pools[_i / 3].method);
+}
+END_TEST
+
+static OclGraph *
+build_lrn_case (gint index)
+{
+  OclGraph *graph = build_graph (SHAPE (2, 21, 2, 3));
+
+  NODE (graph, INPUTS (build_inner_channels (graph, graph->input)), OCL_OP_LRN,
+      .lrn = { index == 1 ? 4 : 5, 0.7f, index == 2 ? 0.6f : 0.75f, 1.5f, index == 3 });
+  return graph;
+}
+
+START_TEST (response_normalization)
+{
+  check_everywhere (build_lrn_case, _i, _i < 2 ? "cpu lrn" : NULL);
+}
+END_TEST
+
+static OclGraph *
+build_unary_case (gint kind)
+{
+  OclGraph *graph = build_graph (SHAPE (3, 13));
+  gboolean needs_positive =
+      kind == OCL_UNARY_LOG || kind == OCL_UNARY_SQRT || kind == OCL_UNARY_POWER;
+  /* Far past where exp() overflows. */
+  gfloat range = kind == OCL_UNARY_SIGMOID || kind == OCL_UNARY_TANH ? 100.0f : 3.0f;
+  OclTensor *x = build_binary (graph, needs_positive ? OCL_BINARY_MAX : OCL_BINARY_MUL,
+      graph->input, build_constant (graph, SHAPE (3, 13), 0.01f, range));
+
+  NODE (graph, INPUTS (x), OCL_OP_UNARY, .unary = { kind, 0.3f, 0.6f });
+  return graph;
+}
+
+START_TEST (unary)
+{
+  check_everywhere (build_unary_case, _i, NULL);
+}
+END_TEST
+
+static OclGraph *
+build_binary_case (gint kind)
+{
+  OclGraph *graph = build_graph (SHAPE (2, 18, 1, 3));
+  OclTensor *positive = build_constant (graph, SHAPE (18, 1, 1), 0.5f, 1.5f);
+  OclTensor *x = kind == OCL_BINARY_POW ? build_binary (graph, kind, positive, graph->input)
+                                        : build_binary (graph, kind, graph->input, positive);
+
+  x = build_binary (graph, kind, x, build_constant (graph, &(OclShape){ 0 }, 0.5f, 1.5f));
+  build_binary (graph, kind, x, build_constant (graph, SHAPE (2, 1, 1, 2, 1), 0.5f, 1.5f));
+  return graph;
+}
+
+START_TEST (binary)
+{
+  check_everywhere (build_binary_case, _i, NULL);
+}
+END_TEST
+
+static OclGraph *
+build_long_line (gint index)
+{
+  OclGraph *graph = build_graph (SHAPE (3 * 4096 + 5));
+
+  build_relu (graph, graph->input);
+  return graph;
+}
+
+START_TEST (elementwise_in_pieces)
+{
+  if (!test_wants_small_sizes ())
+    check_everywhere (build_long_line, 0, "cpu elementwise");
+}
+END_TEST
+
+static OclGraph *
+build_reduce_case (gint index)
+{
+  static const guint axes[] = { 0xc, 0x2, 0x5, 0xf };
+  OclGraph *graph = build_graph (SHAPE (2, 3, 2, 5));
+
+  NODE (graph, INPUTS (graph->input), OCL_OP_REDUCE, .reduce = { index % 3, axes[index / 3] });
+  return graph;
+}
+
+START_TEST (reduction)
+{
+  check_everywhere (build_reduce_case, _i, NULL);
+}
+END_TEST
+
+static OclGraph *
+build_softmax_case (gint axis)
+{
+  OclGraph *graph = build_graph (SHAPE (2, 19, 1, 3));
+  OclTensor *x = build_binary (
+      graph, OCL_BINARY_MUL, graph->input, build_constant (graph, SHAPE (3), 1.0f, 100.0f));
+
+  NODE (graph, INPUTS (x), OCL_OP_SOFTMAX, .softmax = { axis });
+  return graph;
+}
+
+START_TEST (softmax)
+{
+  check_everywhere (build_softmax_case, _i, NULL);
+}
+END_TEST
+
+static OclGraph *
+build_matmul_case (gint index)
+{
+  OclGraph *graph = build_graph (SHAPE (2, 1, 3, 5));
+  OclTensor *x = graph->input;
+
+  if (index == 0)
+    NODE (graph, INPUTS (x, build_constant (graph, SHAPE (3, 5, 2), -1.0f, 1.0f)), OCL_OP_MATMUL);
+  else
+    NODE (graph,
+        INPUTS (x, NODE (graph, INPUTS (x), OCL_OP_TRANSPOSE, .transpose = { { 1, 0, 3, 2 } })),
+        OCL_OP_MATMUL);
+  return graph;
+}
+
+START_TEST (matrix_product)
+{
+  check_everywhere (build_matmul_case, _i, NULL);
+}
+END_TEST
+
+static OclGraph *
+build_moves (gint index)
+{
+  OclGraph *graph = build_graph (SHAPE (2, 1, 3, 2, 2, 3));
+  OclTensor *x = graph->input;
+
+  x = NODE (graph, INPUTS (x), OCL_OP_TRANSPOSE, .transpose = { { 5, 1, 0, 4, 2, 3 } });
+  x = NODE (graph, INPUTS (x), OCL_OP_SLICE,
+      .slice = { { 2, 0, 1 }, { -2, 1, -1, 1, 1, 1 }, { 2, 1, 2, 2, 3, 2 } });
+  x = NODE (graph, INPUTS (x), OCL_OP_PAD, .pad = { { 0, 1 }, { 0, 0, 0, 0, 1 }, 0.25f });
+  x = NODE (graph, INPUTS (x), OCL_OP_RESHAPE, .reshape = { *SHAPE (2, 4, 2, 8) });
+  NODE (graph, INPUTS (x, build_constant (graph, &x->shape, 0.0f, 1.0f), build_relu (graph, x), x),
+      OCL_OP_CONCAT, .concat = { index });
+  return graph;
+}
+
+START_TEST (moving_data)
+{
+  check_everywhere (build_moves, _i, NULL);
+}
+END_TEST
+
+int
+main (void)
+{
+  TCase *cases = tcase_create ("layers");
+
+  tcase_add_unchecked_fixture (cases, setup, teardown);
+  tcase_add_loop_test (cases, convolutions, 0, G_N_ELEMENTS (convs));
+  tcase_add_test (cases, dense_with_zeros_and_leading_axes);
+  tcase_add_loop_test (cases, pooling, 0, 3 * G_N_ELEMENTS (pools));
+  tcase_add_loop_test (cases, response_normalization, 0, 4);
+  tcase_add_loop_test (cases, unary, 0, OCL_UNARY_POWER + 1);
+  tcase_add_loop_test (cases, binary, 0, OCL_BINARY_PRELU + 1);
+  tcase_add_test (cases, elementwise_in_pieces);
+  tcase_add_loop_test (cases, reduction, 0, 12);
+  tcase_add_loop_test (cases, softmax, 0, 4);
+  tcase_add_loop_test (cases, matrix_product, 0, 2);
+  tcase_add_loop_test (cases, moving_data, 0, 4);
+  return test_run ("net-layers", cases);
+}
