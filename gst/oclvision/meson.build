@@ -49,3 +49,29 @@ import('pkgconfig').generate(
   libraries: ['-L${libdir}', '-l' + library_name],
   requires: ['gstreamer-1.0', 'gstreamer-video-1.0'],
   subdirs: 'gstreamer-1.0')
+
+# The scanner runs the library, which it cannot do for another machine or under a sanitizer.
+introspection = get_option('introspection').disable_auto_if(
+  meson.is_cross_build() or get_option('b_sanitize') != 'none')
+introspection = introspection.require(
+  dependency('gobject-introspection-1.0', required: introspection).found() and
+  find_program('g-ir-scanner', required: introspection).found())
+
+typelib = []
+if introspection.allowed()
+  typelib = import('gnome').generate_gir(oclvision_lib,
+    sources: library_sources + library_headers,
+    namespace: 'GstOclVision',
+    nsversion: api_version,
+    identifier_prefix: 'Gst',
+    symbol_prefix: 'gst',
+    header: 'gst/oclvision/oclvision.h',
+    export_packages: 'gstreamer-oclvision-' + api_version,
+    includes: ['Gst-1.0', 'GstVideo-1.0'],
+    include_directories: root_inc,
+    dependencies: library_public_deps + engine_dep,
+    extra_args: ['--quiet', '--add-init-section=extern void gst_init (int *, char ***); ' +
+      'g_setenv ("GST_REGISTRY_DISABLE", "yes", TRUE); gst_init (NULL, NULL);'],
+    fatal_warnings: get_option('werror'),
+    install: true)
+endif
