@@ -36,12 +36,12 @@ print_results (GstBuffer *buffer)
 static void
 read_frames (GstElement *pipeline, GstAppSink *sink, GError **error)
 {
-  g_autoptr(GstBus) bus = gst_element_get_bus (pipeline);
+  g_autoptr (GstBus) bus = gst_element_get_bus (pipeline);
 
   gst_element_set_state (pipeline, GST_STATE_PLAYING);
   for (;;) {
-    g_autoptr(GstSample) sample = gst_app_sink_try_pull_sample (sink, 100 * GST_MSECOND);
-    g_autoptr(GstMessage) failure = gst_bus_pop_filtered (bus, GST_MESSAGE_ERROR);
+    g_autoptr (GstSample) sample = gst_app_sink_try_pull_sample (sink, 100 * GST_MSECOND);
+    g_autoptr (GstMessage) failure = gst_bus_pop_filtered (bus, GST_MESSAGE_ERROR);
 
     if (sample != NULL)
       print_results (gst_sample_get_buffer (sample));
@@ -62,15 +62,15 @@ main (int argc, char **argv)
     return 2;
   }
 
-  g_autoptr(GError) error = NULL;
+  g_autoptr (GError) error = NULL;
   g_autofree gchar *description = g_strconcat (argv[1],
       " ! videoconvert ! patchmatchflow ! caffeclassify name=classify"
       " ! appsink name=sink sync=false max-buffers=2",
       NULL);
-  g_autoptr(GstElement) pipeline = gst_parse_launch (description, &error);
+  g_autoptr (GstElement) pipeline = gst_parse_launch (description, &error);
 
   if (error == NULL) {
-    g_autoptr(GstElement) sink = gst_bin_get_by_name (GST_BIN (pipeline), "sink");
+    g_autoptr (GstElement) sink = gst_bin_get_by_name (GST_BIN (pipeline), "sink");
 
     gst_child_proxy_set (GST_CHILD_PROXY (pipeline), "classify::model-file", argv[2], NULL);
     read_frames (pipeline, GST_APP_SINK (sink), &error);

@@ -76,15 +76,15 @@ camera_start (Camera *camera, const char *source, GstOclVisionContext *context, 
   g_autofree gchar *description = g_strconcat (source,
       " ! videoconvert ! patchmatchflow output=device ! fakesink name=sink signal-handoffs=true",
       NULL);
-  g_autoptr(GError) error = NULL;
+  g_autoptr (GError) error = NULL;
   camera->pipeline = gst_parse_launch (description, &error);
   if (error != NULL) {
     g_printerr ("%s\n", error->message);
     exit (EXIT_FAILURE);
   }
 
-  g_autoptr(GstElement) sink = gst_bin_get_by_name (GST_BIN (camera->pipeline), "sink");
-  g_autoptr(GstContext) shared = gst_ocl_vision_context_to_gst_context (context);
+  g_autoptr (GstElement) sink = gst_bin_get_by_name (GST_BIN (camera->pipeline), "sink");
+  g_autoptr (GstContext) shared = gst_ocl_vision_context_to_gst_context (context);
   g_signal_connect (sink, "handoff", G_CALLBACK (on_frame), camera);
   gst_element_set_context (camera->pipeline, shared);
   gst_element_set_state (camera->pipeline, GST_STATE_PLAYING);
@@ -93,10 +93,10 @@ camera_start (Camera *camera, const char *source, GstOclVisionContext *context, 
 static gboolean
 camera_finish (Camera *camera)
 {
-  g_autoptr(GstBus) bus = gst_element_get_bus (camera->pipeline);
-  g_autoptr(GstMessage) end =
+  g_autoptr (GstBus) bus = gst_element_get_bus (camera->pipeline);
+  g_autoptr (GstMessage) end =
       gst_bus_timed_pop_filtered (bus, GST_CLOCK_TIME_NONE, GST_MESSAGE_EOS | GST_MESSAGE_ERROR);
-  g_autoptr(GError) error = NULL;
+  g_autoptr (GError) error = NULL;
 
   if (GST_MESSAGE_TYPE (end) == GST_MESSAGE_ERROR) {
     gst_message_parse_error (end, &error, NULL);
@@ -131,8 +131,8 @@ main (int argc, char **argv)
   check (status, "clCreateProgramWithSource");
   check (clBuildProgram (program, 1, &device, NULL, NULL, NULL), "clBuildProgram");
 
-  g_autoptr(GError) error = NULL;
-  g_autoptr(GstOclVisionContext) context =
+  g_autoptr (GError) error = NULL;
+  g_autoptr (GstOclVisionContext) context =
       gst_ocl_vision_context_new_wrapped (opencl, device, &error);
   if (context == NULL) {
     g_printerr ("%s\n", error->message);

@@ -1,0 +1,26 @@
+
+example_runner = executable('test-examples', 'examples.c', dependencies: gst_test_deps + gio_dep)
+foreach name, example : examples
+  device = name == 'own-kernel' ? 'opencl-cpu' : test_devices[0]
+  test('example-' + name, example_runner, depends: [example, plugin], suite: ['gst', device],
+    env: test_env + {'EXAMPLE': example.full_path(), 'GST_OCLVISION_DEVICE': device}, timeout: 300)
+endforeach
+
+# The first python3 on the path is often not the one that the distribution's bindings are for.
+foreach candidate : introspection.allowed() ? ['python3', '/usr/bin/python3'] : []
+  interpreter = find_program(candidate, required: false)
+  if (interpreter.found() and
+      run_command(interpreter, '-c', 'import gi, numpy', check: false).returncode() == 0)
+    library_folder = meson.project_build_root() / 'gst' / 'oclvision'
+    python_env = environment(test_env + {
+      'EXAMPLE': meson.project_source_root() / 'pipelines' / 'examples' / 'appsink.py',
+      'EXAMPLE_INTERPRETER': interpreter.full_path(),
+      'GST_OCLVISION_DEVICE': test_devices[0],
+    })
+    python_env.prepend('GI_TYPELIB_PATH', library_folder)
+    python_env.prepend('LD_LIBRARY_PATH', library_folder)
+    test('example-python', example_runner, depends: [typelib, plugin], env: python_env,
+      suite: ['gst', test_devices[0]], timeout: 300)
+    break
+  endif
+endforeach
