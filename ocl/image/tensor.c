@@ -9,7 +9,7 @@ struct _OclTensorConverter
   OclKernel *kernel;
   gsize tile_width, tile_height; /* the pixels of one work-item */
   OclBuffer *device_placements;
-  OclTensorPlacement *placements;
+  OclHostBlock *placements; /* page-locked on a GPU, where regions change with every frame */
   guint n_uploaded; /* how many of @placements the device has, to spare whole frames a transfer */
 };
 
@@ -72,17 +72,21 @@ ocl_tensor_converter_new (OclStream *stream, const OclTensorParams *params, GErr
   OclContext *context = ocl_stream_get_context (stream);
   OclFamily family = ocl_context_get_family (context);
   g_autoptr (OclTensorConverter) converter = g_new0 (OclTensorConverter, 1);
+  gsize placements_size = params->max_batch * sizeof (OclTensorPlacement);
+  g_autoptr (OclHostPool) pool = ocl_host_pool_new (context, placements_size);
 
   converter->stream = stream;
   converter->params = *params;
   converter->tile_width = kernels[family].tile_width;
   converter->tile_height = kernels[family].tile_height;
-  converter->placements = g_new0 (OclTensorPlacement, params->max_batch);
+  converter->placements = ocl_host_pool_acquire (pool, error);
+  if (converter->placements == NULL)
+    return NULL;
   converter->kernel = ocl_kernel_new (context, &kernels[family].desc, error);
   if (converter->kernel == NULL)
     return NULL;
-  converter->device_placements = ocl_buffer_new (ocl_stream_get_account (stream), "input regions",
-      params->max_batch * sizeof (OclTensorPlacement), NULL, error);
+  converter->device_placements = ocl_buffer_new (
+      ocl_stream_get_account (stream), "input regions", placements_size, NULL, error);
   if (converter->device_placements == NULL || !warm_up (converter, error))
     return NULL;
   return g_steal_pointer (&converter);
@@ -93,7 +97,7 @@ ocl_tensor_converter_free (OclTensorConverter *converter)
 {
   g_clear_pointer (&converter->kernel, ocl_kernel_free);
   g_clear_pointer (&converter->device_placements, ocl_buffer_unref);
-  g_free (converter->placements);
+  g_clear_pointer (&converter->placements, ocl_host_block_unref);
   g_free (converter);
 }
 
@@ -138,19 +142,20 @@ static void
 upload_placements (OclTensorConverter *converter, const OclFrameLayout *layout,
     const OclTensorRegion *regions, guint n_regions)
 {
+  OclTensorPlacement *placements = converter->placements->data;
   gboolean changed = n_regions > converter->n_uploaded;
 
   for (guint i = 0; i < n_regions; i++) {
     OclTensorPlacement placement = place_region (&converter->params, layout, &regions[i]);
-    const OclTensorPlacement *old = &converter->placements[i];
 
     /* The steps follow from the integers before them. */
-    changed |= memcmp (&placement.x, &old->x, offsetof (OclTensorAxis, step)) != 0 ||
-        memcmp (&placement.y, &old->y, offsetof (OclTensorAxis, step)) != 0;
-    converter->placements[i] = placement;
+    changed = changed ||
+        memcmp (&placement.x, &placements[i].x, offsetof (OclTensorAxis, step)) != 0 ||
+        memcmp (&placement.y, &placements[i].y, offsetof (OclTensorAxis, step)) != 0;
+    placements[i] = placement;
   }
   if (changed) {
-    ocl_stream_write (converter->stream, converter->device_placements, 0, converter->placements,
+    ocl_stream_write (converter->stream, converter->device_placements, 0, placements,
         n_regions * sizeof (OclTensorPlacement));
     converter->n_uploaded = n_regions;
   }

@@ -1,6 +1,7 @@
 subdir('formats')
 subdir('cpu')
 subdir('gpu')
+subdir('classifier')
 
 engine_sources += files('graph.c', 'graph-shape.c')
 engine_sources += files('fuse.c', 'memory.c', 'methods.c', 'net.c', 'plan.c', 'portable.c',

@@ -1,4 +1,5 @@
 subdir('formats')
+subdir('classifier')
 
 engine_tests += {
   'net-layers': {'sources': files('layers.c', 'builder.c'), 'suites': ['kernels']},

@@ -1,0 +1,10 @@
+engine_sources += files(
+  'classifier.c',
+  'preprocess.c',
+  'resolve.c',
+  'schedule.c',
+  'scores.c',
+  'settings.c',
+  'weights.c',
+  'worker.c',
+)
