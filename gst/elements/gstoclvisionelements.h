@@ -5,3 +5,4 @@
 
 #define GST_OCL_VISION_AUTHOR "The gst-oclvision authors"
 GST_ELEMENT_REGISTER_DECLARE (patchmatchflow);
+GST_ELEMENT_REGISTER_DECLARE (caffeclassify);

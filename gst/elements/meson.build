@@ -1,4 +1,8 @@
 plugin_sources = files(
+  'gstcaffeclassify.c',
+  'gstcaffeclassifymodel.c',
+  'gstcaffeclassifyoptions.c',
+  'gstcaffeclassifyregions.c',
   'gstoclvisionreport.c',
   'gstpatchmatchflow.c',
   'plugin.c',

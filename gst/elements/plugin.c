@@ -10,6 +10,7 @@ plugin_init (GstPlugin *plugin)
   gboolean registered = TRUE;
 
   registered &= GST_ELEMENT_REGISTER (patchmatchflow, plugin);
+  registered &= GST_ELEMENT_REGISTER (caffeclassify, plugin);
   return registered;
 }
 

@@ -1,0 +1,99 @@
+#include "gst/elements/gstcaffeclassifymodel.h"
+
+/* Often enough for a progress bar; a start from a warm cache posts no steps at all. */
+#define PROGRESS_PERIOD (G_USEC_PER_SEC / 2)
+
+typedef struct
+{
+  GstElement *element;
+  const gchar *device;
+  gint64 last_post;
+} Progress;
+
+G_GNUC_PRINTF (4, 5)
+static void
+post_progress (Progress *progress, GstProgressType type, gint percent, const gchar *format, ...)
+{
+  va_list arguments;
+
+  va_start (arguments, format);
+  g_autofree gchar *text = g_strdup_vprintf (format, arguments);
+  va_end (arguments);
+
+  g_autofree gchar *valid = g_utf8_make_valid (text, -1);
+  GstMessage *message =
+      gst_message_new_progress (GST_OBJECT (progress->element), type, "load-model", valid);
+
+  gst_structure_set (
+      gst_message_writable_structure (message), "percent", G_TYPE_INT, percent, NULL);
+  gst_element_post_message (progress->element, message);
+  progress->last_post = g_get_monotonic_time ();
+}
+
+static void
+post_step (gdouble fraction, gpointer user_data)
+{
+  Progress *progress = user_data;
+  gint percent = (gint) (100 * fraction);
+
+  if (g_get_monotonic_time () - progress->last_post >= PROGRESS_PERIOD)
+    post_progress (progress, GST_PROGRESS_TYPE_CONTINUE, percent, "Preparing kernels for %s: %d%%",
+        progress->device, percent);
+}
+
+GstCaffeClassifyModel *
+gst_caffe_classify_model_new (GstOclVisionAnalyser *element, OclContext *context, OclStream *stream,
+    const OclClassifierSettings *settings, GError **error)
+{
+  g_autoptr (GstCaffeClassifyModel) self = g_new0 (GstCaffeClassifyModel, 1);
+  g_autofree gchar *name = gst_object_get_name (GST_OBJECT (element));
+  Progress progress = { GST_ELEMENT (element), ocl_context_get_device (context)->name };
+
+  self->context = ocl_context_ref (context);
+  self->region = settings->inference_region;
+
+  post_progress (&progress, GST_PROGRESS_TYPE_START, 0, "Loading %s", settings->model_file);
+  if (stream != NULL)
+    self->classifier = ocl_classifier_new (stream, settings, post_step, &progress, error);
+  else
+    self->worker = ocl_classifier_worker_new (context, name, settings, post_step, &progress, error);
+  if (self->classifier == NULL && self->worker == NULL) {
+    post_progress (
+        &progress, GST_PROGRESS_TYPE_ERROR, 100, "Could not load %s", settings->model_file);
+    return NULL;
+  }
+  post_progress (&progress, GST_PROGRESS_TYPE_COMPLETE, 100, "Ready on %s", progress.device);
+  return g_steal_pointer (&self);
+}
+
+void
+gst_caffe_classify_model_free (GstCaffeClassifyModel *self)
+{
+  g_clear_pointer (&self->worker, ocl_classifier_worker_free);
+  g_clear_pointer (&self->classifier, ocl_classifier_free);
+  ocl_context_unref (self->context);
+  g_free (self);
+}
+
+gboolean
+gst_caffe_classify_model_suits (
+    const GstCaffeClassifyModel *self, OclContext *context, const OclClassifierSettings *settings)
+{
+  return self->context == context && self->region == settings->inference_region &&
+      (self->worker != NULL) == (settings->no_block != FALSE);
+}
+
+void
+gst_caffe_classify_model_post_warnings (
+    const GstCaffeClassifyModel *self, GstOclVisionAnalyser *element)
+{
+  const gchar *const *texts = self->worker != NULL
+      ? ocl_classifier_worker_get_warnings (self->worker)
+      : ocl_classifier_get_warnings (self->classifier);
+
+  for (; *texts != NULL; texts++) {
+    g_autoptr (GError) warning = g_error_new_literal (OCL_ERROR, OCL_ERROR_SETTINGS, *texts);
+
+    gst_ocl_vision_analyser_post_warning (element, warning);
+  }
+}

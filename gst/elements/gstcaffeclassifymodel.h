@@ -1,0 +1,28 @@
+/* A model that caffeclassify has loaded, with word of its progress on the bus. */
+#pragma once
+
+#include "gst/analyser/gstoclvisionanalyser.h"
+#include "ocl/net/classifier/worker.h"
+
+/* Exactly one of @classifier and @worker is set. */
+typedef struct
+{
+  OclClassifier *classifier;
+  OclClassifierWorker *worker;
+  OclContext *context;
+  OclInferenceRegion region; /* what its batch was sized for */
+} GstCaffeClassifyModel;
+
+/* Loads for @stream, or for a worker of its own on @context if @stream is NULL. */
+GstCaffeClassifyModel *gst_caffe_classify_model_new (GstOclVisionAnalyser *element,
+    OclContext *context, OclStream *stream, const OclClassifierSettings *settings, GError **error);
+void gst_caffe_classify_model_free (GstCaffeClassifyModel *self);
+
+/* Whether it can run on @context in the way that @settings ask. */
+gboolean gst_caffe_classify_model_suits (
+    const GstCaffeClassifyModel *self, OclContext *context, const OclClassifierSettings *settings);
+
+void gst_caffe_classify_model_post_warnings (
+    const GstCaffeClassifyModel *self, GstOclVisionAnalyser *element);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (GstCaffeClassifyModel, gst_caffe_classify_model_free)
