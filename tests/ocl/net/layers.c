@@ -15,8 +15,12 @@ setup (void)
   g_ptr_array_add (contexts, test_context_new ("profile=embedded"));
   g_ptr_array_add (contexts, test_context_new_for_family (OCL_FAMILY_CPU));
   if (ocl_context_get_device (contexts->pdata[1])->kind == OCL_DEVICE_NATIVE) {
-    for (guint i = 0; i < G_N_ELEMENTS (narrower); i++)
-      g_ptr_array_add (contexts, test_context_new (narrower[i]));
+    /* A build has only the widths of its architecture. */
+    for (guint i = 0; i < G_N_ELEMENTS (narrower); i++) {
+      OclContext *context = ocl_context_new ("native", narrower[i], NULL);
+      if (context != NULL)
+        g_ptr_array_add (contexts, context);
+    }
   }
 }
 
@@ -81,7 +85,7 @@ static const struct
       .activation = OCL_UNARY_HARD_SIGMOID, .alpha = 0.2f },
   { "cpu depthwise", 17, 2, 8, { 17, 3, .dilation = 2, .groups = 17, .pad = 2 }, .residual = TRUE },
   { "cpu depthwise", 40, 17, 31, { 40, 5, .stride = 2, .groups = 40, .pad = 2 }, .large = TRUE },
-  { "cpu winograd", 16, 7, 12, { 16, 3, .pad = 1 }, .residual = TRUE, .strided = TRUE },
+  { "cpu winograd", 32, 7, 27, { 16, 3, .pad = 1 }, .residual = TRUE, .strided = TRUE },
   { "cpu winograd", 32, 27, 30, { 48, 3 }, .large = TRUE, .activation = OCL_UNARY_SWISH },
   { "cpu winograd", 128, 13, 13, { 160, 3, .groups = 2, .pad = 1 }, .large = TRUE },
   { "cpu winograd", 32, 13, 14, { 64, 5, .groups = 2, .pad = 2 }, .large = TRUE },

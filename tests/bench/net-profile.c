@@ -1,0 +1,184 @@
+/* Times each step of a net, beside what this machine's cores and memory could do at best.
+ *
+ *   bench-net-profile                          the ceilings alone
+ *   bench-net-profile MODEL [WEIGHTS [RUNS]]   on the device that GST_OCLVISION_DEVICE names
+ */
+#include "ocl/net/formats/model.h"
+#include "ocl/net/net.h"
+#include "tests/support/support.h"
+
+#define CHAINS 12 /* independent multiply-adds: more than any core has in flight */
+#define ROUNDS 4000000
+#define STREAM_BYTES (128 << 20) /* per core: well past the caches */
+
+/* A function that returns the operations it did, on vectors of @bytes. */
+#define DEFINE_BURN(name, bytes, attributes) \
+  attributes static gpointer name (gpointer result) \
+  { \
+    typedef gfloat Vector __attribute__ ((vector_size (bytes))); \
+    Vector sums[CHAINS], factor = (Vector){ 0 } + *(gfloat *) result; \
+    for (gint i = 0; i < CHAINS; i++) \
+      sums[i] = factor * (gfloat) i; \
+    for (gint round = 0; round < ROUNDS; round++) { \
+      _Pragma ("GCC unroll 12") for (gint i = 0; i < CHAINS; i++) sums[i] = \
+          sums[i] * factor + factor; \
+    } \
+    for (gint i = 0; i < CHAINS; i++) \
+      *(gfloat *) result += sums[i][0] + sums[i][bytes / 4 - 1]; \
+    return GSIZE_TO_POINTER ((gsize) ROUNDS * CHAINS * 2 * (bytes / 4)); \
+  }
+
+DEFINE_BURN (burn_baseline, 16, )
+#ifdef __x86_64__
+DEFINE_BURN (burn_avx2, 32, __attribute__ ((target ("avx2,fma"))))
+DEFINE_BURN (burn_avx512, 64, __attribute__ ((target ("avx512f"))))
+#endif
+
+static GThreadFunc
+choose_burn (void)
+{
+#ifdef __x86_64__
+  if (__builtin_cpu_supports ("avx512f"))
+    return burn_avx512;
+  if (__builtin_cpu_supports ("fma"))
+    return burn_avx2;
+#endif
+  return burn_baseline;
+}
+
+/* Touches each cache line once, in four streams. */
+static gpointer
+read_memory (gpointer memory)
+{
+  const gsize quarter = STREAM_BYTES / sizeof (guint32) / 4;
+  guint32 *words = memory, sum = 0;
+
+  for (gsize i = 0; i < quarter; i += 16)
+    sum += words[i] + words[i + quarter] + words[i + 2 * quarter] + words[i + 3 * quarter];
+  words[1] = sum;
+  return GSIZE_TO_POINTER (STREAM_BYTES);
+}
+
+/* The best of several runs of @work on all cores, in its units per nanosecond. */
+static gdouble
+measure_rate (GThreadFunc work, gsize bytes)
+{
+  guint cores = g_get_num_processors ();
+  g_autoptr (GPtrArray) blocks = g_ptr_array_new_with_free_func (g_free);
+  g_autofree GThread **threads = g_new (GThread *, cores);
+  gdouble best = 0.0;
+
+  for (guint i = 0; i < cores; i++)
+    g_ptr_array_add (blocks, memset (g_malloc (bytes), 0x3e, bytes));
+
+  for (guint run = 0; run < 8; run++) {
+    gint64 start = g_get_monotonic_time ();
+    gdouble done = 0.0;
+    for (guint i = 0; i < cores; i++)
+      threads[i] = g_thread_new ("ceiling", work, blocks->pdata[i]);
+    for (guint i = 0; i < cores; i++)
+      done += (gdouble) GPOINTER_TO_SIZE (g_thread_join (threads[i]));
+    gdouble rate = done / (gdouble) (g_get_monotonic_time () - start) / 1e3;
+    best = MAX (best, rate);
+  }
+  return best;
+}
+
+static void
+print_layers (const OclNet *net, const GArray *profile, guint runs)
+{
+  g_print ("%-26s %-16s %-15s %-15s %8s %8s %6s\n", "layer", "method", "input", "output", "us",
+      "GFLOP/s", "GB/s");
+
+  for (guint i = 0; i < ocl_net_get_n_steps (net);) {
+    OclNetStepInfo first = ocl_net_describe_step (net, i), step;
+    g_autofree gchar *input = ocl_shape_to_string (&first.input);
+    g_autofree gchar *output = ocl_shape_to_string (&first.output);
+    gdouble flops = 0.0, bytes = 0.0, nanoseconds = 0.0;
+
+    for (; i < ocl_net_get_n_steps (net) &&
+         (step = ocl_net_describe_step (net, i)).name == first.name;
+         i++) {
+      flops += (gdouble) step.flops;
+      bytes += (gdouble) (step.weight_bytes + step.activation_bytes);
+    }
+    for (guint e = 0; e < profile->len; e++) {
+      const OclProfileEntry *entry = &g_array_index (profile, OclProfileEntry, e);
+      if (g_strcmp0 (entry->label, first.name) == 0)
+        nanoseconds += (gdouble) entry->nanoseconds / runs;
+    }
+    g_print ("%-26s %-16s %-15s %-15s %8.1f %8.0f %6.0f\n", first.name, first.method, input, output,
+        nanoseconds / 1e3, flops / nanoseconds, bytes / nanoseconds);
+  }
+}
+
+static gboolean
+fill_input (OclNetRunner *runner, GError **error)
+{
+  const OclNetInput *input = ocl_net_runner_get_input (runner);
+  g_autofree gfloat *values = test_random_floats (1, input->batch_stride, -100.0f, 100.0f);
+
+  return ocl_buffer_write (input->buffer, 0, values, input->batch_stride * sizeof (gfloat), error);
+}
+
+static gboolean
+profile_net (const OclModelSource *source, guint runs, GError **error)
+{
+  g_autoptr (OclContext) context = test_context_new (g_getenv ("GST_OCLVISION_LIMITS"));
+  g_autoptr (GTimer) timer = g_timer_new ();
+  g_autoptr (OclModel) model = ocl_model_load (source, error);
+  if (model == NULL)
+    return FALSE;
+
+  gdouble read = g_timer_elapsed (timer, NULL), least = G_MAXDOUBLE;
+  g_autoptr (OclNet) net =
+      ocl_net_new (context, g_steal_pointer (&model->graph), &(OclNetParams){ 0 }, error);
+  if (net == NULL)
+    return FALSE;
+
+  gdouble packed = g_timer_elapsed (timer, NULL);
+  g_autoptr (OclStream) stream = ocl_stream_new (context, "bench", OCL_STREAM_PROFILE, error);
+  g_autoptr (OclNetRunner) runner =
+      stream != NULL ? ocl_net_runner_new (net, stream, &(OclNetRunnerParams){ 0 }, error) : NULL;
+  if (runner == NULL || !fill_input (runner, error))
+    return FALSE;
+
+  gdouble ready = g_timer_elapsed (timer, NULL);
+  g_array_unref (ocl_stream_take_profile (stream));
+  for (guint run = 0; run < runs; run++) {
+    g_timer_start (timer);
+    if (ocl_net_runner_run (runner, 1, error) == NULL)
+      return FALSE;
+    gdouble elapsed = g_timer_elapsed (timer, NULL);
+    least = MIN (least, elapsed);
+  }
+
+  g_autoptr (GArray) profile = ocl_stream_take_profile (stream);
+  print_layers (net, profile, runs);
+  g_print ("%s: best run %.2f ms; read %.2f s, packed %.2f s, built %.2f s; weights %.1f MB, "
+           "activations %.1f MB\n",
+      ocl_context_get_device (context)->name, least * 1e3, read, packed - read, ready - packed,
+      (gdouble) ocl_net_get_usage (net).bytes_in_use / 1e6,
+      (gdouble) ocl_account_get_usage (ocl_stream_get_account (stream)).bytes_in_use / 1e6);
+  return TRUE;
+}
+
+int
+main (int argc, char **argv)
+{
+  g_autoptr (GError) error = NULL;
+
+  if (argc < 2) {
+    g_print ("{\"gflops\": %.0f, \"gigabytes_per_second\": %.1f}\n",
+        measure_rate (choose_burn (), 256), measure_rate (read_memory, STREAM_BYTES));
+    return 0;
+  }
+
+  OclModelSource source = { argv[1], argc > 2 && *argv[2] != '\0' ? argv[2] : NULL };
+  guint runs = argc > 3 ? (guint) g_ascii_strtoull (argv[3], NULL, 10) : 20;
+  if (!profile_net (&source, MAX (runs, 1), &error)) {
+    g_printerr ("%s\n", error->message);
+    return 1;
+  }
+  return 0;
+}
