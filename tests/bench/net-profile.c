@@ -3,12 +3,15 @@
  *   bench-net-profile                          the ceilings alone
  *   bench-net-profile MODEL [WEIGHTS [RUNS]]   on the device that GST_OCLVISION_DEVICE names
  */
+#include <pthread.h>
+#include <sched.h>
+
 #include "ocl/net/formats/model.h"
 #include "ocl/net/net.h"
 #include "tests/support/support.h"
 
 #define CHAINS 12 /* independent multiply-adds: more than any core has in flight */
-#define ROUNDS 4000000
+#define ROUNDS 10000000
 #define STREAM_BYTES (128 << 20) /* per core: well past the caches */
 
 /* A function that returns the operations it did, on vectors of @bytes. */
@@ -59,34 +62,53 @@ read_memory (gpointer memory)
   return GSIZE_TO_POINTER (STREAM_BYTES);
 }
 
-/* The best of several runs of @work on all cores, in its units per nanosecond. */
+/* The best of several runs of @work on all cores, in its units per nanosecond. Each thread is tied
+ * to a core: a run is over before the scheduler would have spread them. */
 static gdouble
 measure_rate (GThreadFunc work, gsize bytes)
 {
-  guint cores = g_get_num_processors ();
   g_autoptr (GPtrArray) blocks = g_ptr_array_new_with_free_func (g_free);
-  g_autofree GThread **threads = g_new (GThread *, cores);
   gdouble best = 0.0;
+  cpu_set_t allowed, one;
 
-  for (guint i = 0; i < cores; i++)
+  sched_getaffinity (0, sizeof allowed, &allowed);
+  for (gint i = 0; i < CPU_COUNT (&allowed); i++)
     g_ptr_array_add (blocks, memset (g_malloc (bytes), 0x3e, bytes));
 
   for (guint run = 0; run < 8; run++) {
+    pthread_t threads[CPU_SETSIZE];
     gint64 start = g_get_monotonic_time ();
     gdouble done = 0.0;
-    for (guint i = 0; i < cores; i++)
-      threads[i] = g_thread_new ("ceiling", work, blocks->pdata[i]);
-    for (guint i = 0; i < cores; i++)
-      done += (gdouble) GPOINTER_TO_SIZE (g_thread_join (threads[i]));
+    guint count = 0;
+
+    for (gint core = CPU_SETSIZE - 1; core >= 0; core--) {
+      if (!CPU_ISSET (core, &allowed))
+        continue;
+      pthread_attr_t attributes;
+      CPU_ZERO (&one);
+      CPU_SET (core, &one);
+      pthread_attr_init (&attributes);
+      pthread_attr_setaffinity_np (&attributes, sizeof one, &one);
+      count += pthread_create (&threads[count], &attributes, work, blocks->pdata[count]) == 0;
+      pthread_attr_destroy (&attributes);
+    }
+    for (guint i = 0; i < count; i++) {
+      gpointer units;
+      pthread_join (threads[i], &units);
+      done += (gdouble) GPOINTER_TO_SIZE (units);
+    }
     gdouble rate = done / (gdouble) (g_get_monotonic_time () - start) / 1e3;
     best = MAX (best, rate);
   }
   return best;
 }
 
-static void
+/* Returns the operations of them all. */
+static gdouble
 print_layers (const OclNet *net, const GArray *profile, guint runs)
 {
+  gdouble total = 0.0;
+
   g_print ("%-26s %-16s %-15s %-15s %8s %8s %6s\n", "layer", "method", "input", "output", "us",
       "GFLOP/s", "GB/s");
 
@@ -97,7 +119,7 @@ print_layers (const OclNet *net, const GArray *profile, guint runs)
     gdouble flops = 0.0, bytes = 0.0, nanoseconds = 0.0;
 
     for (; i < ocl_net_get_n_steps (net) &&
-         (step = ocl_net_describe_step (net, i)).name == first.name;
+         g_str_equal ((step = ocl_net_describe_step (net, i)).name, first.name);
          i++) {
       flops += (gdouble) step.flops;
       bytes += (gdouble) (step.weight_bytes + step.activation_bytes);
@@ -109,7 +131,9 @@ print_layers (const OclNet *net, const GArray *profile, guint runs)
     }
     g_print ("%-26s %-16s %-15s %-15s %8.1f %8.0f %6.0f\n", first.name, first.method, input, output,
         nanoseconds / 1e3, flops / nanoseconds, bytes / nanoseconds);
+    total += flops;
   }
+  return total;
 }
 
 static gboolean
@@ -154,11 +178,12 @@ profile_net (const OclModelSource *source, guint runs, GError **error)
   }
 
   g_autoptr (GArray) profile = ocl_stream_take_profile (stream);
-  print_layers (net, profile, runs);
-  g_print ("%s: best run %.2f ms; read %.2f s, packed %.2f s, built %.2f s; weights %.1f MB, "
+  gdouble flops = print_layers (net, profile, runs);
+  g_print ("%s: %.3f GFLOP; best run %.2f ms; read %.2f s, packed %.2f s, built %.2f s; weights "
+           "%.1f MB, "
            "activations %.1f MB\n",
-      ocl_context_get_device (context)->name, least * 1e3, read, packed - read, ready - packed,
-      (gdouble) ocl_net_get_usage (net).bytes_in_use / 1e6,
+      ocl_context_get_device (context)->name, flops / 1e9, least * 1e3, read, packed - read,
+      ready - packed, (gdouble) ocl_net_get_usage (net).bytes_in_use / 1e6,
       (gdouble) ocl_account_get_usage (ocl_stream_get_account (stream)).bytes_in_use / 1e6);
   return TRUE;
 }
