@@ -7,3 +7,10 @@ support_dep = declare_dependency(dependencies: engine_dep, sources: tsan_sources
     dependencies: engine_dep))
 
 rig_sources = files('chain.c', 'rig.c')
+
+# Its cl*() functions must be the program's own, so that the engine finds them before the loader's.
+if opencl_dep.found()
+  driver_dep = declare_dependency(link_args: '-Wl,--export-dynamic',
+    dependencies: [opencl_dep, cc.find_library('dl', required: false)],
+    link_whole: static_library('driver', 'driver.c', dependencies: [engine_dep, opencl_dep]))
+endif

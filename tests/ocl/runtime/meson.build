@@ -1,3 +1,21 @@
 engine_tests += {
+  'runtime-choice': {'sources': files('choice.c')},
+  'runtime-host': {'sources': files('host.c'), 'devices': []},
   'runtime-launch': {'sources': files('launch.c'), 'suites': ['kernels']},
+  'runtime-memory': {'sources': files('memory.c'), 'suites': ['threads']},
 }
+
+if config.get('HAVE_NATIVE')
+  engine_tests += {
+    'runtime-workers': {'sources': files('workers.c'), 'devices': [], 'suites': ['threads']},
+  }
+endif
+
+if opencl_dep.found()
+  foreach name : ['cache', 'faults']
+    engine_tests += {
+      'runtime-' + name: {'sources': files(name + '.c', 'job.c'), 'deps': [driver_dep],
+        'devices': ['opencl-cpu']},
+    }
+  endforeach
+endif

@@ -1,0 +1,312 @@
+/* The runtime on a driver that fails, lies or runs out of memory. */
+#include "config.h"
+#include "tests/ocl/runtime/job.h"
+#include "tests/support/driver.h"
+#include "tests/support/suite.h"
+
+static OclContext *context;
+
+static void
+set_up (void)
+{
+  g_unsetenv ("GST_OCLVISION_DEVICE");
+  test_driver_reset ();
+  test_driver_pose_as_gpu ("1");
+}
+
+static void
+tear_down (void)
+{
+  g_clear_pointer (&context, ocl_context_unref);
+  ck_assert_int_eq (test_driver_count_objects (), 0);
+}
+
+static void
+open_gpu (void)
+{
+  g_autoptr (GError) error = NULL;
+
+  context = ocl_context_acquire ("gpu", &error);
+  ck_assert_no_error (error);
+}
+
+static void
+assert_job_recovers (const gchar *selector)
+{
+  g_autoptr (GError) error = NULL;
+
+  job_run_with_recovery (&context, selector, &error);
+  ck_assert_no_error (error);
+}
+
+static void
+assert_one_warning (const gchar *text)
+{
+  g_autofree gchar *warning = ocl_context_pop_warning (context);
+
+  ck_assert_msg (warning != NULL && strstr (warning, text) != NULL, "got: %s", warning);
+  ck_assert_ptr_null (ocl_context_pop_warning (context));
+}
+
+START_TEST (any_call_may_fail_while_opening)
+{
+  for (guint n = 0;; n++) {
+    g_autoptr (GError) error = NULL;
+
+    set_up ();
+    test_driver_fail_calls (NULL, n, 1, CL_OUT_OF_HOST_MEMORY);
+    context = ocl_context_acquire ("gpu", &error);
+    if (context == NULL)
+      ck_assert_error_says (error, "CL_OUT_OF_HOST_MEMORY");
+    tear_down ();
+    if (test_driver_count_faults () == 0) {
+      ck_assert_uint_gt (n, 50);
+      break;
+    }
+  }
+}
+END_TEST
+
+START_TEST (any_call_may_fail_while_running)
+{
+  static const cl_int statuses[] = { CL_OUT_OF_RESOURCES, CL_MEM_OBJECT_ALLOCATION_FAILURE };
+
+  /* On the CPU device, where nothing polls, every run makes the same calls. */
+  for (guint n = 0;; n++) {
+    test_driver_reset ();
+    context = ocl_context_acquire ("opencl-cpu", NULL);
+    test_driver_fail_calls (NULL, n, 1, statuses[_i]);
+    assert_job_recovers ("opencl-cpu");
+    tear_down ();
+    if (test_driver_count_faults () == 0) {
+      ck_assert_uint_gt (n, 40);
+      break;
+    }
+  }
+}
+END_TEST
+
+START_TEST (the_calls_that_only_a_gpu_sees_may_fail)
+{
+  static const gchar *const functions[] = { "clEnqueueMapBuffer", "clEnqueueUnmapMemObject",
+    "clFlush", "clGetEventInfo" };
+
+  open_gpu ();
+  test_driver_fail_calls (functions[_i], 0, 1, CL_OUT_OF_RESOURCES);
+  assert_job_recovers ("gpu");
+  ck_assert_uint_eq (test_driver_count_faults (), 1);
+}
+END_TEST
+
+START_TEST (any_command_may_fail_after_it_was_queued)
+{
+  for (guint n = 0;; n++) {
+    set_up ();
+    open_gpu ();
+    test_driver_fail_commands (n, 1);
+    assert_job_recovers ("gpu");
+    if (test_driver_count_faults () == 0) {
+      ck_assert_uint_eq (n, 6);
+      break;
+    }
+    assert_one_warning (
+        "a queued command gave CL_OUT_OF_RESOURCES (-5). Its context has been rebuilt");
+    tear_down ();
+  }
+}
+END_TEST
+
+START_TEST (a_driver_without_room_makes_buffers_spill)
+{
+  open_gpu ();
+  test_driver_limit_memory (JOB_BYTES - 1, _i);
+  ck_assert (job_run (context, NULL));
+  assert_one_warning ("320000 bytes are needed and 160000 are available (the driver refused more)");
+}
+END_TEST
+
+START_TEST (a_refusal_in_mid_frame_lowers_the_budget)
+{
+  open_gpu ();
+  test_driver_fail_calls ("clEnqueueNDRangeKernel", 2, 1, CL_MEM_OBJECT_ALLOCATION_FAILURE);
+  assert_job_recovers ("gpu");
+  assert_one_warning ("160000 are available");
+}
+END_TEST
+
+START_TEST (no_room_anywhere_is_an_error)
+{
+  g_autoptr (GError) error = NULL;
+
+  open_gpu ();
+  test_driver_fail_calls ("clCreateBuffer", 0, G_MAXUINT, CL_OUT_OF_HOST_MEMORY);
+  ck_assert (!job_run_with_recovery (&context, "gpu", &error));
+  ck_assert_error_says (error, "Neither device 'Mock GPU' nor the host has room for the 160000");
+}
+END_TEST
+
+START_TEST (refused_groups_are_made_smaller)
+{
+  open_gpu ();
+  test_driver_limit_groups (8);
+  ck_assert (job_run (context, NULL));
+  ck_assert_uint_eq (test_driver_count_faults (), 4); /* 128, 64, 32 and 16 */
+}
+END_TEST
+
+START_TEST (a_failed_tuned_kernel_lowers_the_family)
+{
+  g_autoptr (GError) failure = g_error_new (OCL_ERROR, OCL_ERROR_KERNEL, "too large");
+
+  open_gpu ();
+  ck_assert_int_eq (ocl_context_get_family (context), OCL_FAMILY_GPU);
+  g_autoptr (OclContext) next = ocl_context_recover (context, "gpu", failure, NULL);
+  ck_assert_ptr_eq (next, context);
+  ck_assert_int_eq (ocl_context_get_family (context), OCL_FAMILY_PORTABLE);
+  assert_one_warning ("portable kernels");
+}
+END_TEST
+
+START_TEST (bad_input_has_no_way_out)
+{
+  g_autoptr (GError) failure = g_error_new (OCL_ERROR, OCL_ERROR_FORMAT, "bad file");
+  g_autoptr (GError) error = NULL;
+
+  open_gpu ();
+  ck_assert_ptr_null (ocl_context_recover (context, "auto", failure, &error));
+  ck_assert_str_eq (error->message, "bad file");
+}
+END_TEST
+
+START_TEST (streams_that_fail_together_share_the_new_context)
+{
+  open_gpu ();
+  g_autoptr (OclContext) lost = ocl_context_ref (context);
+  g_autoptr (OclContext) neighbour = ocl_context_ref (context);
+
+  test_driver_fail_commands (0, 1);
+  assert_job_recovers ("gpu");
+  ck_assert (ocl_context_is_lost (lost));
+  ck_assert (job_run_with_recovery (&neighbour, "gpu", NULL));
+  ck_assert_ptr_eq (neighbour, context);
+  ck_assert_ptr_ne (context, lost);
+}
+END_TEST
+
+START_TEST (rebuilding_is_bounded)
+{
+  g_autoptr (GError) error = NULL;
+
+  open_gpu ();
+  test_driver_fail_commands (0, G_MAXUINT);
+  ck_assert (!job_run_with_recovery (&context, "gpu", &error));
+  ck_assert_error_says (error, "Device 'Mock GPU' kept failing after 3 rebuilds");
+  ck_assert_uint_eq (test_driver_count_calls ("clCreateContext"), 4);
+}
+END_TEST
+
+START_TEST (a_named_device_that_does_not_build_gives_the_log)
+{
+  g_autoptr (GError) error = NULL;
+
+  test_driver_refuse_programs ("runtime/service");
+  ck_assert_ptr_null (ocl_context_acquire ("mock", &error));
+  ck_assert_int_eq (error->code, OCL_ERROR_BUILD);
+  ck_assert_error_says (error, "this compiler refuses the program");
+  ck_assert_error_says (error, "Devices here: 0 'Mock GPU' (gpu)");
+}
+END_TEST
+
+START_TEST (a_platform_without_devices_is_named)
+{
+  g_autoptr (GError) error = NULL;
+
+  test_driver_hide_devices ();
+  ck_assert_ptr_null (ocl_context_acquire ("opencl-cpu", &error));
+  ck_assert_int_eq (error->code, OCL_ERROR_NO_DEVICE);
+  ck_assert_error_says (error, "lists no device");
+}
+END_TEST
+
+START_TEST (no_platform_is_told_apart)
+{
+  const cl_int platform_not_found = -1001;
+  g_autoptr (GError) error = NULL;
+
+  test_driver_fail_calls ("clGetPlatformIDs", 0, G_MAXUINT, platform_not_found);
+  ck_assert_ptr_null (ocl_context_acquire ("opencl-cpu", &error));
+  ck_assert_int_eq (error->code, OCL_ERROR_NO_PLATFORM);
+  ck_assert_error_says (error, "no OpenCL platform is installed");
+  ck_assert_error_says (error, "Install pocl-opencl-icd");
+}
+END_TEST
+
+START_TEST (auto_takes_a_working_gpu)
+{
+  context = ocl_context_acquire ("auto", NULL);
+  ck_assert_int_eq (ocl_context_get_device (context)->kind, OCL_DEVICE_GPU);
+  ck_assert_ptr_null (ocl_context_pop_warning (context));
+}
+END_TEST
+
+#ifdef HAVE_NATIVE
+START_TEST (auto_passes_over_a_gpu_that_computes_wrongly)
+{
+  test_driver_corrupt_reads ();
+  context = ocl_context_acquire ("auto", NULL);
+  g_autoptr (OclContext) again = ocl_context_acquire ("auto", NULL);
+
+  ck_assert_ptr_eq (again, context);
+  ck_assert_int_eq (ocl_context_get_device (context)->kind, OCL_DEVICE_NATIVE);
+  assert_one_warning ("Device 'Mock GPU' failed its self-test");
+}
+END_TEST
+
+START_TEST (auto_moves_on_from_a_gpu_that_keeps_failing)
+{
+  open_gpu ();
+  test_driver_fail_commands (0, G_MAXUINT);
+  assert_job_recovers ("auto");
+  ck_assert_int_eq (ocl_context_get_device (context)->kind, OCL_DEVICE_NATIVE);
+  assert_one_warning ("kept failing after 3 rebuilds. Using 'native CPU");
+}
+END_TEST
+
+START_TEST (native_makes_no_opencl_call)
+{
+  context = ocl_context_acquire ("native", NULL);
+  ck_assert (job_run (context, NULL));
+  ck_assert_uint_eq (test_driver_count_calls (NULL), 0);
+}
+END_TEST
+#endif
+
+int
+main (void)
+{
+  TCase *cases = tcase_create ("faults");
+
+  tcase_add_checked_fixture (cases, set_up, tear_down);
+  tcase_add_test (cases, any_call_may_fail_while_opening);
+  tcase_add_loop_test (cases, any_call_may_fail_while_running, 0, 2);
+  tcase_add_loop_test (cases, the_calls_that_only_a_gpu_sees_may_fail, 0, 4);
+  tcase_add_test (cases, any_command_may_fail_after_it_was_queued);
+  tcase_add_loop_test (cases, a_driver_without_room_makes_buffers_spill, FALSE, TRUE + 1);
+  tcase_add_test (cases, a_refusal_in_mid_frame_lowers_the_budget);
+  tcase_add_test (cases, no_room_anywhere_is_an_error);
+  tcase_add_test (cases, refused_groups_are_made_smaller);
+  tcase_add_test (cases, a_failed_tuned_kernel_lowers_the_family);
+  tcase_add_test (cases, bad_input_has_no_way_out);
+  tcase_add_test (cases, streams_that_fail_together_share_the_new_context);
+  tcase_add_test (cases, rebuilding_is_bounded);
+  tcase_add_test (cases, a_named_device_that_does_not_build_gives_the_log);
+  tcase_add_test (cases, a_platform_without_devices_is_named);
+  tcase_add_test (cases, no_platform_is_told_apart);
+  tcase_add_test (cases, auto_takes_a_working_gpu);
+#ifdef HAVE_NATIVE
+  tcase_add_test (cases, auto_passes_over_a_gpu_that_computes_wrongly);
+  tcase_add_test (cases, auto_moves_on_from_a_gpu_that_keeps_failing);
+  tcase_add_test (cases, native_makes_no_opencl_call);
+#endif
+  return test_run ("faults", cases);
+}
