@@ -20,7 +20,18 @@ glib_dep = dependency('glib-2.0', version: '>= 2.72')
 gio_dep = dependency('gio-2.0')
 json_dep = dependency('json-glib-1.0')
 math_dep = cc.find_library('m', required: false)
+
+# Something has to run the kernels, so these two cannot both be off.
 opencl_dep = dependency('OpenCL', required: get_option('opencl'))
+clang = find_program('clang', native: true, required: get_option('native'))
+if not opencl_dep.found() and not clang.found()
+  message('With neither opencl nor native, one of them is turned on.')
+  clang = find_program('clang', native: true, required: false)
+  if not clang.found()
+    opencl_dep = dependency('OpenCL',
+      not_found_message: 'Nothing could run the kernels: install clang or ocl-icd-opencl-dev.')
+  endif
+endif
 
 # The engine is private to this project: the library, the plugin and the tools find it by rpath.
 private_libdir = get_option('prefix') / get_option('libdir') / meson.project_name()
@@ -29,6 +40,7 @@ config = configuration_data()
 config.set_quoted('PACKAGE', meson.project_name())
 config.set_quoted('PACKAGE_VERSION', meson.project_version())
 config.set('HAVE_OPENCL', opencl_dep.found())
+config.set('HAVE_NATIVE', clang.found())
 
 subdir('kernels')
 subdir('ocl')
@@ -40,3 +52,5 @@ endif
 subdir('tests')
 
 configure_file(output: 'config.h', configuration: config)
+
+summary({'OpenCL': opencl_dep.found(), 'native': clang.found()}, section: 'Devices', bool_yn: true)

@@ -5,12 +5,6 @@ subdir('image')
 subdir('flow')
 subdir('net')
 
-clang = find_program('clang', native: true, required: get_option('native'))
-if not clang.found() and not opencl_dep.found()
-  error('Nothing could run the kernels: install clang, or ocl-icd-opencl-dev, or both.')
-endif
-config.set('HAVE_NATIVE', clang.found())
-
 # The instruction sets for device=native, best first: [name, vector width, flags].
 # ocl/runtime/native/targets.c picks among them at run time.
 avx2_flags = ['-mavx2', '-mfma', '-mbmi2', '-mf16c']
@@ -58,6 +52,10 @@ if clang.found()
       endif
     endforeach
   endforeach
+endif
+
+if clang.found() and embed_options.length() == 0
+  error('native_targets names no instruction set of this CPU family.')
 endif
 
 kernel_sources += custom_target('programs', output: 'programs.c', depfile: 'programs.d',

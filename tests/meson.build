@@ -4,7 +4,7 @@ if not check_dep.found()
 endif
 
 test_devices = []
-if config.get('HAVE_NATIVE', false)
+if config.get('HAVE_NATIVE')
   test_devices += 'native'
 endif
 if opencl_dep.found()
@@ -30,8 +30,9 @@ reference_dep = declare_dependency(dependencies: engine_dep,
 #   'name': { 'sources': files(...), 'deps': [...], 'devices': ..., 'suites': [...] }
 # where only 'sources' is required. 'devices' is the list of devices to run on, once each, with
 # GST_OCLVISION_DEVICE set: test_devices by default, [] for a test that computes on none.
-# Suites: 'kernels' also runs under Oclgrind, 'threads' under ThreadSanitizer, 'data' needs
-# OCLVISION_TEST_DATA, and 'slow' stays out of instrumented builds.
+# Suites: 'driver' also runs on PoCL under ASan, 'kernels' also runs under Oclgrind, 'threads' under ThreadSanitizer, 'data' needs
+# OCLVISION_TEST_DATA, 'slow' stays out of instrumented builds, and 'spawns' starts other programs
+# of the build, which an emulator cannot do.
 engine_tests = {}
 gst_tests = {}
 
@@ -39,6 +40,7 @@ subdir('ocl/runtime')
 subdir('ocl/image')
 subdir('ocl/flow')
 subdir('ocl/net')
+subdir('tools')
 test_groups = [['engine', engine_tests, [check_dep, support_dep, reference_dep]]]
 
 if get_option('gstreamer')

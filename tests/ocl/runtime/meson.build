@@ -15,7 +15,7 @@ if opencl_dep.found()
   foreach name : ['cache', 'faults']
     engine_tests += {
       'runtime-' + name: {'sources': files(name + '.c', 'job.c'), 'deps': [driver_dep],
-        'devices': ['opencl-cpu']},
+        'devices': ['opencl-cpu'], 'suites': ['driver']},
     }
   endforeach
 endif

@@ -1,0 +1,4 @@
+engine_tests += {
+  'info': {'sources': files('info.c'), 'suites': ['spawns'], 'deps': [declare_dependency(
+    compile_args: '-DINFO_TOOL="@0@"'.format(info_tool.full_path()))]},
+}
