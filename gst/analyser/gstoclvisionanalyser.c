@@ -51,6 +51,7 @@ typedef struct
   gint on_error;
   gint post_messages;
   gint invalidated;
+  gint chooses_again; /* the device or the application's context changed since the seat was taken */
 
   /* The streaming thread's */
   GstVideoInfo info;
@@ -87,17 +88,27 @@ typedef struct
 } Job;
 
 static gboolean
+take_seat (GstOclVisionAnalyser *self, GError **error)
+{
+  GstOclVisionAnalyserPrivate *priv = PRIVATE (self);
+  g_autofree gchar *device = dup_device (self);
+
+  if (g_atomic_int_get (&priv->chooses_again))
+    gst_ocl_vision_seat_leave (priv->seat);
+
+  gboolean taken = gst_ocl_vision_seat_take (priv->seat, device, error);
+  g_atomic_int_set (&priv->chooses_again, FALSE);
+  return taken;
+}
+
+static gboolean
 ensure_open (GstOclVisionAnalyser *self, GError **error)
 {
   GstOclVisionAnalyserClass *klass = GST_OCL_VISION_ANALYSER_GET_CLASS (self);
   GstOclVisionAnalyserPrivate *priv = PRIVATE (self);
 
-  if (priv->is_open)
-    return TRUE;
-
-  g_autofree gchar *device = dup_device (self);
-  priv->is_open = gst_ocl_vision_seat_take (priv->seat, device, error) &&
-      (klass->open == NULL || klass->open (self, error));
+  if (!priv->is_open)
+    priv->is_open = take_seat (self, error) && (klass->open == NULL || klass->open (self, error));
   return priv->is_open;
 }
 
@@ -221,7 +232,6 @@ gst_ocl_vision_analyser_stop (GstBaseTransform *base)
   if (priv->is_open && klass->close != NULL)
     klass->close (self);
   priv->is_open = FALSE;
-  gst_ocl_vision_seat_leave (priv->seat);
   forget_failure (priv);
   return TRUE;
 }
@@ -244,6 +254,31 @@ gst_ocl_vision_analyser_start (GstBaseTransform *base)
     return TRUE;
   gst_ocl_vision_analyser_stop (base);
   return FALSE;
+}
+
+/* The seat is held from READY on, so that every element's memory limit is known before the first
+ * one allocates. A failure to take it comes again at the start, which reports it. */
+static GstStateChangeReturn
+gst_ocl_vision_analyser_change_state (GstElement *element, GstStateChange transition)
+{
+  if (transition == GST_STATE_CHANGE_NULL_TO_READY)
+    take_seat (GST_OCL_VISION_ANALYSER (element), NULL);
+
+  GstStateChangeReturn result =
+      GST_ELEMENT_CLASS (PARENT_CLASS)->change_state (element, transition);
+
+  if (transition == GST_STATE_CHANGE_READY_TO_NULL)
+    gst_ocl_vision_seat_leave (PRIVATE (element)->seat);
+  return result;
+}
+
+static void
+gst_ocl_vision_analyser_set_context (GstElement *element, GstContext *context)
+{
+  if (gst_context_has_context_type (context, GST_OCL_VISION_CONTEXT_TYPE_NAME) &&
+      gst_context_is_persistent (context))
+    g_atomic_int_set (&PRIVATE (element)->chooses_again, TRUE);
+  GST_ELEMENT_CLASS (PARENT_CLASS)->set_context (element, context);
 }
 
 static gboolean
@@ -497,6 +532,7 @@ gst_ocl_vision_analyser_set_property (
       g_free (priv->device);
       priv->device = g_strdup (device != NULL && *device != '\0' ? device : DEFAULT_DEVICE);
       GST_OBJECT_UNLOCK (object);
+      g_atomic_int_set (&priv->chooses_again, TRUE);
       break;
     }
     case PROP_MEMORY_LIMIT:
@@ -601,6 +637,9 @@ gst_ocl_vision_analyser_class_init (GstOclVisionAnalyserClass *klass)
       GST_ELEMENT_CLASS (klass), gst_pad_template_new ("sink", GST_PAD_SINK, GST_PAD_ALWAYS, caps));
   gst_element_class_add_pad_template (
       GST_ELEMENT_CLASS (klass), gst_pad_template_new ("src", GST_PAD_SRC, GST_PAD_ALWAYS, caps));
+
+  GST_ELEMENT_CLASS (klass)->change_state = gst_ocl_vision_analyser_change_state;
+  GST_ELEMENT_CLASS (klass)->set_context = gst_ocl_vision_analyser_set_context;
 
   base_class->start = gst_ocl_vision_analyser_start;
   base_class->stop = gst_ocl_vision_analyser_stop;

@@ -3,6 +3,8 @@
 #include <gst/video/video.h>
 #include <string.h>
 
+#include "gst/oclvision/gstoclvisionmemory-private.h"
+
 #define MEMORY_TYPE "OclVisionFrameMemory"
 
 /* A buffer, mapped for as long as any wrapper shows a part of it. The wrappers share one reference
@@ -203,4 +205,14 @@ guint
 gst_ocl_vision_frame_memory_get_writes (GstMemory *memory)
 {
   return g_atomic_int_get (&((FrameMemory *) memory)->writes);
+}
+
+gboolean
+gst_ocl_vision_frame_memory_is_pooled (GstMemory *memory)
+{
+  const FrameMemory *self = (FrameMemory *) memory;
+
+  return gst_ocl_vision_is_frame_memory (memory) && self->backing != NULL &&
+      GST_MEMORY_FLAG_IS_SET (
+          self->backing->maps[self->index].memory, GST_OCL_VISION_MEMORY_FLAG_POOLED);
 }

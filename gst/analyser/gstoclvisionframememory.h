@@ -15,3 +15,6 @@ gboolean gst_ocl_vision_is_frame_memory (GstMemory *memory);
 
 /* How often @memory was mapped for writing. */
 guint gst_ocl_vision_frame_memory_get_writes (GstMemory *memory);
+
+/* Whether @memory, of any kind, shows pixels from a GstOclVisionBufferPool. */
+gboolean gst_ocl_vision_frame_memory_is_pooled (GstMemory *memory);

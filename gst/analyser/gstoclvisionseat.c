@@ -222,7 +222,6 @@ void
 gst_ocl_vision_seat_clear_stats (GstOclVisionSeat *self)
 {
   g_mutex_lock (&self->lock);
-  g_clear_pointer (&self->device_name, g_free);
   self->past_allocations = 0;
   self->recoveries = 0;
   g_mutex_unlock (&self->lock);

@@ -1,13 +1,21 @@
 #include "gst/analyser/gstoclvisionuploader.h"
 
+#include <string.h>
+
+#include "gst/analyser/gstoclvisionframememory.h"
 #include "gst/analyser/gstoclvisionlayout.h"
 #include "gst/analyser/gstoclvisionuploadmeta.h"
+
+/* Small enough that a 1080p frame's transfer overlaps its staging, large enough for few commands.
+ */
+#define STAGING_PIECE ((gsize) 1 << 20)
 
 struct _GstOclVisionUploader
 {
   OclStream *stream;
   OclBufferPool *pool;
   gsize pool_extent; /* the largest frame that the pool's buffers take */
+  OclHostBlock *staging; /* of that size too, once it is needed */
   guint count;
 
   /* The upload under way */
@@ -42,6 +50,7 @@ gst_ocl_vision_uploader_free (GstOclVisionUploader *self)
 {
   gst_ocl_vision_uploader_end (self, NULL, NULL);
   g_clear_pointer (&self->pool, ocl_buffer_pool_free);
+  g_clear_pointer (&self->staging, ocl_host_block_unref);
   g_array_unref (self->maps);
   g_free (self);
 }
@@ -52,11 +61,43 @@ acquire_copy (GstOclVisionUploader *self, gsize extent, GError **error)
 {
   if (extent > self->pool_extent || extent < self->pool_extent / 2) {
     g_clear_pointer (&self->pool, ocl_buffer_pool_free);
+    g_clear_pointer (&self->staging, ocl_host_block_unref);
     self->pool = ocl_buffer_pool_new (
         ocl_stream_get_account (self->stream), "video frame", extent + OCL_FRAME_PADDING);
     self->pool_extent = extent;
   }
   return ocl_buffer_pool_acquire (self->pool, error);
+}
+
+/* A discrete GPU reads page-locked memory by itself. For any other the driver makes a copy of its
+ * own, which is slower and holds up the other streams. */
+static gboolean
+queue_write (GstOclVisionUploader *self, const GstMapInfo *map, gsize offset, GError **error)
+{
+  OclContext *context = ocl_stream_get_context (self->stream);
+  gsize size = MIN (map->size, self->extent - offset);
+
+  if (ocl_context_get_device (context)->unified_memory ||
+      gst_ocl_vision_frame_memory_is_pooled (map->memory)) {
+    ocl_stream_write (self->stream, self->copy, offset, map->data, size);
+    return TRUE;
+  }
+
+  if (self->staging == NULL) {
+    g_autoptr (OclHostPool) blocks = ocl_host_pool_new (context, self->pool_extent);
+
+    self->staging = ocl_host_pool_acquire (blocks, error);
+    if (self->staging == NULL)
+      return FALSE;
+  }
+  for (gsize done = 0; done < size; done += STAGING_PIECE) {
+    gsize piece = MIN (STAGING_PIECE, size - done);
+    guint8 *staged = (guint8 *) self->staging->data + offset + done;
+
+    memcpy (staged, map->data + done, piece);
+    ocl_stream_write (self->stream, self->copy, offset + done, staged, piece);
+  }
+  return TRUE;
 }
 
 /* Memory by memory, since mapping them as one would merge them in a copy. */
@@ -81,9 +122,9 @@ queue_writes (GstOclVisionUploader *self, GstBuffer *buffer, GError **error)
     gst_memory_ref (memory);
     g_array_append_val (self->maps, map);
 
-    gsize size = MIN (map.size, self->extent - done);
-    ocl_stream_write (self->stream, self->copy, done, map.data, size);
-    done += size;
+    if (!queue_write (self, &map, done, error))
+      return FALSE;
+    done += map.size;
   }
   return TRUE;
 }

@@ -11,7 +11,7 @@
 
 #include <string.h>
 
-#include "gst/oclvision/gstoclvisioncontext-private.h"
+#include "gst/oclvision/gstoclvisionmemory-private.h"
 
 /* The alignment of the engine's host blocks, as a mask. */
 #define BLOCK_ALIGN 63
@@ -78,6 +78,7 @@ gst_ocl_vision_host_allocator_alloc (
   GstMemory *memory = gst_memory_new_wrapped (params->flags, block->data, total, params->prefix,
       size, block, (GDestroyNotify) ocl_host_block_unref);
   memory->align = BLOCK_ALIGN;
+  GST_MINI_OBJECT_FLAG_SET (memory, GST_OCL_VISION_MEMORY_FLAG_POOLED);
   return memory;
 }
 

@@ -5,6 +5,9 @@
 
 #define GST_OCL_VISION_MEMORY_TYPE "OclVisionMemory"
 
+/* On system memory from a GstOclVisionBufferPool, which the device reads without staging. */
+#define GST_OCL_VISION_MEMORY_FLAG_POOLED GST_MEMORY_FLAG_LAST
+
 typedef struct
 {
   GstMemory parent;

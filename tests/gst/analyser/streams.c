@@ -149,8 +149,7 @@ GST_END_TEST
 
 GST_START_TEST (held_frames_hold_no_device_memory)
 {
-  g_autoptr (GPtrArray) held =
-      g_ptr_array_new_with_free_func ((GDestroyNotify) gst_buffer_unref);
+  g_autoptr (GPtrArray) held = g_ptr_array_new_with_free_func ((GDestroyNotify) gst_buffer_unref);
   g_autoptr (TestRig) rig = test_chain_start ("", "");
   guint64 bytes = 0;
 
