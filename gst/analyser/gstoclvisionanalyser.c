@@ -1,27 +1,14 @@
-#include "gst/analyser/gstoclvisionanalyser.h"
+/* The base class as GStreamer sees it: properties, states, events and queries. */
+#include "gst/analyser/gstoclvisionanalyser-private.h"
 
-#include "gst/analyser/gstoclvisionbus.h"
 #include "gst/analyser/gstoclvisionframememory.h"
 #include "gst/analyser/gstoclvisionlayout.h"
-#include "gst/analyser/gstoclvisionpacer.h"
-#include "gst/analyser/gstoclvisionseat.h"
 #include "gst/analyser/gstoclvisionuploadmeta.h"
-#include "gst/elements/gstoclvisionreport.h"
 #include "gst/oclvision/gstoclvisionbufferpool.h"
 
-GST_DEBUG_CATEGORY_STATIC (analyser_debug);
-#define GST_CAT_DEFAULT analyser_debug
+GST_DEBUG_CATEGORY (gst_ocl_vision_debug);
 
 #define DEFAULT_DEVICE "auto"
-
-/* With on-error=passthrough, tries come twice as far apart each time, up to about ten seconds. */
-#define MAX_RETRY_FRAMES 256
-
-typedef enum
-{
-  ON_ERROR_STOP,
-  ON_ERROR_PASSTHROUGH,
-} OnError;
 
 enum
 {
@@ -32,47 +19,19 @@ enum
   PROP_STATS,
 };
 
-typedef struct
-{
-  guint64 taken, frames, failed, dropped, uploads;
-  GstClockTime plan_time, total_time, max_time;
-} Counters;
-
-typedef struct
-{
-  GstOclVisionSeat *seat;
-  GstOclVisionPacer *pacer;
-
-  /* Under the object lock */
-  gchar *device;
-  Counters counters;
-
-  /* Atomic */
-  gint on_error;
-  gint post_messages;
-  gint invalidated;
-  gint chooses_again; /* the device or the application's context changed since the seat was taken */
-
-  /* The streaming thread's */
-  GstVideoInfo info;
-  gboolean is_open;
-  gboolean is_planned;
-  gint planned_width, planned_height;
-  gboolean is_followed; /* by another analyser */
-  gchar *last_failure; /* what was reported since the last good frame */
-  guint retry_gap, frames_until_retry;
-} GstOclVisionAnalyserPrivate;
-
 G_DEFINE_ABSTRACT_TYPE_WITH_PRIVATE (
     GstOclVisionAnalyser, gst_ocl_vision_analyser, GST_TYPE_BASE_TRANSFORM)
 
-#define PRIVATE(self) \
-  ((GstOclVisionAnalyserPrivate *) gst_ocl_vision_analyser_get_instance_private ( \
-      (GstOclVisionAnalyser *) (self)))
 #define PARENT_CLASS GST_BASE_TRANSFORM_CLASS (gst_ocl_vision_analyser_parent_class)
 
-static gchar *
-dup_device (GstOclVisionAnalyser *self)
+GstOclVisionAnalyserPrivate *
+gst_ocl_vision_analyser_get_private (gpointer self)
+{
+  return gst_ocl_vision_analyser_get_instance_private (self);
+}
+
+gchar *
+gst_ocl_vision_analyser_dup_device (GstOclVisionAnalyser *self)
 {
   GST_OBJECT_LOCK (self);
   gchar *device = g_strdup (PRIVATE (self)->device);
@@ -80,159 +39,10 @@ dup_device (GstOclVisionAnalyser *self)
   return device;
 }
 
-/* One step of work. It has no size before there are caps, and no buffer before a frame. */
-typedef struct
-{
-  gint width, height;
-  GstBuffer *buffer;
-} Job;
-
-static gboolean
-take_seat (GstOclVisionAnalyser *self, GError **error)
-{
-  GstOclVisionAnalyserPrivate *priv = PRIVATE (self);
-  g_autofree gchar *device = dup_device (self);
-
-  if (g_atomic_int_get (&priv->chooses_again))
-    gst_ocl_vision_seat_leave (priv->seat);
-
-  gboolean taken = gst_ocl_vision_seat_take (priv->seat, device, error);
-  g_atomic_int_set (&priv->chooses_again, FALSE);
-  return taken;
-}
-
-static gboolean
-ensure_open (GstOclVisionAnalyser *self, GError **error)
-{
-  GstOclVisionAnalyserClass *klass = GST_OCL_VISION_ANALYSER_GET_CLASS (self);
-  GstOclVisionAnalyserPrivate *priv = PRIVATE (self);
-
-  if (!priv->is_open)
-    priv->is_open = take_seat (self, error) && (klass->open == NULL || klass->open (self, error));
-  return priv->is_open;
-}
-
-static gboolean
-ensure_plan (GstOclVisionAnalyser *self, gint width, gint height, GError **error)
-{
-  GstOclVisionAnalyserPrivate *priv = PRIVATE (self);
-
-  if (!g_atomic_int_compare_and_exchange (&priv->invalidated, TRUE, FALSE) && priv->is_planned &&
-      width == priv->planned_width && height == priv->planned_height)
-    return TRUE;
-
-  GstClockTime start = gst_util_get_timestamp ();
-  OclStream *stream = gst_ocl_vision_seat_get_stream (priv->seat, error);
-  if (stream == NULL ||
-      !GST_OCL_VISION_ANALYSER_GET_CLASS (self)->plan (self, stream, width, height, error))
-    return FALSE;
-  priv->is_planned = TRUE;
-  priv->planned_width = width;
-  priv->planned_height = height;
-
-  GstClockTime time = gst_util_get_timestamp () - start;
-  GST_INFO_OBJECT (self, "planned for %dx%d on %s in %" GST_TIME_FORMAT, width, height,
-      ocl_context_get_device (ocl_stream_get_context (stream))->name, GST_TIME_ARGS (time));
-  GST_OBJECT_LOCK (self);
-  priv->counters.plan_time += time;
-  GST_OBJECT_UNLOCK (self);
-  return TRUE;
-}
-
-static gboolean
-analyse (GstOclVisionAnalyser *self, GstBuffer *buffer, GError **error)
-{
-  GstOclVisionAnalyserPrivate *priv = PRIVATE (self);
-  GstOclVisionUploader *uploader = gst_ocl_vision_seat_get_uploader (priv->seat);
-  GstClockTime start = gst_util_get_timestamp ();
-
-  if (!GST_OCL_VISION_ANALYSER_GET_CLASS (self)->analyse (self, buffer, error) ||
-      !gst_ocl_vision_uploader_end (uploader, priv->is_followed ? buffer : NULL, error))
-    return FALSE;
-
-  GstClockTime time = gst_util_get_timestamp () - start;
-  GST_OBJECT_LOCK (self);
-  priv->counters.frames++;
-  priv->counters.uploads += gst_ocl_vision_uploader_take_count (uploader);
-  priv->counters.total_time += time;
-  priv->counters.max_time = MAX (priv->counters.max_time, time);
-  GST_OBJECT_UNLOCK (self);
-  gst_ocl_vision_pacer_record (priv->pacer, time);
-  return TRUE;
-}
-
-static void
-release (GstOclVisionAnalyser *self)
-{
-  GstOclVisionAnalyserPrivate *priv = PRIVATE (self);
-
-  if (priv->is_open)
-    GST_OCL_VISION_ANALYSER_GET_CLASS (self)->release (self);
-  gst_ocl_vision_seat_drop_stream (priv->seat);
-  priv->is_planned = FALSE;
-}
-
-/* The one recovery loop. The runtime bounds it. */
-static gboolean
-run (GstOclVisionAnalyser *self, const Job *job, GError **error)
-{
-  GstOclVisionSeat *seat = PRIVATE (self)->seat;
-  gboolean plans = job->width > 0 || GST_OCL_VISION_ANALYSER_GET_CLASS (self)->plans_at_start;
-
-  for (;;) {
-    g_autoptr (GError) failure = NULL;
-    gboolean done = ensure_open (self, &failure) &&
-        (!plans || ensure_plan (self, job->width, job->height, &failure)) &&
-        (job->buffer == NULL || analyse (self, job->buffer, &failure));
-
-    gst_ocl_vision_seat_post_warnings (seat);
-    if (done)
-      return TRUE;
-
-    GST_INFO_OBJECT (self, "failed: %s", failure->message);
-    release (self);
-    if (!gst_ocl_vision_seat_recover (seat, failure, error))
-      return FALSE;
-  }
-}
-
-/* Posts @error, unless that would repeat it, and returns whether the stream goes on. */
-static gboolean
-report (GstOclVisionAnalyser *self, const GError *error)
-{
-  GstOclVisionAnalyserPrivate *priv = PRIVATE (self);
-  gboolean passes = g_atomic_int_get (&priv->on_error) == ON_ERROR_PASSTHROUGH;
-  const gchar *suffix = passes ? "The video passes through without results." : NULL;
-  g_autofree gchar *text = g_strconcat (error->message, suffix, NULL);
-
-  if (g_strcmp0 (text, priv->last_failure) != 0) {
-    gst_ocl_vision_post_failure (
-        GST_ELEMENT (self), passes ? GST_MESSAGE_WARNING : GST_MESSAGE_ERROR, error, suffix);
-    g_free (priv->last_failure);
-    priv->last_failure = g_steal_pointer (&text);
-  }
-  return passes;
-}
-
-static void
-forget_failure (GstOclVisionAnalyserPrivate *priv)
-{
-  g_clear_pointer (&priv->last_failure, g_free);
-  priv->retry_gap = priv->frames_until_retry = 0;
-}
-
 static gboolean
 gst_ocl_vision_analyser_stop (GstBaseTransform *base)
 {
-  GstOclVisionAnalyser *self = GST_OCL_VISION_ANALYSER (base);
-  GstOclVisionAnalyserClass *klass = GST_OCL_VISION_ANALYSER_GET_CLASS (self);
-  GstOclVisionAnalyserPrivate *priv = PRIVATE (self);
-
-  release (self);
-  if (priv->is_open && klass->close != NULL)
-    klass->close (self);
-  priv->is_open = FALSE;
-  forget_failure (priv);
+  gst_ocl_vision_work_close (GST_OCL_VISION_ANALYSER (base));
   return TRUE;
 }
 
@@ -241,7 +51,6 @@ gst_ocl_vision_analyser_start (GstBaseTransform *base)
 {
   GstOclVisionAnalyser *self = GST_OCL_VISION_ANALYSER (base);
   GstOclVisionAnalyserPrivate *priv = PRIVATE (self);
-  g_autoptr (GError) error = NULL;
 
   GST_OBJECT_LOCK (self);
   priv->counters = (Counters){ 0 };
@@ -250,7 +59,7 @@ gst_ocl_vision_analyser_start (GstBaseTransform *base)
   gst_ocl_vision_pacer_reset (priv->pacer);
   gst_video_info_init (&priv->info);
 
-  if (run (self, &(Job){ 0 }, &error) || report (self, error))
+  if (gst_ocl_vision_work_prepare (self, 0, 0))
     return TRUE;
   gst_ocl_vision_analyser_stop (base);
   return FALSE;
@@ -262,7 +71,7 @@ static GstStateChangeReturn
 gst_ocl_vision_analyser_change_state (GstElement *element, GstStateChange transition)
 {
   if (transition == GST_STATE_CHANGE_NULL_TO_READY)
-    take_seat (GST_OCL_VISION_ANALYSER (element), NULL);
+    gst_ocl_vision_work_take_seat (GST_OCL_VISION_ANALYSER (element), NULL);
 
   GstStateChangeReturn result =
       GST_ELEMENT_CLASS (PARENT_CLASS)->change_state (element, transition);
@@ -286,7 +95,6 @@ gst_ocl_vision_analyser_set_caps (GstBaseTransform *base, GstCaps *caps, GstCaps
 {
   GstOclVisionAnalyser *self = GST_OCL_VISION_ANALYSER (base);
   GstOclVisionAnalyserPrivate *priv = PRIVATE (self);
-  g_autoptr (GError) error = NULL;
   GstVideoInfo info;
 
   if (!gst_video_info_from_caps (&info, caps))
@@ -298,8 +106,7 @@ gst_ocl_vision_analyser_set_caps (GstBaseTransform *base, GstCaps *caps, GstCaps
 
   priv->info = info;
   priv->frames_until_retry = 0;
-  return keeps_plan || run (self, &(Job){ info.width, info.height }, &error) ||
-      report (self, error);
+  return keeps_plan || gst_ocl_vision_work_prepare (self, info.width, info.height);
 }
 
 static GstFlowReturn
@@ -328,55 +135,17 @@ gst_ocl_vision_analyser_prepare_output_buffer (
   return *output != NULL ? GST_FLOW_OK : PARENT_CLASS->prepare_output_buffer (base, input, output);
 }
 
-/* Returns FALSE, with or without an error, if @buffer gets no results. */
-static gboolean
-process (GstOclVisionAnalyser *self, GstBuffer *buffer, GError **error)
-{
-  GstOclVisionAnalyserPrivate *priv = PRIVATE (self);
-  OclFrameLayout layout;
-  gsize extent;
-
-  if (priv->frames_until_retry > 0 && g_atomic_int_get (&priv->on_error) == ON_ERROR_PASSTHROUGH &&
-      !g_atomic_int_get (&priv->invalidated)) {
-    priv->frames_until_retry--;
-    return FALSE;
-  }
-
-  /* A bad buffer is no reason to give up the plan. */
-  if (!gst_ocl_vision_layout_from_buffer (&layout, &extent, &priv->info, buffer, error))
-    return FALSE;
-
-  if (!run (self, &(Job){ layout.width, layout.height, buffer }, error)) {
-    g_atomic_int_set (&priv->invalidated, FALSE);
-    priv->frames_until_retry = priv->retry_gap;
-    priv->retry_gap = CLAMP (2 * priv->retry_gap, 1, MAX_RETRY_FRAMES);
-    return FALSE;
-  }
-
-  forget_failure (priv);
-  if (g_atomic_int_get (&priv->post_messages))
-    gst_ocl_vision_post_report (GST_BASE_TRANSFORM (self), buffer, priv->counters.taken - 1,
-        (guint) layout.width, (guint) layout.height);
-  return TRUE;
-}
-
 static GstFlowReturn
 gst_ocl_vision_analyser_transform_ip (GstBaseTransform *base, GstBuffer *buffer)
 {
   GstOclVisionAnalyser *self = GST_OCL_VISION_ANALYSER (base);
   GstOclVisionAnalyserPrivate *priv = PRIVATE (self);
-  g_autoptr (GError) error = NULL;
-
-  if (!process (self, buffer, &error)) {
-    GST_OBJECT_LOCK (self);
-    priv->counters.failed++;
-    GST_OBJECT_UNLOCK (self);
-  }
+  gboolean goes_on = gst_ocl_vision_work_process (self, buffer);
 
   /* From here on, holding the frame costs no device memory. */
   if (!priv->is_followed)
     gst_ocl_vision_upload_meta_remove (buffer);
-  return error == NULL || report (self, error) ? GST_FLOW_OK : GST_FLOW_ERROR;
+  return goes_on ? GST_FLOW_OK : GST_FLOW_ERROR;
 }
 
 /* Whether @event ends the run of frames that belong together. A seek need not flush. */
@@ -403,7 +172,7 @@ gst_ocl_vision_analyser_sink_event (GstBaseTransform *base, GstEvent *event)
 
   if (GST_EVENT_TYPE (event) == GST_EVENT_FLUSH_STOP) {
     gst_ocl_vision_pacer_flush (priv->pacer);
-    forget_failure (priv);
+    gst_ocl_vision_work_forget_failure (self);
   }
   if (is_break (base, event) && priv->is_open && klass->reset != NULL)
     klass->reset (self);
@@ -423,7 +192,7 @@ static GstOclVisionContext *
 get_context_to_offer (GstOclVisionAnalyser *self)
 {
   GstOclVisionContext *context = gst_ocl_vision_seat_get_context (PRIVATE (self)->seat);
-  g_autofree gchar *device = dup_device (self);
+  g_autofree gchar *device = gst_ocl_vision_analyser_dup_device (self);
 
   if (context == NULL && !g_str_equal (device, DEFAULT_DEVICE))
     context = gst_ocl_vision_context_new (device, NULL);
@@ -557,7 +326,7 @@ gst_ocl_vision_analyser_get_property (GObject *object, guint id, GValue *value, 
 
   switch (id) {
     case PROP_DEVICE:
-      g_value_take_string (value, dup_device (self));
+      g_value_take_string (value, gst_ocl_vision_analyser_dup_device (self));
       break;
     case PROP_MEMORY_LIMIT:
       g_value_set_uint64 (value, gst_ocl_vision_seat_get_memory_limit (priv->seat));
@@ -626,7 +395,8 @@ gst_ocl_vision_analyser_class_init (GstOclVisionAnalyserClass *klass)
   GstBaseTransformClass *base_class = GST_BASE_TRANSFORM_CLASS (klass);
   g_autoptr (GstCaps) caps = gst_caps_from_string (GST_OCL_VISION_CAPS);
 
-  GST_DEBUG_CATEGORY_INIT (analyser_debug, "oclvision", 0, "Plans and failures of the analysers");
+  GST_DEBUG_CATEGORY_INIT (
+      gst_ocl_vision_debug, "oclvision", 0, "Plans and failures of the analysers");
 
   object_class->set_property = gst_ocl_vision_analyser_set_property;
   object_class->get_property = gst_ocl_vision_analyser_get_property;
@@ -665,50 +435,4 @@ gst_ocl_vision_analyser_init (GstOclVisionAnalyser *self)
   priv->device = g_strdup (DEFAULT_DEVICE);
   gst_base_transform_set_qos_enabled (base, TRUE);
   gst_base_transform_set_gap_aware (base, TRUE);
-}
-
-const GstVideoInfo *
-gst_ocl_vision_analyser_get_video_info (GstOclVisionAnalyser *self)
-{
-  return &PRIVATE (self)->info;
-}
-
-GstOclVisionContext *
-gst_ocl_vision_analyser_get_context (GstOclVisionAnalyser *self)
-{
-  return gst_ocl_vision_seat_get_context (PRIVATE (self)->seat);
-}
-
-gboolean
-gst_ocl_vision_analyser_get_earlier_frame (GstOclVisionAnalyser *self, GstBuffer *buffer,
-    const GstVideoInfo *info, OclFrame *frame, GError **error)
-{
-  return gst_ocl_vision_uploader_begin (
-      gst_ocl_vision_seat_get_uploader (PRIVATE (self)->seat), buffer, info, frame, error);
-}
-
-gboolean
-gst_ocl_vision_analyser_get_frame (
-    GstOclVisionAnalyser *self, GstBuffer *buffer, OclFrame *frame, GError **error)
-{
-  return gst_ocl_vision_analyser_get_earlier_frame (
-      self, buffer, &PRIVATE (self)->info, frame, error);
-}
-
-void
-gst_ocl_vision_analyser_add_account (GstOclVisionAnalyser *self, OclAccount *account)
-{
-  gst_ocl_vision_seat_add_account (PRIVATE (self)->seat, account);
-}
-
-void
-gst_ocl_vision_analyser_invalidate (GstOclVisionAnalyser *self)
-{
-  g_atomic_int_set (&PRIVATE (self)->invalidated, TRUE);
-}
-
-void
-gst_ocl_vision_analyser_post_warning (GstOclVisionAnalyser *self, const GError *error)
-{
-  gst_ocl_vision_post_failure (GST_ELEMENT (self), GST_MESSAGE_WARNING, error, NULL);
 }

@@ -10,4 +10,5 @@ analyser_sources = files(
   'gstoclvisionseat.c',
   'gstoclvisionuploader.c',
   'gstoclvisionuploadmeta.c',
+  'gstoclvisionwork.c',
 )

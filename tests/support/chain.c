@@ -1,65 +1,8 @@
 #include "tests/support/chain.h"
 
-static const gchar definition[] =
-    "input: 'data' input_shape { dim: 1 dim: 3 dim: 16 dim: 16 }\n"
-    "layer { name: 'conv' type: 'Convolution' bottom: 'data' top: 'conv'\n"
-    "  convolution_param { num_output: 8 kernel_size: 3 bias_term: false } }\n"
-    "layer { name: 'relu' type: 'ReLU' bottom: 'conv' top: 'conv' }\n"
-    "layer { name: 'pool' type: 'Pooling' bottom: 'conv' top: 'pool'\n"
-    "  pooling_param { pool: MAX kernel_size: 2 stride: 2 } }\n"
-    "layer { name: 'dense' type: 'InnerProduct' bottom: 'pool' top: 'dense'\n"
-    "  inner_product_param { num_output: 4 bias_term: false } }\n"
-    "layer { name: 'prob' type: 'Softmax' bottom: 'dense' top: 'prob' }\n";
-
-static const gchar settings[] = "[model]\nmodel-file=net.prototxt\nweights-file=net.caffemodel\n"
-                                "labels-file=labels.txt\nmean=128\nscale=0.02\n";
-
-static void
-put_varint (GString *message, gsize value)
-{
-  for (; value > 0x7f; value >>= 7)
-    g_string_append_c (message, (gchar) (value | 0x80));
-  g_string_append_c (message, (gchar) value);
-}
-
-static void
-put_field (GString *message, guint number, gconstpointer data, gsize size)
-{
-  put_varint (message, number << 3 | 2);
-  put_varint (message, size);
-  g_string_append_len (message, data, (gssize) size);
-}
-
-/* A layer with one blob of seeded weights, under the field numbers of Caffe's schema. */
-static void
-put_layer (GString *net, const gchar *name, const guint *shape, guint rank)
-{
-  g_autoptr (GString) dims = g_string_new (NULL), blob_shape = g_string_new (NULL);
-  g_autoptr (GString) blob = g_string_new (NULL), layer = g_string_new (NULL);
-  gsize count = 1;
-
-  for (guint i = 0; i < rank; i++) {
-    put_varint (dims, shape[i]);
-    count *= shape[i];
-  }
-  g_autofree gfloat *weights = test_random_floats (rank, count, -0.2f, 0.2f);
-  put_field (blob_shape, 1, dims->str, dims->len);
-  put_field (blob, 7, blob_shape->str, blob_shape->len);
-  put_field (blob, 5, weights, count * sizeof *weights);
-  put_field (layer, 1, name, strlen (name));
-  put_field (layer, 7, blob->str, blob->len);
-  put_field (net, 100, layer->str, layer->len);
-}
+#include "tests/support/models.h"
 
 static gchar *model_folder;
-
-static void
-write_file (const gchar *name, const gchar *data, gssize size)
-{
-  g_autofree gchar *path = g_build_filename (model_folder, name, NULL);
-
-  g_assert_true (g_file_set_contents (path, data, size, NULL));
-}
 
 static void
 remove_model (void)
@@ -70,16 +13,9 @@ remove_model (void)
 static gpointer
 write_model (gpointer unused)
 {
-  g_autoptr (GString) weights = g_string_new (NULL);
-
   model_folder = test_folder_new ();
   atexit (remove_model);
-  put_layer (weights, "conv", (const guint[]){ 8, 3, 3, 3 }, 4);
-  put_layer (weights, "dense", (const guint[]){ 4, 8 * 7 * 7 }, 2);
-  write_file ("net.caffemodel", weights->str, (gssize) weights->len);
-  write_file ("net.prototxt", definition, -1);
-  write_file ("labels.txt", "north\neast\nsouth\nwest\n", -1);
-  write_file ("model.ini", settings, -1);
+  test_model_write_convolutional (model_folder);
   return model_folder;
 }
 

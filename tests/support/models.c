@@ -1,5 +1,7 @@
 #include "tests/support/models.h"
 
+#include "tests/support/support.h"
+
 /* Protocol buffers. Each function appends a field to @message and returns that. */
 
 static GString *
@@ -136,4 +138,43 @@ test_model_write_array (const gchar *folder, const gchar *name, const gfloat *va
   g_string_append_len (
       file, (const gchar *) values, (gssize) sizeof (gfloat) * channels * height * width);
   test_model_write_file (folder, name, file->str, (gssize) file->len);
+}
+
+static GString *
+add_random_layer (GString *net, const gchar *name, const gchar *dims)
+{
+  gsize count = 1;
+
+  for (const gchar *dim = dims; *dim != '\0'; dim++)
+    count *= (gsize) *dim;
+
+  g_autofree gfloat *weights = test_random_floats (count, count, -0.2f, 0.2f);
+  GString *blob = new_blob (dims, weights, count * sizeof (gfloat));
+  return add_message (net, 100, add_message (add_text (empty (), 1, name), 7, blob));
+}
+
+void
+test_model_write_convolutional (const gchar *folder)
+{
+  static const gchar definition[] =
+      "input: 'data' input_shape { dim: 1 dim: 3 dim: 16 dim: 16 }\n"
+      "layer { name: 'conv' type: 'Convolution' bottom: 'data' top: 'conv'\n"
+      "  convolution_param { num_output: 6 kernel_size: 3 bias_term: false } }\n"
+      "layer { name: 'relu' type: 'ReLU' bottom: 'conv' top: 'conv' }\n"
+      "layer { name: 'pool' type: 'Pooling' bottom: 'conv' top: 'pool'\n"
+      "  pooling_param { pool: MAX kernel_size: 4 stride: 4 } }\n"
+      "layer { name: 'dense' type: 'InnerProduct' bottom: 'pool' top: 'dense'\n"
+      "  inner_product_param { num_output: 4 bias_term: false } }\n"
+      "layer { name: 'prob' type: 'Softmax' bottom: 'dense' top: 'prob' }\n";
+
+  g_autoptr (GString) net = add_random_layer (empty (), "conv", (const gchar[]){ 6, 3, 3, 3, 0 });
+
+  add_random_layer (net, "dense", (const gchar[]){ 4, 6 * 4 * 4, 0 });
+  test_model_write_file (folder, "net.caffemodel", net->str, (gssize) net->len);
+  test_model_write_file (folder, "net.prototxt", definition, -1);
+  test_model_write_file (folder, "labels.txt", "north\neast\nsouth\nwest\n", -1);
+  test_model_write_file (folder, "model.ini",
+      "[model]\nmodel-file=net.prototxt\nweights-file=net.caffemodel\n"
+      "labels-file=labels.txt\nmean=128\nscale=0.02\n",
+      -1);
 }

@@ -16,6 +16,10 @@
  *   prob    their softmax */
 void test_model_write (const gchar *folder, gfloat gain);
 
+/* Writes a Caffe model with seeded weights and a model.ini, whose four scores change with any shift
+ * of the picture. Its labels are north, east, south and west. */
+void test_model_write_convolutional (const gchar *folder);
+
 /* Writes an ONNX model of that input size whose output is its input, as the file @name. */
 void test_model_write_onnx_identity (
     const gchar *folder, const gchar *name, gboolean channels_last);

@@ -1,0 +1,62 @@
+/* What the two halves of the base class share: gstoclvisionanalyser.c and gstoclvisionwork.c. */
+#pragma once
+
+#include "gst/analyser/gstoclvisionanalyser.h"
+#include "gst/analyser/gstoclvisionpacer.h"
+#include "gst/analyser/gstoclvisionseat.h"
+
+typedef enum
+{
+  ON_ERROR_STOP,
+  ON_ERROR_PASSTHROUGH,
+} OnError;
+
+typedef struct
+{
+  guint64 taken, frames, failed, dropped, uploads;
+  GstClockTime plan_time, total_time, max_time;
+} Counters;
+
+typedef struct
+{
+  GstOclVisionSeat *seat;
+  GstOclVisionPacer *pacer;
+
+  /* Under the object lock */
+  gchar *device;
+  Counters counters;
+
+  /* Atomic */
+  gint on_error;
+  gint post_messages;
+  gint invalidated;
+  gint chooses_again; /* the device or the application's context changed since the seat was taken */
+
+  /* The streaming thread's */
+  GstVideoInfo info;
+  gboolean is_open;
+  gboolean is_planned;
+  gint planned_width, planned_height;
+  gboolean is_followed; /* by another analyser */
+  gchar *last_failure; /* what was reported since the last good frame */
+  guint retry_gap, frames_until_retry;
+} GstOclVisionAnalyserPrivate;
+
+GstOclVisionAnalyserPrivate *gst_ocl_vision_analyser_get_private (gpointer self);
+#define PRIVATE(self) gst_ocl_vision_analyser_get_private (self)
+
+gchar *gst_ocl_vision_analyser_dup_device (GstOclVisionAnalyser *self);
+
+/* Finds the context, unless the element has one and has been told of no other. */
+gboolean gst_ocl_vision_work_take_seat (GstOclVisionAnalyser *self, GError **error);
+
+/* These open and plan as needed, recover, report a failure on the bus, and return whether the
+ * stream goes on. Before there are caps the size is 0 by 0. */
+gboolean gst_ocl_vision_work_prepare (GstOclVisionAnalyser *self, gint width, gint height);
+gboolean gst_ocl_vision_work_process (GstOclVisionAnalyser *self, GstBuffer *buffer);
+
+/* Tries the next frame at once, and reports its failure even if it is the last one again. */
+void gst_ocl_vision_work_forget_failure (GstOclVisionAnalyser *self);
+
+/* Releases and closes, but keeps the seat. */
+void gst_ocl_vision_work_close (GstOclVisionAnalyser *self);
