@@ -131,7 +131,10 @@ test_rig_start (TestRig *rig, GstVideoFormat format, gint width, gint height)
 {
   if (gst_element_set_state (rig->bin, GST_STATE_PLAYING) == GST_STATE_CHANGE_FAILURE)
     return FALSE;
-  rig->harness = gst_harness_new_with_element (rig->bin, "sink", "src");
+  if (rig->harness == NULL)
+    rig->harness = gst_harness_new_with_element (rig->bin, "sink", "src");
+  else
+    gst_harness_push_event (rig->harness, gst_event_new_stream_start ("again"));
   test_rig_set_format (rig, format, width, height);
   send_segment (rig);
   return TRUE;

@@ -32,7 +32,7 @@ typedef struct
 TestRig *test_rig_new (const gchar *format, ...) G_GNUC_PRINTF (1, 2);
 void test_rig_free (TestRig *rig);
 
-/* Plays and sends caps. FALSE if the elements refuse to start. */
+/* Plays, or plays again, and sends caps. FALSE if the elements refuse to start. */
 gboolean test_rig_start (TestRig *rig, GstVideoFormat format, gint width, gint height);
 void test_rig_set_format (TestRig *rig, GstVideoFormat format, gint width, gint height);
 

@@ -106,7 +106,7 @@ renegotiate (TestRig *rig, guint index)
 static void
 restart (TestRig *rig, guint index)
 {
-  g_clear_pointer (&rig->harness, gst_harness_teardown);
+  gst_element_set_state (rig->bin, index % 2 ? GST_STATE_NULL : GST_STATE_READY);
   fail_unless (test_rig_start (rig, GST_VIDEO_FORMAT_NV12, 16, 16));
   gst_element_set_state (rig->bin, GST_STATE_PAUSED);
   gst_element_set_state (rig->bin, GST_STATE_PLAYING);
