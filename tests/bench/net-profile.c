@@ -1,4 +1,5 @@
-/* Times each step of a net, beside what this machine's cores and memory could do at best.
+/* Gives the best time of each layer of a net, and what this machine's cores and memory could do at
+ * best.
  *
  *   bench-net-profile                          the ceilings alone
  *   bench-net-profile MODEL [WEIGHTS [RUNS]]   on the device that GST_OCLVISION_DEVICE names
@@ -103,9 +104,26 @@ measure_rate (GThreadFunc work, gsize bytes)
   return best;
 }
 
+/* Lowers each step's entry in @least to the nanoseconds that its layer took in the last run. */
+static void
+note_times (const OclNet *net, OclStream *stream, gdouble *least)
+{
+  g_autoptr (GArray) profile = ocl_stream_take_profile (stream);
+
+  for (guint i = 0; i < ocl_net_get_n_steps (net); i++) {
+    const gchar *name = ocl_net_describe_step (net, i).name;
+    gdouble time = 0.0;
+    for (guint e = 0; e < profile->len; e++) {
+      const OclProfileEntry *entry = &g_array_index (profile, OclProfileEntry, e);
+      time += g_strcmp0 (entry->label, name) == 0 ? (gdouble) entry->nanoseconds : 0.0;
+    }
+    least[i] = least[i] > 0.0 ? MIN (least[i], time) : time;
+  }
+}
+
 /* Returns the operations of them all. */
 static gdouble
-print_layers (const OclNet *net, const GArray *profile, guint runs)
+print_layers (const OclNet *net, const gdouble *least)
 {
   gdouble total = 0.0;
 
@@ -116,18 +134,13 @@ print_layers (const OclNet *net, const GArray *profile, guint runs)
     OclNetStepInfo first = ocl_net_describe_step (net, i), step;
     g_autofree gchar *input = ocl_shape_to_string (&first.input);
     g_autofree gchar *output = ocl_shape_to_string (&first.output);
-    gdouble flops = 0.0, bytes = 0.0, nanoseconds = 0.0;
+    gdouble flops = 0.0, bytes = 0.0, nanoseconds = least[i];
 
     for (; i < ocl_net_get_n_steps (net) &&
          g_str_equal ((step = ocl_net_describe_step (net, i)).name, first.name);
          i++) {
       flops += (gdouble) step.flops;
       bytes += (gdouble) (step.weight_bytes + step.activation_bytes);
-    }
-    for (guint e = 0; e < profile->len; e++) {
-      const OclProfileEntry *entry = &g_array_index (profile, OclProfileEntry, e);
-      if (g_strcmp0 (entry->label, first.name) == 0)
-        nanoseconds += (gdouble) entry->nanoseconds / runs;
     }
     g_print ("%-26s %-16s %-15s %-15s %8.1f %8.0f %6.0f\n", first.name, first.method, input, output,
         nanoseconds / 1e3, flops / nanoseconds, bytes / nanoseconds);
@@ -168,6 +181,7 @@ profile_net (const OclModelSource *source, guint runs, GError **error)
     return FALSE;
 
   gdouble ready = g_timer_elapsed (timer, NULL);
+  g_autofree gdouble *layer_times = g_new0 (gdouble, ocl_net_get_n_steps (net));
   g_array_unref (ocl_stream_take_profile (stream));
   for (guint run = 0; run < runs; run++) {
     g_timer_start (timer);
@@ -175,10 +189,10 @@ profile_net (const OclModelSource *source, guint runs, GError **error)
       return FALSE;
     gdouble elapsed = g_timer_elapsed (timer, NULL);
     least = MIN (least, elapsed);
+    note_times (net, stream, layer_times);
   }
 
-  g_autoptr (GArray) profile = ocl_stream_take_profile (stream);
-  gdouble flops = print_layers (net, profile, runs);
+  gdouble flops = print_layers (net, layer_times);
   g_print ("%s: %.3f GFLOP; best run %.2f ms; read %.2f s, packed %.2f s, built %.2f s; weights "
            "%.1f MB, "
            "activations %.1f MB\n",

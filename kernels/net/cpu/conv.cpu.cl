@@ -30,8 +30,7 @@ find_windows (Windows *windows, const NetConv *conv, Cursor *cursor)
     int x = cursor->x * window->stride_x - window->pad_left;
     int place = ((cursor->image * conv->input.height + y) * conv->input.width + x) *
         conv->input.pixel_stride;
-    UNROLL for (int i = 0; i < ROWS; i++)
-    {
+    UNROLLED (i, ROWS) {
       windows->y[i] = y;
       windows->x[i] = x + i * window->stride_x;
       windows->place[i] = place + i * window->stride_x * conv->input.pixel_stride;
@@ -42,8 +41,7 @@ find_windows (Windows *windows, const NetConv *conv, Cursor *cursor)
   }
 
   windows->inside = 1;
-  NO_UNROLL for (int i = 0; i < ROWS; i++)
-  {
+  ROLLED_FOR (int i = 0; i < ROWS; i++) {
     if (cursor->x == conv->output.width && i < windows->count) {
       cursor->x = 0;
       if (++cursor->y == conv->output.height) {
@@ -69,28 +67,30 @@ store_tile (Vector sums[ROWS][2], global const float *residual, global float *ou
       conv->activation.kind <= NET_ACTIVATION_CLIP) {
     if (conv->has_residual) {
       residual += conv->residual.offset + windows->pixel * conv->residual.pixel_stride + channel;
-      UNROLL for (int i = 0; i < ROWS; i++, residual += conv->residual.pixel_stride)
-      {
-        UNROLL for (int v = 0; v < vectors; v++) sums[i][v] += load_vector (residual + v * LANES);
+      UNROLLED (i, ROWS) {
+        UNROLLED_UP_TO (v, vectors, 2)
+          sums[i][v] += load_vector (residual + v * LANES);
+        residual += conv->residual.pixel_stride;
       }
     }
     output += conv->output.offset + windows->pixel * conv->output.pixel_stride + channel;
-    UNROLL for (int i = 0; i < ROWS; i++, output += conv->output.pixel_stride)
-    {
-      UNROLL for (int v = 0; v < vectors; v++)
-      {
+    UNROLLED (i, ROWS) {
+      UNROLLED_UP_TO (v, vectors, 2) {
         store_vector (clip_vector (sums[i][v], conv->activation.alpha, conv->activation.beta),
             output + v * LANES);
       }
+      output += conv->output.pixel_stride;
     }
     return;
   }
 
   /* A copy, since indexing the sums by a variable would keep them out of registers. */
   Vector spilled[ROWS * 2];
-  UNROLL for (int i = 0; i < ROWS * vectors; i++) spilled[i] = sums[i / vectors][i % vectors];
-  NO_UNROLL for (int i = 0; i < windows->count * vectors; i++)
-  {
+  UNROLLED (i, ROWS) {
+    UNROLLED_UP_TO (v, vectors, 2)
+      spilled[i * vectors + v] = sums[i][v];
+  }
+  ROLLED_FOR (int i = 0; i < windows->count * vectors; i++) {
     int lane = i % vectors * LANES;
     finish_vector (spilled[i], residual, output, conv, windows->pixel + i / vectors, channel + lane,
         left - lane);
@@ -115,25 +115,23 @@ convolve_tile (const Operands *operands, const NetConv *conv, const Windows *win
   int run = taps_at_once * operands->depth;
   Vector sums[ROWS][2];
 
-  UNROLL for (int i = 0; i < ROWS; i++)
-  {
-    UNROLL for (int v = 0; v < vectors; v++) sums[i][v] = load_vector (weights + v * LANES);
+  UNROLLED (i, ROWS) {
+    UNROLLED_UP_TO (v, vectors, 2)
+      sums[i][v] = load_vector (weights + v * LANES);
   }
   weights += width;
 
-  NO_UNROLL for (int row = 0; row < window->height; row++)
-  {
-    NO_UNROLL for (int column = 0; column < window->width; column += taps_at_once)
-    {
+  ROLLED_FOR (int row = 0; row < window->height; row++) {
+    ROLLED_FOR (int column = 0; column < window->width; column += taps_at_once) {
       int down = row * window->dilation_y, right = column * window->dilation_x;
       int shift = (down * conv->input.width + right) * conv->input.pixel_stride;
       global const float *rows[ROWS];
 
       if (windows->inside) {
-        UNROLL for (int i = 0; i < ROWS; i++) rows[i] = input + (windows->place[i] + shift);
+        UNROLLED (i, ROWS)
+          rows[i] = input + (windows->place[i] + shift);
       } else {
-        UNROLL for (int i = 0; i < ROWS; i++)
-        {
+        UNROLLED (i, ROWS) {
           int inside = ((uint) (windows->y[i] + down) < (uint) conv->input.height) &
               ((uint) (windows->x[i] + right) < (uint) conv->input.width);
           rows[i] = inside ? input + (windows->place[i] + shift) : operands->zeros;
@@ -191,8 +189,7 @@ convolve (global const float *input, global const float *residual, global const 
       if (WHOLE_PANELS && width == PANEL) {
         convolve_tile (&operands, &conv, &windows, filters, panel, PANEL, 2, &ahead);
       } else {
-        NO_UNROLL for (int lane = 0; lane < width; lane += LANES)
-        {
+        ROLLED_FOR (int lane = 0; lane < width; lane += LANES) {
           Panel part = { panel.group, panel.channel + lane, panel.left - lane, 0 };
           convolve_tile (&operands, &conv, &windows, filters + lane, part, width, 1, &ahead);
         }

@@ -38,30 +38,27 @@ inner_product (global const float *input, global const float *residual, global c
     int used[BLOCK], count = 0;
     for (int k = start; k < smaller (start + BLOCK, depth); k++) {
       int needed = 0;
-      NO_UNROLL for (int row = 0; row < rows; row++) needed |= input[row * stride + k] != 0.0f;
+      ROLLED_FOR (int row = 0; row < rows; row++)
+        needed |= input[row * stride + k] != 0.0f;
       used[count] = k;
       count += needed;
     }
 
     for (int i = 0; i < count; i += TERMS) {
       global const float *filters[TERMS], *later[TERMS];
-      UNROLL for (int t = 0; t < TERMS; t++)
-      {
+      UNROLLED (t, TERMS) {
         filters[t] = weights + used[smaller (i + t, count - 1)] * width;
         later[t] = weights + used[smaller (i + t + 2 * TERMS, count - 1)] * width;
       }
 
-      NO_UNROLL for (int row = 0; row < rows; row++)
-      {
+      ROLLED_FOR (int row = 0; row < rows; row++) {
         float values[TERMS];
-        UNROLL for (int t = 0; t < TERMS; t++) values[t] =
-            i + t < count ? input[row * stride + used[i + t]] : 0.0f;
+        UNROLLED (t, TERMS)
+          values[t] = i + t < count ? input[row * stride + used[i + t]] : 0.0f;
 
-        NO_UNROLL for (int v = 0; v < vectors; v++)
-        {
+        ROLLED_FOR (int v = 0; v < vectors; v++) {
           Vector sum = sums[row][v];
-          UNROLL for (int t = 0; t < TERMS; t++)
-          {
+          UNROLLED (t, TERMS) {
             prefetch_line ((size_t) (later[t] + v * LANES));
             sum += values[t] * load_vector (filters[t] + v * LANES);
           }
@@ -72,8 +69,7 @@ inner_product (global const float *input, global const float *residual, global c
   }
 
   for (int row = 0; row < rows; row++) {
-    NO_UNROLL for (int v = 0; v < vectors; v++)
-    {
+    ROLLED_FOR (int v = 0; v < vectors; v++) {
       int first = channel + v * LANES;
       finish_vector (sums[row][v], residual, output, &conv, first_row + row, first,
           conv.output.channels - first);

@@ -10,8 +10,8 @@
 INLINE void
 load_column (Vector column[3], global const float *const rows[3], const NetMap *map, int x)
 {
-  UNROLL for (int y = 0; y < 3; y++) column[y] =
-      (uint) x < (uint) map->width ? load_vector (rows[y] + x * map->pixel_stride) : 0.0f;
+  UNROLLED (y, 3)
+    column[y] = (uint) x < (uint) map->width ? load_vector (rows[y] + x * map->pixel_stride) : 0.0f;
 }
 
 /* Slides the window along in registers. @stride must be a constant. */
@@ -26,15 +26,13 @@ slide (global const float *const rows[3], Vector filter[3][3], Vector bias, glob
   if (stride == 1)
     load_column (middle, rows, &conv->input, x + 1);
 
-  NO_UNROLL for (int i = first; i < end; i++, x += stride)
-  {
+  ROLLED_FOR (int i = first; i < end; i++, x += stride) {
     Vector sums[3] = { bias, 0.0f, 0.0f };
     if (stride == 2)
       load_column (middle, rows, &conv->input, x + 1);
     load_column (right, rows, &conv->input, x + 2);
 
-    UNROLL for (int y = 0; y < 3; y++)
-    {
+    UNROLLED (y, 3) {
       sums[y] = y == 0 ? bias + left[y] * filter[y][0] : left[y] * filter[y][0];
       sums[y] += middle[y] * filter[y][1];
       sums[y] += right[y] * filter[y][2];
@@ -68,14 +66,12 @@ filter_3x3 (global const float *input, global const float *residual, global cons
       Vector filter[3][3];
 
       /* A row of padding is a row of the image with weights of zero. */
-      UNROLL for (int y = 0; y < 3; y++)
-      {
+      UNROLLED (y, 3) {
         int inside = larger (smaller (top + y, conv.input.height - 1), 0);
         rows[y] = input +
             (conv.input.offset + channel +
                 (image * conv.input.height + inside) * conv.input.width * conv.input.pixel_stride);
-        UNROLL for (int x = 0; x < 3; x++)
-        {
+        UNROLLED (x, 3) {
           filter[y][x] = inside == top + y
               ? load_vector (weights + ((1 + y * 3 + x) * channels + channel))
               : 0.0f;
@@ -112,10 +108,10 @@ filter_any (global const float *input, global const float *residual, global cons
       int channel = fit_vector (start, channels);
       Vector sums[PIXELS], spilled[PIXELS];
 
-      UNROLL for (int i = 0; i < PIXELS; i++) sums[i] = load_vector (weights + channel);
+      UNROLLED (i, PIXELS)
+        sums[i] = load_vector (weights + channel);
 
-      NO_UNROLL for (int tap_y = 0; tap_y < window->height; tap_y++)
-      {
+      ROLLED_FOR (int tap_y = 0; tap_y < window->height; tap_y++) {
         int y = top + tap_y * window->dilation_y;
         if ((uint) y >= (uint) conv.input.height)
           continue;
@@ -123,22 +119,21 @@ filter_any (global const float *input, global const float *residual, global cons
         global const float *line = input +
             (conv.input.offset + channel +
                 (image * conv.input.height + y) * conv.input.width * conv.input.pixel_stride);
-        NO_UNROLL for (int tap_x = 0; tap_x < window->width; tap_x++)
-        {
+        ROLLED_FOR (int tap_x = 0; tap_x < window->width; tap_x++) {
           Vector weight =
               load_vector (weights + ((1 + tap_y * window->width + tap_x) * channels + channel));
           int x = first * window->stride_x - window->pad_left + tap_x * window->dilation_x;
-          UNROLL for (int i = 0; i < PIXELS; i++, x += window->stride_x)
-          {
+          UNROLLED (i, PIXELS) {
             if ((uint) x < (uint) conv.input.width)
               sums[i] += weight * load_vector (line + x * conv.input.pixel_stride);
+            x += window->stride_x;
           }
         }
       }
 
-      UNROLL for (int i = 0; i < PIXELS; i++) spilled[i] = sums[i];
-      NO_UNROLL for (int i = 0; i < smaller (PIXELS, conv.output.width - first); i++)
-      {
+      UNROLLED (i, PIXELS)
+        spilled[i] = sums[i];
+      ROLLED_FOR (int i = 0; i < smaller (PIXELS, conv.output.width - first); i++) {
         finish_vector (spilled[i], residual, output, &conv, row * conv.output.width + first + i,
             channel, LANES);
       }

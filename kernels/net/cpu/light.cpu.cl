@@ -9,23 +9,21 @@ pool_window (global const float *from, global float *to, const NetMap *map, int 
 {
   Vector results[4];
 
-  UNROLL for (int v = 0; v < vectors; v++) results[v] = is_max ? -INFINITY : 0.0f;
+  UNROLLED_UP_TO (v, vectors, 4)
+    results[v] = is_max ? -INFINITY : 0.0f;
 
-  NO_UNROLL for (int y = 0; y < rows; y++)
-  {
+  ROLLED_FOR (int y = 0; y < rows; y++) {
     global const float *pixel = from + y * map->width * map->pixel_stride;
-    NO_UNROLL for (int x = 0; x < columns; x++, pixel += map->pixel_stride)
-    {
-      UNROLL for (int v = 0; v < vectors; v++)
-      {
+    ROLLED_FOR (int x = 0; x < columns; x++, pixel += map->pixel_stride) {
+      UNROLLED_UP_TO (v, vectors, 4) {
         Vector value = load_vector (pixel + v * LANES);
         results[v] = is_max ? at_least (results[v], value) : results[v] + value;
       }
     }
   }
 
-  UNROLL for (int v = 0; v < vectors; v++)
-      store_vector (is_max ? results[v] : results[v] * scale, to + v * LANES);
+  UNROLLED_UP_TO (v, vectors, 4)
+    store_vector (is_max ? results[v] : results[v] * scale, to + v * LANES);
 }
 
 INLINE void
@@ -34,10 +32,9 @@ pool_pixel (global const float *from, global float *to, const NetMap *map, int r
 {
   int start = 0;
 
-  NO_UNROLL for (; start + 4 * LANES <= channels; start += 4 * LANES)
-      pool_window (from + start, to + start, map, rows, columns, is_max, scale, 4);
-  NO_UNROLL for (; start < channels; start += LANES)
-  {
+  ROLLED_FOR (; start + 4 * LANES <= channels; start += 4 * LANES)
+    pool_window (from + start, to + start, map, rows, columns, is_max, scale, 4);
+  ROLLED_FOR (; start < channels; start += LANES) {
     int channel = fit_vector (start, channels);
     pool_window (from + channel, to + channel, map, rows, columns, is_max, scale, 1);
   }
@@ -99,18 +96,16 @@ normalize_response (
     global const float *values = input + (from.offset + pixel * from.pixel_stride);
     global float *results = output + (to.offset + pixel * to.pixel_stride);
 
-    NO_UNROLL for (int start = 0; start < channels; start += LANES)
-    {
+    ROLLED_FOR (int start = 0; start < channels; start += LANES) {
       int channel = fit_vector (start, channels);
       Vector value = load_vector (values + channel);
       *(UnalignedVector *) (squares + channel) = value * value;
     }
-    NO_UNROLL for (int start = 0; start < channels; start += LANES)
-    {
+    ROLLED_FOR (int start = 0; start < channels; start += LANES) {
       int channel = fit_vector (start, channels);
       Vector sum = 0.0f;
-      NO_UNROLL for (int i = 0; i < lrn.size; i++) sum +=
-          *(UnalignedVector *) (squares + (channel + i - (lrn.size - 1) / 2));
+      ROLLED_FOR (int i = 0; i < lrn.size; i++)
+        sum += *(UnalignedVector *) (squares + (channel + i - (lrn.size - 1) / 2));
 
       Vector root = sqrt (lrn.bias + lrn.scale * sum);
       store_vector (load_vector (values + channel) / (root * sqrt (root)), results + channel);
@@ -175,13 +170,12 @@ elementwise (global const float *a, global const float *b, global const float *c
     global float *to = output + (at_output + i * step.output.strides[1]);
 
     if (!by_vectors) {
-      NO_UNROLL for (int index = 0; index < count; index++) to[index * step.output.strides[0]] =
-          from[index * step.a.strides[0]];
+      ROLLED_FOR (int index = 0; index < count; index++)
+        to[index * step.output.strides[0]] = from[index * step.a.strides[0]];
       continue;
     }
 
-    NO_UNROLL for (int start = 0; start < count; start += LANES)
-    {
+    ROLLED_FOR (int start = 0; start < count; start += LANES) {
       int index = fit_vector (start, count);
       Vector value = load_operand (from, step.a.strides[0], index);
       if (step.combine != NET_COMBINE_COPY) {

@@ -24,15 +24,13 @@ INLINE void
 multiply_tile (Vector sums[ROWS][2], global const float *const rows[ROWS], int depth,
     global const float *weights, int width, int vectors, Lookahead *ahead)
 {
-  NO_UNROLL for (size_t k = 0; k < (size_t) depth; k++)
-  {
+  ROLLED_FOR (size_t k = 0; k < (size_t) depth; k++) {
     Vector first = load_vector (weights);
     Vector second = vectors > 1 ? load_vector (weights + LANES) : first;
 
     prefetch_line (ahead->address);
     ahead->address += ahead->step;
-    UNROLL for (int i = 0; i < ROWS; i++)
-    {
+    UNROLLED (i, ROWS) {
       Vector value = rows[i][k];
       sums[i][0] += value * first;
       if (vectors > 1)

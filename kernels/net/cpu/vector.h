@@ -20,8 +20,15 @@ typedef float4 HalfVector;
 typedef Vector __attribute__ ((aligned (4))) UnalignedVector;
 typedef HalfVector __attribute__ ((aligned (4))) UnalignedHalfVector;
 
-#define UNROLL _Pragma ("unroll")
-#define NO_UNROLL _Pragma ("nounroll")
+/* Loops whose arrays must live in registers. A driver may optimise a helper before it inlines it,
+ * when a @count that is constant at each call is not yet known: hence the fixed @limit. */
+#define UNROLLED(index, limit) _Pragma ("unroll") for (int index = 0; index < (limit); index++)
+#define UNROLLED_UP_TO(index, count, limit) \
+  UNROLLED (index, limit) \
+    if (index < (count))
+
+/* Loops that gain nothing from being unrolled, and would take longer to compile. */
+#define ROLLED_FOR _Pragma ("nounroll") for
 
 INLINE Vector
 load_vector (global const float *from)
@@ -49,7 +56,8 @@ load_lanes (global const float *from, int count)
   }
 
   Vector lanes = 0.0f;
-  NO_UNROLL for (int i = 0; i < count; i++) ((float *) &lanes)[i] = from[i];
+  ROLLED_FOR (int i = 0; i < count; i++)
+    ((float *) &lanes)[i] = from[i];
   return lanes;
 }
 
@@ -62,7 +70,8 @@ store_lanes (Vector value, global float *to, int count)
     *(global UnalignedHalfVector *) to = value.lo;
   } else {
     Vector lanes = value;
-    NO_UNROLL for (int i = 0; i < count; i++) to[i] = ((float *) &lanes)[i];
+    ROLLED_FOR (int i = 0; i < count; i++)
+      to[i] = ((float *) &lanes)[i];
   }
 }
 

@@ -56,29 +56,30 @@ transform_patch (
       map->offset + ((patch.image * map->height + top) * map->width + left) * map->pixel_stride;
   int has_column[6];
 
-  UNROLL for (int x = 0; x < side; x++) has_column[x] = (uint) (left + x) < (uint) map->width;
+  UNROLLED_UP_TO (x, side, 6)
+    has_column[x] = (uint) (left + x) < (uint) map->width;
 
-  NO_UNROLL for (int channel = 0; channel < map->channels; channel += LANES)
-  {
+  ROLLED_FOR (int channel = 0; channel < map->channels; channel += LANES) {
     Vector values[36];
 
-    NO_UNROLL for (int y = 0; y < side; y++)
-    {
+    ROLLED_FOR (int y = 0; y < side; y++) {
       int has_row = (uint) (top + y) < (uint) map->height && patch.image < map->images;
       int row = corner + y * map->width * map->pixel_stride + channel;
       Vector line[6];
-      UNROLL for (int x = 0; x < side; x++) line[x] =
-          has_row && has_column[x] ? load_vector (input + (row + x * map->pixel_stride)) : 0.0f;
+      UNROLLED_UP_TO (x, side, 6)
+        line[x] =
+            has_row && has_column[x] ? load_vector (input + (row + x * map->pixel_stride)) : 0.0f;
       transform_input_line (line, 1, side);
-      UNROLL for (int x = 0; x < side; x++) values[y * side + x] = line[x];
+      UNROLLED_UP_TO (x, side, 6)
+        values[y * side + x] = line[x];
     }
-    NO_UNROLL for (int x = 0; x < side; x++)
-    {
+    ROLLED_FOR (int x = 0; x < side; x++) {
       Vector line[6];
-      UNROLL for (int y = 0; y < side; y++) line[y] = values[y * side + x];
+      UNROLLED_UP_TO (y, side, 6)
+        line[y] = values[y * side + x];
       transform_input_line (line, 1, side);
-      UNROLL for (int y = 0; y < side; y++)
-          store_vector (line[y], to + ((y * side + x) * ROWS * map->channels + channel));
+      UNROLLED_UP_TO (y, side, 6)
+        store_vector (line[y], to + ((y * side + x) * ROWS * map->channels + channel));
     }
   }
 }
@@ -139,14 +140,13 @@ finish_patch (const Vector *products, Vector bias, global const float *residual,
   int pixel = (patch.image * conv->output.height + patch.y) * conv->output.width + patch.x;
   Vector halfway[4 * 6], line[4];
 
-  NO_UNROLL for (int x = 0; x < side; x++)
-      transform_output_line (products + x * ROWS * 2, side * ROWS * 2, halfway + x, 6, side, size);
+  ROLLED_FOR (int x = 0; x < side; x++)
+    transform_output_line (products + x * ROWS * 2, side * ROWS * 2, halfway + x, 6, side, size);
 
-  NO_UNROLL for (int y = 0; y < rows; y++, pixel += conv->output.width)
-  {
+  ROLLED_FOR (int y = 0; y < rows; y++, pixel += conv->output.width) {
     transform_output_line (halfway + y * 6, 1, line, 1, side, size);
-    NO_UNROLL for (int x = 0; x < columns; x++)
-        finish_vector (line[x] + bias, residual, output, conv, pixel + x, channel, LANES);
+    ROLLED_FOR (int x = 0; x < columns; x++)
+      finish_vector (line[x] + bias, residual, output, conv, pixel + x, channel, LANES);
   }
 }
 
@@ -157,15 +157,14 @@ multiply_position (global const float *values, int channels, int depth, global c
   global const float *rows[ROWS];
   Vector sums[ROWS][2];
 
-  UNROLL for (int i = 0; i < ROWS; i++)
-  {
+  UNROLLED (i, ROWS) {
     rows[i] = values + i * channels;
     sums[i][0] = sums[i][1] = 0.0f;
   }
   multiply_tile (sums, rows, depth, weights, width, vectors, ahead);
-  UNROLL for (int i = 0; i < ROWS; i++)
-  {
-    UNROLL for (int v = 0; v < vectors; v++) products[i * 2 + v] = sums[i][v];
+  UNROLLED (i, ROWS) {
+    UNROLLED_UP_TO (v, vectors, 2)
+      products[i * 2 + v] = sums[i][v];
   }
 }
 
@@ -189,14 +188,12 @@ multiply_and_finish (global const float *transformed, global const float *residu
   global const float *biases = weights + panel.column * (1 + positions * depth);
   Vector products[NET_CPU_WINOGRAD_VECTORS];
 
-  NO_UNROLL for (int position = 0; position < positions; position++)
-  {
+  ROLLED_FOR (int position = 0; position < positions; position++) {
     global const float *filters = biases + (1 + position * depth) * width;
     Lookahead ahead = { (size_t) (filters + depth * width),
       (width * sizeof (float) + tiles - 1) / tiles };
 
-    NO_UNROLL for (int tile = 0; tile < tiles; tile++)
-    {
+    ROLLED_FOR (int tile = 0; tile < tiles; tile++) {
       global const float *values = transformed +
           (((share.first_tile + tile) * positions + position) * ROWS * channels +
               panel.group * depth);
@@ -205,19 +202,18 @@ multiply_and_finish (global const float *transformed, global const float *residu
       if (WHOLE_PANELS && width == PANEL) {
         multiply_position (values, channels, depth, filters, PANEL, 2, to, &ahead);
       } else {
-        NO_UNROLL for (int v = 0; v < width / LANES; v++) multiply_position (
-            values, channels, depth, filters + v * LANES, width, 1, to + v, &ahead);
+        ROLLED_FOR (int v = 0; v < width / LANES; v++)
+          multiply_position (
+              values, channels, depth, filters + v * LANES, width, 1, to + v, &ahead);
       }
     }
   }
 
   int first = share.first_tile * ROWS;
   int count = smaller (tiles * ROWS, conv.output.images * winograd.across * winograd.down - first);
-  NO_UNROLL for (int i = 0; i < count; i++)
-  {
+  ROLLED_FOR (int i = 0; i < count; i++) {
     Patch patch = find_patch (&winograd, first + i);
-    NO_UNROLL for (int v = 0; v < width / LANES; v++)
-    {
+    ROLLED_FOR (int v = 0; v < width / LANES; v++) {
       finish_patch (products + (i / ROWS * positions * ROWS + i % ROWS) * 2 + v,
           load_vector (biases + v * LANES), residual, output, &conv, &winograd, patch,
           panel.channel + v * LANES);
