@@ -4,5 +4,13 @@
 #include <gst/gst.h>
 
 #define GST_OCL_VISION_AUTHOR "The gst-oclvision authors"
+
+/* The flags of a property that takes effect with the next frame. */
+#define GST_OCL_VISION_LIVE_PROPERTY \
+  (G_PARAM_READWRITE | G_PARAM_STATIC_STRINGS | GST_PARAM_MUTABLE_PLAYING)
 GST_ELEMENT_REGISTER_DECLARE (patchmatchflow);
 GST_ELEMENT_REGISTER_DECLARE (caffeclassify);
+GST_ELEMENT_REGISTER_DECLARE (classifyoverlay);
+GST_ELEMENT_REGISTER_DECLARE (floenc);
+GST_ELEMENT_REGISTER_DECLARE (flowoverlay);
+GST_ELEMENT_REGISTER_DECLARE (visionjsonenc);

@@ -11,6 +11,10 @@ plugin_init (GstPlugin *plugin)
 
   registered &= GST_ELEMENT_REGISTER (patchmatchflow, plugin);
   registered &= GST_ELEMENT_REGISTER (caffeclassify, plugin);
+  registered &= GST_ELEMENT_REGISTER (classifyoverlay, plugin);
+  registered &= GST_ELEMENT_REGISTER (floenc, plugin);
+  registered &= GST_ELEMENT_REGISTER (flowoverlay, plugin);
+  registered &= GST_ELEMENT_REGISTER (visionjsonenc, plugin);
   return registered;
 }
 

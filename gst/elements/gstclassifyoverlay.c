@@ -1,0 +1,167 @@
+/**
+ * SECTION:element-classifyoverlay
+ * @title: classifyoverlay
+ *
+ * Draws the frame's classes with their scores, and a box around every
+ * #GstVideoRegionOfInterestMeta with its best class and the way that it moves.
+ *
+ * |[
+ * gst-launch-1.0 videotestsrc pattern=ball ! patchmatchflow ! motionregions ! classifyoverlay ! \
+ *     videoconvert ! autovideosink
+ * ]|
+ */
+#include "gst/elements/gstoclvisionelements.h"
+#include "gst/elements/gstoclvisionoverlay.h"
+#include "gst/oclvision/gstoclvisionclassmeta.h"
+#include "gst/oclvision/gstoclvisionregionmeta.h"
+#include "ocl/image/draw/label-painter.h"
+#include "ocl/image/draw/text.h"
+
+#define DEFAULT_MAX_LABELS 3
+
+enum
+{
+  PROP_MAX_LABELS = 1,
+};
+
+G_DECLARE_FINAL_TYPE (
+    GstClassifyOverlay, gst_classify_overlay, GST, CLASSIFY_OVERLAY, GstOclVisionOverlay)
+
+struct _GstClassifyOverlay
+{
+  GstOclVisionOverlay parent;
+  guint max_labels; /* atomic */
+  OclLabelPainter *painter;
+};
+
+G_DEFINE_FINAL_TYPE (GstClassifyOverlay, gst_classify_overlay, GST_TYPE_OCL_VISION_OVERLAY)
+GST_ELEMENT_REGISTER_DEFINE (
+    classifyoverlay, "classifyoverlay", GST_RANK_NONE, gst_classify_overlay_get_type ())
+
+/* An in-place crop changes the frame and leaves its metas as they were. */
+static gboolean
+has_size (const GstOclVisionOverlayFrame *frame, guint width, guint height)
+{
+  return width == (guint) frame->canvas->width && height == (guint) frame->canvas->height;
+}
+
+/* Up to @each classes from every classifier, for @region or for the whole frame. */
+static void
+collect_labels (const GstOclVisionOverlayFrame *frame, const GstVideoRegionOfInterestMeta *region,
+    guint each, OclLabels *labels)
+{
+  const GstOclVisionClassMeta *meta;
+
+  for (guint nth = 0;
+       (meta = gst_buffer_get_ocl_vision_class_meta_for_region (frame->buffer, region, nth));
+       nth++) {
+    if (!has_size (frame, meta->width, meta->height))
+      continue;
+
+    for (guint rank = 0; rank < each && labels->count < OCL_MAX_LABELS; rank++) {
+      OclLabel *label = &labels->items[labels->count];
+      if (!gst_ocl_vision_class_meta_get_class (meta, rank, NULL, &label->text, &label->score))
+        break;
+      label->is_best = rank == 0;
+      labels->count++;
+    }
+  }
+}
+
+static void
+collect_region (const GstOclVisionOverlayFrame *frame, const GstVideoRegionOfInterestMeta *meta,
+    guint each, GArray *regions)
+{
+  const GstOclVisionRegionMeta *motion =
+      gst_buffer_get_ocl_vision_region_meta (frame->buffer, meta->id);
+  OclLabelledRegion region = {
+    .box = { (gint) meta->x, (gint) meta->y, (gint) meta->w, (gint) meta->h },
+    .id = meta->id,
+    .name = g_quark_to_string (meta->roi_type),
+  };
+
+  if (motion != NULL && motion->region_type == meta->roi_type) {
+    if (!has_size (frame, motion->width, motion->height))
+      return;
+    region.is_tracked = TRUE;
+    region.heading = (OclPoint){ motion->relative_velocity_x, motion->relative_velocity_y };
+  }
+  collect_labels (frame, meta, each, &region.labels);
+  g_array_append_val (regions, region);
+}
+
+static void
+gst_classify_overlay_draw (GstOclVisionOverlay *base, const GstOclVisionOverlayFrame *frame)
+{
+  GstClassifyOverlay *self = GST_CLASSIFY_OVERLAY (base);
+  g_autoptr (GArray) regions = g_array_new (FALSE, FALSE, sizeof (OclLabelledRegion));
+  const guint max_labels = g_atomic_int_get (&self->max_labels);
+  OclLabels labels = { 0 };
+  gpointer state = NULL;
+  GstMeta *meta;
+
+  while ((meta = gst_buffer_iterate_meta_filtered (
+              frame->buffer, &state, GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE)))
+    collect_region (frame, (GstVideoRegionOfInterestMeta *) meta, MIN (max_labels, 1), regions);
+  ocl_label_painter_draw_regions (
+      self->painter, frame->canvas, (OclLabelledRegion *) regions->data, regions->len);
+
+  collect_labels (frame, NULL, max_labels, &labels);
+  ocl_label_painter_draw_panel (self->painter, frame->canvas, &labels);
+}
+
+static gboolean
+gst_classify_overlay_start (GstBaseTransform *base)
+{
+  if (!ocl_text_is_available ())
+    GST_ELEMENT_WARNING (base, CORE, DISABLED,
+        ("This build has no Pango, so classifyoverlay draws boxes and bars without text. Install "
+         "pangocairo's development files and build again."),
+        (NULL));
+
+  GST_CLASSIFY_OVERLAY (base)->painter = ocl_label_painter_new ();
+  return TRUE;
+}
+
+static gboolean
+gst_classify_overlay_stop (GstBaseTransform *base)
+{
+  g_clear_pointer (&GST_CLASSIFY_OVERLAY (base)->painter, ocl_label_painter_free);
+  return TRUE;
+}
+
+static void
+gst_classify_overlay_set_property (GObject *object, guint id, const GValue *value, GParamSpec *spec)
+{
+  g_atomic_int_set (&GST_CLASSIFY_OVERLAY (object)->max_labels, g_value_get_uint (value));
+}
+
+static void
+gst_classify_overlay_get_property (GObject *object, guint id, GValue *value, GParamSpec *spec)
+{
+  g_value_set_uint (value, g_atomic_int_get (&GST_CLASSIFY_OVERLAY (object)->max_labels));
+}
+
+static void
+gst_classify_overlay_class_init (GstClassifyOverlayClass *klass)
+{
+  GObjectClass *object_class = G_OBJECT_CLASS (klass);
+
+  object_class->set_property = gst_classify_overlay_set_property;
+  object_class->get_property = gst_classify_overlay_get_property;
+  g_object_class_install_property (object_class, PROP_MAX_LABELS,
+      g_param_spec_uint ("max-labels", "Maximum labels",
+          "How many of the whole frame's classes to show; a region shows its best (0 = none)", 0,
+          OCL_MAX_LABELS, DEFAULT_MAX_LABELS, GST_OCL_VISION_LIVE_PROPERTY | G_PARAM_CONSTRUCT));
+
+  gst_element_class_set_static_metadata (GST_ELEMENT_CLASS (klass), "Class and region overlay",
+      "Filter/Editor/Video", "Draws labels, scores and boxes", GST_OCL_VISION_AUTHOR);
+  GST_BASE_TRANSFORM_CLASS (klass)->start = gst_classify_overlay_start;
+  GST_BASE_TRANSFORM_CLASS (klass)->stop = gst_classify_overlay_stop;
+  GST_OCL_VISION_OVERLAY_CLASS (klass)->draw = gst_classify_overlay_draw;
+}
+
+static void
+gst_classify_overlay_init (GstClassifyOverlay *self)
+{
+}

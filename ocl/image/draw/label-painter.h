@@ -1,0 +1,42 @@
+/* Shows classes and regions. A painter is used by one thread at a time. */
+#pragma once
+
+#include "ocl/image/draw/canvas.h"
+
+typedef struct
+{
+  const gchar *text;
+  gfloat score; /* 0...1 is shown as a percentage, anything else as it is */
+  gboolean is_best; /* of its classifier */
+} OclLabel;
+
+#define OCL_MAX_LABELS 10
+
+typedef struct
+{
+  OclLabel items[OCL_MAX_LABELS];
+  guint count;
+} OclLabels;
+
+typedef struct
+{
+  OclBox box;
+  gint id; /* chooses the colour */
+  const gchar *name; /* shown where there are no labels; may be NULL */
+  OclLabels labels;
+  gboolean is_tracked; /* the id follows the name */
+  OclPoint heading; /* pixels per frame; an arrow shows it */
+} OclLabelledRegion;
+
+typedef struct _OclLabelPainter OclLabelPainter;
+
+OclLabelPainter *ocl_label_painter_new (void);
+void ocl_label_painter_free (OclLabelPainter *painter);
+
+/* The whole frame's classes, on a panel in the top left corner; as many as fit. */
+void ocl_label_painter_draw_panel (
+    OclLabelPainter *painter, OclCanvas *canvas, const OclLabels *labels);
+
+/* Boxes, with tags that keep clear of one another where they can. */
+void ocl_label_painter_draw_regions (
+    OclLabelPainter *painter, OclCanvas *canvas, const OclLabelledRegion *regions, guint count);
