@@ -6,6 +6,7 @@ plugin_sources = files(
   'gstclassifyoverlay.c',
   'gstfloenc.c',
   'gstflowoverlay.c',
+  'gstmotionregions.c',
   'gstoclvisionencoder.c',
   'gstoclvisionfield.c',
   'gstoclvisionjson.c',

@@ -57,7 +57,7 @@ get_layout (OclText *text)
 {
   if (text->layout == NULL) {
     g_autoptr (PangoFontMap) fonts = pango_cairo_font_map_new ();
-    g_autoptr (PangoContext) context = pango_font_map_create_context (fonts);
+    PangoContext *context = pango_font_map_create_context (fonts);
     cairo_font_options_t *options = cairo_font_options_create ();
 
     /* The desktop's subpixel order means nothing in a video. */
@@ -66,6 +66,7 @@ get_layout (OclText *text)
     pango_cairo_context_set_font_options (context, options);
     cairo_font_options_destroy (options);
     text->layout = G_OBJECT (pango_layout_new (context));
+    g_object_unref (context);
   }
   return PANGO_LAYOUT (text->layout);
 }

@@ -1,0 +1,390 @@
+/**
+ * SECTION:element-motionregions
+ * @title: motionregions
+ *
+ * Finds the things that move against the background in each frame's #GstOclVisionFlowMeta, and
+ * follows them. Each gets a #GstVideoRegionOfInterestMeta of type `motion` with a stable id, and a
+ * #GstOclVisionRegionMeta with its velocity.
+ *
+ * It posts an element message `motion-start` with the first region, and `motion-stop` when the last
+ * is forgotten or the stream ends. Both have the fields of the JSON line.
+ *
+ * |[
+ * gst-launch-1.0 -m videotestsrc pattern=ball ! patchmatchflow ! motionregions ! \
+ *     classifyoverlay ! videoconvert ! autovideosink
+ * ]|
+ */
+#include "gst/elements/gstoclvisionelements.h"
+#include "gst/elements/gstoclvisionfield.h"
+#include "gst/elements/gstoclvisionreport.h"
+#include "gst/oclvision/gstoclvisionregionmeta.h"
+#include "ocl/flow/regions/tracker.h"
+
+#define DEFAULT_MIN_SPEED 1.0f
+#define DEFAULT_MIN_CONFIDENCE 0.3f
+#define DEFAULT_CONFIRM_FRAMES 3
+#define DEFAULT_FORGET_FRAMES 10
+
+enum
+{
+  PROP_MIN_SPEED = 1,
+  PROP_MIN_AREA,
+  PROP_MIN_CONFIDENCE,
+  PROP_CONFIRM_FRAMES,
+  PROP_FORGET_FRAMES,
+  PROP_IGNORE,
+  PROP_POST_MESSAGES,
+};
+
+G_DECLARE_FINAL_TYPE (GstMotionRegions, gst_motion_regions, GST, MOTION_REGIONS, GstBaseTransform)
+
+struct _GstMotionRegions
+{
+  GstBaseTransform parent;
+
+  /* Under the object lock. */
+  OclTrackerParams params;
+  gchar *ignore;
+  GArray *ignored; /* its OclBoxes, never changed; NULL if it is malformed */
+  gboolean post_messages;
+
+  GstVideoInfo info;
+  OclTracker *tracker;
+  guint64 frame;
+  GstClockTime pts; /* of the last frame */
+  gboolean is_moving, warned;
+};
+
+G_DEFINE_FINAL_TYPE (GstMotionRegions, gst_motion_regions, GST_TYPE_BASE_TRANSFORM)
+GST_ELEMENT_REGISTER_DEFINE (
+    motionregions, "motionregions", GST_RANK_NONE, gst_motion_regions_get_type ())
+
+/* The pixels are never mapped, so any format and memory will do. */
+#define ANY_VIDEO GST_STATIC_CAPS ("video/x-raw; video/x-raw(ANY)")
+
+static GstStaticPadTemplate sink_template =
+    GST_STATIC_PAD_TEMPLATE ("sink", GST_PAD_SINK, GST_PAD_ALWAYS, ANY_VIDEO);
+static GstStaticPadTemplate src_template =
+    GST_STATIC_PAD_TEMPLATE ("src", GST_PAD_SRC, GST_PAD_ALWAYS, ANY_VIDEO);
+
+static gboolean
+parse_box (const gchar *text, OclBox *box)
+{
+  g_auto (GStrv) words = g_strsplit (text, ",", -1);
+  gint64 numbers[4];
+
+  if (g_strv_length (words) != G_N_ELEMENTS (numbers))
+    return FALSE;
+  for (guint i = 0; i < G_N_ELEMENTS (numbers); i++) {
+    if (!g_ascii_string_to_signed (
+            g_strstrip (words[i]), 10, i < 2 ? 0 : 1, G_MAXINT, &numbers[i], NULL))
+      return FALSE;
+  }
+  *box = (OclBox){ (gint) numbers[0], (gint) numbers[1], (gint) numbers[2], (gint) numbers[3] };
+  return TRUE;
+}
+
+static GArray *
+parse_boxes (const gchar *text)
+{
+  g_autoptr (GArray) boxes = g_array_new (FALSE, FALSE, sizeof (OclBox));
+  g_auto (GStrv) parts = g_strsplit (text != NULL ? text : "", ";", -1);
+
+  for (gchar **part = parts; *part != NULL; part++) {
+    OclBox box;
+    if (*g_strstrip (*part) == '\0')
+      continue;
+    if (!parse_box (*part, &box))
+      return NULL;
+    g_array_append_val (boxes, box);
+  }
+  return g_steal_pointer (&boxes);
+}
+
+/* Returns the array that @params points into, or NULL after posting an error. */
+static GArray *
+gst_motion_regions_get_params (GstMotionRegions *self, OclTrackerParams *params)
+{
+  GST_OBJECT_LOCK (self);
+  GArray *ignored = self->ignored != NULL ? g_array_ref (self->ignored) : NULL;
+  g_autofree gchar *malformed = ignored == NULL ? g_utf8_make_valid (self->ignore, -1) : NULL;
+  *params = self->params;
+  GST_OBJECT_UNLOCK (self);
+
+  if (ignored == NULL) {
+    GST_ELEMENT_ERROR (self, RESOURCE, SETTINGS,
+        ("ignore=\"%s\" is not a list of areas. Write each as x,y,width,height in pixels, with "
+         "semicolons between them, as in \"0,0,640,40;500,300,140,180\".",
+            malformed),
+        (NULL));
+    return NULL;
+  }
+  params->blobs.ignored = (OclBox *) ignored->data;
+  params->blobs.n_ignored = ignored->len;
+  return ignored;
+}
+
+static void
+gst_motion_regions_set_moving (
+    GstMotionRegions *self, gboolean is_moving, GstBuffer *buffer, guint64 frame)
+{
+  guint width, height;
+
+  if (is_moving == self->is_moving)
+    return;
+  self->is_moving = is_moving;
+
+  gst_ocl_vision_get_visible_size (&self->info, buffer, &width, &height);
+  GstStructure *report =
+      gst_ocl_vision_report_new (GST_BASE_TRANSFORM (self), buffer, frame, width, height);
+  gst_structure_set_name (report, is_moving ? "motion-start" : "motion-stop");
+  gst_element_post_message (
+      GST_ELEMENT (self), gst_message_new_element (GST_OBJECT (self), report));
+}
+
+static void
+attach_region (GstBuffer *buffer, const OclField *field, const OclRegion *region)
+{
+  GstVideoRegionOfInterestMeta *box = gst_buffer_add_video_region_of_interest_meta (
+      buffer, "motion", region->box.x, region->box.y, region->box.width, region->box.height);
+  box->id = region->id;
+
+  GstOclVisionRegionMeta *motion =
+      gst_buffer_add_ocl_vision_region_meta (buffer, field->width, field->height, box);
+  motion->velocity_x = region->velocity.x;
+  motion->velocity_y = region->velocity.y;
+  motion->relative_velocity_x = region->relative_velocity.x;
+  motion->relative_velocity_y = region->relative_velocity.y;
+  motion->age = region->age;
+  motion->first_pts = region->first_time;
+  gst_ocl_vision_region_meta_export_analytics (motion, buffer);
+}
+
+static gboolean
+gst_motion_regions_check_meta (GstMotionRegions *self, const GstOclVisionFlowMeta *meta)
+{
+  gboolean is_motion = meta != NULL && meta->mode == GST_OCL_VISION_FLOW_MODE_FLOW &&
+      meta->reference == GST_OCL_VISION_FLOW_REFERENCE_PREVIOUS;
+
+  if (!is_motion && !self->warned) {
+    self->warned = TRUE;
+    GST_ELEMENT_WARNING (self, STREAM, FORMAT,
+        ("A frame has no motion since the frame before, so it gets no regions. Put patchmatchflow "
+         "with mode=flow and reference=previous before motionregions, with no flip or crop between "
+         "them."),
+        (NULL));
+  }
+  return is_motion;
+}
+
+static GstFlowReturn
+gst_motion_regions_transform_ip (GstBaseTransform *base, GstBuffer *buffer)
+{
+  GstMotionRegions *self = GST_MOTION_REGIONS (base);
+  g_auto (GstOclVisionField) flow = { 0 };
+  OclTrackerParams params;
+  g_autoptr (GArray) ignored = gst_motion_regions_get_params (self, &params);
+
+  if (ignored == NULL)
+    return GST_FLOW_ERROR;
+
+  gboolean has_vectors = gst_ocl_vision_field_init (&flow, &self->info, buffer);
+  self->pts = GST_BUFFER_PTS (buffer);
+  if (gst_motion_regions_check_meta (self, flow.meta) && has_vectors) {
+    const GArray *regions = ocl_tracker_update (self->tracker, &flow.field, self->pts, &params);
+    for (guint i = 0; i < regions->len; i++)
+      attach_region (buffer, &flow.field, &g_array_index (regions, OclRegion, i));
+  } else {
+    ocl_tracker_reset (self->tracker);
+  }
+
+  gst_motion_regions_set_moving (self, ocl_tracker_has_motion (self->tracker), buffer, self->frame);
+  if (g_atomic_int_get (&self->post_messages)) {
+    guint width, height;
+    gst_ocl_vision_get_visible_size (&self->info, buffer, &width, &height);
+    gst_ocl_vision_post_report (base, buffer, self->frame, width, height);
+  }
+  self->frame++;
+  return GST_FLOW_OK;
+}
+
+/* Whoever started a recording on motion-start is told to end it. */
+static gboolean
+gst_motion_regions_sink_event (GstBaseTransform *base, GstEvent *event)
+{
+  GstMotionRegions *self = GST_MOTION_REGIONS (base);
+
+  if (GST_EVENT_TYPE (event) == GST_EVENT_EOS || GST_EVENT_TYPE (event) == GST_EVENT_FLUSH_STOP) {
+    g_autoptr (GstBuffer) last = gst_buffer_new ();
+
+    GST_BUFFER_PTS (last) = self->pts;
+    ocl_tracker_reset (self->tracker);
+    gst_motion_regions_set_moving (self, FALSE, last, self->frame - 1);
+  }
+  return GST_BASE_TRANSFORM_CLASS (gst_motion_regions_parent_class)->sink_event (base, event);
+}
+
+static gboolean
+gst_motion_regions_set_caps (GstBaseTransform *base, GstCaps *input, GstCaps *output)
+{
+  return gst_video_info_from_caps (&GST_MOTION_REGIONS (base)->info, input);
+}
+
+static gboolean
+gst_motion_regions_start (GstBaseTransform *base)
+{
+  GstMotionRegions *self = GST_MOTION_REGIONS (base);
+  OclTrackerParams params;
+  g_autoptr (GArray) ignored = gst_motion_regions_get_params (self, &params);
+
+  ocl_tracker_free (self->tracker);
+  self->tracker = ocl_tracker_new ();
+  self->frame = 0;
+  self->is_moving = self->warned = FALSE;
+  return ignored != NULL;
+}
+
+static void
+gst_motion_regions_set_property (GObject *object, guint id, const GValue *value, GParamSpec *spec)
+{
+  GstMotionRegions *self = GST_MOTION_REGIONS (object);
+
+  GST_OBJECT_LOCK (self);
+  switch (id) {
+    case PROP_MIN_SPEED:
+      self->params.blobs.min_speed = g_value_get_float (value);
+      break;
+    case PROP_MIN_AREA:
+      self->params.min_area = g_value_get_uint (value);
+      break;
+    case PROP_MIN_CONFIDENCE:
+      self->params.blobs.min_confidence = g_value_get_float (value);
+      break;
+    case PROP_CONFIRM_FRAMES:
+      self->params.confirm_frames = g_value_get_uint (value);
+      break;
+    case PROP_FORGET_FRAMES:
+      self->params.forget_frames = g_value_get_uint (value);
+      break;
+    case PROP_IGNORE:
+      g_free (self->ignore);
+      self->ignore = g_value_dup_string (value);
+      g_clear_pointer (&self->ignored, g_array_unref);
+      self->ignored = parse_boxes (self->ignore);
+      break;
+    case PROP_POST_MESSAGES:
+      g_atomic_int_set (&self->post_messages, g_value_get_boolean (value));
+      break;
+    default:
+      G_OBJECT_WARN_INVALID_PROPERTY_ID (object, id, spec);
+  }
+  GST_OBJECT_UNLOCK (self);
+}
+
+static void
+gst_motion_regions_get_property (GObject *object, guint id, GValue *value, GParamSpec *spec)
+{
+  GstMotionRegions *self = GST_MOTION_REGIONS (object);
+
+  GST_OBJECT_LOCK (self);
+  switch (id) {
+    case PROP_MIN_SPEED:
+      g_value_set_float (value, self->params.blobs.min_speed);
+      break;
+    case PROP_MIN_AREA:
+      g_value_set_uint (value, self->params.min_area);
+      break;
+    case PROP_MIN_CONFIDENCE:
+      g_value_set_float (value, self->params.blobs.min_confidence);
+      break;
+    case PROP_CONFIRM_FRAMES:
+      g_value_set_uint (value, self->params.confirm_frames);
+      break;
+    case PROP_FORGET_FRAMES:
+      g_value_set_uint (value, self->params.forget_frames);
+      break;
+    case PROP_IGNORE:
+      g_value_set_string (value, self->ignore);
+      break;
+    case PROP_POST_MESSAGES:
+      g_value_set_boolean (value, g_atomic_int_get (&self->post_messages));
+      break;
+    default:
+      G_OBJECT_WARN_INVALID_PROPERTY_ID (object, id, spec);
+  }
+  GST_OBJECT_UNLOCK (self);
+}
+
+static void
+gst_motion_regions_finalize (GObject *object)
+{
+  GstMotionRegions *self = GST_MOTION_REGIONS (object);
+
+  ocl_tracker_free (self->tracker);
+  g_clear_pointer (&self->ignored, g_array_unref);
+  g_free (self->ignore);
+  G_OBJECT_CLASS (gst_motion_regions_parent_class)->finalize (object);
+}
+
+static void
+gst_motion_regions_install_properties (GObjectClass *object_class)
+{
+  const GParamFlags flags = GST_OCL_VISION_LIVE_PROPERTY | G_PARAM_CONSTRUCT;
+
+  g_object_class_install_property (object_class, PROP_MIN_SPEED,
+      g_param_spec_float ("min-speed", "Least speed",
+          "Pixels per frame against the background that count as motion", 0, 10000,
+          DEFAULT_MIN_SPEED, flags));
+  g_object_class_install_property (object_class, PROP_MIN_AREA,
+      g_param_spec_uint ("min-area", "Least area",
+          "Moving pixels that make a region (0 = a thousandth of the frame, at least 256)", 0,
+          G_MAXINT, 0, flags));
+  g_object_class_install_property (object_class, PROP_MIN_CONFIDENCE,
+      g_param_spec_float ("min-confidence", "Least confidence",
+          "Vectors that are less certain are left out", 0, 1, DEFAULT_MIN_CONFIDENCE, flags));
+  g_object_class_install_property (object_class, PROP_CONFIRM_FRAMES,
+      g_param_spec_uint ("confirm-frames", "Frames to confirm",
+          "Frames in a row that a thing must move one way to become a region", 1, 10000,
+          DEFAULT_CONFIRM_FRAMES, flags));
+  g_object_class_install_property (object_class, PROP_FORGET_FRAMES,
+      g_param_spec_uint ("forget-frames", "Frames to forget",
+          "Frames that a thing may be still or hidden and keep its id", 0, 100000,
+          DEFAULT_FORGET_FRAMES, flags));
+  g_object_class_install_property (object_class, PROP_IGNORE,
+      g_param_spec_string ("ignore", "Areas to ignore",
+          "Areas whose motion does not count, as x,y,width,height with semicolons between them",
+          NULL, flags));
+  g_object_class_install_property (object_class, PROP_POST_MESSAGES,
+      g_param_spec_boolean ("post-messages", "Post messages",
+          "Post every frame's results; motion-start and motion-stop are always posted", FALSE,
+          flags));
+}
+
+static void
+gst_motion_regions_class_init (GstMotionRegionsClass *klass)
+{
+  GObjectClass *object_class = G_OBJECT_CLASS (klass);
+  GstElementClass *element_class = GST_ELEMENT_CLASS (klass);
+  GstBaseTransformClass *transform_class = GST_BASE_TRANSFORM_CLASS (klass);
+
+  object_class->set_property = gst_motion_regions_set_property;
+  object_class->get_property = gst_motion_regions_get_property;
+  object_class->finalize = gst_motion_regions_finalize;
+  gst_motion_regions_install_properties (object_class);
+
+  gst_element_class_set_static_metadata (element_class, "Motion regions", "Filter/Analyzer/Video",
+      "Finds and follows the things that move against the background", GST_OCL_VISION_AUTHOR);
+  gst_element_class_add_static_pad_template (element_class, &sink_template);
+  gst_element_class_add_static_pad_template (element_class, &src_template);
+
+  transform_class->start = gst_motion_regions_start;
+  transform_class->set_caps = gst_motion_regions_set_caps;
+  transform_class->sink_event = gst_motion_regions_sink_event;
+  transform_class->transform_ip = gst_motion_regions_transform_ip;
+}
+
+static void
+gst_motion_regions_init (GstMotionRegions *self)
+{
+  self->tracker = ocl_tracker_new ();
+}
