@@ -102,6 +102,17 @@ sum_across (const float8 *columns, int count, int origin, int step, float8 gain,
   int lowest = (max (-origin, 0) + step - 1) / step;
   int highest = (max (count - origin, 0) + step - 1) / step - 1;
 
+  /* At the same width, each box is one whole pixel. */
+  if (axis->from_size == axis->to_size) {
+    for (int x = tile.begin; x < tile.end; x++) {
+      int i = (axis->from + tile.left + x - axis->to) >> shift;
+
+      if (i >= lowest && i <= highest)
+        sums[x] += columns[origin + i * step] * gain;
+    }
+    return;
+  }
+
   for (int x = tile.begin; x < tile.end; x++) {
     Footprint across = footprint_find (axis, tile.left + x, shift);
     int first = max (across.first, lowest), last = min (across.last, highest);

@@ -152,6 +152,7 @@ static const struct
   { { TEST_FORMAT_YUY2, 5, 21 }, 11, 9 }, /* enlarged across and shrunk down */
   { { TEST_FORMAT_RGB, 451, 3 }, 2, 2 }, /* boxes and pixels that span the CPU kernel's chunks */
   { { TEST_FORMAT_P010, 333, 2, .left = 1 }, 3, 1 },
+  { { TEST_FORMAT_P010, 5, 3, .left = 1 }, 5, 9 }, /* the same width, with shared chroma */
   { { TEST_FORMAT_NV12, 1920, 1080 }, 224, 224, TRUE },
   { { TEST_FORMAT_BGRX, 641, 479 }, 227, 227, TRUE },
   { { TEST_FORMAT_UYVY, 33, 47 }, 129, 131, TRUE },
