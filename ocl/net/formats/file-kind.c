@@ -102,8 +102,9 @@ has_line (const gchar *text, const gchar *word, const gchar *next)
   return FALSE;
 }
 
+/* What a failed download leaves in a file's place; no verdict for other text. */
 static Identity
-identify_text (const gchar *text)
+identify_stand_in (const gchar *text)
 {
   text += strspn (text, " \t\n");
 
@@ -122,6 +123,16 @@ identify_text (const gchar *text)
     return (Identity){ 0,
       "an XML document: a server's error page, or another tool's model. Download it again, or "
       "export the model to ONNX." };
+  return (Identity){ 0, NULL };
+}
+
+static Identity
+identify_text (const gchar *text)
+{
+  Identity stand_in = identify_stand_in (text);
+
+  if (stand_in.verdict != NULL)
+    return stand_in;
   if (has_line (text, "base_lr", ":") || has_line (text, "max_iter", ":") ||
       has_line (text, "lr_policy", ":"))
     return (Identity){ 0,
@@ -166,7 +177,7 @@ identify_protobuf (const OclFile *file)
       ".caffemodel that was saved with it." };
   if (records[1] > 1)
     return (Identity){ 0, "a TensorFlow graph, or another tool's model." EXPORT };
-  return (Identity){ OCL_FILE_RAW,
+  return (Identity){ 0,
     "binary data of an unknown kind, or damaged or truncated near its start. Check the path, or "
     "download it again." };
 }
@@ -201,4 +212,18 @@ ocl_file_expect (const OclFile *file, guint accepted, OclFileKind *kind, GError 
   *kind = (OclFileKind) identity.kind;
   return (identity.kind & accepted) != 0 ||
       ocl_file_fail (file, error, OCL_ERROR_FORMAT, "is %s", identity.verdict);
+}
+
+gboolean
+ocl_file_refuse_stand_in (const OclFile *file, GError **error)
+{
+  guint8 head[HEAD_BYTES];
+  gsize size = (gsize) MIN (file->size, sizeof head);
+
+  if (!ocl_file_read_into (file, 0, size, head, error))
+    return FALSE;
+
+  g_autofree gchar *text = get_ascii (head, size);
+  const gchar *verdict = text != NULL ? identify_stand_in (text).verdict : NULL;
+  return verdict == NULL || ocl_file_fail (file, error, OCL_ERROR_FORMAT, "is %s", verdict);
 }

@@ -13,12 +13,15 @@ typedef enum
   OCL_FILE_ONNX = 1 << 4,
   OCL_FILE_HDF5 = 1 << 5,
   OCL_FILE_NUMPY = 1 << 6,
-  OCL_FILE_RAW = 1 << 7, /* binary data of no known kind */
 } OclFileKind;
 
 /* Finds the file's @kind, reading little of it. If that is none of @accepted, the error says what
  * the file is and what to do with it. */
 gboolean ocl_file_expect (const OclFile *file, guint accepted, OclFileKind *kind, GError **error);
+
+/* For a file of bare numbers, which can look like anything: fails only if a download left a pointer
+ * or a web page in its place. */
+gboolean ocl_file_refuse_stand_in (const OclFile *file, GError **error);
 
 /* The iconv name of the UTF-16 or UTF-32 variant that @data begins in, or NULL. */
 const gchar *ocl_file_guess_wide_encoding (const guint8 *data, gsize size);

@@ -5,8 +5,11 @@
 OclTensor *
 ocl_lower_affine (OclBuilder *builder, OclTensor *x, gfloat scale, gfloat shift)
 {
-  x = ocl_builder_binary (builder, OCL_BINARY_MUL, x, ocl_builder_scalar (builder, scale));
-  return ocl_builder_binary (builder, OCL_BINARY_ADD, x, ocl_builder_scalar (builder, shift));
+  if (scale != 1)
+    x = ocl_builder_binary (builder, OCL_BINARY_MUL, x, ocl_builder_scalar (builder, scale));
+  if (shift != 0)
+    x = ocl_builder_binary (builder, OCL_BINARY_ADD, x, ocl_builder_scalar (builder, shift));
+  return builder->error == NULL ? x : NULL;
 }
 
 OclTensor *
@@ -83,6 +86,20 @@ ocl_lower_flatten (OclBuilder *builder, OclTensor *x, guint first, guint end)
 }
 
 OclTensor *
+ocl_lower_squeeze (OclBuilder *builder, OclTensor *x, guint axes)
+{
+  OclShape shape = { .rank = 0 };
+
+  if (builder->error != NULL)
+    return NULL;
+
+  for (guint i = 0; i < x->shape.rank; i++)
+    if (!(axes & 1u << i))
+      shape.dims[shape.rank++] = x->shape.dims[i];
+  return ocl_builder_reshape (builder, x, &shape);
+}
+
+OclTensor *
 ocl_lower_align (OclBuilder *builder, OclTensor *operand, const OclTensor *x, guint axis)
 {
   if (builder->error != NULL)
@@ -137,6 +154,15 @@ get_deviation (OclBuilder *builder, OclTensor *variance, gfloat epsilon)
 {
   return ocl_builder_unary (
       builder, OCL_UNARY_SQRT, ocl_lower_affine (builder, variance, 1, epsilon), 0, 0);
+}
+
+OclTensor *
+ocl_lower_length (OclBuilder *builder, OclTensor *x, guint axes, gfloat epsilon)
+{
+  OclTensor *squares = ocl_builder_binary (builder, OCL_BINARY_MUL, x, x);
+
+  return get_deviation (
+      builder, ocl_builder_reduce (builder, OCL_REDUCE_SUM, squares, axes), epsilon);
 }
 
 OclTensor *

@@ -17,6 +17,9 @@ OclTensor *ocl_lower_reshape (OclBuilder *builder, OclTensor *x, const gint64 *d
 /* Merges the axes from @first up to, and without, @end into one. */
 OclTensor *ocl_lower_flatten (OclBuilder *builder, OclTensor *x, guint first, guint end);
 
+/* Drops the @axes, which have size 1. */
+OclTensor *ocl_lower_squeeze (OclBuilder *builder, OclTensor *x, guint axes);
+
 /* Reshapes @operand so that its first axis broadcasts against @axis of @x. */
 OclTensor *ocl_lower_align (
     OclBuilder *builder, OclTensor *operand, const OclTensor *x, guint axis);
@@ -26,6 +29,9 @@ guint ocl_lower_axes_from (const OclTensor *x, guint first);
 
 /* Subtracts the mean over @axes, and gives the variance over them if @variance is not NULL. */
 OclTensor *ocl_lower_center (OclBuilder *builder, OclTensor *x, guint axes, OclTensor **variance);
+
+/* sqrt (sum of squares + epsilon) over @axes */
+OclTensor *ocl_lower_length (OclBuilder *builder, OclTensor *x, guint axes, gfloat epsilon);
 
 /* (x - mean) / sqrt (variance + epsilon), with the mean and variance taken over @axes. */
 OclTensor *ocl_lower_standardize (OclBuilder *builder, OclTensor *x, guint axes, gfloat epsilon);

@@ -3,6 +3,7 @@ protoc_command = [find_program('protoc-c', 'protoc'), '--proto_path=@SOURCE_ROOT
   '@INPUT@']
 
 subdir('caffe')
+subdir('onnx')
 
 engine_sources += files('builder.c', 'file.c', 'file-kind.c', 'fold.c', 'labels.c', 'lower.c',
   'mean.c', 'model.c', 'name-list.c', 'numbers.c', 'protobuf.c')

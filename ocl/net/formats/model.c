@@ -2,6 +2,7 @@
 
 #include "ocl/net/formats/caffe/reader.h"
 #include "ocl/net/formats/file-kind.h"
+#include "ocl/net/formats/onnx/reader.h"
 
 OclModel *
 ocl_model_load (const OclModelSource *source, GError **error)
@@ -16,7 +17,7 @@ ocl_model_load (const OclModelSource *source, GError **error)
     return NULL;
 
   model->format = kind == OCL_FILE_ONNX ? OCL_MODEL_ONNX : OCL_MODEL_CAFFE;
-  if (!ocl_caffe_read (file, source, model, error))
+  if (!(kind == OCL_FILE_ONNX ? ocl_onnx_read : ocl_caffe_read) (file, source, model, error))
     return NULL;
   return g_steal_pointer (&model);
 }

@@ -87,3 +87,15 @@ ocl_name_list_refuse_output (const OclNameList *list, OclBuilder *builder, const
       "it has no blob \"%s\". Set output-name to one of its own; from the end, they are %s%s", name,
       text, list->length > MAX_OUTPUTS_SHOWN ? " and more" : "");
 }
+
+gint
+ocl_words_find (const gchar *words, const gchar *word)
+{
+  for (gint place = 0; *words != '\0'; place++) {
+    gsize length = strcspn (words, " ");
+    if (strncmp (words, word, length) == 0 && word[length] == '\0')
+      return place;
+    words += length + (words[length] == ' ');
+  }
+  return -1;
+}

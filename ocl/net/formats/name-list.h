@@ -1,4 +1,5 @@
-/* Names gathered for one error that lists them, each once and in the order they came. */
+/* Lists of names: those gathered for one error, each once and in the order they came, and the fixed
+ * ones in the readers' tables. */
 #pragma once
 
 #include "ocl/net/formats/builder.h"
@@ -17,5 +18,8 @@ void ocl_name_list_refuse_unsupported (
 
 /* Leaves the error that there is no output @name, and offers the first of the list. */
 void ocl_name_list_refuse_output (const OclNameList *list, OclBuilder *builder, const gchar *name);
+
+/* The place of @word among the space-separated @words, or -1. */
+gint ocl_words_find (const gchar *words, const gchar *word);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (OclNameList, ocl_name_list_free)

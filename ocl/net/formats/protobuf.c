@@ -141,17 +141,13 @@ release (void *data, void *memory)
 }
 
 gpointer
-ocl_protobuf_unpack (OclProtobufReader *reader, const OclProtobufField *field,
+ocl_protobuf_unpack_bytes (OclProtobufReader *reader, ProtobufCBinaryData bytes, guint64 offset,
     const ProtobufCMessageDescriptor *descriptor, GError **error)
 {
-  g_autoptr (GBytes) bytes = ocl_file_read (reader->file, field->offset, field->size, error);
-  if (bytes == NULL)
-    return NULL;
-
   Account account = { .bytes_left = &reader->bytes_left };
   ProtobufCAllocator allocator = { .alloc = allocate, .free = release, .allocator_data = &account };
-  ProtobufCMessage *message = protobuf_c_message_unpack (
-      descriptor, &allocator, g_bytes_get_size (bytes), g_bytes_get_data (bytes, NULL));
+  ProtobufCMessage *message =
+      protobuf_c_message_unpack (descriptor, &allocator, bytes.len, bytes.data);
 
   if (message != NULL)
     return message;
@@ -165,8 +161,21 @@ ocl_protobuf_unpack (OclProtobufReader *reader, const OclProtobufField *field,
     ocl_file_fail (reader->file, error, OCL_ERROR_NO_MEMORY,
         "does not fit in memory. Free some, or use a smaller model.");
   else
-    fail_as_damaged (reader->file, field->offset, error);
+    fail_as_damaged (reader->file, offset, error);
   return NULL;
+}
+
+gpointer
+ocl_protobuf_unpack (OclProtobufReader *reader, const OclProtobufField *field,
+    const ProtobufCMessageDescriptor *descriptor, GError **error)
+{
+  g_autoptr (GBytes) bytes = ocl_file_read (reader->file, field->offset, field->size, error);
+  if (bytes == NULL)
+    return NULL;
+
+  ProtobufCBinaryData data = { g_bytes_get_size (bytes),
+    (guint8 *) g_bytes_get_data (bytes, NULL) };
+  return ocl_protobuf_unpack_bytes (reader, data, field->offset, descriptor, error);
 }
 
 void

@@ -41,6 +41,11 @@ gboolean ocl_protobuf_for_each (OclProtobufReader *reader, const OclProtobufFiel
 /* Returns a message of @descriptor's type. */
 gpointer ocl_protobuf_unpack (OclProtobufReader *reader, const OclProtobufField *field,
     const ProtobufCMessageDescriptor *descriptor, GError **error);
+
+/* The same for a message that a schema declares as bytes, somewhere in the record at @offset. */
+gpointer ocl_protobuf_unpack_bytes (OclProtobufReader *reader, ProtobufCBinaryData bytes,
+    guint64 offset, const ProtobufCMessageDescriptor *descriptor, GError **error);
+
 void ocl_protobuf_free (gpointer message);
 
 /* Moves an array out of a message without copying it. */

@@ -1,7 +1,5 @@
 #include "ocl/net/formats/caffe/definition.h"
 
-#include "ocl/net/formats/name-list.h"
-
 enum
 {
   PHASE_TRAIN,

@@ -1,17 +1,5 @@
 #include "ocl/net/formats/caffe/fields.h"
 
-gint
-ocl_words_find (const gchar *words, const gchar *word)
-{
-  for (gint place = 0; *words != '\0'; place++) {
-    gsize length = strcspn (words, " ");
-    if (strncmp (words, word, length) == 0 && word[length] == '\0')
-      return place;
-    words += length + (words[length] == ' ');
-  }
-  return -1;
-}
-
 static void
 fail_expecting (OclBuilder *builder, const OclTextField *field, const gchar *expected)
 {

@@ -4,6 +4,7 @@
 
 #include "ocl/net/formats/builder.h"
 #include "ocl/net/formats/caffe/prototxt.h"
+#include "ocl/net/formats/name-list.h"
 
 /* A block and where its errors go */
 typedef struct
@@ -29,9 +30,6 @@ guint ocl_fields_get_ints (OclFields self, const gchar *name, gint64 *values, gu
 const gchar *ocl_field_to_string (OclBuilder *builder, const OclTextField *field);
 gint ocl_field_to_int (OclBuilder *builder, const OclTextField *field);
 gfloat ocl_field_to_float (OclBuilder *builder, const OclTextField *field);
-
-/* The place of @word among the space-separated @words, or -1. */
-gint ocl_words_find (const gchar *words, const gchar *word);
 
 /* Leaves the error that @field is not known. */
 void ocl_field_refuse (OclBuilder *builder, const OclTextField *field);

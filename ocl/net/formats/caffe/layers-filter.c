@@ -211,11 +211,9 @@ build_normalize (OclCaffeLayer *layer, OclTensor *x)
   gint scales = ocl_fields_get_boolean (params, "channel_shared", TRUE)
       ? 1
       : ocl_caffe_layer_get_channels (layer);
-  OclTensor *norm = ocl_builder_binary (builder, OCL_BINARY_MUL, x, x);
+  OclTensor *norm =
+      ocl_lower_length (builder, x, axes, ocl_fields_get_float (params, "eps", 1e-10F));
 
-  norm = ocl_builder_reduce (builder, OCL_REDUCE_SUM, norm, axes);
-  norm = ocl_lower_affine (builder, norm, 1, ocl_fields_get_float (params, "eps", 1e-10F));
-  norm = ocl_builder_unary (builder, OCL_UNARY_SQRT, norm, 0, 0);
   x = ocl_builder_binary (builder, OCL_BINARY_DIV, x, norm);
   if (params.block == NULL && layer->blobs == NULL)
     return x;
