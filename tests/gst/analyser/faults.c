@@ -151,7 +151,7 @@ GST_START_TEST (a_dead_device_is_one_error_or_passes_video)
       fail_unless_equals_int (rig->flow, passes ? GST_FLOW_OK : GST_FLOW_ERROR);
       fail_unless (passes ? gst_buffer_get_ocl_vision_flow_meta (out) == NULL : out == NULL);
     }
-    fail_unless (test_driver_count_calls ("clCreateContext") <= 3);
+    fail_unless_equals_int (test_driver_count_calls ("clCreateContext"), 1 + 3);
 
     g_autofree gchar *complaints = test_rig_take_complaints (rig);
     fail_unless (test_count_text (complaints, "\n") == 1, "%s", complaints);
