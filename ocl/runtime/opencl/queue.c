@@ -18,6 +18,7 @@ struct _OclQueue
   /* Only an event tells of a command that fails later. On NVIDIA an event per launch costs time and
    * tells nothing more, as a failure there fails every later command too. */
   gboolean watches_launches;
+  OclTurns *turns; /* NULL where launches need not take turns */
 
   GPtrArray *events; /* of the unfinished commands that have one */
   gboolean busy;
@@ -48,6 +49,7 @@ ocl_opencl_queue_new (OclSession *session, gboolean profile, GError **error)
   queue->profile = profile;
   queue->polls = session->device->kind == OCL_DEVICE_GPU;
   queue->watches_launches = profile || session->device->nvidia_capability == 0;
+  queue->turns = session->device->nvidia_capability != 0 ? &session->turns : NULL;
   queue->events = g_ptr_array_new_with_free_func (release_event);
   return queue;
 }
@@ -138,6 +140,8 @@ ocl_opencl_launch (OclQueue *queue, OclEntry *entry, const OclLaunch *launch, GE
   for (guint i = 0; i < 3; i++)
     range[i] = (launch->range[i] + launch->group[i] - 1) / launch->group[i] * launch->group[i];
 
+  if (queue->turns != NULL)
+    ocl_turns_take (queue->turns, queue);
   cl_int status = clEnqueueNDRangeKernel (queue->handle, kernel, 3, NULL, range, launch->group, 0,
       NULL, queue->watches_launches ? &event : NULL);
   return note_command (queue, status, "clEnqueueNDRangeKernel", event, error);
@@ -165,6 +169,13 @@ predict_wait (const OclQueue *queue)
   return shortest;
 }
 
+/* Polling takes the same lock in the driver as launching does. */
+static gboolean
+others_launch (OclQueue *queue)
+{
+  return queue->turns != NULL && ocl_turns_are_taken (queue->turns);
+}
+
 static void
 poll_until_done (OclQueue *queue, cl_event event)
 {
@@ -179,7 +190,7 @@ poll_until_done (OclQueue *queue, cl_event event)
       g_usleep (due - elapsed);
     else if (elapsed < close_from)
       g_usleep (CLAMP ((close_from - elapsed) / 2, SHORTEST_SLEEP, LONGEST_SLEEP));
-    else if (elapsed < close_from + CLOSE_POLLING)
+    else if (elapsed < close_from + CLOSE_POLLING && !others_launch (queue))
       g_thread_yield ();
     else
       g_usleep (CLAMP (elapsed / 32, SHORTEST_SLEEP, LONGEST_SLEEP));
@@ -200,6 +211,8 @@ wait_until_idle (OclQueue *queue, GError **error)
     }
     if (!ocl_opencl_check (clFlush (queue->handle), "clFlush", error))
       return FALSE;
+    if (queue->turns != NULL)
+      ocl_turns_pass (queue->turns, queue);
     poll_until_done (queue, queue->events->pdata[queue->events->len - 1]);
   }
   return ocl_opencl_check (clFinish (queue->handle), "clFinish", error);

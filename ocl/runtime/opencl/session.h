@@ -7,6 +7,7 @@
 
 #include "ocl/runtime/error.h"
 #include "ocl/runtime/opencl/opencl.h"
+#include "ocl/runtime/opencl/turns.h"
 
 struct _OclSession
 {
@@ -14,6 +15,7 @@ struct _OclSession
   cl_context context;
   gchar *cache_identity; /* of the device and its driver, for the program cache */
   gsize max_group[3];
+  OclTurns turns;
 
   /* For committing and pinning memory; made at first use. */
   GMutex service_lock;
