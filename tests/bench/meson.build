@@ -1,6 +1,8 @@
 executable('bench-tensor', 'tensor.c', dependencies: support_dep)
 executable('bench-net-profile', 'net-profile.c', dependencies: [support_dep, dependency('threads')],
   c_args: '-ffp-contract=fast')
+executable('bench-gpu-tiles', 'gpu-tiles.c', gpu_layer_sources, dependencies: support_dep)
 if get_option('gstreamer')
   executable('bench-pipeline', 'pipeline.c', dependencies: gst_video_dep)
+  executable('bench-gpu-cameras', 'gpu-cameras.c', dependencies: gst_test_deps)
 endif

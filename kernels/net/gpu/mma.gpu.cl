@@ -1,8 +1,8 @@
 /* Convolution on NVIDIA's tensor cores; product.h describes tiles and slices.
  *
  * A warp sums PART_CHANNELS x PART_PIXELS outputs over every SLICES'th step of the depth. A step is
- * four chunks of 16 bytes. Operands go from global memory straight into the registers that mma.sync
- * reads, STAGES steps ahead of their use: slices have no operands in common, so local memory would
+ * four chunks of 16 bytes. Operands go from global memory straight into the registers that
+ * mma.sync reads, STAGES steps at a time: slices have no operands in common, so local memory would
  * only add barriers.
  *
  * Lane 4 g + t holds chunk t of pixel g, out of each 8 pixels. The order of a sum's terms is free,
@@ -18,14 +18,73 @@
 #define WARPS_ACROSS (TILE_CHANNELS / PART_CHANNELS)
 #define WARPS_DOWN (TILE_PIXELS / PART_PIXELS)
 
+/* Where a lane's operands come from. */
 typedef struct
 {
+  global const float *input;
+  global const uint4 *weights;
+  const NetProduct *conv;
+  int id, slice, first_channel, first_row;
+  int blocks[BLOCKS];
+  Place windows[OCTETS];
+} Lane;
+
+/* A lane's operands in one round, which is a step for each slice. */
+typedef struct
+{
+  int round;
   uint4 weights[BLOCKS][2];
   uint4 inputs[OCTETS];
 } Stage;
 
 /* A lane's sums are channel g at pixels 2 t and 2 t + 1, then channel g + 8 at the same. */
 typedef float4 Sums[BLOCKS][OCTETS];
+
+INLINE int
+count_steps (const NetProduct *conv)
+{
+  return (conv->chunks + 3) >> 2;
+}
+
+/* Makes @lane, whose pointers are set, that of work-item @id. */
+INLINE void
+place_lane (Lane *lane, uint id)
+{
+  lane->id = id;
+  lane->slice = id / (WARP * WARPS_ACROSS * WARPS_DOWN);
+  lane->first_channel = id / WARP % WARPS_ACROSS * PART_CHANNELS;
+  lane->first_row = id / (WARP * WARPS_ACROSS) % WARPS_DOWN * PART_PIXELS;
+#pragma unroll
+  for (int b = 0; b < BLOCKS; b++)
+    lane->blocks[b] = locate_block (lane->conv, lane->first_channel / NET_BLOCK + b) *
+            count_steps (lane->conv) * 2 * WARP +
+        id % WARP;
+#pragma unroll
+  for (int o = 0; o < OCTETS; o++)
+    lane->windows[o] = locate_window (
+        lane->conv, get_group_id (0) * TILE_PIXELS + lane->first_row + o * 8 + id % WARP / 4);
+}
+
+/* A step past the last has the last one's weights, and zeros for input. */
+INLINE void
+fetch (Stage *stage, const Lane *lane, int round)
+{
+  const int step = round * SLICES + lane->slice;
+  const Tap tap = locate_chunk (lane->conv, step * 4 + (lane->id & 3));
+  const int offset = min (step, count_steps (lane->conv) - 1) * 2 * WARP;
+
+  stage->round = round;
+#pragma unroll
+  for (int b = 0; b < BLOCKS; b++) {
+    global const uint4 *operands = lane->weights + (lane->blocks[b] + offset);
+
+    stage->weights[b][0] = operands[0];
+    stage->weights[b][1] = operands[WARP];
+  }
+#pragma unroll
+  for (int o = 0; o < OCTETS; o++)
+    stage->inputs[o] = gather (lane->input, lane->conv, lane->windows[o], tap);
+}
 
 #if NVIDIA_CAPABILITY
 
@@ -89,7 +148,7 @@ multiply_step (uint4 first, uint4 second, uint4 input, float4 sums)
 }
 
 INLINE void
-multiply (const Stage *stage, Sums sums, local Stage *lanes)
+multiply (Sums sums, const Lane *lane, const Stage *stage)
 {
 #pragma unroll
   for (int b = 0; b < BLOCKS; b++)
@@ -114,55 +173,71 @@ multiply_chunks (uint2 first, uint2 second, uint4 input)
       multiply_words (second.x, input.z) + multiply_words (second.y, input.w);
 }
 
-/* What mma.sync does, by way of local memory, so that any device can test the rest of this file. */
+/* What mma.sync does, so that any device can test the rest of this file: in place of an exchange, a
+ * lane fetches what the others in its warp hold. */
 INLINE void
-multiply (const Stage *stage, Sums sums, local Stage *lanes)
+multiply (Sums sums, const Lane *lane, const Stage *stage)
 {
-  const int id = get_local_id (0);
-  local const Stage *channel = lanes + (id & ~3), *pixel = lanes + (id & -WARP) + id % 4 * 8;
-
-  lanes[id] = *stage;
-  barrier (CLK_LOCAL_MEM_FENCE);
 #pragma unroll 1
-  for (int i = 0; i < BLOCKS * OCTETS * 4; i++) {
-    int b = i / 4 / OCTETS, o = i / 4 % OCTETS, t = i % 4;
-    uint4 first = channel[t].weights[b][0], second = channel[t].weights[b][1];
-    uint4 even = pixel[t].inputs[o], odd = pixel[4 + t].inputs[o];
+  for (int t = 0; t < 4; t++) {
+    const int pixels = (lane->id & -WARP) + lane->id % 4 * 8;
+    const int ids[3] = { (lane->id & -4) + t, pixels + t, pixels + 4 + t };
+    Stage held[3];
 
-    sums[b][o] += (float4) (multiply_chunks (first.xz, second.xz, even),
-        multiply_chunks (first.xz, second.xz, odd), multiply_chunks (first.yw, second.yw, even),
-        multiply_chunks (first.yw, second.yw, odd));
+#pragma unroll 1
+    for (int i = 0; i < 3; i++) {
+      Lane other = *lane;
+
+      place_lane (&other, ids[i]);
+      fetch (&held[i], &other, stage->round);
+    }
+#pragma unroll 1
+    for (int i = 0; i < BLOCKS * OCTETS; i++) {
+      int b = i / OCTETS, o = i % OCTETS;
+      uint4 first = held[0].weights[b][0], second = held[0].weights[b][1];
+      uint4 even = held[1].inputs[o], odd = held[2].inputs[o];
+
+      sums[b][o] += (float4) (multiply_chunks (first.xz, second.xz, even),
+          multiply_chunks (first.xz, second.xz, odd), multiply_chunks (first.yw, second.yw, even),
+          multiply_chunks (first.yw, second.yw, odd));
+    }
   }
-  barrier (CLK_LOCAL_MEM_FENCE);
 }
 
 #endif
 
-/* Where a lane's operands come from. */
-typedef struct
-{
-  int weights[BLOCKS];
-  Place windows[OCTETS];
-} Sources;
-
-/* A step past the last has the last one's weights, and zeros for input. */
 INLINE void
-fetch (Stage *stage, int step, const Sources *sources, global const float *restrict input,
-    global const uint4 *restrict weights, const NetProduct *conv)
+fetch_stages (Stage *stages, const Lane *lane, int first, int rounds)
 {
-  const Tap tap = locate_chunk (conv, step * 4 + get_local_id (0) % 4);
-  const int offset = min (step, (conv->chunks - 1) >> 2) * 2 * WARP;
-
 #pragma unroll
-  for (int b = 0; b < BLOCKS; b++) {
-    global const uint4 *operands = weights + (sources->weights[b] + offset);
+  for (int s = 0; s < STAGES; s++)
+    if (first + s < rounds)
+      fetch (&stages[s], lane, first + s);
+}
 
-    stage->weights[b][0] = operands[0];
-    stage->weights[b][1] = operands[WARP];
+/* A warp can only wait for all of its loads at once. Floats take long enough to multiply that the
+ * next stages are worth fetching meanwhile; for halves, twice the stages at once are the better use
+ * of the registers. */
+INLINE void
+sum_depth (Sums sums, const Lane *lane)
+{
+  const int rounds = (count_steps (lane->conv) + SLICES - 1) / SLICES;
+  const int ahead = INPUT_HALF ? 0 : STAGES;
+  Stage stages[STAGES], next[STAGES];
+
+  if (ahead)
+    fetch_stages (next, lane, 0, rounds);
+#pragma unroll 1
+  for (int first = 0; first < rounds; first += STAGES) {
+#pragma unroll
+    for (int s = 0; s < ahead; s++)
+      stages[s] = next[s];
+    fetch_stages (ahead ? next : stages, lane, first + ahead, rounds);
+#pragma unroll
+    for (int s = 0; s < STAGES; s++)
+      if (first + s < rounds)
+        multiply (sums, lane, &stages[s]);
   }
-#pragma unroll
-  for (int o = 0; o < OCTETS; o++)
-    stage->inputs[o] = gather (input, conv, sources->windows[o], tap);
 }
 
 __attribute__ ((reqd_work_group_size (GROUP_SIZE, 1, 1))) kernel void
@@ -170,78 +245,32 @@ convolve (global const float *restrict input, global const float *restrict packe
     global const float *restrict residual, global float *restrict output, NetProduct conv)
 {
   local float4 tile[SUMS_SIZE];
-#if NVIDIA_CAPABILITY
-  local Stage *lanes = 0;
-#else
-  local Stage lanes[GROUP_SIZE];
-#endif
   const uint id = get_local_id (0);
-  const int lane = id % WARP, slice = id / (WARP * WARPS_ACROSS * WARPS_DOWN);
-  const int first_channel = id / WARP % WARPS_ACROSS * PART_CHANNELS;
-  const int first_row = id / (WARP * WARPS_ACROSS) % WARPS_DOWN * PART_PIXELS;
-  const int steps = (conv.chunks + 3) >> 2, rounds = (steps + SLICES - 1) / SLICES;
-  global const uint4 *weights = locate_weights (packed, &conv);
   const Affine affine = load_affine (packed, &conv);
-  Sources sources;
-  Stage stages[STAGES];
+  Lane lane;
   Sums sums;
 
+  lane.input = input;
+  lane.weights = locate_weights (packed, &conv);
+  lane.conv = &conv;
+  place_lane (&lane, id);
 #pragma unroll
-  for (int b = 0; b < BLOCKS; b++) {
-    sources.weights[b] =
-        locate_block (&conv, first_channel / NET_BLOCK + b) * steps * 2 * WARP + lane;
-#pragma unroll
-    for (int o = 0; o < OCTETS; o++)
-      sums[b][o] = 0.0f;
-  }
-#pragma unroll
-  for (int o = 0; o < OCTETS; o++)
-    sources.windows[o] =
-        locate_window (&conv, get_group_id (0) * TILE_PIXELS + first_row + o * 8 + lane / 4);
+  for (int i = 0; i < BLOCKS * OCTETS; i++)
+    sums[i / OCTETS][i % OCTETS] = 0.0f;
+  sum_depth (sums, &lane);
 
-#if AHEAD
-  Stage next[STAGES];
+  const int row = lane.slice * TILE_PIXELS + lane.first_row + id % 4 * 2;
+  local float *mine =
+      (local float *) (tile + row * SUMS_PITCH) + lane.first_channel + id % WARP / 4;
 #pragma unroll
-  for (int s = 0; s < STAGES; s++)
-    if (s < rounds)
-      fetch (&next[s], s * SLICES + slice, &sources, input, weights, &conv);
-#endif
-#pragma unroll 1
-  for (int round = 0; round < rounds; round += STAGES) {
-#if AHEAD
-#pragma unroll
-    for (int s = 0; s < STAGES; s++)
-      stages[s] = next[s];
-#pragma unroll
-    for (int s = 0; s < STAGES; s++)
-      if (round + s + STAGES < rounds)
-        fetch (&next[s], (round + s + STAGES) * SLICES + slice, &sources, input, weights, &conv);
-#else
-#pragma unroll
-    for (int s = 0; s < STAGES; s++)
-      if (round + s < rounds)
-        fetch (&stages[s], (round + s) * SLICES + slice, &sources, input, weights, &conv);
-#endif
-#pragma unroll
-    for (int s = 0; s < STAGES; s++)
-      if (round + s < rounds)
-        multiply (&stages[s], sums, lanes);
-  }
+  for (int i = 0; i < BLOCKS * OCTETS; i++) {
+    int b = i / OCTETS, o = i % OCTETS;
+    local float *even = mine + o * 8 * SUMS_PITCH * 4 + b * NET_BLOCK, *odd = even + SUMS_PITCH * 4;
 
-  local float *mine = (local float *) tile +
-      (slice * TILE_PIXELS + first_row + lane % 4 * 2) * SUMS_PITCH * 4 + first_channel + lane / 4;
-#pragma unroll
-  for (int b = 0; b < BLOCKS; b++) {
-#pragma unroll
-    for (int o = 0; o < OCTETS; o++) {
-      local float *even = mine + o * 8 * SUMS_PITCH * 4 + b * NET_BLOCK;
-      local float *odd = even + SUMS_PITCH * 4;
-
-      even[0] = sums[b][o].x;
-      odd[0] = sums[b][o].y;
-      even[8] = sums[b][o].z;
-      odd[8] = sums[b][o].w;
-    }
+    even[0] = sums[b][o].x;
+    odd[0] = sums[b][o].y;
+    even[8] = sums[b][o].z;
+    odd[8] = sums[b][o].w;
   }
   finish_tile (tile, affine, residual, output, &conv);
 }

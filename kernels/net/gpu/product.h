@@ -6,7 +6,8 @@
  * teams' sums meet in local memory and are added in a fixed order.
  *
  * The includer defines CHUNK, in channels. INPUT_HALF tells the type of input and weights, and
- * INPUT_ALIGNED that every chunk is whole and aligned to its size. */
+ * INPUT_ALIGNED that every chunk is whole and aligned to its size. POINTWISE promises a
+ * window of one tap and no padding. */
 #include "kernels/net/gpu/quad.h"
 
 #if INPUT_HALF

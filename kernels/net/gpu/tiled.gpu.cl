@@ -148,9 +148,12 @@ convolve (global const float *restrict input, global const float *restrict packe
 
     multiply (run, shared_inputs, shared_weights, row, column, slice);
 #pragma unroll
-    for (int i = 0; i < PART_PIXELS * PART_QUADS; i++)
+    for (int i = 0; i < PART_PIXELS * PART_QUADS; i++) {
+      Quad part = run[i / PART_QUADS][i % PART_QUADS];
+
       sums[i / PART_QUADS][i % PART_QUADS] +=
-          unpack_quad (as_uint2 (run[i / PART_QUADS][i % PART_QUADS]));
+          (float4) ((float) part.x, (float) part.y, (float) part.z, (float) part.w);
+    }
 #else
     multiply (sums, shared_inputs, shared_weights, row, column, slice);
 #endif

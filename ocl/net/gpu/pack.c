@@ -10,7 +10,7 @@ static guint64
 get_block_elements (const OclProductShape *shape, OclDesign design)
 {
   guint64 chunks =
-      design == OCL_DESIGN_TENSOR ? ocl_gpu_divide_up (shape->chunks, 4) * 4 : shape->chunks;
+      design != OCL_DESIGN_TILED ? ocl_gpu_divide_up (shape->chunks, 4) * 4 : shape->chunks;
 
   return chunks * shape->chunk * NET_BLOCK;
 }

@@ -14,10 +14,10 @@ is_pointwise (const NetWindow *window)
       window->pad_left == 0 && window->pad_bottom == 0 && window->pad_right == 0;
 }
 
-gboolean
-ocl_product_has_tensor_cores (const OclStep *step, const OclDevice *device)
+static gboolean
+has_tensor_cores (OclDesign design, const OclDevice *device)
 {
-  return device->nvidia_capability >= (step->inputs[0].is_half ? 75 : 80);
+  return device->nvidia_capability >= (design == OCL_DESIGN_TENSOR_HALF ? 75 : 80);
 }
 
 gchar *
@@ -25,7 +25,7 @@ ocl_product_describe (
     const OclStep *step, const OclDevice *device, const OclTile *tile, OclKernelDesc *desc)
 {
   OclProductShape shape = ocl_product_get_shape (step, tile->design);
-  gboolean tensor = tile->design == OCL_DESIGN_TENSOR;
+  gboolean tensor = tile->design != OCL_DESIGN_TILED;
   gboolean aligned = ocl_gpu_view_is_aligned (&step->inputs[0], (gint) shape.chunk) &&
       shape.group_inputs % shape.chunk == 0;
   /* NVIDIA's GPUs from before tensor cores mostly do half arithmetic at 1/64 of the speed. */
@@ -35,11 +35,11 @@ ocl_product_describe (
   gchar *defines = g_strdup_printf (
       "-DNVIDIA_CAPABILITY=%u -DINPUT_HALF=%d -DINPUT_ALIGNED=%d -DPOINTWISE=%d "
       "-DHALF_ARITHMETIC=%d -DGROUP_SIZE=%u -DTILE_PIXELS=%u -DTILE_CHANNELS=%u -DPART_PIXELS=%u "
-      "-DPART_CHANNELS=%u -DSLICES=%u -DSTAGES=%u -DAHEAD=%u",
-      !tensor || ocl_product_has_tensor_cores (step, device) ? device->nvidia_capability : 0,
-      shape.is_half, aligned, aligned && is_pointwise (&step->window) && !g_getenv ("NO_POINTWISE"),
-      half_arithmetic, group_size, tile->pixels, tile->channels, tile->part_pixels,
-      tile->part_channels, tile->slices, tile->stages, tile->ahead);
+      "-DPART_CHANNELS=%u -DSLICES=%u -DSTAGES=%u",
+      !tensor || has_tensor_cores (tile->design, device) ? device->nvidia_capability : 0,
+      shape.is_half, aligned, tensor && aligned && is_pointwise (&step->window), half_arithmetic,
+      group_size, tile->pixels, tile->channels, tile->part_pixels, tile->part_channels,
+      tile->slices, tile->stages);
 
   *desc = (OclKernelDesc){
     .program = tensor ? "net/gpu/mma.gpu" : "net/gpu/tiled.gpu",
@@ -104,19 +104,21 @@ ocl_product_launch (const OclTask *task, const OclTile *tile, OclKernel *kernel,
 static OclDesign
 choose_design (const OclStep *step, const OclDevice *device)
 {
+  OclDesign design = step->inputs[0].is_half ? OCL_DESIGN_TENSOR_HALF : OCL_DESIGN_TENSOR_FLOAT;
   guint capability = device->nvidia_capability;
-  gboolean gains = step->inputs[0].is_half || (capability % 10 == 0 && capability <= 100);
+  gboolean gains = design == OCL_DESIGN_TENSOR_HALF || (capability % 10 == 0 && capability <= 100);
 
-  return gains && ocl_product_has_tensor_cores (step, device) ? OCL_DESIGN_TENSOR
-                                                              : OCL_DESIGN_TILED;
+  return gains && has_tensor_cores (design, device) ? design : OCL_DESIGN_TILED;
 }
 
 static gboolean
-accepts (const OclStep *step, const OclDevice *device, OclDesign design)
+accepts (const OclStep *step, const OclDevice *device, gboolean tiled)
 {
+  OclDesign design = choose_design (step, device);
   OclProductShape shape = ocl_product_get_shape (step, design);
 
-  return shape.groups <= MAX_GROUPS && shape.group_blocks <= MAX_GROUPS &&
+  return (design == OCL_DESIGN_TILED) == tiled && shape.groups <= MAX_GROUPS &&
+      shape.group_blocks <= MAX_GROUPS &&
       ocl_product_get_packed_size (step, design) <= G_MAXINT32 &&
       ocl_tile_choose (step, device, design, 1) != NULL;
 }
@@ -140,15 +142,13 @@ choose_tile (const OclTask *task, guint kernel_index)
 static gboolean
 accepts_tensor (const OclStep *step, const OclNetTarget *target)
 {
-  return choose_design (step, target->device) == OCL_DESIGN_TENSOR &&
-      accepts (step, target->device, OCL_DESIGN_TENSOR);
+  return accepts (step, target->device, FALSE);
 }
 
 static gboolean
 accepts_tiled (const OclStep *step, const OclNetTarget *target)
 {
-  return choose_design (step, target->device) == OCL_DESIGN_TILED &&
-      accepts (step, target->device, OCL_DESIGN_TILED);
+  return accepts (step, target->device, TRUE);
 }
 
 static guint64

@@ -9,8 +9,5 @@
 gchar *ocl_product_describe (
     const OclStep *step, const OclDevice *device, const OclTile *tile, OclKernelDesc *desc);
 
-/* Whether @device has tensor cores that can compute @step. */
-gboolean ocl_product_has_tensor_cores (const OclStep *step, const OclDevice *device);
-
 /* @kernel is the one described for @tile, and @task's weights are packed for its design. */
 void ocl_product_launch (const OclTask *task, const OclTile *tile, OclKernel *kernel, guint batch);

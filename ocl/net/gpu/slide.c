@@ -114,9 +114,8 @@ launch_depthwise (const OclTask *task, guint batch)
   NetActivation activation = ocl_gpu_prefer_clip (task->step->activation);
 
   ocl_launch (task->stream, task->kernels[0], OCL_RANGE (slide.quads),
-      ocl_task_input (task, 0, batch),
-      OCL_BUFFER (task->weights, get_depthwise_size (task->step, task->target)),
-      ocl_task_output (task, batch), OCL_STRUCT (slide), OCL_STRUCT (activation));
+      ocl_task_input (task, 0, batch), ocl_task_weights (task), ocl_task_output (task, batch),
+      OCL_STRUCT (slide), OCL_STRUCT (activation));
 }
 
 static void

@@ -5,84 +5,47 @@
 #define WARP 32
 #define QUAD_BYTES 16
 
+/* Each is a program to build, so there are few: out of 74 that were tried on the layers of five
+ * nets, these come within about 5% of the best. The tiled design also has groups of 128 and of 64,
+ * for GPUs that take no more. */
 const OclTile ocl_tiles[] = {
-  { OCL_DESIGN_TILED, 4, 16, 1, 4, 16, 2, 0 },
-  { OCL_DESIGN_TILED, 4, 16, 1, 4, 8, 2, 0 },
-  { OCL_DESIGN_TILED, 4, 16, 1, 4, 4, 4, 0 },
-  { OCL_DESIGN_TILED, 16, 16, 4, 4, 16, 2, 0 },
-  { OCL_DESIGN_TILED, 16, 16, 4, 4, 8, 2, 0 },
-  { OCL_DESIGN_TILED, 16, 32, 4, 4, 8, 2, 0 },
-  { OCL_DESIGN_TILED, 16, 32, 4, 4, 8, 4, 0 },
-  { OCL_DESIGN_TILED, 16, 32, 4, 4, 4, 4, 0 },
-  { OCL_DESIGN_TILED, 32, 32, 4, 4, 4, 4, 0 },
-  { OCL_DESIGN_TILED, 32, 32, 4, 4, 4, 2, 0 },
-  { OCL_DESIGN_TILED, 32, 32, 4, 4, 2, 4, 0 },
-  { OCL_DESIGN_TILED, 32, 32, 4, 4, 1, 4, 0 },
-  { OCL_DESIGN_TILED, 32, 64, 4, 4, 2, 4, 0 },
-  { OCL_DESIGN_TILED, 32, 64, 4, 4, 1, 4, 0 },
-  { OCL_DESIGN_TILED, 64, 64, 4, 4, 1, 4, 0 },
-  { OCL_DESIGN_TILED, 64, 64, 8, 4, 1, 4, 0 },
-  { OCL_DESIGN_TILED, 64, 64, 8, 4, 2, 4, 0 },
-  { OCL_DESIGN_TILED, 128, 64, 8, 4, 1, 4, 0 },
-  { OCL_DESIGN_TILED, 128, 64, 8, 8, 1, 2, 0 },
-  { OCL_DESIGN_TENSOR, 8, 16, 8, 16, 8, 4, 0 },
-  { OCL_DESIGN_TENSOR, 8, 16, 8, 16, 16, 4, 0 },
-  { OCL_DESIGN_TENSOR, 16, 16, 16, 16, 16, 3, 0 },
-  { OCL_DESIGN_TENSOR, 16, 32, 16, 32, 16, 2, 0 },
-  { OCL_DESIGN_TENSOR, 32, 32, 16, 32, 8, 2, 0 },
-  { OCL_DESIGN_TENSOR, 8, 16, 8, 16, 8, 8, 0 },
-  { OCL_DESIGN_TENSOR, 8, 16, 8, 16, 8, 4, 1 },
-  { OCL_DESIGN_TENSOR, 16, 16, 16, 16, 8, 2, 0 },
-  { OCL_DESIGN_TENSOR, 16, 16, 16, 16, 8, 4, 0 },
-  { OCL_DESIGN_TENSOR, 16, 16, 16, 16, 8, 6, 0 },
-  { OCL_DESIGN_TENSOR, 16, 16, 16, 16, 8, 3, 1 },
-  { OCL_DESIGN_TENSOR, 16, 32, 16, 32, 8, 2, 0 },
-  { OCL_DESIGN_TENSOR, 16, 32, 16, 32, 8, 4, 0 },
-  { OCL_DESIGN_TENSOR, 16, 32, 16, 32, 8, 2, 1 },
-  { OCL_DESIGN_TENSOR, 32, 16, 32, 16, 8, 3, 0 },
-  { OCL_DESIGN_TENSOR, 32, 16, 32, 16, 8, 2, 1 },
-  { OCL_DESIGN_TENSOR, 32, 32, 32, 32, 8, 2, 0 },
-  { OCL_DESIGN_TENSOR, 32, 32, 32, 32, 8, 3, 0 },
-  { OCL_DESIGN_TENSOR, 32, 32, 32, 32, 8, 1, 1 },
-  { OCL_DESIGN_TENSOR, 32, 32, 32, 32, 8, 2, 1 },
-  { OCL_DESIGN_TENSOR, 16, 32, 16, 16, 4, 4, 0 },
-  { OCL_DESIGN_TENSOR, 16, 32, 16, 32, 4, 2, 0 },
-  { OCL_DESIGN_TENSOR, 16, 32, 16, 32, 4, 2, 1 },
-  { OCL_DESIGN_TENSOR, 16, 64, 16, 32, 4, 2, 0 },
-  { OCL_DESIGN_TENSOR, 16, 64, 16, 32, 4, 2, 1 },
-  { OCL_DESIGN_TENSOR, 32, 32, 16, 32, 4, 2, 0 },
-  { OCL_DESIGN_TENSOR, 32, 32, 16, 32, 4, 4, 0 },
-  { OCL_DESIGN_TENSOR, 32, 32, 16, 32, 4, 2, 1 },
-  { OCL_DESIGN_TENSOR, 32, 64, 32, 32, 4, 2, 0 },
-  { OCL_DESIGN_TENSOR, 32, 64, 32, 32, 4, 1, 1 },
-  { OCL_DESIGN_TENSOR, 32, 32, 32, 32, 4, 2, 0 },
-  { OCL_DESIGN_TENSOR, 32, 32, 32, 32, 4, 1, 1 },
-  { OCL_DESIGN_TENSOR, 32, 32, 16, 32, 2, 2, 0 },
-  { OCL_DESIGN_TENSOR, 32, 64, 16, 32, 2, 2, 0 },
-  { OCL_DESIGN_TENSOR, 32, 64, 16, 32, 2, 1, 1 },
-  { OCL_DESIGN_TENSOR, 64, 64, 32, 32, 2, 2, 0 },
-  { OCL_DESIGN_TENSOR, 64, 64, 32, 32, 2, 1, 1 },
-  { OCL_DESIGN_TENSOR, 32, 32, 16, 16, 1, 2, 0 },
-  { OCL_DESIGN_TENSOR, 32, 32, 16, 16, 1, 4, 0 },
-  { OCL_DESIGN_TENSOR, 32, 64, 16, 32, 1, 1, 0 },
-  { OCL_DESIGN_TENSOR, 32, 64, 16, 32, 1, 2, 0 },
-  { OCL_DESIGN_TENSOR, 32, 64, 16, 32, 1, 1, 1 },
-  { OCL_DESIGN_TENSOR, 64, 32, 16, 32, 1, 2, 0 },
-  { OCL_DESIGN_TENSOR, 64, 64, 32, 32, 1, 1, 0 },
-  { OCL_DESIGN_TENSOR, 64, 64, 32, 32, 1, 2, 0 },
-  { OCL_DESIGN_TENSOR, 64, 64, 32, 32, 1, 1, 1 },
-  { OCL_DESIGN_TENSOR, 64, 128, 32, 32, 1, 1, 0 },
-  { OCL_DESIGN_TENSOR, 64, 128, 32, 32, 1, 1, 1 },
-  { OCL_DESIGN_TENSOR, 128, 64, 32, 64, 1, 1, 0 },
-  { OCL_DESIGN_TENSOR, 128, 64, 32, 64, 1, 1, 1 },
-  { OCL_DESIGN_TENSOR, 64, 128, 32, 64, 1, 1, 0 },
-  { OCL_DESIGN_TENSOR, 64, 128, 32, 64, 1, 1, 1 },
-  { OCL_DESIGN_TENSOR, 64, 64, 32, 64, 2, 1, 0 },
-  { OCL_DESIGN_TENSOR, 64, 64, 32, 64, 2, 1, 1 },
-  { OCL_DESIGN_TENSOR, 32, 64, 32, 64, 4, 1, 1 },
+  { OCL_DESIGN_TILED, 4, 16, 1, 4, 8, 2 },
+  { OCL_DESIGN_TILED, 16, 16, 4, 4, 16, 2 },
+  { OCL_DESIGN_TILED, 16, 32, 4, 4, 8, 2 },
+  { OCL_DESIGN_TILED, 32, 32, 4, 4, 2, 4 },
+  { OCL_DESIGN_TILED, 32, 32, 4, 4, 1, 4 },
+  { OCL_DESIGN_TILED, 64, 64, 8, 4, 1, 4 },
+  { OCL_DESIGN_TENSOR_FLOAT, 16, 16, 16, 16, 8, 3 },
+  { OCL_DESIGN_TENSOR_FLOAT, 16, 32, 16, 32, 8, 2 },
+  { OCL_DESIGN_TENSOR_FLOAT, 32, 32, 32, 32, 8, 1 },
+  { OCL_DESIGN_TENSOR_FLOAT, 32, 32, 32, 32, 4, 1 },
+  { OCL_DESIGN_TENSOR_FLOAT, 32, 64, 32, 64, 4, 1 },
+  { OCL_DESIGN_TENSOR_FLOAT, 64, 64, 32, 32, 1, 1 },
+  { OCL_DESIGN_TENSOR_HALF, 16, 16, 16, 16, 8, 6 },
+  { OCL_DESIGN_TENSOR_HALF, 32, 32, 32, 32, 8, 2 },
+  { OCL_DESIGN_TENSOR_HALF, 32, 32, 32, 32, 4, 2 },
+  { OCL_DESIGN_TENSOR_HALF, 64, 64, 32, 32, 2, 2 },
+  { OCL_DESIGN_TENSOR_HALF, 64, 64, 32, 32, 1, 2 },
 };
 
 const guint ocl_n_tiles = G_N_ELEMENTS (ocl_tiles);
+
+/* Picoseconds of one compute unit, fitted to what tests/bench/gpu-tiles measures on an H100. Only
+ * their proportions matter. */
+typedef struct
+{
+  gdouble product; /* of two chunks */
+  gdouble load; /* of a chunk from global memory */
+  gdouble finish; /* of one slice's sum for one output */
+  gdouble start; /* of a work-item */
+  gdouble wait; /* for memory, once for each pass through the main loop */
+} Costs;
+
+static const Costs costs[] = {
+  [OCL_DESIGN_TILED] = { 15, 250, 44, 750, 400e3 },
+  [OCL_DESIGN_TENSOR_FLOAT] = { 0.8, 245, 60, 3000, 230e3 },
+  [OCL_DESIGN_TENSOR_HALF] = { 0, 80, 0, 3500, 560e3 },
+};
 
 OclProductShape
 ocl_product_get_shape (const OclStep *step, OclDesign design)
@@ -91,7 +54,7 @@ ocl_product_get_shape (const OclStep *step, OclDesign design)
   NetMap output = ocl_view_get_map (&step->output, 1);
   OclProductShape shape = {
     .is_half = input.is_half,
-    .chunk = design == OCL_DESIGN_TENSOR && input.is_half ? 8 : 4,
+    .chunk = design == OCL_DESIGN_TENSOR_HALF ? 8 : 4,
     .groups = step->groups,
     .group_inputs = input.channels / step->groups,
     .group_outputs = output.channels / step->groups,
@@ -110,7 +73,7 @@ ocl_tile_get_group_size (const OclTile *tile)
   guint parts =
       tile->pixels / tile->part_pixels * (tile->channels / tile->part_channels) * tile->slices;
 
-  return tile->design == OCL_DESIGN_TENSOR ? parts * WARP : parts;
+  return tile->design == OCL_DESIGN_TILED ? parts : parts * WARP;
 }
 
 /* The larger of SUMS_SIZE and OPERANDS_SIZE in the kernels. */
@@ -121,7 +84,7 @@ get_local_bytes (const OclTile *tile)
   guint chunks = tile->slices * tile->stages;
   guint operands = tile->pixels * (chunks + 1) + tile->channels * chunks + tile->channels / 4;
 
-  return QUAD_BYTES * (tile->design == OCL_DESIGN_TENSOR ? sums : MAX (sums, operands));
+  return QUAD_BYTES * (tile->design == OCL_DESIGN_TILED ? MAX (sums, operands) : sums);
 }
 
 gboolean
@@ -131,17 +94,35 @@ ocl_tile_fits (const OclTile *tile, const OclDevice *device)
       get_local_bytes (tile) <= device->local_memory;
 }
 
-/* Work-items run in lock step, so a tile costs the same however little of it is used. */
+/* Intel counts each execution unit, but a group runs on a cluster of eight or more. */
+static guint
+count_units (const OclDevice *device)
+{
+  gboolean clustered = device->kind == OCL_DEVICE_GPU && g_str_has_prefix (device->vendor, "Intel");
+
+  return MAX (device->compute_units / (clustered ? 8 : 1), 1);
+}
+
+/* The busiest unit's time. A tile costs the same however little of it is used. */
 static gdouble
 estimate_time (const OclTile *tile, const OclProductShape *shape, guint batch, guint units)
 {
+  const Costs *cost = &costs[tile->design];
+  const gboolean tiled = tile->design == OCL_DESIGN_TILED;
   guint64 groups = ocl_gpu_divide_up ((guint64) shape->pixels * batch, tile->pixels) *
       ocl_gpu_divide_up (shape->group_outputs, tile->channels) * shape->groups;
-  guint step = tile->slices * (tile->design == OCL_DESIGN_TENSOR ? 4 : tile->stages);
-  gdouble chunks = (gdouble) (ocl_gpu_divide_up (shape->chunks, step) + 1) * step;
+  guint round_chunks = tile->slices * (tiled ? tile->stages : 4);
+  guint64 rounds = ocl_gpu_divide_up (shape->chunks, round_chunks);
+  gdouble outputs = tile->pixels * tile->channels;
+  /* A group shares its operands through local memory; a warp on tensor cores loads its own. */
+  gdouble loads = tiled ? tile->pixels + tile->channels
+                        : outputs / tile->part_pixels + outputs / tile->part_channels;
+  gdouble group =
+      (gdouble) (rounds * round_chunks) * (outputs * cost->product + loads * cost->load) +
+      outputs * tile->slices * cost->finish + ocl_tile_get_group_size (tile) * cost->start;
 
-  return (gdouble) ocl_gpu_divide_up (groups, units) * chunks *
-      (tile->pixels + tile->channels + tile->pixels * tile->channels / 32.0);
+  return (gdouble) ocl_gpu_divide_up (groups, units) * group +
+      (gdouble) ocl_gpu_divide_up (rounds, tiled ? 1 : tile->stages) * cost->wait;
 }
 
 const OclTile *
@@ -155,7 +136,7 @@ ocl_tile_choose (const OclStep *step, const OclDevice *device, OclDesign design,
     if (tile->design != design || !ocl_tile_fits (tile, device))
       continue;
 
-    gdouble time = estimate_time (tile, &shape, batch, MAX (device->compute_units, 1));
+    gdouble time = estimate_time (tile, &shape, batch, count_units (device));
     if (time < least) {
       least = time;
       best = tile;

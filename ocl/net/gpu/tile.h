@@ -6,7 +6,8 @@
 typedef enum
 {
   OCL_DESIGN_TILED, /* tiled.gpu.cl, for any GPU */
-  OCL_DESIGN_TENSOR, /* mma.gpu.cl, for NVIDIA's tensor cores */
+  OCL_DESIGN_TENSOR_FLOAT, /* mma.gpu.cl, for NVIDIA's tensor cores, with input of floats */
+  OCL_DESIGN_TENSOR_HALF, /* the same with input of halves */
 } OclDesign;
 
 /* kernels/net/gpu/product.h explains these. */
@@ -15,7 +16,7 @@ typedef struct
   OclDesign design;
   guint pixels, channels; /* of a group */
   guint part_pixels, part_channels; /* of a work-item, or of a warp on tensor cores */
-  guint slices, stages, ahead;
+  guint slices, stages;
 } OclTile;
 
 /* A convolution's sizes, as NetProduct counts them. */

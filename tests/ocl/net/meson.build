@@ -1,5 +1,6 @@
 subdir('formats')
 subdir('classifier')
+subdir('gpu')
 
 engine_tests += {
   'net-layers': {'sources': files('layers.c', 'builder.c'), 'suites': ['kernels']},
