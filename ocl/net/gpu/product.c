@@ -168,7 +168,7 @@ prepare (OclTask *task, GError **error)
 {
   for (guint i = 0; i <= get_kernel_index (task->max_batch); i++) {
     OclKernelDesc desc;
-    g_autofree gchar *defines =
+    G_GNUC_UNUSED g_autofree gchar *defines =
         ocl_product_describe (task->step, task->target->device, choose_tile (task, i), &desc);
 
     if (!ocl_task_add_kernel (task, &desc, error))
