@@ -341,7 +341,7 @@ gst_motion_regions_install_properties (GObjectClass *object_class)
           G_MAXINT, 0, flags));
   g_object_class_install_property (object_class, PROP_MIN_CONFIDENCE,
       g_param_spec_float ("min-confidence", "Least confidence",
-          "Vectors that are less certain are left out", 0, 1, DEFAULT_MIN_CONFIDENCE, flags));
+          "Vectors that are less certain are left out", 0, 100, DEFAULT_MIN_CONFIDENCE, flags));
   g_object_class_install_property (object_class, PROP_CONFIRM_FRAMES,
       g_param_spec_uint ("confirm-frames", "Frames to confirm",
           "Frames in a row that a thing must move one way to become a region", 1, 10000,

@@ -106,6 +106,15 @@ is_ignored (const OclBlobParams *params, OclPoint point)
   return FALSE;
 }
 
+/* A confidence is 1 / (1 + the expected error in pixels). Walkers are small and change shape, so
+ * theirs is low; what counts is whether the motion stands out from that error. */
+static inline gboolean
+is_credible (gfloat confidence, gfloat motion_square, const OclBlobParams *params)
+{
+  gfloat doubt = 1 - confidence, evidence = params->min_confidence * confidence;
+  return doubt * doubt <= evidence * evidence * motion_square;
+}
+
 /* Notes @motion where @point, a point of the grid with @vector, is in the current frame. */
 static void
 mark_point (OclBlobs *self, const OclField *field, const OclBlobParams *params,
@@ -148,7 +157,7 @@ mark_movers (
       gfloat square = get_square (motion);
 
       if (square >= least && square >= PARALLAX * PARALLAX * get_square (camera) &&
-          (field->confidence == NULL || field->confidence[cell] >= params->min_confidence))
+          (field->confidence == NULL || is_credible (field->confidence[cell], square, params)))
         mark_point (self, field, params, lattice, point, vector, motion);
     }
   }
