@@ -5,6 +5,12 @@
 /* Enough of a build log to show the first errors. */
 #define MAX_LOG_BYTES 4000
 
+struct _OclProgram
+{
+  cl_program handle;
+  gchar *pending_key; /* the cache entry to write when the program is freed, or NULL */
+};
+
 static gchar *
 make_options (const OclDevice *device, const gchar *defines)
 {
@@ -84,32 +90,54 @@ store_cached (cl_program program, const gchar *key)
     ocl_cache_store (key, binary, size);
 }
 
+static cl_program
+compile (OclSession *session, const gchar *text, const gchar *options, GError **error)
+{
+  cl_int status;
+  cl_program program = clCreateProgramWithSource (session->context, 1, &text, NULL, &status);
+
+  if (!ocl_opencl_check (status, "clCreateProgramWithSource", error))
+    return NULL;
+  return build (session, program, options, error);
+}
+
+/* To hand out a binary, PoCL compiles every kernel once more, which would nearly double the first
+ * start. At the end it delays no frame, and the binary then holds what the launches compiled too.
+ */
+static gboolean
+stores_at_end (const OclDevice *device)
+{
+  return g_str_equal (device->platform, "Portable Computing Language");
+}
+
 OclProgram *
 ocl_opencl_program_new (
     OclSession *session, const OclProgramSource *source, const gchar *defines, GError **error)
 {
   g_autofree gchar *options = make_options (session->device, defines);
   g_autofree gchar *key = ocl_cache_make_key (session->cache_identity, options, source->source);
-  cl_program program = load_cached (session, key, options);
-  const gchar *text = source->source;
-  cl_int status;
+  OclProgram program = { .handle = load_cached (session, key, options) };
 
-  if (program != NULL)
-    return (OclProgram *) program;
-
-  program = clCreateProgramWithSource (session->context, 1, &text, NULL, &status);
-  if (!ocl_opencl_check (status, "clCreateProgramWithSource", error))
-    return NULL;
-  program = build (session, program, options, error);
-  if (program != NULL)
-    store_cached (program, key);
-  return (OclProgram *) program;
+  if (program.handle == NULL) {
+    program.handle = compile (session, source->source, options, error);
+    if (program.handle == NULL)
+      return NULL;
+    if (stores_at_end (session->device))
+      program.pending_key = g_steal_pointer (&key);
+    else
+      store_cached (program.handle, key);
+  }
+  return g_memdup2 (&program, sizeof (program));
 }
 
 void
 ocl_opencl_program_free (OclProgram *program)
 {
-  clReleaseProgram ((cl_program) program);
+  if (program->pending_key != NULL)
+    store_cached (program->handle, program->pending_key);
+  clReleaseProgram (program->handle);
+  g_free (program->pending_key);
+  g_free (program);
 }
 
 OclEntry *
@@ -119,7 +147,7 @@ ocl_opencl_entry_new (OclSession *session, OclProgram *program, const OclSignatu
   cl_device_id id = session->device->handle;
   cl_ulong local_memory = 0;
   cl_int status;
-  cl_kernel kernel = clCreateKernel ((cl_program) program, signature->name, &status);
+  cl_kernel kernel = clCreateKernel (program->handle, signature->name, &status);
 
   if (!ocl_opencl_check (status, "clCreateKernel", error))
     return NULL;

@@ -1,5 +1,5 @@
-/* What the files of the OpenCL backend share. The backend's opaque types are the driver's handles:
- * OclMemory is a cl_mem, OclProgram a cl_program and OclEntry a cl_kernel. */
+/* What the files of the OpenCL backend share. Here an OclMemory is a cl_mem, and an OclEntry a
+ * cl_kernel. */
 #pragma once
 
 #define CL_USE_DEPRECATED_OPENCL_1_1_APIS
