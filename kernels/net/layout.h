@@ -118,4 +118,12 @@ typedef struct
   NetActivation activation;
 } NetElementwise;
 
+/* @lines walks the starts of lines of @length elements. */
+typedef struct
+{
+  NetExtent lines;
+  NetStrides from, to;
+  int length, from_step, to_step;
+} NetSoftmax;
+
 #endif

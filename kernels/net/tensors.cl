@@ -103,25 +103,26 @@ reduce (global const float *input, global float *output, NetExtent kept, NetStri
   store_element (result, output, locate (&kept, &to, 0, index), to.is_half);
 }
 
-/* One work-item computes one line of @length elements. */
+/* One work-item computes one line. */
 kernel void
-softmax (global const float *input, global float *output, NetExtent lines, NetStrides from,
-    NetStrides to, int length, int from_step, int to_step)
+softmax (global const float *input, global float *output, NetSoftmax work)
 {
   int index = get_global_id (0);
-  if (index >= count_steps (&lines, 0))
+  if (index >= count_steps (&work.lines, 0))
     return;
 
-  int source = locate (&lines, &from, 0, index), target = locate (&lines, &to, 0, index);
+  int source = locate (&work.lines, &work.from, 0, index),
+      target = locate (&work.lines, &work.to, 0, index);
   float largest = -INFINITY, sum = 0.0f;
 
-  for (int i = 0; i < length; i++)
-    largest = fmax (largest, load_element (input, source + i * from_step, from.is_half));
-  for (int i = 0; i < length; i++)
-    sum += exp (load_element (input, source + i * from_step, from.is_half) - largest);
-  for (int i = 0; i < length; i++) {
-    float value = exp (load_element (input, source + i * from_step, from.is_half) - largest);
-    store_element (value / sum, output, target + i * to_step, to.is_half);
+  for (int i = 0; i < work.length; i++)
+    largest = fmax (largest, load_element (input, source + i * work.from_step, work.from.is_half));
+  for (int i = 0; i < work.length; i++)
+    sum += exp (load_element (input, source + i * work.from_step, work.from.is_half) - largest);
+  for (int i = 0; i < work.length; i++) {
+    float value =
+        exp (load_element (input, source + i * work.from_step, work.from.is_half) - largest);
+    store_element (value / sum, output, target + i * work.to_step, work.to.is_half);
   }
 }
 

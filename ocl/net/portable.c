@@ -96,23 +96,6 @@ launch_reduce (const OclTask *task, guint batch)
 }
 
 static void
-launch_softmax (const OclTask *task, guint batch)
-{
-  const OclStep *step = task->step;
-  gint axis = g_bit_nth_lsf (step->axes, -1);
-  OclView views[] = { step->output, step->inputs[0] };
-  NetStrides strides[2];
-
-  views[0].shape.dims[axis] = 1;
-  NetExtent lines = ocl_view_get_loops (views, 2, batch, strides);
-
-  ocl_launch (task->stream, task->kernels[0], OCL_RANGE (ocl_extent_get_count (&lines, 0)),
-      ocl_task_input (task, 0, batch), ocl_task_output (task, batch), OCL_STRUCT (lines),
-      OCL_STRUCT (strides[1]), OCL_STRUCT (strides[0]), OCL_INT (step->output.shape.dims[axis]),
-      OCL_INT (step->inputs[0].strides[axis]), OCL_INT (step->output.strides[axis]));
-}
-
-static void
 launch_matmul (const OclTask *task, guint batch)
 {
   const OclView *a = &task->step->inputs[0], *b = &task->step->inputs[1];
@@ -141,7 +124,7 @@ const OclMethod *const ocl_portable_methods[] = {
   &(const OclMethod){
       "portable reduce", OCL_STEP_REDUCE, .prepare = prepare, .launch = launch_reduce },
   &(const OclMethod){
-      "portable softmax", OCL_STEP_SOFTMAX, .prepare = prepare, .launch = launch_softmax },
+      "portable softmax", OCL_STEP_SOFTMAX, .prepare = prepare, .launch = ocl_task_launch_softmax },
   &(const OclMethod){
       "portable matmul", OCL_STEP_MATMUL, .prepare = prepare, .launch = launch_matmul },
   NULL,

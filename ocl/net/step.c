@@ -114,3 +114,20 @@ ocl_step_pack_plain (
 
   ocl_step_pack_panel (step, from, 0, channels, channels, packed);
 }
+
+void
+ocl_task_launch_softmax (const OclTask *task, guint batch)
+{
+  const OclStep *step = task->step;
+  gint axis = g_bit_nth_lsf (step->axes, -1);
+  OclView views[] = { step->output, step->inputs[0] };
+  NetStrides strides[2];
+
+  views[0].shape.dims[axis] = 1;
+  NetExtent lines = ocl_view_get_loops (views, 2, batch, strides);
+  NetSoftmax work = { lines, strides[1], strides[0], step->output.shape.dims[axis],
+    step->inputs[0].strides[axis], step->output.strides[axis] };
+
+  ocl_launch (task->stream, task->kernels[0], OCL_RANGE (ocl_extent_get_count (&lines, 0)),
+      ocl_task_input (task, 0, batch), ocl_task_output (task, batch), OCL_STRUCT (work));
+}

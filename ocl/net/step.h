@@ -121,3 +121,6 @@ void ocl_step_pack_panel (const OclStep *step, const OclConvWeights *from, gsize
 guint64 ocl_step_get_plain_size (const OclStep *step, const OclNetTarget *target);
 void ocl_step_pack_plain (
     const OclStep *step, const OclNetTarget *target, const OclConvWeights *from, gpointer packed);
+
+/* A method's launch() for a kernel that takes a NetSoftmax, and a line per work-item. */
+void ocl_task_launch_softmax (const OclTask *task, guint batch);

@@ -150,7 +150,7 @@ convolve (global const float *input, global const float *residual, global const 
     global float *output, NetConv step, NetShares shares, int zeros)
 {
   int item = get_global_id (0);
-  if (item >= shares.tile_runs * shares.panel_runs)
+  if (item >= count_shares (&shares))
     return;
 
   const NetConv conv = step;
@@ -168,11 +168,12 @@ convolve (global const float *input, global const float *residual, global const 
 
   /* The work-items that share these panels fetch the next ones between them. */
   Lookahead ahead = { (size_t) weights, 0 };
-  if (shares.tiles_first) {
-    size_t run_size = (size_t) shares.panels_per_item * panel_rows * PANEL * sizeof (float);
-    ahead.step = (PANEL * sizeof (float) + shares.tiles - 1) / shares.tiles;
-    ahead.address = (size_t) (weights + first.column * panel_rows) + run_size +
-        run_size / shares.tiles * share.first_tile;
+  if (shares.panel_runs > 1) {
+    size_t size =
+        (size_t) (share.end_panel - share.first_panel) * panel_rows * PANEL * sizeof (float);
+    ahead.step = (PANEL * sizeof (float) + share.band_tiles - 1) / share.band_tiles;
+    ahead.address = (size_t) (weights + first.column * panel_rows) + size +
+        size / share.band_tiles * (share.first_tile - share.band_start);
   }
 
   for (int tile = share.first_tile; tile < share.end_tile; tile++) {

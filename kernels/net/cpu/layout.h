@@ -22,12 +22,13 @@
 #define NET_CPU_LRN_MAX_CHANNELS 1024
 #define NET_CPU_LRN_MAX_SIZE 17
 
-/* How a product of tiles and panels of weights is dealt out: a work-item takes a run of each. */
+/* How a product of tiles and panels of weights is dealt out. A work-item takes a run of each, and
+ * runs differ in length by one at most. Work-items go through a band's runs of tiles, then through
+ * the runs of panels, then through the bands; a core takes consecutive work-items. */
 typedef struct
 {
-  int tiles, tiles_per_item, tile_runs;
-  int panels, panels_per_item, panel_runs;
-  int tiles_first; /* consecutive work-items share their panels, not their tiles */
+  int tiles, panels;
+  int bands, runs_per_band, panel_runs;
 } NetShares;
 
 /* Winograd's F(size x size, r x r), where side = size + r - 1 is 4 or 6. */

@@ -43,19 +43,35 @@ multiply_tile (Vector sums[ROWS][2], global const float *const rows[ROWS], int d
 typedef struct
 {
   int first_tile, end_tile, first_panel, end_panel;
+  int band_start, band_tiles;
 } Share;
+
+INLINE int
+count_shares (const NetShares *shares)
+{
+  return shares->bands * shares->runs_per_band * shares->panel_runs;
+}
+
+/* Where part @index of @count things in @parts begins. */
+INLINE int
+find_part (int count, int parts, int index)
+{
+  return count / parts * index + smaller (index, count % parts);
+}
 
 INLINE Share
 find_share (const NetShares *shares, int item)
 {
-  int tile_run = shares->tiles_first ? item % shares->tile_runs : item / shares->panel_runs;
-  int panel_run = shares->tiles_first ? item / shares->tile_runs : item % shares->panel_runs;
+  int run = item % shares->runs_per_band, rest = item / shares->runs_per_band;
+  int panel_run = rest % shares->panel_runs, band = rest / shares->panel_runs;
   Share share;
 
-  share.first_tile = tile_run * shares->tiles_per_item;
-  share.end_tile = smaller (share.first_tile + shares->tiles_per_item, shares->tiles);
-  share.first_panel = panel_run * shares->panels_per_item;
-  share.end_panel = smaller (share.first_panel + shares->panels_per_item, shares->panels);
+  share.band_start = find_part (shares->tiles, shares->bands, band);
+  share.band_tiles = find_part (shares->tiles, shares->bands, band + 1) - share.band_start;
+  share.first_tile = share.band_start + find_part (share.band_tiles, shares->runs_per_band, run);
+  share.end_tile = share.band_start + find_part (share.band_tiles, shares->runs_per_band, run + 1);
+  share.first_panel = find_part (shares->panels, shares->panel_runs, panel_run);
+  share.end_panel = find_part (shares->panels, shares->panel_runs, panel_run + 1);
   return share;
 }
 

@@ -106,12 +106,12 @@ clip_vector (Vector x, float low, float high)
   return x > (Vector) high ? (Vector) high : x;
 }
 
-/* 1 / (1 + exp (-x)), with exp (-x) as 2^n times a series in the remainder. */
+/* As 2^n times a series in the remainder. It levels off where floats end, at 6e37 and 2e-38. */
 INLINE Vector
-sigmoid_vector (Vector x)
+exp_vector (Vector x)
 {
   const float rounder = 12582912.0f; /* 1.5 * 2^23: adding it leaves an integer in the low bits */
-  Vector y = clip_vector (-x, -87.0f, 87.0f);
+  Vector y = clip_vector (x, -87.0f, 87.0f);
   Vector shifted = y * 1.44269504f + rounder;
   Vector n = shifted - rounder;
   Vector r = y - n * 0.693359375f + n * 2.12194440e-4f; /* ln 2, in two parts */
@@ -122,7 +122,7 @@ sigmoid_vector (Vector x)
   series = series * r + 0.5f;
   series = series * r + 1.0f;
   series = series * r + 1.0f;
-  return 1.0f / (1.0f + series * as_vector (((as_mask (shifted) + 127) & 255) << 23));
+  return series * as_vector (((as_mask (shifted) + 127) & 255) << 23);
 }
 
 /* The host gives "none" as a clip to the infinities. */
@@ -140,7 +140,8 @@ activate_vector (Vector x, NetActivation activation)
     case NET_ACTIVATION_HARD_SWISH:
       return x * clip_vector (x * (1.0f / 6.0f) + 0.5f, 0.0f, 1.0f);
     default:
-      return sigmoid_vector (x) * (activation.kind == NET_ACTIVATION_SWISH ? x : (Vector) 1.0f);
+      return (activation.kind == NET_ACTIVATION_SWISH ? x : (Vector) 1.0f) /
+          (1.0f + exp_vector (-x));
   }
 }
 

@@ -175,7 +175,7 @@ multiply_and_finish (global const float *transformed, global const float *residu
     NetShares shares)
 {
   int item = get_global_id (0);
-  if (item >= shares.tile_runs * shares.panel_runs)
+  if (item >= count_shares (&shares))
     return;
 
   const NetConv conv = step;
@@ -191,7 +191,7 @@ multiply_and_finish (global const float *transformed, global const float *residu
   ROLLED_FOR (int position = 0; position < positions; position++) {
     global const float *filters = biases + (1 + position * depth) * width;
     Lookahead ahead = { (size_t) (filters + depth * width),
-      (width * sizeof (float) + tiles - 1) / tiles };
+      (width * sizeof (float) + tiles - 1) / larger (tiles, 1) };
 
     ROLLED_FOR (int tile = 0; tile < tiles; tile++) {
       global const float *values = transformed +

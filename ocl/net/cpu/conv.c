@@ -3,7 +3,7 @@
 #include "ocl/net/cpu/cpu.h"
 
 /* A work-item's weights stay in any second-level cache, beside the next ones and its pixels. */
-#define RUN_WEIGHT_BYTES (128 << 10)
+#define RUN_WEIGHT_BYTES (136 << 10)
 #define RUN_TILES 16
 
 static gboolean
@@ -59,29 +59,26 @@ launch_conv (const OclTask *task, guint batch)
 {
   NetConv conv = ocl_cpu_get_conv (task->step, batch);
   gint pixels = conv.output.images * conv.output.height * conv.output.width;
-  gint panels = ocl_cpu_count_panels (task->step, task->target);
-  guint64 weight_bytes = get_panels_size (task->step, task->target);
-  guint64 input_bytes = (guint64) pixels * (guint64) conv.input.channels * sizeof (gfloat);
-  NetShares shares = {
+  OclCpuProduct product = {
     .tiles = ocl_cpu_divide_up (pixels, ocl_cpu_get_tile_rows (task->target)),
-    .tiles_per_item = RUN_TILES,
-    .panels = panels,
-    .panels_per_item = (gint) (RUN_WEIGHT_BYTES * (guint64) panels / weight_bytes),
-    /* Each core reads all of the smaller operand, and its own part of the larger. */
-    .tiles_first = weight_bytes > input_bytes && weight_bytes > 2 * RUN_WEIGHT_BYTES,
+    .panels = ocl_cpu_count_panels (task->step, task->target),
+    .most_tiles = RUN_TILES,
+    .weight_bytes = get_panels_size (task->step, task->target),
   };
+  OclRange range;
+
+  product.most_panels = (gint) (RUN_WEIGHT_BYTES * (guint64) product.panels / product.weight_bytes);
+  NetShares shares = ocl_cpu_deal (&product, task->target, &range);
 
   /* As one long row, no tile straddles a row's end. */
   if (is_pointwise (task->step)) {
     conv.input.images = conv.input.height = conv.output.images = conv.output.height = 1;
     conv.input.width = conv.output.width = pixels;
   }
-  ocl_cpu_deal (&shares, task->target);
-  ocl_launch (task->stream, task->kernels[0],
-      OCL_RANGE ((gsize) shares.tile_runs * (gsize) shares.panel_runs),
-      ocl_task_input (task, 0, batch), ocl_task_input (task, 1, batch), ocl_task_weights (task),
-      ocl_task_output (task, batch), OCL_STRUCT (conv), OCL_STRUCT (shares),
-      OCL_INT (weight_bytes / sizeof (gfloat)));
+
+  ocl_launch (task->stream, task->kernels[0], range, ocl_task_input (task, 0, batch),
+      ocl_task_input (task, 1, batch), ocl_task_weights (task), ocl_task_output (task, batch),
+      OCL_STRUCT (conv), OCL_STRUCT (shares), OCL_INT (product.weight_bytes / sizeof (gfloat)));
 }
 
 const OclMethod ocl_cpu_conv = { "cpu conv", OCL_STEP_CONV, .get_packed_size = get_conv_size,

@@ -5,7 +5,13 @@
 #include "ocl/net/methods.h"
 
 /* With this many work-items each, the cores finish within a few percent of one another. */
-#define ITEMS_PER_CORE 8
+#define ITEMS_PER_CORE 12
+
+/* A band's pixels stay in the second-level cache while the panels go by. */
+#define BAND_TILES 32
+
+/* A layer this small is likely to be part of a net that stays in the last-level cache. */
+#define CACHED_WEIGHT_BYTES (1200 << 10)
 
 const OclMethod *const ocl_cpu_methods[] = {
   &ocl_cpu_dense,
@@ -14,6 +20,7 @@ const OclMethod *const ocl_cpu_methods[] = {
   &ocl_cpu_conv,
   &ocl_cpu_pool,
   &ocl_cpu_lrn,
+  &ocl_cpu_softmax,
   &ocl_cpu_elementwise,
   NULL,
 };
@@ -65,34 +72,38 @@ ocl_cpu_count_panels (const OclStep *step, const OclNetTarget *target)
       ocl_cpu_divide_up (step->output.shape.dims[1] / step->groups, 2 * ocl_cpu_get_lanes (target));
 }
 
-/* Evens out the runs of at most *@length into which @count is cut, and returns their number. */
+/* A core is quickest on the pixels that it computed in the last layer, so each takes a band of them
+ * and reads all the weights, as long as it has enough tiles to hide the reading. */
 static gint
-cut (gint count, gint *length)
+count_bands (const OclCpuProduct *product, gint cores)
 {
-  gint runs = ocl_cpu_divide_up (count, CLAMP (*length, 1, count));
+  gint least_tiles = product->weight_bytes <= CACHED_WEIGHT_BYTES ? 3 : 7;
 
-  *length = ocl_cpu_divide_up (count, runs);
-  return runs;
+  if (product->tiles < cores * least_tiles)
+    return MAX (product->tiles / least_tiles, 1);
+  return cores * ocl_cpu_divide_up (product->tiles, cores * BAND_TILES);
 }
 
-void
-ocl_cpu_deal (NetShares *shares, const OclNetTarget *target)
+NetShares
+ocl_cpu_deal (const OclCpuProduct *product, const OclNetTarget *target, OclRange *range)
 {
-  gint wanted = (gint) target->device->compute_units * ITEMS_PER_CORE;
+  gint cores = (gint) MAX (target->device->compute_units, 1), wanted = cores * ITEMS_PER_CORE;
+  NetShares shares = { product->tiles, product->panels, count_bands (product, cores) };
+  gint band_tiles = ocl_cpu_divide_up (shares.tiles, shares.bands);
 
-  for (;;) {
-    shares->tile_runs = cut (shares->tiles, &shares->tiles_per_item);
-    shares->panel_runs = cut (shares->panels, &shares->panels_per_item);
-    if ((gint64) shares->tile_runs * shares->panel_runs >= wanted)
-      return;
+  shares.runs_per_band = ocl_cpu_divide_up (band_tiles, product->most_tiles);
+  shares.panel_runs =
+      ocl_cpu_divide_up (shares.panels, CLAMP (product->most_panels, 1, shares.panels));
 
-    if (shares->panels_per_item > 1 && (shares->tiles_first || shares->tiles_per_item == 1))
-      shares->panels_per_item /= 2;
-    else if (shares->tiles_per_item > 1)
-      shares->tiles_per_item = ocl_cpu_divide_up (shares->tiles_per_item, 2);
-    else
-      return;
-  }
+  /* Further cuts go across the tiles while a band has plenty. */
+  gint runs = ocl_cpu_divide_up (ocl_cpu_divide_up (wanted, shares.bands), shares.panel_runs);
+  shares.runs_per_band = MAX (shares.runs_per_band, MIN (runs, band_tiles / 2));
+  runs = ocl_cpu_divide_up (wanted, shares.bands * shares.runs_per_band);
+  shares.panel_runs = CLAMP (runs, shares.panel_runs, shares.panels);
+
+  *range =
+      OCL_RANGE ((gsize) shares.bands * (gsize) shares.runs_per_band * (gsize) shares.panel_runs);
+  return shares;
 }
 
 void

@@ -5,7 +5,7 @@
 #include "ocl/net/step.h"
 
 extern const OclMethod ocl_cpu_dense, ocl_cpu_depthwise, ocl_cpu_winograd, ocl_cpu_conv;
-extern const OclMethod ocl_cpu_pool, ocl_cpu_lrn, ocl_cpu_elementwise;
+extern const OclMethod ocl_cpu_pool, ocl_cpu_lrn, ocl_cpu_softmax, ocl_cpu_elementwise;
 
 static inline gint
 ocl_cpu_get_lanes (const OclNetTarget *target)
@@ -44,9 +44,15 @@ gboolean ocl_cpu_next_panel (
 guint64 ocl_cpu_count_columns (const OclStep *step, const OclNetTarget *target);
 gint ocl_cpu_count_panels (const OclStep *step, const OclNetTarget *target);
 
-/* Deals out @tiles by @panels in runs no longer than those in @shares, which it completes, and
- * short enough to keep every core busy to the end. */
-void ocl_cpu_deal (NetShares *shares, const OclNetTarget *target);
+typedef struct
+{
+  gint tiles, panels;
+  gint most_tiles, most_panels; /* for one work-item */
+  guint64 weight_bytes;
+} OclCpuProduct;
+
+/* Deals out @product so as to keep every core busy to the end, and sets @range to match. */
+NetShares ocl_cpu_deal (const OclCpuProduct *product, const OclNetTarget *target, OclRange *range);
 
 /* Launches @task's one kernel with the arguments that convolutions share. */
 void ocl_cpu_launch_conv (const OclTask *task, guint batch, OclRange range);

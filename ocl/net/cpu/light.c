@@ -68,6 +68,24 @@ const OclMethod ocl_cpu_lrn = { "cpu lrn", OCL_STEP_LRN, accepts_lrn, .prepare =
   .launch = launch_lrn };
 
 static gboolean
+accepts_softmax (const OclStep *step, const OclNetTarget *target)
+{
+  gint axis = g_bit_nth_lsf (step->axes, -1);
+
+  return step->output.shape.dims[axis] >= ocl_cpu_get_lanes (target) &&
+      step->inputs[0].strides[axis] == 1 && step->output.strides[axis] == 1;
+}
+
+static gboolean
+prepare_softmax (OclTask *task, GError **error)
+{
+  return ocl_task_add_kernel (task, &(OclKernelDesc){ "net/cpu/light.cpu", "softmax" }, error);
+}
+
+const OclMethod ocl_cpu_softmax = { "cpu softmax", OCL_STEP_SOFTMAX, accepts_softmax,
+  .prepare = prepare_softmax, .launch = ocl_task_launch_softmax };
+
+static gboolean
 goes_by_vectors (const NetElementwise *work, const OclNetTarget *target)
 {
   return work->extent.sizes[0] >= ocl_cpu_get_lanes (target) && work->output.strides[0] == 1 &&

@@ -173,22 +173,22 @@ launch (const OclTask *task, guint batch)
   gint rows = ocl_cpu_get_tile_rows (task->target);
   OclArg scratch = OCL_BUFFER (task->scratch, (gsize) get_scratch_size (step, task->target, batch));
   OclArg weights = ocl_task_weights (task);
-  NetShares shares = {
+  OclCpuProduct product = {
     .tiles = count_tiles (step, task->target, &shape, batch),
-    .tiles_per_item = NET_CPU_WINOGRAD_VECTORS / (shape.side * shape.side * rows * 2),
+    .most_tiles = NET_CPU_WINOGRAD_VECTORS / (shape.side * shape.side * rows * 2),
     .panels = ocl_cpu_count_panels (step, task->target),
-    .panels_per_item = 1,
-    .tiles_first = weights.size > scratch.size,
+    .most_panels = 1,
+    .weight_bytes = weights.size,
   };
+  OclRange range;
+  NetShares shares = ocl_cpu_deal (&product, task->target, &range);
 
-  ocl_cpu_deal (&shares, task->target);
   ocl_launch (task->stream, task->kernels[0], OCL_RANGE ((gsize) shares.tiles * (gsize) rows),
       ocl_task_input (task, 0, batch), scratch, OCL_STRUCT (conv), OCL_STRUCT (shape),
       OCL_INT (shares.tiles * rows));
-  ocl_launch (task->stream, task->kernels[1],
-      OCL_RANGE ((gsize) shares.tile_runs * (gsize) shares.panel_runs), scratch,
-      ocl_task_input (task, 1, batch), weights, ocl_task_output (task, batch), OCL_STRUCT (conv),
-      OCL_STRUCT (shape), OCL_STRUCT (shares));
+  ocl_launch (task->stream, task->kernels[1], range, scratch, ocl_task_input (task, 1, batch),
+      weights, ocl_task_output (task, batch), OCL_STRUCT (conv), OCL_STRUCT (shape),
+      OCL_STRUCT (shares));
 }
 
 const OclMethod ocl_cpu_winograd = { "cpu winograd", OCL_STEP_CONV, accepts, get_packed_size, pack,

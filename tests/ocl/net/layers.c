@@ -174,7 +174,7 @@ END_TEST
 static OclGraph *
 build_lrn_case (gint index)
 {
-  OclGraph *graph = build_graph (SHAPE (2, 21, 2, 3));
+  OclGraph *graph = build_graph (SHAPE (2, 21, 2, 5));
 
   NODE (graph, INPUTS (build_inner_channels (graph, graph->input)), OCL_OP_LRN,
       .lrn = { index == 1 ? 4 : 5, 0.7f, index == 2 ? 0.6f : 0.75f, 1.5f, index == 3 });
@@ -211,7 +211,7 @@ END_TEST
 static OclGraph *
 build_binary_case (gint kind)
 {
-  OclGraph *graph = build_graph (SHAPE (2, 18, 1, 3));
+  OclGraph *graph = build_graph (SHAPE (2, 18, 1, 5));
   OclTensor *positive = build_constant (graph, SHAPE (18, 1, 1), 0.5f, 1.5f);
   OclTensor *x = kind == OCL_BINARY_POW ? build_binary (graph, kind, positive, graph->input)
                                         : build_binary (graph, kind, graph->input, positive);
@@ -262,9 +262,9 @@ END_TEST
 static OclGraph *
 build_softmax_case (gint axis)
 {
-  OclGraph *graph = build_graph (SHAPE (2, 19, 1, 3));
+  OclGraph *graph = build_graph (SHAPE (2, 19, 1, 5));
   OclTensor *x = build_binary (
-      graph, OCL_BINARY_MUL, graph->input, build_constant (graph, SHAPE (3), 1.0f, 100.0f));
+      graph, OCL_BINARY_MUL, graph->input, build_constant (graph, SHAPE (5), 1.0f, 100.0f));
 
   NODE (graph, INPUTS (x), OCL_OP_SOFTMAX, .softmax = { axis });
   return graph;
@@ -272,7 +272,7 @@ build_softmax_case (gint axis)
 
 START_TEST (softmax)
 {
-  check_everywhere (build_softmax_case, _i, NULL);
+  check_everywhere (build_softmax_case, _i, _i == 1 ? "cpu softmax" : NULL);
 }
 END_TEST
 
