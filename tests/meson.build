@@ -21,6 +21,11 @@ test_env = {
   'GST_REGISTRY_1_0': meson.current_build_dir() / 'registry.bin',
 }
 
+# GStreamer's own scanner cannot load a plugin that needs a sanitizer's runtime.
+if get_option('b_sanitize') != 'none'
+  test_env += {'GST_REGISTRY_FORK': 'no'}
+endif
+
 subdir('support')
 subdir('reference')
 reference_dep = declare_dependency(dependencies: engine_dep,

@@ -26,7 +26,12 @@ gst_tests += {
 
 if opencl_dep.found()
   gst_tests += {
-    'faults': {'sources': files('faults.c'), 'deps': [driver_dep], 'devices': ['opencl-cpu']},
+    'faults': {
+      'sources': files('faults.c'),
+      'deps': [driver_dep],
+      'devices': ['opencl-cpu'],
+      'suites': ['driver'],
+    },
   }
 endif
 
@@ -37,7 +42,7 @@ if test_devices.length() == 2
       'sources': files('devices.c'),
       'deps': [driver_dep, gio_dep],
       'devices': [],
-      'suites': ['slow'],
+      'suites': ['slow', 'spawns'],
     },
   }
 endif

@@ -43,6 +43,26 @@ GST_START_TEST (eight_streams_give_the_results_of_one_while_others_fail)
 }
 GST_END_TEST
 
+GST_START_TEST (a_worker_shares_the_upload_of_the_element_before)
+{
+  g_autoptr (GPtrArray) expected = test_chain_run_alone (N_FRAMES);
+  g_autoptr (TestRig) rig = test_chain_start ("", "no-block=true");
+
+  /* The frame that it works on must not be overwritten by those that follow. */
+  for (guint i = 0, checked = 0; checked < 20; i++) {
+    g_autoptr (GstBuffer) out = test_rig_push_scene (rig, i % N_FRAMES);
+    const GstOclVisionClassMeta *meta = gst_buffer_get_ocl_vision_class_meta (out);
+
+    if (meta == NULL)
+      continue;
+    GstBuffer *source = expected->pdata[meta->source_pts / TEST_SCENE_INTERVAL];
+    fail_unless (test_chain_get_score_error (out, source) < 1e-4);
+    checked++;
+  }
+  fail_unless_equals_int (test_get_stat (rig->bin, "classify", "uploads"), 0);
+}
+GST_END_TEST
+
 static guint64
 get_own_bytes (TestRig *rig)
 {
@@ -163,6 +183,7 @@ GST_START_TEST (held_frames_hold_no_device_memory)
 GST_END_TEST
 
 TEST_GST_MAIN (streams, eight_streams_give_the_results_of_one_while_others_fail,
+    a_worker_shares_the_upload_of_the_element_before,
     a_second_stream_adds_no_weights_and_outlives_the_first,
     properties_and_stats_from_another_thread, results_outlive_the_pipeline_in_any_thread,
     held_frames_hold_no_device_memory)
