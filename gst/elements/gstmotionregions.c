@@ -14,6 +14,8 @@
  *     classifyoverlay ! videoconvert ! autovideosink
  * ]|
  */
+#include "gst/analyser/gstoclvisionbus.h"
+#include "gst/analyser/gstoclvisionlayout.h"
 #include "gst/elements/gstoclvisionelements.h"
 #include "gst/elements/gstoclvisionfield.h"
 #include "gst/elements/gstoclvisionreport.h"
@@ -21,7 +23,6 @@
 #include "ocl/flow/regions/tracker.h"
 
 #define DEFAULT_MIN_SPEED 1.0f
-#define DEFAULT_MIN_CONFIDENCE 0.3f
 #define DEFAULT_CONFIRM_FRAMES 3
 #define DEFAULT_FORGET_FRAMES 10
 
@@ -29,7 +30,6 @@ enum
 {
   PROP_MIN_SPEED = 1,
   PROP_MIN_AREA,
-  PROP_MIN_CONFIDENCE,
   PROP_CONFIRM_FRAMES,
   PROP_FORGET_FRAMES,
   PROP_IGNORE,
@@ -59,13 +59,10 @@ G_DEFINE_FINAL_TYPE (GstMotionRegions, gst_motion_regions, GST_TYPE_BASE_TRANSFO
 GST_ELEMENT_REGISTER_DEFINE (
     motionregions, "motionregions", GST_RANK_NONE, gst_motion_regions_get_type ())
 
-/* The pixels are never mapped, so any format and memory will do. */
-#define ANY_VIDEO GST_STATIC_CAPS ("video/x-raw; video/x-raw(ANY)")
-
-static GstStaticPadTemplate sink_template =
-    GST_STATIC_PAD_TEMPLATE ("sink", GST_PAD_SINK, GST_PAD_ALWAYS, ANY_VIDEO);
-static GstStaticPadTemplate src_template =
-    GST_STATIC_PAD_TEMPLATE ("src", GST_PAD_SRC, GST_PAD_ALWAYS, ANY_VIDEO);
+static GstStaticPadTemplate sink_template = GST_STATIC_PAD_TEMPLATE (
+    "sink", GST_PAD_SINK, GST_PAD_ALWAYS, GST_STATIC_CAPS (GST_OCL_VISION_CAPS));
+static GstStaticPadTemplate src_template = GST_STATIC_PAD_TEMPLATE (
+    "src", GST_PAD_SRC, GST_PAD_ALWAYS, GST_STATIC_CAPS (GST_OCL_VISION_CAPS));
 
 static gboolean
 parse_box (const gchar *text, OclBox *box)
@@ -177,27 +174,69 @@ gst_motion_regions_check_meta (GstMotionRegions *self, const GstOclVisionFlowMet
   return is_motion;
 }
 
+/* Green stands in for luma, and the high byte for a wide sample. */
+static OclBrightness
+get_brightness (const GstVideoFrame *video, const OclFrameLayout *layout)
+{
+  const guint component = layout->is_yuv ? 0 : 1;
+  const gint stride = GST_VIDEO_FRAME_COMP_STRIDE (video, component);
+  const gint step = layout->component[component].step;
+  const guint8 *data = GST_VIDEO_FRAME_COMP_DATA (video, component);
+
+  data += (gsize) layout->top * stride + (gsize) layout->left * step + layout->is_wide;
+  return (OclBrightness){ data, layout->width, layout->height, stride, step };
+}
+
+static gboolean
+gst_motion_regions_track (
+    GstMotionRegions *self, GstBuffer *buffer, const OclTrackerParams *params, GError **error)
+{
+  g_auto (GstOclVisionField) flow = { 0 };
+  OclFrameLayout layout;
+  GstVideoFrame video;
+  gsize extent;
+
+  gboolean has_vectors = gst_ocl_vision_field_init (&flow, &self->info, buffer);
+  if (!gst_motion_regions_check_meta (self, flow.meta)) {
+    ocl_tracker_reset (self->tracker);
+    return TRUE;
+  }
+
+  if (!gst_ocl_vision_layout_from_buffer (&layout, &extent, &self->info, buffer, error))
+    return FALSE;
+  if (!gst_video_frame_map (&video, &self->info, buffer, GST_MAP_READ)) {
+    g_set_error_literal (error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_READ,
+        "A frame cannot be mapped for reading. Put videoconvert before patchmatchflow, so that "
+        "frames are in system memory.");
+    return FALSE;
+  }
+
+  const OclBrightness brightness = get_brightness (&video, &layout);
+  const GArray *regions = ocl_tracker_update (self->tracker, &brightness,
+      has_vectors ? &flow.field : NULL, GST_BUFFER_PTS (buffer), params);
+  gst_video_frame_unmap (&video);
+
+  for (guint i = 0; i < regions->len; i++)
+    attach_region (buffer, &flow.field, &g_array_index (regions, OclRegion, i));
+  return TRUE;
+}
+
 static GstFlowReturn
 gst_motion_regions_transform_ip (GstBaseTransform *base, GstBuffer *buffer)
 {
   GstMotionRegions *self = GST_MOTION_REGIONS (base);
-  g_auto (GstOclVisionField) flow = { 0 };
+  g_autoptr (GError) error = NULL;
   OclTrackerParams params;
   g_autoptr (GArray) ignored = gst_motion_regions_get_params (self, &params);
 
   if (ignored == NULL)
     return GST_FLOW_ERROR;
-
-  gboolean has_vectors = gst_ocl_vision_field_init (&flow, &self->info, buffer);
-  self->pts = GST_BUFFER_PTS (buffer);
-  if (gst_motion_regions_check_meta (self, flow.meta) && has_vectors) {
-    const GArray *regions = ocl_tracker_update (self->tracker, &flow.field, self->pts, &params);
-    for (guint i = 0; i < regions->len; i++)
-      attach_region (buffer, &flow.field, &g_array_index (regions, OclRegion, i));
-  } else {
-    ocl_tracker_reset (self->tracker);
+  if (!gst_motion_regions_track (self, buffer, &params, &error)) {
+    gst_ocl_vision_post_failure (GST_ELEMENT (self), GST_MESSAGE_ERROR, error, NULL);
+    return GST_FLOW_ERROR;
   }
 
+  self->pts = GST_BUFFER_PTS (buffer);
   gst_motion_regions_set_moving (self, ocl_tracker_has_motion (self->tracker), buffer, self->frame);
   if (g_atomic_int_get (&self->post_messages)) {
     guint width, height;
@@ -257,9 +296,6 @@ gst_motion_regions_set_property (GObject *object, guint id, const GValue *value,
     case PROP_MIN_AREA:
       self->params.min_area = g_value_get_uint (value);
       break;
-    case PROP_MIN_CONFIDENCE:
-      self->params.blobs.min_confidence = g_value_get_float (value);
-      break;
     case PROP_CONFIRM_FRAMES:
       self->params.confirm_frames = g_value_get_uint (value);
       break;
@@ -293,9 +329,6 @@ gst_motion_regions_get_property (GObject *object, guint id, GValue *value, GPara
       break;
     case PROP_MIN_AREA:
       g_value_set_uint (value, self->params.min_area);
-      break;
-    case PROP_MIN_CONFIDENCE:
-      g_value_set_float (value, self->params.blobs.min_confidence);
       break;
     case PROP_CONFIRM_FRAMES:
       g_value_set_uint (value, self->params.confirm_frames);
@@ -339,9 +372,6 @@ gst_motion_regions_install_properties (GObjectClass *object_class)
       g_param_spec_uint ("min-area", "Least area",
           "Moving pixels that make a region (0 = a thousandth of the frame, at least 256)", 0,
           G_MAXINT, 0, flags));
-  g_object_class_install_property (object_class, PROP_MIN_CONFIDENCE,
-      g_param_spec_float ("min-confidence", "Least confidence",
-          "Vectors that are less certain are left out", 0, 100, DEFAULT_MIN_CONFIDENCE, flags));
   g_object_class_install_property (object_class, PROP_CONFIRM_FRAMES,
       g_param_spec_uint ("confirm-frames", "Frames to confirm",
           "Frames in a row that a thing must move one way to become a region", 1, 10000,

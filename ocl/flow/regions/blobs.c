@@ -65,12 +65,9 @@ apply (const gfloat *map, OclPoint point)
 }
 
 OclPoint
-ocl_field_get_camera_motion (const OclField *field, OclPoint position)
+ocl_blobs_get_camera_motion (const OclBlobs *self, OclPoint position)
 {
-  gfloat background[6];
-
-  get_background (field->camera, FALSE, background);
-  return apply (background, position);
+  return apply (self->background, position);
 }
 
 static Lattice
@@ -107,11 +104,11 @@ is_ignored (const OclBlobParams *params, OclPoint point)
 }
 
 /* A confidence is 1 / (1 + the expected error in pixels). Walkers are small and change shape, so
- * theirs is low; what counts is whether the motion stands out from that error. */
+ * theirs is low; what counts is whether the motion is at least half that error. */
 static inline gboolean
-is_credible (gfloat confidence, gfloat motion_square, const OclBlobParams *params)
+is_credible (gfloat confidence, gfloat motion_square)
 {
-  gfloat doubt = 1 - confidence, evidence = params->min_confidence * confidence;
+  gfloat doubt = 1 - confidence, evidence = 2 * confidence;
   return doubt * doubt <= evidence * evidence * motion_square;
 }
 
@@ -157,7 +154,7 @@ mark_movers (
       gfloat square = get_square (motion);
 
       if (square >= least && square >= PARALLAX * PARALLAX * get_square (camera) &&
-          (field->confidence == NULL || is_credible (field->confidence[cell], square, params)))
+          (field->confidence == NULL || is_credible (field->confidence[cell], square)))
         mark_point (self, field, params, lattice, point, vector, motion);
     }
   }
@@ -235,6 +232,7 @@ ocl_blobs_find (OclBlobs *self, const OclField *field, const OclBlobParams *para
     (gfloat) lattice.step * field->cell_height };
   self->n_movers = self->n_blobs = 0;
 
+  get_background (field->camera, FALSE, self->background);
   mark_movers (self, field, params, &lattice);
   for (guint index = 0; index < points; index++) {
     if (is_marked (self->lattice[index]))

@@ -13,7 +13,7 @@ typedef struct
 typedef struct
 {
   gfloat min_speed; /* pixels per frame against the background */
-  gfloat min_confidence;
+
   const OclBox *ignored; /* areas of the frame */
   guint n_ignored;
 } OclBlobParams;
@@ -40,6 +40,7 @@ typedef struct
   OclBlob *blobs;
   guint n_movers, n_blobs;
 
+  gfloat background[6]; /* its motion, as an affine map of a position */
   OclPoint *lattice; /* the motion at each point, with a border; zeros where there is none */
   guint *queue; /* the lattice point of each mover */
 } OclBlobs;
@@ -51,7 +52,7 @@ void ocl_blobs_clear (OclBlobs *self);
 gboolean ocl_motions_agree (OclPoint first, OclPoint second);
 
 /* How far the background moved that is now at @position. */
-OclPoint ocl_field_get_camera_motion (const OclField *field, OclPoint position);
+OclPoint ocl_blobs_get_camera_motion (const OclBlobs *self, OclPoint position);
 
 static inline gfloat
 ocl_bounds_get_area (OclBounds bounds)

@@ -1,1 +1,1 @@
-engine_sources += files('blobs.c', 'tracker.c')
+engine_sources += files('blobs.c', 'tracker.c', 'witness.c')

@@ -1,9 +1,10 @@
-/* Each frame: every track is moved on by its velocity; each blob goes to the track that expects it,
- * is shared out point by point if several do, or starts a track; then each track is measured from
- * the points that it got. */
+/* Each frame: every track is moved on by its velocity; each blob that the pixels bear out goes to
+ * the track that expects it, is shared out point by point if several do, or starts a track; then
+ * each track is measured from the points that it got. */
 #include "ocl/flow/regions/tracker.h"
 
 #include <math.h>
+#include <string.h>
 
 /* A blob belongs to a track if they have this share of the smaller box in common. */
 #define MIN_OVERLAP 0.3f
@@ -11,6 +12,11 @@
 /* Smoothing leaves a halo of slower vectors around a thing. Points count towards its box from this
  * share of its speed on. */
 #define CORE_SPEED 0.5f
+
+/* A blob is real if its own motion is decisive at this share of its points; a plain thing shows it
+ * only at its edges. About so many of a blob's points are checked. */
+#define MIN_MOVED 0.04f
+#define MAX_CHECKS 1024
 
 /* How much of a new measurement a box and a velocity take on. */
 #define BOX_GAIN 0.6f
@@ -45,12 +51,16 @@ typedef struct
   OclBounds before;
   OclBounds claimed; /* by its largest blob */
   gboolean is_crossing; /* it overlaps another confirmed track */
-  Points all, core;
+  Points all;
+  Points core; /* without the halo */
+  Points changed; /* those of the core whose pixels are not the background's */
 } Track;
 
 struct _OclTracker
 {
   OclBlobs blobs;
+  OclWitness witness;
+  GArray *verdicts; /* guint8: each mover's OclVerdict */
   GArray *owners; /* guint8: each mover's track */
   GArray *regions;
   Track tracks[OCL_TRACKER_MAX_TRACKS]; /* oldest first */
@@ -64,6 +74,7 @@ ocl_tracker_new (void)
 {
   OclTracker *tracker = g_new0 (OclTracker, 1);
 
+  tracker->verdicts = g_array_new (FALSE, FALSE, sizeof (guint8));
   tracker->owners = g_array_new (FALSE, FALSE, sizeof (guint8));
   tracker->regions = g_array_new (FALSE, FALSE, sizeof (OclRegion));
   return tracker;
@@ -73,6 +84,8 @@ void
 ocl_tracker_free (OclTracker *tracker)
 {
   ocl_blobs_clear (&tracker->blobs);
+  ocl_witness_clear (&tracker->witness);
+  g_array_unref (tracker->verdicts);
   g_array_unref (tracker->owners);
   g_array_unref (tracker->regions);
   g_free (tracker);
@@ -142,16 +155,17 @@ move_alike (OclPoint first, OclPoint second)
 }
 
 static void
-predict (OclTracker *tracker, const OclField *field)
+predict (OclTracker *tracker)
 {
   Track *const end = tracker->tracks + tracker->n_tracks;
 
   for (Track *track = tracker->tracks; track < end; track++) {
-    track->camera = ocl_field_get_camera_motion (field, ocl_bounds_get_centre (track->bounds));
+    track->camera =
+        ocl_blobs_get_camera_motion (&tracker->blobs, ocl_bounds_get_centre (track->bounds));
     track->before = ocl_bounds_move (track->bounds, track->camera.x, track->camera.y);
     track->bounds = ocl_bounds_move (track->before, track->motion.x, track->motion.y);
     track->claimed = (OclBounds){ 0 };
-    track->all = track->core = (Points){ 0 };
+    track->all = track->core = track->changed = (Points){ 0 };
     track->is_crossing = FALSE;
     track->age++;
   }
@@ -278,20 +292,43 @@ compare_blobs (gconstpointer first, gconstpointer second)
                               : (gint) a->first - (gint) b->first;
 }
 
+/* Whether the pixels bear the blob out. Large blobs are sampled. */
+static gboolean
+verify_blob (OclTracker *tracker, const OclBrightness *frame, const OclBlob *blob)
+{
+  guint8 *verdicts = (guint8 *) tracker->verdicts->data + blob->first;
+  const OclMover *movers = tracker->blobs.movers + blob->first;
+  const guint step = blob->count / MAX_CHECKS + 1;
+  guint counts[OCL_VERDICT_MOVED + 1] = { 0 };
+
+  memset (verdicts, OCL_VERDICT_NONE, blob->count);
+  for (guint i = 0; i < blob->count; i += step) {
+    OclPoint camera = ocl_blobs_get_camera_motion (&tracker->blobs, movers[i].position);
+    verdicts[i] = ocl_witness_judge (&tracker->witness, frame, &movers[i], camera);
+    counts[verdicts[i]]++;
+  }
+
+  guint judged =
+      counts[OCL_VERDICT_BACKGROUND] + counts[OCL_VERDICT_CHANGED] + counts[OCL_VERDICT_MOVED];
+  return counts[OCL_VERDICT_MOVED] >= MAX (2, MIN_MOVED * (gfloat) judged);
+}
+
 static void
-assign_blobs (OclTracker *tracker, guint min_points, guint64 time)
+assign_blobs (OclTracker *tracker, const OclBrightness *frame, guint min_points, guint64 time)
 {
   OclBlobs *blobs = &tracker->blobs;
 
   qsort (blobs->blobs, blobs->n_blobs, sizeof (OclBlob), compare_blobs);
   g_array_set_size (tracker->owners, blobs->n_movers);
+  g_array_set_size (tracker->verdicts, blobs->n_movers);
 
   for (const OclBlob *blob = blobs->blobs; blob < blobs->blobs + blobs->n_blobs; blob++) {
     guint8 tracks[OCL_TRACKER_MAX_TRACKS];
-    guint count = blob->count * 4 >= min_points ? find_tracks (tracker, blob, tracks) : 0;
+    gboolean is_real = blob->count * 4 >= min_points && verify_blob (tracker, frame, blob);
+    guint count = is_real ? find_tracks (tracker, blob, tracks) : 0;
 
-    if (count == 0 && blob->count >= min_points && tracker->n_tracks < OCL_TRACKER_MAX_TRACKS &&
-        !is_part_of_track (tracker, blob)) {
+    if (is_real && count == 0 && blob->count >= min_points &&
+        tracker->n_tracks < OCL_TRACKER_MAX_TRACKS && !is_part_of_track (tracker, blob)) {
       tracks[count++] = tracker->n_tracks;
       tracker->tracks[tracker->n_tracks++] = (Track){
         .bounds = blob->bounds, .before = blob->bounds, .motion = blob->motion, .first_time = time
@@ -339,8 +376,11 @@ gather_points (OclTracker *tracker)
     Track *track = &tracker->tracks[owners[m]];
     OclPoint sum = track->all.sum, motion = blobs->movers[m].motion;
     if ((motion.x * sum.x + motion.y * sum.y) * (gfloat) track->all.count >=
-        CORE_SPEED * (sum.x * sum.x + sum.y * sum.y))
+        CORE_SPEED * (sum.x * sum.x + sum.y * sum.y)) {
       points_add (&track->core, &blobs->movers[m], blobs->pitch);
+      if (g_array_index (tracker->verdicts, guint8, m) >= OCL_VERDICT_CHANGED)
+        points_add (&track->changed, &blobs->movers[m], blobs->pitch);
+    }
   }
 }
 
@@ -367,10 +407,11 @@ update_span (
 }
 
 static void
-measure (Track *track, const OclField *field)
+measure (const OclTracker *tracker, Track *track)
 {
-  const OclBounds seen = track->core.bounds;
-  const OclPoint motion = points_get_motion (&track->core);
+  const Points *points = track->changed.count > 0 ? &track->changed : &track->core;
+  const OclBounds seen = points->bounds;
+  const OclPoint motion = points_get_motion (points);
   const gboolean starts_over = track->age == 0 || !ocl_motions_agree (motion, track->motion);
   const gfloat box_gain = track->id == 0 || starts_over ? 1 : BOX_GAIN;
   const gfloat gain = starts_over ? 1 : track->is_crossing ? VELOCITY_GAIN / 3 : VELOCITY_GAIN;
@@ -382,7 +423,7 @@ measure (Track *track, const OclField *field)
   update_span (&bounds->top, &bounds->bottom, seen.top, seen.bottom, box_gain, track->is_crossing);
   track->motion = (OclPoint){ approach (track->motion.x, motion.x, gain),
     approach (track->motion.y, motion.y, gain) };
-  track->camera = ocl_field_get_camera_motion (field, ocl_bounds_get_centre (*bounds));
+  track->camera = ocl_blobs_get_camera_motion (&tracker->blobs, ocl_bounds_get_centre (*bounds));
 }
 
 /* Whether one of the @count older tracks covers @track and moves as it does. */
@@ -399,8 +440,7 @@ has_twin (const Track *track, const Track *older, guint count)
 
 /* Measures, confirms and forgets. */
 static void
-update_tracks (
-    OclTracker *tracker, const OclField *field, const OclTrackerParams *params, guint min_points)
+update_tracks (OclTracker *tracker, const OclTrackerParams *params, guint min_points)
 {
   guint kept = 0;
 
@@ -411,7 +451,7 @@ update_tracks (
         track->core.count > 0 && track->all.count * (track->id != 0 ? 2 : 1) >= min_points;
 
     if (is_seen)
-      measure (track, field);
+      measure (tracker, track);
     track->unseen = is_seen ? 0 : track->unseen + 1;
     track->alike = has_twin (track, tracker->tracks, kept) ? track->alike + 1 : 0;
 
@@ -449,27 +489,36 @@ list_regions (OclTracker *tracker)
   }
 }
 
-const GArray *
-ocl_tracker_update (
-    OclTracker *tracker, const OclField *field, guint64 time, const OclTrackerParams *params)
+static void
+follow (
+    OclTracker *tracker, const OclBrightness *frame, guint64 time, const OclTrackerParams *params)
 {
-  if (field->width != tracker->width || field->height != tracker->height)
-    ocl_tracker_reset (tracker);
-  tracker->width = field->width;
-  tracker->height = field->height;
-
-  ocl_blobs_find (&tracker->blobs, field, &params->blobs);
-
   const OclPoint pitch = tracker->blobs.pitch;
-  const gdouble automatic = MAX (256, (gdouble) field->width * field->height / 1000);
+  const gdouble automatic = MAX (256, (gdouble) frame->width * frame->height / 1000);
   const gdouble points =
       ceil ((params->min_area > 0 ? params->min_area : automatic) / pitch.x / pitch.y);
   const guint min_points = (guint) CLAMP (points, 1, G_MAXINT);
 
-  predict (tracker, field);
-  assign_blobs (tracker, min_points, time);
+  predict (tracker);
+  assign_blobs (tracker, frame, min_points, time);
   gather_points (tracker);
-  update_tracks (tracker, field, params, min_points);
+  update_tracks (tracker, params, min_points);
+}
+
+const GArray *
+ocl_tracker_update (OclTracker *tracker, const OclBrightness *frame, const OclField *field,
+    guint64 time, const OclTrackerParams *params)
+{
+  if (field == NULL || frame->width != tracker->width || frame->height != tracker->height)
+    ocl_tracker_reset (tracker);
+  tracker->width = frame->width;
+  tracker->height = frame->height;
+
+  if (field != NULL) {
+    ocl_blobs_find (&tracker->blobs, field, &params->blobs);
+    follow (tracker, frame, time, params);
+  }
+  ocl_witness_remember (&tracker->witness, frame);
   list_regions (tracker);
   return tracker->regions;
 }

@@ -2,7 +2,7 @@
  * tracker is used by one thread at a time. */
 #pragma once
 
-#include "ocl/flow/regions/blobs.h"
+#include "ocl/flow/regions/witness.h"
 
 /* The most things that are followed at once; the largest new ones come first. */
 #define OCL_TRACKER_MAX_TRACKS 128
@@ -34,10 +34,11 @@ void ocl_tracker_free (OclTracker *tracker);
 /* Forgets everything that it follows. */
 void ocl_tracker_reset (OclTracker *tracker);
 
-/* Takes the next field, of smooth motion since the frame before, and any number as its @time.
+/* Takes the next frame, its smooth motion since the one before or NULL if that is unknown, and any
+ * number as its @time.
  * Returns the OclRegions in view, valid until the next call. */
-const GArray *ocl_tracker_update (
-    OclTracker *tracker, const OclField *field, guint64 time, const OclTrackerParams *params);
+const GArray *ocl_tracker_update (OclTracker *tracker, const OclBrightness *frame,
+    const OclField *field, guint64 time, const OclTrackerParams *params);
 
 /* Whether any region is in view, or lost and not yet forgotten. */
 gboolean ocl_tracker_has_motion (const OclTracker *tracker);

@@ -181,9 +181,11 @@ draw_shade (OclFlowPainter *painter, OclCanvas *canvas, const OclField *field, g
   if (shade == NULL)
     return;
 
+  /* Doubt is what matters, so it is what shows most. */
   OclColor ramp[256];
   for (guint level = 0; level < G_N_ELEMENTS (ramp); level++)
-    ramp[level] = ocl_color_fade (painter->ramp[level], painter->alpha);
+    ramp[level] =
+        ocl_color_fade (painter->ramp[level], painter->alpha * (1 - (gfloat) level / 400));
 
   for (gint y = 0; y < shade->height; y++) {
     OclColor *row = shade->pixels + (gsize) y * shade->width;

@@ -148,9 +148,8 @@ render_tag (OclLabelPainter *painter, const OclCanvas *canvas, const OclLabelled
     OCL_THEME_DARK_TEXT };
   const OclTextStyle plain = { size, bold.max_width, FALSE, OCL_THEME_DARK_TEXT };
   OclPicture *names[OCL_MAX_LABELS] = { NULL }, *scores[OCL_MAX_LABELS] = { NULL };
-  g_autofree gchar *name = region->is_tracked && region->name != NULL
-      ? g_strdup_printf ("%s %d", region->name, region->id)
-      : g_strdup (region->name);
+  g_autofree gchar *name =
+      region->is_tracked ? g_strdup_printf ("#%d", region->id) : g_strdup (region->name);
   gint width = 0;
 
   for (gint i = 0; i < lines; i++) {

@@ -24,7 +24,7 @@ typedef struct
   gint id; /* chooses the colour */
   const gchar *name; /* shown where there are no labels; may be NULL */
   OclLabels labels;
-  gboolean is_tracked; /* the id follows the name */
+  gboolean is_tracked; /* the id is shown for the name */
   OclPoint heading; /* pixels per frame; an arrow shows it */
 } OclLabelledRegion;
 

@@ -102,5 +102,5 @@ ocl_legend_draw_ramp (OclLegend *legend, OclCanvas *canvas, const OclColor *ramp
 
   for (gint i = 0; bar != NULL && i < bar->width * bar->height; i++)
     bar->pixels[i] = ramp[i % bar->width * 255 / (bar->width - 1)];
-  draw_panel (legend, canvas, bar, "0   confidence   1");
+  draw_panel (legend, canvas, bar, "0 \u2190 confidence \u2192 1");
 }
