@@ -130,10 +130,11 @@ def time_start():
 
 def classify_photos(photos, settings):
     """The whole output for each photo."""
-    stream = Path(folder.name) / "photos"
-    stream.write_bytes(b"".join(photo.read_bytes() for photo in photos))
+    links = Path(tempfile.mkdtemp(dir=folder.name))
+    for number, photo in enumerate(photos):
+        (links / f"{number}.jpg").symlink_to(photo.resolve())
     description = (
-        f'filesrc location="{stream}" ! image/jpeg,framerate=1/1 ! jpegdec ! {settings}'
+        f'multifilesrc location="{links}/%d.jpg" caps=image/jpeg ! jpegdec ! {settings}'
         " attach-tensor=true ! visionjsonenc ! fdsink"
     )
     lines = run(["gst-launch-1.0", "-q", *description.split()]).splitlines()

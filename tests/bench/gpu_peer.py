@@ -1,4 +1,4 @@
-"""The peer of the GPU benchmark: torchvision's nets on PyTorch and cuDNN, replaying a CUDA graph."""
+"""The GPU benchmark's peer: torchvision's nets on PyTorch and cuDNN, replaying a CUDA graph."""
 
 import copy
 import statistics
