@@ -56,6 +56,7 @@ if get_option('gstreamer')
   subdir('gst/analyser')
   subdir('gst/oclvision')
   subdir('gst/elements')
+  subdir('gst/promises')
   subdir('pipelines')
   test_groups += [['gst', gst_tests, gst_test_deps]]
 endif

@@ -124,3 +124,17 @@ g_atomic_rc_box_release_full (gpointer box, GDestroyNotify clear)
   box_clear = clear;
   REAL (g_atomic_rc_box_release_full) (box, clear_box);
 }
+
+/* The last reference frees what the holders of the others have read. */
+#define ORDER_UNREF(name, Type) \
+  void name (Type *object) \
+  { \
+    __tsan_release (object); \
+    __tsan_acquire (object); \
+    REAL (name) (object); \
+  }
+
+ORDER_UNREF (g_array_unref, GArray)
+ORDER_UNREF (g_bytes_unref, GBytes)
+ORDER_UNREF (g_hash_table_unref, GHashTable)
+ORDER_UNREF (g_ptr_array_unref, GPtrArray)
