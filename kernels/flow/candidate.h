@@ -1,12 +1,14 @@
 /* What both kinds of PatchMatch make candidates from: random numbers as a hash of their place, steps
- * to neighbours, and vectors of whole pixels in one int. */
+ * to neighbours, and vectors of whole pixels packed into an int. All of it works on lanes. */
 #ifndef OCL_KERNELS_FLOW_CANDIDATE_H
 #define OCL_KERNELS_FLOW_CANDIDATE_H
 
-INLINE uint
-random_bits (int seed, int x, int y, int draw)
+#include "kernels/image/lanes.h"
+
+INLINE uints
+random_bits (int seed, ints x, int y, int draw)
 {
-  uint bits = (uint) seed + (uint) x * 0x9e3779b1u + (uint) y * 0x85ebca77u + (uint) draw * 0xc2b2ae3du;
+  uints bits = REINTERPRET (x, uints) * 0x9e3779b1u + ((uint) seed + (uint) y * 0x85ebca77u + (uint) draw * 0xc2b2ae3du);
 
   bits = (bits ^ bits >> 16) * 0x7feb352du;
   bits = (bits ^ bits >> 15) * 0x846ca68bu;
@@ -14,29 +16,33 @@ random_bits (int seed, int x, int y, int draw)
 }
 
 /* A value in @low...@high from the low half of @bits. */
-INLINE int
-random_between (uint bits, int low, int high)
+INLINE ints
+random_between (uints bits, ints low, ints high)
 {
-  return low + (int) ((bits & 0xffff) * (uint) (high - low + 1) >> 16);
+  return low + (REINTERPRET (bits & 0xffffu, ints) * (high - low + 1) >> 16);
 }
 
-INLINE int
-pack_vector (int u, int v)
+/* Each component must fit in 16 bits. */
+INLINE ints
+pack_vector (ints u, ints v)
 {
-  return (int) ((uint) v << 16 | ((uint) u & 0xffff));
+  return v * 0x10000 | (u & 0xffff);
 }
 
-INLINE int
-vector_u (int vector)
+INLINE ints
+vector_u (ints vector)
 {
-  return (short) vector;
+  return ((vector & 0xffff) ^ 0x8000) - 0x8000;
 }
 
-INLINE int
-vector_v (int vector)
+INLINE ints
+vector_v (ints vector)
 {
   return vector >> 16;
 }
+
+/* No candidate equals this. */
+#define NO_VECTOR INT_MIN
 
 /* Step @k & 3 of right, left, down, up. */
 INLINE int

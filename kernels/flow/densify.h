@@ -2,29 +2,29 @@
  * is a blend of them; at a motion's edge it is whichever of them matches a small patch best.
  * A work-item has a span of one row of pixels. */
 #include "kernels/flow/patch.h"
+#include "kernels/flow/prior.h"
 #include "kernels/flow/resample.h"
 
 /* Vectors that differ by less than this many pixels are one motion. */
-#define SAME_MOTION 1.5f
+#define SAME_MOTION 1.2f
 /* The share of a well-supported fit in the blend. */
 #define FIT_SHARE 1.0f
 #define PIXEL_PATCH 5
 /* What another vector must gain over the blend, in cost. */
-#define SWITCH_COST 50
-#define CHOICES 6
+#define SWITCH_COST 150
+#define CHOICES 5
 
-/* The cost of a vector at one pixel, or -1 if it leaves the picture. */
-INLINE int
-pixel_cost (const OclFlowLevel *level, global const ushort *source, global const ushort *target,
-    int x, int y, float u, float v)
+/* The costs of vectors at the wanted pixels; INT_MAX for the others and for those that leave. */
+INLINE ints
+pixel_costs (const OclFlowLevel *level, global const ushort *source, global const ushort *target,
+    int x, int y, ints u, ints v, ints wanted)
 {
-  int to_x = x + round_to_int (u), to_y = y + round_to_int (v);
+  int pitch = level->features.plane.pitch;
+  ints to_x = count_from (x) + u, to_y = y + v;
+  ints patch = count_from (feature_index (level->features, x - PIXEL_PATCH / 2, y - PIXEL_PATCH / 2));
 
-  if (to_x < 0 || to_x >= level->pixels.width || to_y < 0 || to_y >= level->pixels.height)
-    return -1;
-  return strip_cost (source + feature_index (level->features, x - PIXEL_PATCH / 2, y - PIXEL_PATCH / 2),
-      target + feature_index (level->features, to_x - PIXEL_PATCH / 2, to_y - PIXEL_PATCH / 2),
-      level->features.plane.pitch, PIXEL_PATCH, PIXEL_PATCH);
+  wanted &= (to_x >= 0) & (to_x < level->pixels.width) & (to_y >= 0) & (to_y < level->pixels.height);
+  return wanted ? patch_costs (source, patch, target, patch + v * pitch + u, pitch, PIXEL_PATCH, wanted) : INT_MAX;
 }
 
 kernel void
@@ -49,6 +49,7 @@ flow_densify (global const ushort *source, global const ushort *target,
       Footprint above = footprint_at (coarse, OCL_FIELD_CHANNELS, 0.5f, x, y);
       prior_u = 2.0f * resample (coarse_field + OCL_FIELD_U * coarse.pitch, &above);
       prior_v = 2.0f * resample (coarse_field + OCL_FIELD_V * coarse.pitch, &above);
+settle_prior (&prior_u, &prior_v);
     }
 
     floats gap = magnitude (u - prior_u) + magnitude (v - prior_v);
@@ -56,26 +57,31 @@ flow_densify (global const ushort *source, global const ushort *target,
     ints disputed = greater (gap, corner_spread (cell_u) + corner_spread (cell_v)) >= SAME_MOTION;
     u = blend (prior_u, u, share);
     v = blend (prior_v, v, share);
+
+    disputed &= count_from (x) < pixels.width;
+    if (lane_bits (disputed) != 0) {
+      floats us[CHOICES] = { prior_u, cell_u.upper_left, cell_u.upper_right, cell_u.lower_left, cell_u.lower_right };
+      floats vs[CHOICES] = { prior_v, cell_v.upper_left, cell_v.upper_right, cell_v.lower_left, cell_v.lower_right };
+      ints best_u = round_to_ints (u), best_v = round_to_ints (v);
+      ints least = pixel_costs (&level, source, target, x, y, best_u, best_v, disputed);
+
+      /* A pixel that leaves the picture has nothing to be compared with. */
+      disputed = least != INT_MAX;
+      least -= SWITCH_COST;
+      for (int k = 0; k < CHOICES; k++) {
+        ints whole_u = round_to_ints (us[k]), whole_v = round_to_ints (vs[k]);
+        ints cost = pixel_costs (&level, source, target, x, y, whole_u, whole_v, disputed & ((whole_u != best_u) | (whole_v != best_v)));
+        ints wins = cost < least;
+
+        u = wins ? us[k] : u;
+        v = wins ? vs[k] : v;
+        best_u = wins ? whole_u : best_u;
+        best_v = wins ? whole_v : best_v;
+        least = wins ? cost : least;
+      }
+    }
     store_floats (row + x, u);
     store_floats (row + pixels.pitch + x, v);
-    if (!any_lane (disputed))
-      continue;
-
-    floats us[CHOICES] = { u, prior_u, cell_u.upper_left, cell_u.upper_right, cell_u.lower_left, cell_u.lower_right };
-    floats vs[CHOICES] = { v, prior_v, cell_v.upper_left, cell_v.upper_right, cell_v.lower_left, cell_v.lower_right };
-    for (int lane = 0; lane < min (LANES, pixels.width - x); lane++) {
-      if (!LANE (disputed, lane))
-        continue;
-
-      int best = 0, least = pixel_cost (&level, source, target, x + lane, y, LANE (us[0], lane), LANE (vs[0], lane)) - (int) SWITCH_COST;
-      for (int k = 1; k < CHOICES; k++) {
-        int cost = pixel_cost (&level, source, target, x + lane, y, LANE (us[k], lane), LANE (vs[k], lane));
-        best = cost >= 0 && cost < least ? k : best;
-        least = cost >= 0 && cost < least ? cost : least;
-      }
-      row[x + lane] = LANE (us[best], lane);
-      row[pixels.pitch + x + lane] = LANE (vs[best], lane);
-    }
   }
   FILL_APRON (row, item, pixels.width);
   FILL_APRON (row + pixels.pitch, item, pixels.width);

@@ -5,31 +5,31 @@
  * The samples lie on rays from the cell. Each hides those behind it by its weight, so the fit is
  * local among good matches and reaches far across a hole. */
 #include "kernels/flow/level.h"
-#include "kernels/image/lanes.h"
+#include "kernels/flow/prior.h"
 
 #define RAYS 8
 #define RAY_STEPS 6
 #define TAPS (RAYS * RAY_STEPS)
 
 /* The share of a ray that a sample of full weight stops. */
-#define OPACITY 0.6f
+#define OPACITY 0.45f
 /* The difference in luma that halves a sample's weight. */
-#define LUMA_SCALE 12.0f
+#define LUMA_SCALE 20.0f
 /* The cell's own sample, against one next to it. */
-#define OWN_WEIGHT 3.0f
+#define OWN_WEIGHT 2.0f
 /* The prior's weight: it decides only where there is nothing else. */
-#define PRIOR_WEIGHT 0.01f
+#define PRIOR_WEIGHT 0.005f
 /* The miss in pixels that quarters a sample's weight, and its growth per cell of distance. */
-#define MISS_SCALE 1.0f
+#define MISS_SCALE 0.6f
 #define MISS_GROWTH 0.3f
 /* Pulls slopes towards zero: in squared cells, per unit of weight. */
-#define SLOPE_RIDGE 0.5f
-#define SLOPE_FLOOR 0.05f
-#define FALLOFF 0.3f
-#define MEDIAN_ROUNDS 2
+#define SLOPE_RIDGE 0.05f
+#define SLOPE_FLOOR 0.01f
+#define FALLOFF 0.1f
+#define MEDIAN_ROUNDS 1
 #define AFFINE_ROUNDS 2
 #define HALF_SUPPORT 1.0f
-#define SEEN_WEIGHT 0.1f
+#define REST_WEIGHT 0.25f
 
 typedef struct
 {
@@ -144,7 +144,8 @@ flow_fit (global const float *samples, global float *fit, OclFlowLevel level)
     floats luma = load_floats (own + OCL_SAMPLE_LUMA * pitch);
     floats prior_u = load_floats (own + OCL_SAMPLE_PRIOR_U * pitch);
     floats prior_v = load_floats (own + OCL_SAMPLE_PRIOR_V * pitch);
-    floats weights[TAPS], us[TAPS], vs[TAPS];
+    floats prior_weight = is_at_rest ( prior_u, prior_v) ? (floats) REST_WEIGHT : PRIOR_WEIGHT;
+ floats weights[TAPS], us[TAPS], vs[TAPS];
     floats total = OWN_WEIGHT * own_weight + PRIOR_WEIGHT;
     floats sum_u = OWN_WEIGHT * own_weight * own_u + PRIOR_WEIGHT * prior_u;
     floats sum_v = OWN_WEIGHT * own_weight * own_v + PRIOR_WEIGHT * prior_v;
@@ -194,7 +195,8 @@ flow_fit (global const float *samples, global float *fit, OclFlowLevel level)
       add_moments (&sums, OWN_WEIGHT * own_weight * agreement (miss_u, miss_v, 0.0f), 0.0f, 0.0f, miss_u, miss_v);
       miss_u = prior_u - model.u;
       miss_v = prior_v - model.v;
-      add_moments (&sums, PRIOR_WEIGHT * (agreement (miss_u, miss_v, 4.0f) + 1e-6f), 0.0f, 0.0f, miss_u, miss_v);
+      floats prior_share = prior_weight * (agreement (miss_u, miss_v, 0.0f) + 1e-6f);
+add_moments (&sums, prior_share, 0.0f, 0.0f, miss_u, miss_v);
       for (int i = 0; i < TAPS; i++) {
         Tap tap = tap_at (i);
         float dx = (float) tap.x, dy = (float) tap.y;
@@ -205,18 +207,17 @@ flow_fit (global const float *samples, global float *fit, OclFlowLevel level)
         add_moments (&sums, weights[i] * agreement (miss_u, miss_v, distance), dx, dy, miss_u, miss_v);
       }
       improve_model (&model, &sums);
-      support = sums.one;
+      support = sums.one - prior_share;
     }
 
     float reach = (float) max (level.pixels.width, level.pixels.height);
-    floats seen = own_weight * agreement (own_u - model.u, own_v - model.v, 0.0f);
-    floats texture = load_floats (own + OCL_SAMPLE_TEXTURE * pitch);
+    
     store_floats (fit_row + OCL_FIT_U * pitch + x, limit (model.u, -reach, reach));
     store_floats (fit_row + OCL_FIT_V * pitch + x, limit (model.v, -reach, reach));
     store_floats (fit_row + OCL_FIT_SUPPORT * pitch + x, support * inverse (total + HALF_SUPPORT));
     store_floats (fit_row + OCL_FIT_GAIN * pitch + x,
         1.0f + (brightness - matched_brightness) * inverse (matched_brightness));
-    store_floats (fit_row + OCL_FIT_VISIBLE * pitch + x, 1.0f - texture * greater (1.0f - seen * (1.0f / SEEN_WEIGHT), 0.0f));
+    
   }
   for (int c = 0; c < OCL_FIT_CHANNELS; c++)
     FILL_APRON (fit_row + c * pitch, item, cells.width);

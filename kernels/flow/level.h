@@ -9,6 +9,7 @@
 
 #define OCL_FLOW_CELL 4 /* pixels on a cell's side */
 #define OCL_FLOW_DIRECTIONS 2
+#define OCL_FLOW_CANDIDATES 8 /* in each round of a pass */
 
 typedef struct
 {
@@ -22,18 +23,17 @@ typedef struct
 typedef struct
 {
   int index; /* 0 starts from the coarser level, the others from the pass before */
-  int jump; /* how many cells away the far neighbours are */
+  int jump; /* how many cells away the far neighbours are; no more than an apron */
   int radius; /* of the random search, in pixels */
   int random; /* the seed, mixed with the level and the pass */
   int has_history; /* the fit still holds the last frame's motion */
 } OclFlowPass;
 
-/* Ints per cell: PatchMatch's state. Vectors are whole pixels, x in the low half and y in the high. */
+/* Ints per cell, with an apron for the vectors: PatchMatch's state. Vectors are whole pixels, x in the low half and y in the high. */
 enum
 {
   OCL_MATCH_VECTOR,
   OCL_MATCH_COST,
-  OCL_MATCH_PRIOR, /* what the coarser level expects */
   OCL_MATCH_CHANNELS,
 };
 
@@ -45,9 +45,8 @@ enum
   OCL_SAMPLE_WEIGHT, /* 0...1; 0 for a match that failed the check */
   OCL_SAMPLE_LUMA, /* the cell's mean */
   OCL_SAMPLE_MATCHED_LUMA, /* the same where it matches */
-  OCL_SAMPLE_PRIOR_U,
+  OCL_SAMPLE_PRIOR_U, /* what the coarser level expects; set by the first pass */
   OCL_SAMPLE_PRIOR_V,
-  OCL_SAMPLE_TEXTURE, /* 0...1: whether there is anything to match */
   OCL_SAMPLE_CHANNELS,
 };
 
@@ -58,7 +57,6 @@ enum
   OCL_FIT_V,
   OCL_FIT_SUPPORT, /* 0...1: how much of the evidence nearby agrees */
   OCL_FIT_GAIN, /* the source's brightness over the target's */
-  OCL_FIT_VISIBLE, /* 0...1; 0 where the cell seems hidden in the target */
   OCL_FIT_CHANNELS,
 };
 
@@ -81,10 +79,23 @@ enum
   OCL_SYSTEM_T_V,
   OCL_SYSTEM_LINK_RIGHT, /* 0 at the picture's edge */
   OCL_SYSTEM_LINK_DOWN,
+  OCL_SYSTEM_MISS, /* the squared difference in luma that the field left, for the median */
   OCL_SYSTEM_CHANNELS,
 };
 
 /* The solver takes this many steps on each system. */
 #define OCL_FLOW_SOLVER_STEPS 8
+
+/* The solver's largest tile on a CPU. The rows in use then take about 250 KB, which fits the second
+ * cache, and the halo adds a quarter to the work. */
+#define OCL_FLOW_CPU_TILE_WIDTH 320
+#define OCL_FLOW_CPU_TILE_HEIGHT 48
+
+/* Groups on a GPU have 256 work-items, which all of them allow, and at most 16 KB of local memory. */
+#define OCL_FLOW_GPU_MATCH_GROUP_WIDTH 32
+#define OCL_FLOW_GPU_SOLVE_GROUP_WIDTH 64
+#define OCL_FLOW_GPU_SOLVE_GROUP_HEIGHT 4
+#define OCL_FLOW_GPU_TILE_WIDTH (OCL_FLOW_GPU_SOLVE_GROUP_WIDTH - 2 * OCL_FLOW_SOLVER_STEPS)
+#define OCL_FLOW_GPU_TILE_HEIGHT 16
 
 #endif

@@ -5,15 +5,16 @@
 #include "kernels/flow/resample.h"
 
 #define SMOOTHNESS 1.0f
-#define SMOOTH_KNEE 0.03f
+#define SMOOTH_KNEE 0.015f
 #define EDGE_SCALE 15.0f
 #define EDGE_FLOOR 0.1f
 #define NOISE_CURVATURE 2.0f
-#define DATA_KNEE 0.05f
+#define DATA_KNEE 0.1f
 #define LUMA_WEIGHT 0.2f
 #define NOISE_SLOPE 2.0f
 #define ANCHOR 0.01f
-#define HIDDEN_SHARE 0.1f
+#define UNSEEN_MISS 3.0f
+
 
 /* A picture's value and derivatives at a pixel. */
 typedef struct
@@ -83,10 +84,10 @@ flow_linearise (global const ushort *source, global const float *warped, global 
 
     Footprint around = footprint_at (level.cells, OCL_FIT_CHANNELS, 1.0f / OCL_FLOW_CELL, x, y);
     floats gain = resample (fit + OCL_FIT_GAIN * level.cells.pitch, &around);
-    floats visible = resample (fit + OCL_FIT_VISIBLE * level.cells.pitch, &around);
+    
     ints column = count_from (x);
     ints usable = (darkest >= 0.0f) & (column > 0) & (column < (y > 0 && y < pixels.height - 1 ? pixels.width - 1 : 0));
-    floats trust = usable ? HIDDEN_SHARE + (1.0f - HIDDEN_SHARE) * visible : 0.0f;
+    floats trust = usable ? (floats) 1.0f : 0.0f;
     Jet a = jet_of (own), b = jet_of (other);
     Jet mean = { 0.0f, 0.5f * (gain * b.x + a.x), 0.5f * (gain * b.y + a.y), 0.5f * (gain * b.xx + a.xx),
       0.5f * (gain * b.xy + a.xy), 0.5f * (gain * b.yy + a.yy) };
@@ -115,12 +116,14 @@ flow_linearise (global const ushort *source, global const float *warped, global 
     floats scale = inverse (uu * vv - data.uv * data.uv);
 
     global float *at = system + plane_row (pixels, OCL_SYSTEM_CHANNELS, y) + x;
-    store_floats (at + OCL_SYSTEM_M_UU * pitch, vv * scale);
+store_floats (at + OCL_SYSTEM_M_UU * pitch, vv * scale);
     store_floats (at + OCL_SYSTEM_M_UV * pitch, 0.0f - data.uv * scale);
     store_floats (at + OCL_SYSTEM_M_VV * pitch, uu * scale);
     store_floats (at + OCL_SYSTEM_T_U * pitch, data.uu * u + data.uv * v - data.u);
     store_floats (at + OCL_SYSTEM_T_V * pitch, data.uv * u + data.vv * v - data.v);
     store_floats (at + OCL_SYSTEM_LINK_RIGHT * pitch, right);
     store_floats (at + OCL_SYSTEM_LINK_DOWN * pitch, down);
-  }
+store_floats (at + OCL_SYSTEM_MISS * pitch, other[4] < 0.0f ? UNSEEN_MISS * UNSEEN_MISS : miss * miss);
+}
+FILL_APRON (system + plane_row (pixels, OCL_SYSTEM_CHANNELS, y) + OCL_SYSTEM_MISS * pitch, item, pixels.width);
 }

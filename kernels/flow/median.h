@@ -1,71 +1,60 @@
-/* Moves each vector towards the weighted median of those around it. Pixels that look alike and
- * match well count most, which pulls a motion's edge onto the picture's and fills what is hidden
- * from its own side. A work-item has a span of one row. */
+/* Moves each vector towards the weighted mode of those around it, as a median filter would. Pixels
+ * that look alike and match well count most, which pulls a motion's edge onto the picture's and fills
+ * what is hidden from its own side. A work-item has a span of one row. */
 #include "kernels/flow/level.h"
-#include "kernels/flow/resample.h"
+#include "kernels/image/lanes.h"
 
-#define MEDIAN_TAPS 24
-#define MEDIAN_LUMA 6.0f
-#define MEDIAN_MISS 6.0f
-#define MEDIAN_KNEE 0.1f
-#define MEDIAN_STEPS 2
-#define MEDIAN_OWN 1.0f
+#define MEDIAN_TAPS 17
+/* The differences that halve a tap's weight: in luma from the pixel, in luma from its own match, and
+ * in pixels from the weighted mean of the vectors. */
+#define MEDIAN_CONTRAST 10.0f
+#define MEDIAN_MISS 3.0f
+#define MEDIAN_SPREAD 0.25f
 
 kernel void
-flow_median (global const ushort *source, global const float *warped, global const float *field, global const float *fit, global float *next,
-    OclFlowLevel level)
+flow_median (global const ushort *source, global const float *system, global const float *field, global float *next, OclPlane pixels)
 {
-const int median_x[MEDIAN_TAPS] = { 1, -1, 0, 0, 2, -2, 2, -2, 3, -3, 0, 0, 4, -4, 4, -4, 7, -7, 2, -2, 7, -7, 2, -2 };
-const int median_y[MEDIAN_TAPS] = { 0, 0, 1, -1, 2, -2, -2, 2, 0, 0, 3, -3, 4, -4, -4, 4, 2, -2, -7, 7, -2, 2, 7, -7 };
-  int item = get_global_id (0), y = get_global_id (1);
-  OclPlane pixels = level.pixels;
-  int pitch = pixels.pitch;
+  /* The pixel and four rings of four, which reach across a cell and stay within the apron. */
+  const int tap_x[MEDIAN_TAPS] = { 0, 1, -1, 1, -1, 3, -3, 0, 0, 4, -4, 4, -4, 7, -7, 0, 0 };
+  const int tap_y[MEDIAN_TAPS] = { 0, 1, -1, -1, 1, 0, 0, 3, -3, 4, -4, -4, 4, 0, 0, 7, -7 };
+  int item = get_global_id (0), y = get_global_id (1), pitch = pixels.pitch;
 
   if (y >= pixels.height)
     return;
 
   int row = plane_row (pixels, OCL_FIELD_CHANNELS, y);
   FOR_SPAN (x, item, pixels.width, LANES) {
-    Footprint around = footprint_at (level.cells, OCL_FIT_CHANNELS, 1.0f / OCL_FLOW_CELL, x, y);
-    floats gain = resample (fit + OCL_FIT_GAIN * level.cells.pitch, &around);
     floats luma = load_luma (source + plane_row (pixels, 1, y) + x);
     floats own_u = load_floats (field + row + x), own_v = load_floats (field + row + pitch + x);
     floats weights[MEDIAN_TAPS], us[MEDIAN_TAPS], vs[MEDIAN_TAPS];
-    floats own_other = load_floats (warped + plane_row (pixels, 1, y) + x);
-    floats own_miss = own_other < 0.0f ? MEDIAN_MISS : own_other * gain - luma;
-    floats own_weight = MEDIAN_OWN * rough_inverse ((MEDIAN_LUMA * MEDIAN_LUMA) * (MEDIAN_MISS * MEDIAN_MISS + own_miss * own_miss));
-    floats total = own_weight, u = 0.0f, v = 0.0f;
+    floats total = 0.0f, sum_u = 0.0f, sum_v = 0.0f;
 
-    for (int i = 0; i < MEDIAN_TAPS; i++) {
-      int index = plane_nearest_row (pixels, 1, y + median_y[i]) + x + median_x[i];
-      global const float *at = field + plane_nearest_row (pixels, OCL_FIELD_CHANNELS, y + median_y[i]) + x + median_x[i];
-      floats tap_luma = load_luma (source + index), other = load_floats (warped + index);
-      floats contrast = tap_luma - luma, miss = other < 0.0f ? MEDIAN_MISS : other * gain - tap_luma;
+    UNROLLED for (int i = 0; i < MEDIAN_TAPS; i++) {
+      int column = x + tap_x[i], line = y + tap_y[i];
+      global const float *at = field + plane_nearest_row (pixels, OCL_FIELD_CHANNELS, line) + column;
+      floats contrast = load_luma (source + plane_nearest_row (pixels, 1, line) + column) - luma;
+      floats miss = load_floats (system + plane_nearest_row (pixels, OCL_SYSTEM_CHANNELS, line) + OCL_SYSTEM_MISS * pitch + column);
 
-      weights[i] = rough_inverse ((MEDIAN_LUMA * MEDIAN_LUMA + contrast * contrast) * (MEDIAN_MISS * MEDIAN_MISS + miss * miss));
+      weights[i] = rough_inverse ((MEDIAN_CONTRAST * MEDIAN_CONTRAST + contrast * contrast) * (MEDIAN_MISS * MEDIAN_MISS + miss));
       us[i] = load_floats (at) - own_u;
       vs[i] = load_floats (at + pitch) - own_v;
       total += weights[i];
-      u += weights[i] * us[i];
-      v += weights[i] * vs[i];
+      sum_u += weights[i] * us[i];
+      sum_v += weights[i] * vs[i];
     }
-    u *= inverse (total);
-    v *= inverse (total);
-    for (int step = 0; step < MEDIAN_STEPS; step++) {
-      floats sum_u = 0.0f, sum_v = 0.0f;
-      total = own_weight * rough_inverse (MEDIAN_KNEE * MEDIAN_KNEE + u * u + v * v);
-      for (int i = 0; i < MEDIAN_TAPS; i++) {
-        floats du = us[i] - u, dv = vs[i] - v;
-        floats weight = weights[i] * rough_inverse (MEDIAN_KNEE * MEDIAN_KNEE + du * du + dv * dv);
-        total += weight;
-        sum_u += weight * us[i];
-        sum_v += weight * vs[i];
-      }
-      u = sum_u * inverse (total);
-      v = sum_v * inverse (total);
+
+    floats mean_u = sum_u * inverse (total), mean_v = sum_v * inverse (total);
+    total = sum_u = sum_v = 0.0f;
+    UNROLLED for (int i = 0; i < MEDIAN_TAPS; i++) {
+      floats du = us[i] - mean_u, dv = vs[i] - mean_v;
+      floats weight = weights[i] * rough_inverse (MEDIAN_SPREAD * MEDIAN_SPREAD + du * du + dv * dv);
+
+      total += weight;
+      sum_u += weight * us[i];
+      sum_v += weight * vs[i];
     }
-    store_floats (next + row + x, own_u + u);
-    store_floats (next + row + pitch + x, own_v + v);
+    store_floats (next + row + x, own_u + sum_u * inverse (total));
+    store_floats (next + row + pitch + x, own_v + sum_v * inverse (total));
   }
   FILL_APRON (next + row, item, pixels.width);
   FILL_APRON (next + row + pitch, item, pixels.width);

@@ -1,11 +1,4 @@
-/* The kernels of flow mode, in the order that they run. level.h describes their planes. */
+/* Flow mode, with one element per work-item. level.h describes the planes. */
 #include "kernels/flow/match.h"
-#include "kernels/flow/check.h"
-#include "kernels/flow/fit.h"
-#include "kernels/flow/densify.h"
-#include "kernels/flow/warp.h"
-#include "kernels/flow/linearise.h"
+#include "kernels/flow/common.h"
 #include "kernels/flow/relax.h"
-#include "kernels/flow/median.h"
-#include "kernels/flow/assess.h"
-#include "kernels/flow/output.h"

@@ -1,3 +1,5 @@
-/* motion.cl with a row per work-item. */
+/* Flow mode, with a row or a tile per work-item. level.h describes the planes. */
 #define WHOLE_ROWS
-#include "kernels/flow/motion.cl"
+#include "kernels/flow/match.h"
+#include "kernels/flow/common.h"
+#include "kernels/flow/solve.cpu.h"

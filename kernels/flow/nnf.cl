@@ -41,15 +41,15 @@ colour_cost (const OclNnfLayout *layout, global const uint *a, global const uint
   int sum = 0;
 
   for (int y = 0; y < layout->patch_height && sum < enough; y++) {
-#if LANES > 1
+#ifdef WHOLE_ROWS
     typedef uchar four_pixels __attribute__ ((ext_vector_type (16), aligned (1), may_alias));
     int8 sums = 0;
 
     for (int x = 0; x < layout->patch_width; x += 4) {
       short16 wanted = (short16) (0, 0, 0, 0, 1, 1, 1, 1, 2, 2, 2, 2, 3, 3, 3, 3) < (short) (layout->patch_width - x);
-      short16 differences = wanted & (CONVERT (*(global const four_pixels *) (a + x), short16) -
-          CONVERT (*(global const four_pixels *) (b + x), short16));
-      int16 squares = CONVERT (differences, int16) * CONVERT (differences, int16);
+      short16 differences = wanted & (__builtin_convertvector (*(global const four_pixels *) (a + x), short16) -
+          __builtin_convertvector (*(global const four_pixels *) (b + x), short16));
+      int16 squares = __builtin_convertvector (differences, int16) * __builtin_convertvector (differences, int16);
       sums += squares.even + squares.odd;
     }
     int4 four = sums.lo + sums.hi;
@@ -86,7 +86,7 @@ search_at (const OclNnfLayout *layout, global const uint *source, int x, int y)
   search.left = min (max (x * layout->spacing + layout->spacing / 2 - layout->patch_width / 2, 0), search.last_left);
   search.top = min (max (y * layout->spacing + layout->spacing / 2 - layout->patch_height / 2, 0), search.last_top);
   search.patch = source + plane_row (layout->pixels, 1, search.top) + search.left;
-  search.best.vector = pack_vector (SHRT_MIN, SHRT_MIN);
+  search.best.vector = NO_VECTOR;
   search.best.cost = INT_MAX;
   return search;
 }

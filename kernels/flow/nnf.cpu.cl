@@ -1,3 +1,4 @@
 /* nnf.cl with a row per work-item, comparing four pixels at a time. */
 #define WHOLE_ROWS
+#define ONE_LANE
 #include "kernels/flow/nnf.cl"

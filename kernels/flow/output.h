@@ -1,8 +1,11 @@
-/* Resamples the field and its confidence onto the user's grid (see grid.h), and leaves partial sums
+/* Resamples the field and its doubt onto the user's grid (see grid.h), and leaves partial sums
  * of the vectors' lengths. A work-item has a span of one row of the grid. */
 #include "kernels/flow/grid.h"
 #include "kernels/flow/level.h"
 #include "kernels/flow/resample.h"
+
+/* Confidence is 1 / (1 + doubt). A cell's doubt grows by the step between the vectors blended here. */
+#define DOUBT_PER_STEP 1.0f
 
 /* Writes the first @count lanes. */
 INLINE void
@@ -28,7 +31,7 @@ store_cells (global float *vectors, global float *confidence, floats u, floats v
 }
 
 kernel void
-flow_output (global const float *field, global const float *cell_confidence, global float *vectors,
+flow_output (global const float *field, global const float *doubts, global float *vectors,
     global float *confidence, global float *lengths, OclFlowLevel level, OclFlowGrid grid, float step)
 {
   int item = get_global_id (0), y = get_global_id (1);
@@ -42,12 +45,13 @@ flow_output (global const float *field, global const float *cell_confidence, glo
     Footprint pixels = footprint_at (level.pixels, OCL_FIELD_CHANNELS, step, x, y);
     Footprint cells = footprint_at (level.cells, 1, step * (1.0f / OCL_FLOW_CELL), x, y);
     /* Adding zero turns a negative zero into a plain one. */
-    floats u = resample (field + OCL_FIELD_U * level.pixels.pitch, &pixels) * scale + 0.0f;
-    floats v = resample (field + OCL_FIELD_V * level.pixels.pitch, &pixels) * scale + 0.0f;
+    Corners us = load_corners (field + OCL_FIELD_U * level.pixels.pitch, &pixels), vs = load_corners (field + OCL_FIELD_V * level.pixels.pitch, &pixels);
+floats u = blend_corners (us, &pixels) * scale + 0.0f, v = blend_corners (vs, &pixels) * scale + 0.0f;
+floats doubt = resample (doubts, &cells) + DOUBT_PER_STEP * (float) grid.scale * (corner_spread (us) + corner_spread (vs));
     int cell = y * grid.width + x;
 
     store_cells (vectors + 2 * cell, confidence + cell, u, v,
-        limit (resample (cell_confidence, &cells), 0.0f, 1.0f), grid.width - x);
+        limit (inverse (1.0f + doubt), 0.0f, 1.0f), grid.width - x);
     length += count_from (x) < grid.width ? root (u * u + v * v) : 0.0f;
   }
   lengths[span_number (item, y, grid.width)] = sum_lanes (length);

@@ -117,17 +117,20 @@ patch_cost (global const ushort *a, global const ushort *b, int pitch, int size)
   return sum;
 }
 
-/* The nearest integer, for values within any picture's size. */
-INLINE int
-round_to_int (float value)
+/* The cost of each wanted lane's patches, which start at the given indices. Other lanes cost 0. */
+INLINE ints
+patch_costs (global const ushort *a, ints a_indices, global const ushort *b, ints b_indices,
+    int pitch, int size, ints wanted)
 {
-  return (int) (value + (value < 0.0f ? -0.5f : 0.5f));
-}
+  union
+  {
+    ints all;
+    int lanes[LANES];
+  } from = { a_indices }, to = { b_indices }, costs = { 0 };
 
-INLINE int
-distance_between (int a, int b)
-{
-  return max (a - b, b - a);
+  EACH_LANE_WHERE (lane, wanted)
+    costs.lanes[lane] = patch_cost (a + from.lanes[lane], b + to.lanes[lane], pitch, size);
+  return costs.all;
 }
 
 #endif

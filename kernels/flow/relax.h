@@ -1,34 +1,21 @@
-/* One step of the solver. A work-item has a span of one row. */
-#include "kernels/flow/level.h"
-#include "kernels/image/lanes.h"
+/* One step of the solver, for one pixel per work-item. From the second step on, @next holds the field
+ * of two steps back, and is overwritten. */
+#include "kernels/flow/solver.h"
 
 kernel void
-flow_relax (global const float *system, global const float *older, global const float *field, global float *next,
-    OclPlane pixels, float momentum)
+flow_relax (global const float *system, global const float *field, global float *next, OclPlane pixels, int step)
 {
-  int item = get_global_id (0), y = get_global_id (1);
-  int pitch = pixels.pitch;
+  int x = get_global_id (0), y = get_global_id (1), pitch = pixels.pitch;
 
-  if (y >= pixels.height)
+  if (x >= pixels.width || y >= pixels.height)
     return;
 
   int row = plane_row (pixels, OCL_FIELD_CHANNELS, y);
-  FOR_SPAN (x, item, pixels.width, LANES) {
-    global const float *at = system + plane_row (pixels, OCL_SYSTEM_CHANNELS, y) + x;
-    global const float *here = field + row + x;
-    global const float *above = field + plane_nearest_row (pixels, OCL_FIELD_CHANNELS, y - 1) + x;
-    global const float *below = field + plane_nearest_row (pixels, OCL_FIELD_CHANNELS, y + 1) + x;
-    floats left = count_from (x) > 0 ? load_floats (at + OCL_SYSTEM_LINK_RIGHT * pitch - 1) : 0.0f;
-    floats right = load_floats (at + OCL_SYSTEM_LINK_RIGHT * pitch);
-    floats up = y > 0 ? load_floats (at + (OCL_SYSTEM_LINK_DOWN - OCL_SYSTEM_CHANNELS) * pitch) : 0.0f;
-    floats down = load_floats (at + OCL_SYSTEM_LINK_DOWN * pitch);
-    floats su = load_floats (at + OCL_SYSTEM_T_U * pitch) + (left * load_floats (here - 1) + right * load_floats (here + 1)) + (up * load_floats (above) + down * load_floats (below));
-    floats sv = load_floats (at + OCL_SYSTEM_T_V * pitch) + (left * load_floats (here + pitch - 1) + right * load_floats (here + pitch + 1)) + (up * load_floats (above + pitch) + down * load_floats (below + pitch));
-    floats uv = load_floats (at + OCL_SYSTEM_M_UV * pitch);
-
-    store_floats (next + row + x, blend (load_floats (older + row + x), load_floats (at + OCL_SYSTEM_M_UU * pitch) * su + uv * sv, momentum));
-    store_floats (next + row + pitch + x, blend (load_floats (older + row + pitch + x), load_floats (at + OCL_SYSTEM_M_VV * pitch) * sv + uv * su, momentum));
-  }
-  FILL_APRON (next + row, item, pixels.width);
-  FILL_APRON (next + row + pitch, item, pixels.width);
+  store_vector (next + row + x, pitch,
+      relax (load_equation (system, pixels, x, y), load_vector (field + row + x - 1, pitch), load_vector (field + row + x + 1, pitch),
+          load_vector (field + plane_nearest_row (pixels, OCL_FIELD_CHANNELS, y - 1) + x, pitch),
+          load_vector (field + plane_nearest_row (pixels, OCL_FIELD_CHANNELS, y + 1) + x, pitch),
+          load_vector ((step > 0 ? next : field) + row + x, pitch), momentum_of (step)));
+  FILL_APRON (next + row, x, pixels.width);
+  FILL_APRON (next + row + pitch, x, pixels.width);
 }

@@ -1,19 +1,19 @@
 /* The candidates of one PatchMatch pass, and what they cost.
  *
- * A pass has two rounds of CANDIDATES each: propagation, then a search around the best so far. It
+ * A pass has two rounds of OCL_FLOW_CANDIDATES each: propagation, then a search around the best so far. It
  * reads only the pass before, and a round's candidates do not depend on one another, so they may be
  * tried in any order or at once. Of equal costs the earlier wins. */
 #ifndef OCL_KERNELS_FLOW_SEARCH_H
 #define OCL_KERNELS_FLOW_SEARCH_H
 
-#include "kernels/flow/cell.h"
-
-#define CANDIDATES 8
+#include "kernels/flow/cells.h"
+#include "kernels/flow/prior.h"
+#include "kernels/flow/resample.h"
 
 /* Per pixel of distance from the prior, and per 64 features: enough to hold a patch still on an edge
  * or a repeating pattern, too little to hide a real match. */
-#define STRAY_COST 40
-#define STRAY_LIMIT 8
+#define STRAY_COST 20
+#define STRAY_LIMIT 24
 
 /* What a pass reads besides the pictures. */
 typedef struct
@@ -21,115 +21,160 @@ typedef struct
   global const int *matches; /* of the pass before */
   global const float *coarse_field, *coarse_samples, *coarse_fit;
   global const float *last_fit;
+  global const float *samples; /* their priors, after the first pass */
 } Hints;
 
 typedef struct
 {
-  int vector, cost, prior;
+  ints vector, cost;
+  floats prior_u, prior_v;
+  ints prior; /* the nearest vector allowed */
 } Match;
 
-INLINE int
-candidate_cost (const OclFlowLevel *level, const Cell *cell, int vector, int prior)
+/* INT_MAX for a vector that is @known already: most neighbours agree. */
+INLINE ints
+candidate_cost (const OclFlowLevel *level, const Cells *cell, ints vector, ints prior, ints known)
 {
-  int u = vector_u (vector), v = vector_v (vector);
-  int stray = distance_between (u, vector_u (prior)) + distance_between (v, vector_v (prior));
+  ints u = vector_u (vector), v = vector_v (vector), wanted = cell->exists & (vector != known);
+  ints stray = distance_between (u, vector_u (prior)) + distance_between (v, vector_v (prior));
+  ints penalty = limit_ints (stray, 0, STRAY_LIMIT) * (STRAY_COST * level->patch * level->patch) >> 6;
 
-  return cell_cost (level, cell, u, v) +
-      (min (stray, (int) STRAY_LIMIT) * (int) STRAY_COST * level->patch * level->patch >> 6);
+  return wanted ? cells_cost (level, cell, u, v, wanted) + penalty : INT_MAX;
+}
+
+/* Component @c of the vector that the coarser level expects. Only the forward direction has a dense
+ * field. */
+INLINE floats
+inherit_prior (const OclFlowLevel *level, const Cells *cell, const Hints *hints, int c)
+{
+  OclPlane pixels = level->coarse_pixels, cells = level->coarse_cells;
+
+  if (pixels.width == 0)
+    return 0.0f;
+  if (cell->direction) {
+    Footprint around = footprint_at (cells, OCL_FIT_CHANNELS, 0.5f, LANE (cell->x, 0), cell->y);
+    return 2.0f * resample (hints->coarse_fit + (cells.height * OCL_FIT_CHANNELS + OCL_FIT_U + c) * cells.pitch, &around);
+  }
+
+  global const float *values = hints->coarse_field + c * pixels.pitch;
+  return gather_floats (values + plane_nearest_row (pixels, OCL_FIELD_CHANNELS, 2 * cell->y), 2 * cell->x) +
+      gather_floats (values + plane_nearest_row (pixels, OCL_FIELD_CHANNELS, 2 * cell->y + 1) + 1, 2 * cell->x);
 }
 
 /* The match that a pass starts from. The first pass has none, and takes its first candidate. */
 INLINE Match
-starting_match (const OclFlowLevel *level, const OclFlowPass *pass, const Cell *cell, const Hints *hints)
+starting_match (const OclFlowLevel *level, const OclFlowPass *pass, const Cells *cell, const Hints *hints)
 {
+  OclPlane cells = level->cells;
   Match match;
 
   if (pass->index == 0) {
-    match.prior = cell_limit (cell,
-        round_to_int (cell_prior (level, cell, hints->coarse_field, hints->coarse_fit, 0)),
-        round_to_int (cell_prior (level, cell, hints->coarse_field, hints->coarse_fit, 1)));
-    match.vector = pack_vector (SHRT_MIN, SHRT_MIN);
+    match.vector = NO_VECTOR;
     match.cost = INT_MAX;
+    match.prior_u = inherit_prior (level, cell, hints, 0);
+    match.prior_v = inherit_prior (level, cell, hints, 1);
+settle_prior (&match.prior_u, &match.prior_v);
   } else {
-    global const int *before = hints->matches +
-        cell_index (level->cells, OCL_MATCH_CHANNELS, cell->direction, cell->x, cell->y);
-    match.vector = before[OCL_MATCH_VECTOR * level->cells.pitch];
-    match.cost = before[OCL_MATCH_COST * level->cells.pitch];
-    match.prior = before[OCL_MATCH_PRIOR * level->cells.pitch];
+    global const int *before = hints->matches + cells_row (cells, OCL_MATCH_CHANNELS, cell->direction, cell->y) + LANE (cell->x, 0);
+    global const float *sample = hints->samples + cells_row (cells, OCL_SAMPLE_CHANNELS, cell->direction, cell->y) + LANE (cell->x, 0);
+    match.vector = load_ints (before + OCL_MATCH_VECTOR * cells.pitch);
+    match.cost = load_ints (before + OCL_MATCH_COST * cells.pitch);
+    match.prior_u = load_floats (sample + OCL_SAMPLE_PRIOR_U * cells.pitch);
+    match.prior_v = load_floats (sample + OCL_SAMPLE_PRIOR_V * cells.pitch);
   }
+  match.prior = cells_limit (cell, round_to_ints (match.prior_u), round_to_ints (match.prior_v));
   return match;
-}
-
-INLINE int
-scaled_candidate (const Cell *cell, global const float *u, int pitch, float scale)
-{
-  return cell_limit (cell, round_to_int (u[0] * scale), round_to_int (u[pitch] * scale));
 }
 
 /* The first pass propagates from the coarser level: the prior, rest, the last frame's motion, the
  * fit, and the four nearest matches, which keep small things that the fit passed over. */
-INLINE int
-inherited_candidate (const OclFlowLevel *level, const OclFlowPass *pass, const Cell *cell,
-    const Hints *hints, int prior, int k)
+INLINE ints
+inherited_candidate (const OclFlowLevel *level, const OclFlowPass *pass, const Cells *cell,
+    const Hints *hints, ints prior, int k)
 {
-  OclPlane coarse = level->coarse_cells;
+  OclPlane plane = level->coarse_cells;
+  global const float *row;
+  ints x = cell->x >> 1;
+  float scale = 2.0f;
 
   if (k == 1)
     return 0;
-  if (k == 2 && pass->has_history)
-    return scaled_candidate (cell,
-        hints->last_fit + cell_index (level->cells, OCL_FIT_CHANNELS, cell->direction, cell->x, cell->y),
-        level->cells.pitch, 1.0f);
-  if (k < 3 || coarse.width == 0)
+  if (k == 2 && pass->has_history) {
+    plane = level->cells;
+    row = hints->last_fit + cells_row (plane, OCL_FIT_CHANNELS, cell->direction, cell->y);
+    x = cell->x;
+    scale = 1.0f;
+  } else if (k < 3 || plane.width == 0) {
     return prior;
-  if (k == 3)
-    return scaled_candidate (cell,
-        hints->coarse_fit + cell_index (coarse, OCL_FIT_CHANNELS, cell->direction, cell->x / 2, cell->y / 2),
-        coarse.pitch, 2.0f);
-  return scaled_candidate (cell,
-      hints->coarse_samples +
-          cell_index (coarse, OCL_SAMPLE_CHANNELS, cell->direction, (cell->x - 1 + (k & 1) * 2) >> 1,
-              (cell->y - 1 + (k & 2)) >> 1),
-      coarse.pitch, 2.0f);
+  } else if (k == 3) {
+    row = hints->coarse_fit + cells_row (plane, OCL_FIT_CHANNELS, cell->direction, cell->y >> 1);
+  } else {
+    row = hints->coarse_samples + cells_row (plane, OCL_SAMPLE_CHANNELS, cell->direction, (cell->y - 1 + (k & 2)) >> 1);
+    x = limit_ints ((cell->x - 1 + (k & 1) * 2) >> 1, 0, plane.width - 1);
+  }
+  /* Both planes start with U and V. */
+  return cells_limit (cell, round_to_ints (gather_near_floats (row, x) * scale),
+      round_to_ints (gather_near_floats (row + plane.pitch, x) * scale));
 }
 
 /* Later passes propagate from the four next cells and four far ones. */
-INLINE int
-neighbour_candidate (const OclFlowLevel *level, const OclFlowPass *pass, const Cell *cell,
-    const Hints *hints, int k)
+INLINE ints
+neighbour_candidate (const OclFlowLevel *level, const OclFlowPass *pass, const Cells *cell, const Hints *hints, int k)
 {
   int distance = k < 4 ? 1 : pass->jump;
-  int vector = hints->matches[cell_index (level->cells, OCL_MATCH_CHANNELS, cell->direction,
-      cell->x + step_x (k) * distance, cell->y + step_y (k) * distance)];
+  ints vector = load_ints (hints->matches + cells_row (level->cells, OCL_MATCH_CHANNELS, cell->direction, cell->y + step_y (k) * distance) +
+      LANE (cell->x, 0) + step_x (k) * distance);
 
-  return cell_limit (cell, vector_u (vector), vector_v (vector));
+  return cells_limit (cell, vector_u (vector), vector_v (vector));
 }
 
 /* Four steps of one pixel from @centre, and four random ones within a radius that halves. */
-INLINE int
-search_candidate (const OclFlowLevel *level, const OclFlowPass *pass, const Cell *cell, int centre, int k)
+INLINE ints
+search_candidate (const OclFlowPass *pass, const Cells *cell, ints centre, int k)
 {
-  int u = vector_u (centre), v = vector_v (centre);
+  ints u = vector_u (centre), v = vector_v (centre);
 
   if (k < 4)
-    return cell_limit (cell, u + step_x (k), v + step_y (k));
+    return cells_limit (cell, u + step_x (k), v + step_y (k));
 
-  int radius = max (pass->radius >> (k - 4), 1);
-  uint bits = random_bits (pass->random, cell->x, cell->y, cell->direction * CANDIDATES + k);
-  return pack_vector (
-      random_between (bits, max (u - radius, cell->low_u), min (u + radius, cell->high_u)),
-      random_between (bits >> 16, max (v - radius, cell->low_v), min (v + radius, cell->high_v)));
+  int radius = pass->radius >> (k - 4);
+  ints low = cells_limit (cell, u - radius, v - radius), high = cells_limit (cell, u + radius, v + radius);
+  uints bits = random_bits (pass->random, cell->x, cell->y, cell->direction * OCL_FLOW_CANDIDATES + k);
+  return pack_vector (random_between (bits, vector_u (low), vector_u (high)),
+      random_between (bits >> 16, vector_v (low), vector_v (high)));
+}
+
+/* Candidate @k of a round that starts from @match. */
+INLINE ints
+candidate_of (const OclFlowLevel *level, const OclFlowPass *pass, const Cells *cell, const Hints *hints, const Match *match, int round, int k)
+{
+  if (round > 0)
+    return search_candidate (pass, cell, match->vector, k);
+  if (pass->index > 0)
+    return neighbour_candidate (level, pass, cell, hints, k);
+  return inherited_candidate (level, pass, cell, hints, match->prior, k);
 }
 
 INLINE void
-store_match (const OclFlowLevel *level, const Cell *cell, global int *matches, Match match)
+keep_better (Match *best, ints vector, ints cost)
 {
-  global int *at =
-      matches + cell_index (level->cells, OCL_MATCH_CHANNELS, cell->direction, cell->x, cell->y);
+  best->vector = cost < best->cost ? vector : best->vector;
+  best->cost = cost < best->cost ? cost : best->cost;
+}
 
-  at[OCL_MATCH_VECTOR * level->cells.pitch] = match.vector;
-  at[OCL_MATCH_COST * level->cells.pitch] = match.cost;
-  at[OCL_MATCH_PRIOR * level->cells.pitch] = match.prior;
+INLINE void
+store_match (const OclFlowLevel *level, const OclFlowPass *pass, int x, int row, const Match *match, global int *matches, global float *samples)
+{
+  OclPlane cells = level->cells;
+  global int *at = matches + plane_row (cells, OCL_MATCH_CHANNELS, row) + x;
+  global float *sample = samples + plane_row (cells, OCL_SAMPLE_CHANNELS, row) + x;
+
+  store_ints (at + OCL_MATCH_VECTOR * cells.pitch, match->vector);
+  store_ints (at + OCL_MATCH_COST * cells.pitch, match->cost);
+  if (pass->index == 0) {
+    store_floats (sample + OCL_SAMPLE_PRIOR_U * cells.pitch, match->prior_u);
+    store_floats (sample + OCL_SAMPLE_PRIOR_V * cells.pitch, match->prior_v);
+  }
 }
 
 #endif

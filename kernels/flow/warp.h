@@ -27,20 +27,10 @@ cubic_weights (floats t)
 INLINE floats
 filter_row (global const ushort *luma, ints indices, Four weights)
 {
-#if LANES == 1
-  global const ushort *at = luma + indices;
-  Four pixels = { at[0], at[1], at[2], at[3] };
-#else
-  typedef int stored_int __attribute__ ((aligned (1), may_alias));
-  ints early = 0, late = 0;
+  Quad pixels = gather_quad (luma, indices);
 
-  UNROLLED EACH_LANE (lane) {
-    early[lane] = *(global const stored_int *) (luma + indices[lane]);
-    late[lane] = *(global const stored_int *) (luma + indices[lane] + 2);
-  }
-  Four pixels = { to_floats (early & 0xffff), to_floats (early >> 16 & 0xffff), to_floats (late & 0xffff), to_floats (late >> 16 & 0xffff) };
-#endif
-  return pixels.first * weights.first + pixels.second * weights.second + pixels.third * weights.third + pixels.fourth * weights.fourth;
+  return to_floats (pixels.first) * weights.first + to_floats (pixels.second) * weights.second +
+      to_floats (pixels.third) * weights.third + to_floats (pixels.fourth) * weights.fourth;
 }
 
 /* Luma in 0...255 at the nearest position inside the picture. */

@@ -2,10 +2,11 @@
  *
  * A body walks along a row of a plane, LANES elements at a time, with the types `floats` and `ints`.
  * By default there is one lane and a work-item has one element. A CPU program defines WHOLE_ROWS:
- * then the lanes fill a register and a work-item has a whole row.
+ * then the lanes fill a register and a work-item has a whole row. With ONE_LANE as well, it walks
+ * that row an element at a time.
  *
  * The result of a comparison is 1 in one lane and -1 in several, so it may only feed ?:, &, | and
- * any_lane(). The arithmetic is additions and multiplications that are never fused, which every
+ * lane_bits(). The arithmetic is additions and multiplications that are never fused, which every
  * device rounds alike, so that a near tie falls the same way on all of them. */
 #ifndef OCL_KERNELS_IMAGE_LANES_H
 #define OCL_KERNELS_IMAGE_LANES_H
@@ -15,13 +16,19 @@
 #pragma OPENCL FP_CONTRACT OFF
 
 #ifdef WHOLE_ROWS
+#define SPAN 0x8000 /* longer than any row */
+#else
+#define SPAN 1
+#endif
+
+#if defined(WHOLE_ROWS) && !defined(ONE_LANE)
 
 #define LANES OCL_VECTOR_WIDTH
-#define SPAN 0x8000 /* longer than any row */
 #define LANE(values, lane) (values)[lane]
 
 typedef float floats __attribute__ ((ext_vector_type (LANES)));
 typedef int ints __attribute__ ((ext_vector_type (LANES)));
+typedef uint uints __attribute__ ((ext_vector_type (LANES)));
 
 /* Vectors in memory, at any address. */
 typedef float stored_floats __attribute__ ((ext_vector_type (LANES), aligned (1), may_alias));
@@ -35,11 +42,11 @@ typedef uchar stored_uchars __attribute__ ((ext_vector_type (LANES), aligned (1)
 #else
 
 #define LANES 1
-#define SPAN 1
 #define LANE(values, lane) (values)
 
 typedef float floats;
 typedef int ints;
+typedef uint uints;
 typedef float stored_floats;
 typedef int stored_ints;
 typedef ushort stored_ushorts;
@@ -49,6 +56,7 @@ typedef uchar stored_uchars;
 #define REINTERPRET(values, type) REINTERPRET_##type (values)
 #define REINTERPRET_floats as_float
 #define REINTERPRET_ints as_int
+#define REINTERPRET_uints as_uint
 
 #endif
 
@@ -104,6 +112,18 @@ store_floats (global float *at, floats values)
 }
 
 INLINE ints
+load_ints (global const int *at)
+{
+  return *(global const stored_ints *) at;
+}
+
+INLINE void
+store_ints (global int *at, ints values)
+{
+  *(global stored_ints *) at = values;
+}
+
+INLINE ints
 load_ushorts (global const ushort *at)
 {
   return CONVERT (*(global const stored_ushorts *) at, ints);
@@ -128,6 +148,13 @@ to_ints (floats values)
   return CONVERT (values, ints);
 }
 
+/* Halves round away from zero. */
+INLINE ints
+round_to_ints (floats values)
+{
+  return to_ints (values + (values < 0.0f ? -0.5f : 0.5f));
+}
+
 /* In 0...255. */
 INLINE floats
 load_luma (global const ushort *at)
@@ -146,19 +173,33 @@ count_from (int x)
   return lanes + x;
 }
 
+/* A bit for each lane where @condition holds, the first lane's lowest. */
 INLINE int
-any_lane (ints condition)
+lane_bits (ints condition)
 {
 #if LANES == 1
   return condition;
+#elif LANES == 16 && defined(__AVX512DQ__)
+  return __builtin_ia32_cvtd2mask512 (condition);
+#elif LANES == 8 && defined(__AVX__)
+  return __builtin_ia32_movmskps256 (REINTERPRET (condition, floats));
 #else
-  int found = 0;
+  int bits = 0;
 
   UNROLLED EACH_LANE (lane)
-    found |= condition[lane];
-  return found;
+    bits |= condition[lane] & 1 << lane;
+  return bits;
 #endif
 }
+
+/* Visits the lanes where @condition holds. */
+#if LANES == 1
+#define EACH_LANE_WHERE(lane, condition) for (int lane = 0; lane < (condition); lane++)
+#else
+#define EACH_LANE_WHERE(lane, condition) \
+  for (int remaining = lane_bits (condition), lane; \
+       remaining != 0 && (lane = __builtin_ctz (remaining), 1); remaining &= remaining - 1)
+#endif
 
 INLINE float
 sum_lanes (floats values)
@@ -187,6 +228,19 @@ INLINE floats
 limit (floats values, float low, float high)
 {
   return lesser (greater (values, low), high);
+}
+
+INLINE ints
+limit_ints (ints values, ints low, ints high)
+{
+  values = values > low ? values : low;
+  return values < high ? values : high;
+}
+
+INLINE ints
+distance_between (ints a, ints b)
+{
+  return a > b ? a - b : b - a;
 }
 
 INLINE floats
@@ -249,7 +303,17 @@ gather_floats (global const float *row, ints indices)
   return values;
 }
 
-/* The same where no index is below the first, or LANES or more above it. */
+INLINE ints
+gather_ints (global const int *row, ints indices)
+{
+  ints values = 0;
+
+  UNROLLED EACH_LANE (lane)
+    LANE (values, lane) = row[LANE (indices, lane)];
+  return values;
+}
+
+/* gather_floats() where no index is below the first, or LANES or more above it. */
 INLINE floats
 gather_near_floats (global const float *row, ints indices)
 {
@@ -260,15 +324,47 @@ gather_near_floats (global const float *row, ints indices)
 #endif
 }
 
-/* Fills the apron beside the part of a row that work-item @item has just written. */
-#define FILL_APRON(row, item, width) \
+typedef struct
+{
+  ints first, second, third, fourth;
+} Quad;
+
+/* Four consecutive elements from each index. */
+INLINE Quad
+gather_quad (global const ushort *row, ints indices)
+{
+#if LANES == 1
+  Quad quad = { row[indices], row[indices + 1], row[indices + 2], row[indices + 3] };
+#else
+  typedef int stored_pair __attribute__ ((aligned (1), may_alias));
+  ints early = 0, late = 0;
+
+  if (lane_bits (indices != count_from (indices[0])) == 0) {
+    /* Smooth motion keeps neighbours side by side. */
+    global const ushort *at = row + indices[0];
+    return (Quad) { load_ushorts (at), load_ushorts (at + 1), load_ushorts (at + 2), load_ushorts (at + 3) };
+  }
+  UNROLLED EACH_LANE (lane) {
+    early[lane] = *(global const stored_pair *) (row + indices[lane]);
+    late[lane] = *(global const stored_pair *) (row + indices[lane] + 2);
+  }
+  Quad quad = { early & 0xffff, early >> 16 & 0xffff, late & 0xffff, late >> 16 & 0xffff };
+#endif
+  return quad;
+}
+
+/* Repeats a row's first element before it, its last after it, or both. */
+#define FILL_APRON_SIDES(row, width, before, after) \
   do { \
-    if ((item) == 0) \
+    if (before) \
       for (int apron = 1; apron <= OCL_PLANE_APRON; apron++) \
         (row)[-apron] = (row)[0]; \
-    if ((item) == ((width) - 1) / SPAN) \
+    if (after) \
       for (int apron = 0; apron < OCL_PLANE_APRON; apron++) \
         (row)[(width) + apron] = (row)[(width) - 1]; \
   } while (0)
+
+/* Fills the apron beside the part of a row that work-item @item has just written. */
+#define FILL_APRON(row, item, width) FILL_APRON_SIDES (row, width, (item) == 0, (item) == ((width) - 1) / SPAN)
 
 #endif

@@ -5,7 +5,7 @@
 
 /* Gradients well above this many levels per pixel count by their direction alone, which makes
  * matching blind to exposure; those below it, which are mostly noise, count for little. */
-#define FEATURE_KNEE 4.0f
+#define FEATURE_KNEE 2.5f
 
 /* Component @c of consecutive pixels, in 0...255. It must not be subsampled. */
 INLINE floats

@@ -15,6 +15,9 @@
  * as parallax and blur grow with it. */
 #define TOLERANCE 0.75f
 #define TOLERANCE_PER_PIXEL 0.05f
+/* Polishing narrows it to this, plus a few times the mean miss of the points that agree. */
+#define LEAST_TOLERANCE 0.2f
+#define TOLERANCE_PER_SCATTER 3.0f
 /* In squared pixels. Keeps the slopes at zero where the points lie on a line. */
 #define RIDGE 1e-3
 
@@ -65,13 +68,20 @@ solve (const Moments *sums)
     (gfloat) v_per_x, (gfloat) v_per_y, (gfloat) (v - v_per_x * x - v_per_y * y) };
 }
 
+static inline gfloat
+squared_miss (const Motion *motion, const OclCameraPoint *point)
+{
+  gfloat miss_u = motion->u + motion->ux * point->x + motion->uy * point->y - point->u;
+  gfloat miss_v = motion->v + motion->vx * point->x + motion->vy * point->y - point->v;
+
+  return miss_u * miss_u + miss_v * miss_v;
+}
+
 /* Tukey's biweight of the point's miss, times its own weight. */
 static inline gfloat
 agreement (const Motion *motion, const OclCameraPoint *point, gfloat per_squared_miss)
 {
-  gfloat miss_u = motion->u + motion->ux * point->x + motion->uy * point->y - point->u;
-  gfloat miss_v = motion->v + motion->vx * point->x + motion->vy * point->y - point->v;
-  gfloat share = 1 - (miss_u * miss_u + miss_v * miss_v) * per_squared_miss;
+  gfloat share = 1 - squared_miss (motion, point) * per_squared_miss;
 
   share = 0.5f * (share + fabsf (share));
   return point->weight * share * share;
@@ -121,6 +131,28 @@ choose_tolerance (const OclCameraPoint *points, guint n_points)
   return (gfloat) n_points / sum;
 }
 
+/* Fits the points that agree with @motion, and narrows @tolerance to their scatter. */
+static gboolean
+polish (const OclCameraPoint *points, guint n_points, Motion *motion, gfloat *tolerance)
+{
+  gfloat per_squared_miss = 1 / (*tolerance * *tolerance), scatter = 0;
+  Moments sums = { 0 };
+
+  for (guint i = 0; i < n_points; i++) {
+    gfloat weight = agreement (motion, &points[i], per_squared_miss);
+
+    add_point (&sums, &points[i], weight);
+    scatter += weight * sqrtf (squared_miss (motion, &points[i]));
+  }
+  if (!(sums.one > 0))
+    return FALSE;
+
+  *motion = solve (&sums);
+  *tolerance =
+      MIN (*tolerance, LEAST_TOLERANCE + TOLERANCE_PER_SCATTER * scatter / (gfloat) sums.one);
+  return TRUE;
+}
+
 void
 ocl_camera_fit (const OclCameraPoint *points, guint n_points, gfloat camera[6])
 {
@@ -128,15 +160,11 @@ ocl_camera_fit (const OclCameraPoint *points, guint n_points, gfloat camera[6])
 
   if (n_points > 0) {
     gfloat tolerance = choose_tolerance (points, n_points);
-    gfloat per_squared_miss = 1 / (tolerance * tolerance);
 
-    motion = find_consensus (points, n_points, per_squared_miss);
+    motion = find_consensus (points, n_points, 1 / (tolerance * tolerance));
     for (guint round = 0; round < POLISH_ROUNDS; round++) {
-      Moments sums = { 0 };
-      for (guint i = 0; i < n_points; i++)
-        add_point (&sums, &points[i], agreement (&motion, &points[i], per_squared_miss));
-      if (sums.one > 0)
-        motion = solve (&sums);
+      if (!polish (points, n_points, &motion, &tolerance))
+        break;
     }
   }
 

@@ -7,12 +7,16 @@
 #define DEFAULT_PATCH_SIZE 8
 /* Smaller patches match anywhere. */
 #define MIN_PATCH_SIZE 4
-/* The top level is the last whose shorter side has this many pixels. */
-#define TOP_SIDE 20
+/* Levels are added until the longer side is under this, or the shorter would not hold a patch. */
+#define TOP_LENGTH 64
+#define TOP_SIDE 8
 /* A frame is not halved before matching if its shorter side would fall below this. */
 #define FINEST_SIDE 64
 /* Scene cuts are judged on the finest level with at most this many cells. */
 #define CUT_CELLS 1500
+/* Levels of no more cells than this are searched all over, and the others within this radius. */
+#define SMALL_CELLS 300
+#define SEARCH_RADIUS 16
 
 /* The work on one level. */
 typedef struct
@@ -29,9 +33,9 @@ typedef struct
 } Recipe;
 
 static const Recipe recipes[] = {
-  [OCL_FLOW_QUALITY_FAST] = { 1, { { 2, 1, 0 }, { 2, 1, 0 }, { 3, 1, 0 } } },
-  [OCL_FLOW_QUALITY_BALANCED] = { 1, { { 2, 3, 1 }, { 3, 2, 1 }, { 4, 2, 1 } } },
-  [OCL_FLOW_QUALITY_BEST] = { 0, { { 3, 4, 2 }, { 4, 4, 2 }, { 6, 4, 2 } } },
+  [OCL_FLOW_QUALITY_FAST] = { 1, { { 2, 1, 1 }, { 2, 1, 1 }, { 6, 1, 1 } } },
+  [OCL_FLOW_QUALITY_BALANCED] = { 1, { { 2, 3, 2 }, { 3, 2, 2 }, { 6, 2, 2 } } },
+  [OCL_FLOW_QUALITY_BEST] = { 0, { { 3, 4, 4 }, { 4, 4, 4 }, { 8, 3, 3 } } },
 };
 
 typedef struct
@@ -64,17 +68,31 @@ motion_load (OclMatcher *matcher, guint slot, const OclFrame *frame)
   ocl_pyramid_build (((Motion *) matcher)->pyramids[slot], frame);
 }
 
+static guint
+count_passes (const Motion *motion, const Effort *effort, OclPlane cells)
+{
+  if (motion->params.iterations > 0)
+    return motion->params.iterations;
+  /* A small frame has only levels that would be coarse in a large one. */
+  if (cells.width * cells.height <= SMALL_CELLS)
+    return recipes[motion->params.quality].efforts[2].passes;
+  return effort->passes;
+}
+
 static void
 match_cells (Motion *motion, OclFlowWork *work, guint index, const OclMatchStep *step, guint passes)
 {
-  static const gint jumps[] = { 3, 6, 2, 12 };
+  static const gint jumps[] = { 3, 6, 2, 8 };
   OclPlane pixels = work->level.pixels;
 
   for (guint i = 0; i < passes; i++) {
     OclFlowPass pass = {
       .index = (gint) i,
       .jump = jumps[(i + 3) % G_N_ELEMENTS (jumps)],
-      .radius = index == motion->top ? MAX (pixels.width, pixels.height) : 16,
+      .radius =
+          index == motion->top || work->level.cells.width * work->level.cells.height <= SMALL_CELLS
+          ? MAX (pixels.width, pixels.height)
+          : SEARCH_RADIUS,
       .random = ocl_matcher_mix_seed (motion->params.seed, i * OCL_PYRAMID_MAX_LEVELS + index),
       .has_history = step->has_history,
     };
@@ -122,8 +140,7 @@ motion_match (OclMatcher *matcher, const OclMatchStep *step, OclFlowOutput *outp
     work.fields[0] = work.fields[1];
     work.fields[1] = work.coarse_field;
 
-    match_cells (motion, &work, index, step,
-        motion->params.iterations > 0 ? motion->params.iterations : effort->passes);
+    match_cells (motion, &work, index, step, count_passes (motion, effort, work.level.cells));
     refine_pixels (motion, &work, effort);
   }
 
@@ -169,7 +186,8 @@ choose_levels (Motion *motion)
   motion->finest = MAX (motion->finest, ocl_matcher_count_halvings (params));
 
   motion->top = motion->finest;
-  while (side >> (motion->top + 1) >= TOP_SIDE)
+  while (MAX (params->width, params->height) >> motion->top >= TOP_LENGTH &&
+      side >> (motion->top + 1) >= TOP_SIDE)
     motion->top++;
 
   gint cells = params->width * params->height / (OCL_FLOW_CELL * OCL_FLOW_CELL);
@@ -212,7 +230,7 @@ allocate_buffers (Motion *motion, GError **error)
              ocl_flow_get_pixels_size (finest.pixels, 1), error) &&
       allocate (motion, &scratch->system, "refinement",
           ocl_flow_get_pixels_size (finest.pixels, OCL_SYSTEM_CHANNELS), error) &&
-      allocate (motion, &scratch->confidence, "cell confidence",
+      allocate (motion, &scratch->doubts, "doubts",
           ocl_flow_get_pixels_size (finest.cells, 1), error);
 }
 

@@ -24,6 +24,8 @@ typedef enum
   N_KERNELS,
 } Kernel;
 
+static const OclRowsProgram program = { "flow/nnf", "flow/nnf.cpu", "flow/nnf" };
+
 static const gchar *const kernel_names[N_KERNELS] = { "nnf_colour", "nnf_start", "nnf_improve",
   "nnf_total", "nnf_output" };
 
@@ -162,8 +164,9 @@ ocl_nnf_matcher_new (
   };
 
   for (guint i = 0; i < N_KERNELS; i++) {
-    nnf->kernels[i] = ocl_rows_kernel_new (
-        ocl_stream_get_context (stream), family, "flow/nnf", kernel_names[i], error);
+    OclKernelDesc desc = ocl_rows_describe_kernel (program, family, kernel_names[i]);
+
+    nnf->kernels[i] = ocl_kernel_new (ocl_stream_get_context (stream), &desc, error);
     if (nnf->kernels[i] == NULL)
       return NULL;
   }

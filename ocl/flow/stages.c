@@ -1,7 +1,5 @@
 #include "ocl/flow/stages.h"
 
-#define SPECTRAL_RADIUS 0.99f
-
 typedef enum
 {
   KERNEL_MATCH,
@@ -10,7 +8,7 @@ typedef enum
   KERNEL_DENSIFY,
   KERNEL_WARP,
   KERNEL_LINEARISE,
-  KERNEL_RELAX,
+  KERNEL_SOLVE,
   KERNEL_MEDIAN,
   KERNEL_ASSESS,
   KERNEL_OUTPUT,
@@ -18,7 +16,7 @@ typedef enum
 } Kernel;
 
 static const gchar *const kernel_names[N_KERNELS] = { "flow_match", "flow_check", "flow_fit",
-  "flow_densify", "flow_warp", "flow_linearise", "flow_relax", "flow_median", "flow_assess",
+  "flow_densify", "flow_warp", "flow_linearise", "flow_solve", "flow_median", "flow_assess",
   "flow_output" };
 
 struct _OclFlowStages
@@ -50,6 +48,30 @@ ocl_flow_level_make (const OclPyramidLevel *level, const OclPyramidLevel *coarse
   return made;
 }
 
+static OclKernelDesc
+describe_kernel (const OclDevice *device, OclFamily family, Kernel kernel)
+{
+  static const OclRowsProgram program = { "flow/motion", "flow/motion.cpu", "flow/motion.gpu" };
+  OclKernelDesc desc = ocl_rows_describe_kernel (program, family, kernel_names[kernel]);
+
+  if (family == OCL_FAMILY_PORTABLE && kernel == KERNEL_SOLVE)
+    desc.name = "flow_relax";
+  if (family != OCL_FAMILY_GPU)
+    return desc;
+
+  desc.defines = device->nvidia_capability > 0 ? "-DNVIDIA_PTX" : NULL;
+  if (kernel == KERNEL_MATCH) {
+    desc.group[0] = OCL_FLOW_GPU_MATCH_GROUP_WIDTH;
+    desc.group[1] = OCL_FLOW_CANDIDATES;
+    desc.fixed_group = TRUE;
+  } else if (kernel == KERNEL_SOLVE) {
+    desc.group[0] = OCL_FLOW_GPU_SOLVE_GROUP_WIDTH;
+    desc.group[1] = OCL_FLOW_GPU_SOLVE_GROUP_HEIGHT;
+    desc.fixed_group = TRUE;
+  }
+  return desc;
+}
+
 OclFlowStages *
 ocl_flow_stages_new (OclStream *stream, OclFamily family, GError **error)
 {
@@ -59,8 +81,9 @@ ocl_flow_stages_new (OclStream *stream, OclFamily family, GError **error)
   stages->stream = stream;
   stages->family = family;
   for (guint i = 0; i < N_KERNELS; i++) {
-    stages->kernels[i] =
-        ocl_rows_kernel_new (context, family, "flow/motion", kernel_names[i], error);
+    OclKernelDesc desc = describe_kernel (ocl_context_get_device (context), family, i);
+
+    stages->kernels[i] = ocl_kernel_new (context, &desc, error);
     if (stages->kernels[i] == NULL)
       return NULL;
   }
@@ -148,26 +171,30 @@ system_arg (const OclFlowWork *work)
   return pixels_arg (work->system, work->level.pixels, OCL_SYSTEM_CHANNELS);
 }
 
-/* Makes buffers[index] the newest. */
+/* Makes the second of two buffers the newest. */
 static void
-promote (OclBuffer **buffers, guint index)
+promote (OclBuffer **buffers)
 {
-  OclBuffer *newest = buffers[index];
+  OclBuffer *newest = buffers[1];
 
-  buffers[index] = buffers[0];
+  buffers[1] = buffers[0];
   buffers[0] = newest;
 }
 
 void
 ocl_flow_stages_match (OclFlowStages *stages, OclFlowWork *work, const OclFlowPass *pass)
 {
-  ocl_launch (stages->stream, stages->kernels[KERNEL_MATCH], over_cells (stages, work),
+  OclRange range = over_cells (stages, work);
+
+  if (stages->family == OCL_FAMILY_GPU)
+    range.y *= OCL_FLOW_CANDIDATES;
+  ocl_launch (stages->stream, stages->kernels[KERNEL_MATCH], range,
       ocl_pyramid_level_features_arg (work->source), ocl_pyramid_level_features_arg (work->target),
       coarse_field_arg (work),
       cells_arg (work->coarse_samples, work->level.coarse_cells, OCL_SAMPLE_CHANNELS),
       coarse_fit_arg (work), fit_arg (work), matches_arg (work, 0), matches_arg (work, 1),
-      OCL_STRUCT (work->level), OCL_STRUCT (*pass));
-  promote (work->matches, 1);
+      samples_arg (work), OCL_STRUCT (work->level), OCL_STRUCT (*pass));
+  promote (work->matches);
 }
 
 void
@@ -176,8 +203,7 @@ ocl_flow_stages_check (OclFlowStages *stages, OclFlowWork *work)
   ocl_launch (stages->stream, stages->kernels[KERNEL_CHECK], over_cells (stages, work),
       ocl_pyramid_level_features_arg (work->source), ocl_pyramid_level_features_arg (work->target),
       ocl_pyramid_level_luma_arg (work->source), ocl_pyramid_level_luma_arg (work->target),
-      coarse_field_arg (work), coarse_fit_arg (work), matches_arg (work, 0), samples_arg (work),
-      OCL_STRUCT (work->level));
+      matches_arg (work, 0), samples_arg (work), OCL_STRUCT (work->level));
 }
 
 void
@@ -211,17 +237,42 @@ ocl_flow_stages_linearise (OclFlowStages *stages, OclFlowWork *work)
       fit_arg (work), system_arg (work), OCL_STRUCT (work->level));
 }
 
+static gint
+divide_up (gint value, gint divisor)
+{
+  return (value + divisor - 1) / divisor;
+}
+
 void
 ocl_flow_stages_solve (OclFlowStages *stages, OclFlowWork *work)
 {
-  gfloat momentum = 1, squared = SPECTRAL_RADIUS * SPECTRAL_RADIUS;
+  OclKernel *kernel = stages->kernels[KERNEL_SOLVE];
+  OclPlane pixels = work->level.pixels;
 
-  for (guint step = 0; step < OCL_FLOW_SOLVER_STEPS; step++) {
-    ocl_launch (stages->stream, stages->kernels[KERNEL_RELAX], over (stages, work->level.pixels),
-        system_arg (work), field_arg (work, step > 0 ? 1 : 0), field_arg (work, 0),
-        field_arg (work, 1), OCL_STRUCT (work->level.pixels), OCL_FLOAT (momentum));
-    promote (work->fields, 1);
-    momentum = 1 / (1 - squared * (step == 0 ? 0.5f : 0.25f * momentum));
+  if (stages->family == OCL_FAMILY_CPU) {
+    /* Tiles of equal width share out evenly among threads. */
+    gint columns = divide_up (pixels.width, OCL_FLOW_CPU_TILE_WIDTH);
+    gint tile_width = divide_up (pixels.width, columns * OCL_PLANE_ALIGNMENT) * OCL_PLANE_ALIGNMENT;
+
+    ocl_launch (stages->stream, kernel,
+        OCL_RANGE (columns, divide_up (pixels.height, OCL_FLOW_CPU_TILE_HEIGHT)), system_arg (work),
+        field_arg (work, 0), field_arg (work, 1), OCL_STRUCT (pixels), OCL_INT (tile_width));
+    promote (work->fields);
+  } else if (stages->family == OCL_FAMILY_GPU) {
+    gsize columns = divide_up (pixels.width, OCL_FLOW_GPU_TILE_WIDTH),
+          rows = divide_up (pixels.height, OCL_FLOW_GPU_TILE_HEIGHT);
+
+    ocl_launch (stages->stream, kernel,
+        OCL_RANGE (
+            columns * OCL_FLOW_GPU_SOLVE_GROUP_WIDTH, rows * OCL_FLOW_GPU_SOLVE_GROUP_HEIGHT),
+        system_arg (work), field_arg (work, 0), field_arg (work, 1), OCL_STRUCT (pixels));
+    promote (work->fields);
+  } else {
+    for (guint step = 0; step < OCL_FLOW_SOLVER_STEPS; step++) {
+      ocl_launch (stages->stream, kernel, over (stages, pixels), system_arg (work),
+          field_arg (work, 0), field_arg (work, 1), OCL_STRUCT (pixels), OCL_INT (step));
+      promote (work->fields);
+    }
   }
 }
 
@@ -229,9 +280,9 @@ void
 ocl_flow_stages_median (OclFlowStages *stages, OclFlowWork *work)
 {
   ocl_launch (stages->stream, stages->kernels[KERNEL_MEDIAN], over (stages, work->level.pixels),
-      ocl_pyramid_level_luma_arg (work->source), warped_arg (work), field_arg (work, 0),
-      fit_arg (work), field_arg (work, 1), OCL_STRUCT (work->level));
-  promote (work->fields, 1);
+      ocl_pyramid_level_luma_arg (work->source), system_arg (work), field_arg (work, 0),
+      field_arg (work, 1), OCL_STRUCT (work->level.pixels));
+  promote (work->fields);
 }
 
 void
@@ -241,7 +292,7 @@ ocl_flow_stages_assess (OclFlowStages *stages, OclFlowWork *work, const OclPyram
   ocl_launch (stages->stream, stages->kernels[KERNEL_ASSESS], over (stages, work->level.cells),
       ocl_pyramid_level_luma_arg (source), ocl_pyramid_level_luma_arg (target),
       OCL_STRUCT (source->plane), field_arg (work, 0), fit_arg (work),
-      pixels_arg (work->confidence, work->level.cells, 1), output->costs, OCL_STRUCT (work->level),
+      pixels_arg (work->doubts, work->level.cells, 1), output->costs, OCL_STRUCT (work->level),
       OCL_INT (output->grid.scale));
 }
 
@@ -252,7 +303,7 @@ ocl_flow_stages_output (OclFlowStages *stages, OclFlowWork *work, const OclFlowT
 
   ocl_launch (stages->stream, stages->kernels[KERNEL_OUTPUT],
       ocl_rows_get_range (stages->family, grid->width, grid->height), field_arg (work, 0),
-      pixels_arg (work->confidence, work->level.cells, 1), output->vectors, output->confidence,
+      pixels_arg (work->doubts, work->level.cells, 1), output->vectors, output->confidence,
       output->lengths, OCL_STRUCT (work->level), OCL_STRUCT (*grid),
       OCL_FLOAT ((gfloat) grid->size / (gfloat) grid->scale));
 }

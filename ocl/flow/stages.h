@@ -18,7 +18,7 @@ typedef struct
   OclBuffer *coarse_samples, *coarse_fit, *coarse_field; /* any buffers at the top level */
   OclBuffer *matches[2];
   OclBuffer *fields[2];
-  OclBuffer *warped, *system, *confidence;
+  OclBuffer *warped, *system, *doubts;
 } OclFlowWork;
 
 static inline gsize

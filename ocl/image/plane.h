@@ -43,13 +43,13 @@ ocl_rows_count_spans (OclFamily family, gint width, gint rows)
   return ocl_rows_get_range (family, width, rows).x * rows;
 }
 
-/* Kernel @name of @program, or for the CPU family of the variant that takes whole rows. */
-static inline OclKernel *
-ocl_rows_kernel_new (OclContext *context, OclFamily family, const gchar *program, const gchar *name,
-    GError **error)
+/* A program's name in each family. */
+typedef const gchar *OclRowsProgram[OCL_N_FAMILIES];
+
+static inline OclKernelDesc
+ocl_rows_describe_kernel (const OclRowsProgram program, OclFamily family, const gchar *name)
 {
-  g_autofree gchar *variant = g_strconcat (program, family == OCL_FAMILY_CPU ? ".cpu" : "", NULL);
-  OclKernelDesc desc = { .program = variant, .name = name };
+  OclKernelDesc desc = { .program = program[family], .name = name };
 
   if (family == OCL_FAMILY_GPU) {
     /* A warp reads one row, and four rows share their neighbours in the cache. */
@@ -57,5 +57,5 @@ ocl_rows_kernel_new (OclContext *context, OclFamily family, const gchar *program
     desc.group[1] = 4;
     desc.group[2] = 1;
   }
-  return ocl_kernel_new (context, &desc, error);
+  return desc;
 }

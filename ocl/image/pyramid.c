@@ -1,6 +1,6 @@
 #include "ocl/image/pyramid.h"
 
-#define PROGRAM "image/pyramid"
+static const OclRowsProgram program = { "image/pyramid", "image/pyramid.cpu", "image/pyramid" };
 
 struct _OclPyramid
 {
@@ -47,7 +47,9 @@ ocl_pyramid_new (OclStream *stream, const OclPyramidParams *params, GError **err
   pyramid->stream = stream;
   pyramid->params = *params;
   for (guint i = 0; i < G_N_ELEMENTS (kernels); i++) {
-    *kernels[i].kernel = ocl_rows_kernel_new (context, params->family, PROGRAM, kernels[i].name, error);
+    OclKernelDesc desc = ocl_rows_describe_kernel (program, params->family, kernels[i].name);
+
+*kernels[i].kernel = ocl_kernel_new (context, &desc, error);
     if (*kernels[i].kernel == NULL)
       return NULL;
   }

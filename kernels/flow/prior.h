@@ -1,0 +1,30 @@
+/* What a level takes over from the coarser one. */
+#ifndef OCL_KERNELS_FLOW_PRIOR_H
+#define OCL_KERNELS_FLOW_PRIOR_H
+
+
+#include "kernels/image/lanes.h"
+
+/* Motion below this many pixels is within the coarser level's noise. */
+#define DEAD_ZONE 0.4f
+
+/* Takes motion that the coarser level could not have measured as rest. Where there is texture this
+ * level finds it again; on a blank wall it would double from level to level. */
+INLINE void
+settle_prior (floats *u, floats *v)
+{
+  ints moves = *u * *u + *v * *v >= DEAD_ZONE * DEAD_ZONE;
+
+  *u = moves ? *u : 0.0f;
+  *v = moves ? *v : 0.0f;
+}
+
+
+/* Whether the coarser level saw no motion. */
+INLINE ints
+is_at_rest ( floats u, floats v)
+{
+  return (u == 0.0f) & (v == 0.0f) ;
+}
+
+#endif

@@ -1,0 +1,77 @@
+/* The arithmetic of the solver, which its three kernels share so that they agree to the bit.
+ *
+ * It is Jacobi's method with Chebyshev's acceleration: a step reads only the two before it, so pixels
+ * may be done in any order, and a tile with a halo as wide as the number of steps needs no other. */
+#ifndef OCL_KERNELS_FLOW_SOLVER_H
+#define OCL_KERNELS_FLOW_SOLVER_H
+
+#include "kernels/flow/level.h"
+#include "kernels/image/lanes.h"
+
+/* The squared spectral radius that the steps are tuned for. Near 1 they reach far across smooth
+ * areas, which is where the error lies. */
+#define SQUARED_RADIUS 0.994f
+
+typedef struct
+{
+  floats u, v;
+} Vector;
+
+/* A pixel's part of the system. */
+typedef struct
+{
+  floats uu, uv, vv, u, v, left, right, up, down;
+} Equation;
+
+INLINE Equation
+load_equation (global const float *system, OclPlane pixels, int x, int y)
+{
+  global const float *at = system + plane_row (pixels, OCL_SYSTEM_CHANNELS, y) + x;
+  int pitch = pixels.pitch;
+  Equation equation = { load_floats (at + OCL_SYSTEM_M_UU * pitch), load_floats (at + OCL_SYSTEM_M_UV * pitch),
+    load_floats (at + OCL_SYSTEM_M_VV * pitch), load_floats (at + OCL_SYSTEM_T_U * pitch), load_floats (at + OCL_SYSTEM_T_V * pitch),
+    count_from (x) > 0 ? load_floats (at + OCL_SYSTEM_LINK_RIGHT * pitch - 1) : 0.0f,
+    load_floats (at + OCL_SYSTEM_LINK_RIGHT * pitch),
+    y > 0 ? load_floats (at + (OCL_SYSTEM_LINK_DOWN - OCL_SYSTEM_CHANNELS) * pitch) : 0.0f,
+    load_floats (at + OCL_SYSTEM_LINK_DOWN * pitch) };
+
+  return equation;
+}
+
+INLINE Vector
+load_vector (global const float *at, int pitch)
+{
+  Vector vector = { load_floats (at), load_floats (at + pitch) };
+
+  return vector;
+}
+
+INLINE void
+store_vector (global float *at, int pitch, Vector vector)
+{
+  store_floats (at, vector.u);
+  store_floats (at + pitch, vector.v);
+}
+
+/* How far a step goes from the vector two steps back towards Jacobi's. */
+INLINE float
+momentum_of (int step)
+{
+  floats momentum = 1.0f;
+
+  for (int i = 0; i < step; i++)
+    momentum = inverse (1.0f - SQUARED_RADIUS * (i == 0 ? 0.5f : 0.25f) * momentum);
+  return LANE (momentum, 0);
+}
+
+INLINE Vector
+relax (Equation equation, Vector left, Vector right, Vector up, Vector down, Vector older, float momentum)
+{
+  floats u = equation.u + (equation.left * left.u + equation.right * right.u) + (equation.up * up.u + equation.down * down.u);
+  floats v = equation.v + (equation.left * left.v + equation.right * right.v) + (equation.up * up.v + equation.down * down.v);
+  Vector next = { blend (older.u, equation.uu * u + equation.uv * v, momentum), blend (older.v, equation.vv * v + equation.uv * u, momentum) };
+
+  return next;
+}
+
+#endif
