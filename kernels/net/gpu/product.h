@@ -146,6 +146,18 @@ add_slices (local const float4 *sums, int pixel, int quad, Affine affine)
   return total * affine.scale + affine.bias;
 }
 
+INLINE void
+load_addends (float4 *addends, global const float *restrict residual, int start, int first_row,
+    int rows, const NetProduct *conv, bool is_half)
+{
+#pragma unroll
+  for (int i = 0; i < FINISH_COUNT; i++) {
+    int row = min (first_row + i * FINISH_STRIDE, rows - 1);
+
+    addends[i] = load_quad (residual, start + row * conv->residual.pixel_stride, is_half);
+  }
+}
+
 /* The whole group calls this, each work-item after it has written its sums. */
 INLINE void
 finish_tile (local const float4 *sums, Affine affine, global const float *restrict residual,
@@ -166,13 +178,12 @@ finish_tile (local const float4 *sums, Affine affine, global const float *restri
   for (int i = 0; i < FINISH_COUNT; i++)
     addends[i] = 0.0f;
   if (conv->plain_output && conv->has_residual && first_row < rows) {
-#pragma unroll
-    for (int i = 0; i < FINISH_COUNT; i++) {
-      int row = min (first_row + i * FINISH_STRIDE, rows - 1);
-
-      addends[i] =
-          load_quad (residual, residual_start + row * conv->residual.pixel_stride, INPUT_HALF);
-    }
+    /* The type is settled outside the loop, where a branch would have each load wait for the last.
+     */
+    if (conv->residual.is_half)
+      load_addends (addends, residual, residual_start, first_row, rows, conv, true);
+    else
+      load_addends (addends, residual, residual_start, first_row, rows, conv, false);
   }
   barrier (CLK_LOCAL_MEM_FENCE);
 

@@ -12,7 +12,14 @@
 #if HALF_ARITHMETIC
 #pragma OPENCL EXTENSION cl_khr_fp16 : enable
 typedef half4 Quad;
-#define TO_QUAD(chunk) as_half4 (chunk)
+
+/* NVIDIA's compiler, on which this is tested, lacks as_half4(). */
+typedef union
+{
+  Chunk chunk;
+  Quad quad;
+} Bits;
+#define TO_QUAD(bits) ((Bits){ bits }).quad
 #elif INPUT_HALF
 typedef float4 Quad;
 #define TO_QUAD(chunk) unpack_quad (chunk)

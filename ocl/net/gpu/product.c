@@ -54,10 +54,7 @@ ocl_product_describe (
 static gboolean
 has_plain_output (const OclStep *step, const OclProductShape *shape)
 {
-  const OclView *residual = &step->inputs[1];
-
-  if (step->n_inputs > 1 &&
-      (!ocl_gpu_view_is_aligned (residual, 4) || residual->is_half != shape->is_half))
+  if (step->n_inputs > 1 && !ocl_gpu_view_is_aligned (&step->inputs[1], 4))
     return FALSE;
   return ocl_gpu_prefer_clip (step->activation).kind == NET_ACTIVATION_CLIP &&
       ocl_gpu_view_is_aligned (&step->output, 4) && shape->group_outputs % 4 == 0;

@@ -32,7 +32,7 @@ test_layer_get_step (const TestLayer *layer)
     .n_inputs = layer->residual ? 2 : 1,
     .inputs = {
       get_view (layer, layer->inputs, layer->height, layer->width, layer->half_input),
-      get_view (layer, layer->outputs, height, width, layer->half_input),
+      get_view (layer, layer->outputs, height, width, layer->half_output),
     },
     .output = get_view (layer, layer->outputs, height, width, layer->half_output),
     .window = { layer->kernel[0], layer->kernel[1], layer->stride, layer->stride, layer->dilation,

@@ -10,7 +10,7 @@ typedef struct
   gboolean residual;
   /* Channels of another tensor on either side of each pixel, as in a concatenation. */
   gint margin;
-  gboolean half_input, half_output; /* the residual is stored as the input is */
+  gboolean half_input, half_output; /* the residual is stored as the output is */
   NetActivation activation;
 } TestLayer;
 
