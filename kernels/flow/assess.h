@@ -41,7 +41,7 @@ flow_assess (global const ushort *source_frame, global const ushort *target_fram
 
     ints frame_column = column * scale;
     floats luma = 0.0f;
-    UNROLLED EACH_LANE (lane)
+    UNROLL EACH_LANE (lane)
       LANE (luma, lane) = source_frame[plane_row (frame, 1, frame_line) + LANE (frame_column, lane)];
     floats other = sample_cubic (target_frame, frame, to_floats (frame_column) + u * (float) scale, (float) frame_line + v * (float) scale);
     cost += count_from (x) < cells.width ? magnitude (other - luma * (1.0f / OCL_LUMA_ONE)) : 0.0f;

@@ -75,7 +75,7 @@ flow_linearise (global const ushort *source, global const float *warped, global 
   FOR_SPAN (x, item, pixels.width, LANES) {
     floats own[9], other[9], darkest = 0.0f;
 
-    UNROLLED for (int i = 0; i < 9; i++) {
+    UNROLL for (int i = 0; i < 9; i++) {
       int index = plane_nearest_row (pixels, 1, y + i / 3 - 1) + x + i % 3 - 1;
       own[i] = load_luma (source + index);
       other[i] = load_floats (warped + index);

@@ -29,7 +29,7 @@ flow_median (global const ushort *source, global const float *system, global con
     floats weights[MEDIAN_TAPS], us[MEDIAN_TAPS], vs[MEDIAN_TAPS];
     floats total = 0.0f, sum_u = 0.0f, sum_v = 0.0f;
 
-    UNROLLED for (int i = 0; i < MEDIAN_TAPS; i++) {
+    UNROLL for (int i = 0; i < MEDIAN_TAPS; i++) {
       int column = x + tap_x[i], line = y + tap_y[i];
       global const float *at = field + plane_nearest_row (pixels, OCL_FIELD_CHANNELS, line) + column;
       floats contrast = load_luma (source + plane_nearest_row (pixels, 1, line) + column) - luma;
@@ -45,7 +45,7 @@ flow_median (global const ushort *source, global const float *system, global con
 
     floats mean_u = sum_u * inverse (total), mean_v = sum_v * inverse (total);
     total = sum_u = sum_v = 0.0f;
-    UNROLLED for (int i = 0; i < MEDIAN_TAPS; i++) {
+    UNROLL for (int i = 0; i < MEDIAN_TAPS; i++) {
       floats du = us[i] - mean_u, dv = vs[i] - mean_v;
       floats weight = weights[i] * rough_inverse (MEDIAN_SPREAD * MEDIAN_SPREAD + du * du + dv * dv);
 

@@ -14,7 +14,7 @@ store_cells (global float *vectors, global float *confidence, floats u, floats v
   if (count >= LANES) {
     floats early = 0.0f, late = 0.0f;
 
-    UNROLLED EACH_LANE (lane) {
+    UNROLL EACH_LANE (lane) {
       LANE (early, lane) = lane & 1 ? LANE (v, lane / 2) : LANE (u, lane / 2);
       LANE (late, lane) = (LANES + lane) & 1 ? LANE (v, (LANES + lane) / 2) : LANE (u, (LANES + lane) / 2);
     }

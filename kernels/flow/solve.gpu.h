@@ -18,7 +18,7 @@ flow_solve (global const float *system, global const float *field, global float 
   Equation equations[COLUMN];
   Vector now[COLUMN], older[COLUMN];
 
-  UNROLLED for (int i = 0; i < COLUMN; i++) {
+  UNROLL for (int i = 0; i < COLUMN; i++) {
     int y = top + i;
 
     equations[i] = (Equation) { 0.0f };
@@ -33,13 +33,13 @@ flow_solve (global const float *system, global const float *field, global float 
   for (int step = 0; step < OCL_FLOW_SOLVER_STEPS; step++) {
     float momentum = momentum_of (step);
 
-    UNROLLED for (int i = 0; i < COLUMN; i++)
+    UNROLL for (int i = 0; i < COLUMN; i++)
       shared[first + i][column] = now[i];
     barrier (CLK_LOCAL_MEM_FENCE);
 
     Vector above = shared[max (first - 1, 0)][column];
     Vector last = shared[min (first + COLUMN, REGION_HEIGHT - 1)][column];
-    UNROLLED for (int i = 0; i < COLUMN; i++) {
+    UNROLL for (int i = 0; i < COLUMN; i++) {
       Vector relaxed = relax (equations[i], shared[first + i][left], shared[first + i][right], above,
           i + 1 < COLUMN ? now[(i + 1) % COLUMN] : last, older[i], momentum);
 
@@ -52,7 +52,7 @@ flow_solve (global const float *system, global const float *field, global float 
   if (column < OCL_FLOW_SOLVER_STEPS || column >= REGION_WIDTH - OCL_FLOW_SOLVER_STEPS || x >= pixels.width)
     return;
 
-  UNROLLED for (int i = 0; i < COLUMN; i++) {
+  UNROLL for (int i = 0; i < COLUMN; i++) {
     int in_tile = first + i - OCL_FLOW_SOLVER_STEPS;
 
     if (in_tile >= 0 && in_tile < OCL_FLOW_GPU_TILE_HEIGHT && top + i < pixels.height) {

@@ -67,9 +67,9 @@ typedef uchar stored_uchars;
 #define EACH_LANE(lane) for (int lane = 0; lane < LANES; lane++)
 
 #ifdef __clang__
-#define UNROLLED _Pragma ("unroll")
+#define UNROLL _Pragma ("unroll")
 #else
-#define UNROLLED
+#define UNROLL
 #endif
 
 /* Counts the work-items that have elements, row by row. */
@@ -168,7 +168,7 @@ count_from (int x)
 {
   ints lanes = 0;
 
-  UNROLLED EACH_LANE (lane)
+  UNROLL EACH_LANE (lane)
     LANE (lanes, lane) = lane;
   return lanes + x;
 }
@@ -186,7 +186,7 @@ lane_bits (ints condition)
 #else
   int bits = 0;
 
-  UNROLLED EACH_LANE (lane)
+  UNROLL EACH_LANE (lane)
     bits |= condition[lane] & 1 << lane;
   return bits;
 #endif
@@ -206,7 +206,7 @@ sum_lanes (floats values)
 {
   float sum = 0.0f;
 
-  UNROLLED EACH_LANE (lane)
+  UNROLL EACH_LANE (lane)
     sum += LANE (values, lane);
   return sum;
 }
@@ -298,7 +298,7 @@ gather_floats (global const float *row, ints indices)
 {
   floats values = 0.0f;
 
-  UNROLLED EACH_LANE (lane)
+  UNROLL EACH_LANE (lane)
     LANE (values, lane) = row[LANE (indices, lane)];
   return values;
 }
@@ -308,7 +308,7 @@ gather_ints (global const int *row, ints indices)
 {
   ints values = 0;
 
-  UNROLLED EACH_LANE (lane)
+  UNROLL EACH_LANE (lane)
     LANE (values, lane) = row[LANE (indices, lane)];
   return values;
 }
@@ -344,7 +344,7 @@ gather_quad (global const ushort *row, ints indices)
     global const ushort *at = row + indices[0];
     return (Quad) { load_ushorts (at), load_ushorts (at + 1), load_ushorts (at + 2), load_ushorts (at + 3) };
   }
-  UNROLLED EACH_LANE (lane) {
+  UNROLL EACH_LANE (lane) {
     early[lane] = *(global const stored_pair *) (row + indices[lane]);
     late[lane] = *(global const stored_pair *) (row + indices[lane] + 2);
   }

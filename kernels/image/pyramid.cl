@@ -25,7 +25,7 @@ load_component (global const uchar *frame, const OclFrameLayout *layout, int c, 
   } else if (step == 4) {
     values = *(global const stored_ints *) at;
   } else {
-    UNROLLED EACH_LANE (lane)
+    UNROLL EACH_LANE (lane)
       values[lane] = at[lane * step] | at[lane * step + 1] << 8;
   }
   return layout->is_wide ? to_floats (values & 0xffff) * (1.0f / 256) : to_floats (values & 0xff);
@@ -94,7 +94,7 @@ pyramid_halve (global const ushort *source, OclPlane from, global ushort *target
   FOR_SPAN (x, item, to.width, LANES) {
     ints sum = 32;
 
-    UNROLLED for (int tap = -1; tap <= 2; tap++)
+    UNROLL for (int tap = -1; tap <= 2; tap++)
       sum += (tap == 0 || tap == 1 ? 3 : 1) *
           filter_pairs (source + plane_nearest_row (from, 1, 2 * y + tap) + 2 * x);
     store_ushorts (row + x, sum >> 6);

@@ -230,8 +230,8 @@ allocate_buffers (Motion *motion, GError **error)
              ocl_flow_get_pixels_size (finest.pixels, 1), error) &&
       allocate (motion, &scratch->system, "refinement",
           ocl_flow_get_pixels_size (finest.pixels, OCL_SYSTEM_CHANNELS), error) &&
-      allocate (motion, &scratch->doubts, "doubts",
-          ocl_flow_get_pixels_size (finest.cells, 1), error);
+      allocate (
+          motion, &scratch->doubts, "doubts", ocl_flow_get_pixels_size (finest.cells, 1), error);
 }
 
 static gboolean
