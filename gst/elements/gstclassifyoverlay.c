@@ -120,14 +120,14 @@ gst_classify_overlay_start (GstBaseTransform *base)
         (NULL));
 
   GST_CLASSIFY_OVERLAY (base)->painter = ocl_label_painter_new ();
-  return TRUE;
+  return GST_BASE_TRANSFORM_CLASS (gst_classify_overlay_parent_class)->start (base);
 }
 
 static gboolean
 gst_classify_overlay_stop (GstBaseTransform *base)
 {
   g_clear_pointer (&GST_CLASSIFY_OVERLAY (base)->painter, ocl_label_painter_free);
-  return TRUE;
+  return GST_BASE_TRANSFORM_CLASS (gst_classify_overlay_parent_class)->stop (base);
 }
 
 static void

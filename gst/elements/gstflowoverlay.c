@@ -119,7 +119,7 @@ static gboolean
 gst_flow_overlay_start (GstBaseTransform *base)
 {
   GST_FLOW_OVERLAY (base)->painter = ocl_flow_painter_new ();
-  return TRUE;
+  return GST_BASE_TRANSFORM_CLASS (gst_flow_overlay_parent_class)->start (base);
 }
 
 static gboolean
@@ -130,7 +130,7 @@ gst_flow_overlay_stop (GstBaseTransform *base)
   g_clear_pointer (&self->painter, ocl_flow_painter_free);
   ocl_snapshot_clear (&self->reference);
   ocl_snapshot_clear (&self->current);
-  return TRUE;
+  return GST_BASE_TRANSFORM_CLASS (gst_flow_overlay_parent_class)->stop (base);
 }
 
 static void

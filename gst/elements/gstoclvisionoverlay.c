@@ -2,6 +2,7 @@
 
 #include "gst/analyser/gstoclvisionbus.h"
 #include "gst/analyser/gstoclvisionlayout.h"
+#include "ocl/runtime/host.h"
 
 #define COMPOSITION GST_CAPS_FEATURE_META_GST_VIDEO_OVERLAY_COMPOSITION
 #define OVERLAY_CAPS \
@@ -19,6 +20,7 @@ static GstStaticPadTemplate src_template =
 typedef struct
 {
   GstVideoInfo info;
+  OclWorkers *workers;
   gboolean attaches; /* the output caps have the composition feature */
   gboolean must_ask; /* downstream has not been asked since the caps or the links changed */
   gboolean is_wanted; /* it said that it draws compositions */
@@ -138,6 +140,7 @@ typedef struct
   GstOclVisionOverlayFrame frame;
   OclFrameLayout layout;
   GstVideoFrame video;
+  OclWorkers *workers;
   OclSurface pixels;
   gboolean is_mapped, failed;
 } Frame;
@@ -166,6 +169,7 @@ gst_ocl_vision_overlay_frame_get_pixels (const GstOclVisionOverlayFrame *frame)
     self->layout.component[c].stride = GST_VIDEO_FRAME_COMP_STRIDE (&self->video, source);
   }
   ocl_surface_init (&self->pixels, &self->layout, (guint8 *const *) self->video.data, plane_of);
+  self->pixels.workers = self->workers;
   return &self->pixels;
 }
 
@@ -221,7 +225,7 @@ gst_ocl_vision_overlay_transform_ip (GstBaseTransform *base, GstBuffer *buffer)
   GstOclVisionOverlay *self = GST_OCL_VISION_OVERLAY (base);
   GstOclVisionOverlayPrivate *private = get_private (base);
   g_auto (OclCanvas) canvas = { 0 };
-  Frame frame = { .frame = { buffer, &private->info, &canvas } };
+  Frame frame = { .frame = { buffer, &private->info, &canvas }, .workers = private->workers };
   g_autoptr (GError) error = NULL;
   gsize extent;
 
@@ -251,6 +255,21 @@ gst_ocl_vision_overlay_transform_ip (GstBaseTransform *base, GstBuffer *buffer)
   return GST_FLOW_OK;
 }
 
+static gboolean
+gst_ocl_vision_overlay_start (GstBaseTransform *base)
+{
+  get_private (base)->workers = ocl_workers_acquire (ocl_host_get_cpu_count (OCL_HOST_ROOT));
+  get_private (base)->is_wanted = FALSE;
+  return TRUE;
+}
+
+static gboolean
+gst_ocl_vision_overlay_stop (GstBaseTransform *base)
+{
+  g_clear_pointer (&get_private (base)->workers, ocl_workers_release);
+  return TRUE;
+}
+
 static void
 gst_ocl_vision_overlay_class_init (GstOclVisionOverlayClass *klass)
 {
@@ -258,6 +277,8 @@ gst_ocl_vision_overlay_class_init (GstOclVisionOverlayClass *klass)
 
   gst_element_class_add_static_pad_template (GST_ELEMENT_CLASS (klass), &sink_template);
   gst_element_class_add_static_pad_template (GST_ELEMENT_CLASS (klass), &src_template);
+  transform_class->start = gst_ocl_vision_overlay_start;
+  transform_class->stop = gst_ocl_vision_overlay_stop;
   transform_class->transform_caps = gst_ocl_vision_overlay_transform_caps;
   transform_class->fixate_caps = gst_ocl_vision_overlay_fixate_caps;
   transform_class->set_caps = gst_ocl_vision_overlay_set_caps;

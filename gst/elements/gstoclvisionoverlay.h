@@ -1,5 +1,5 @@
 /* The base class of the elements that draw results. It blends into the frame, or attaches a
- * GstVideoOverlayComposition where downstream takes one. */
+ * GstVideoOverlayComposition where downstream takes one. Subclasses chain start and stop up. */
 #pragma once
 
 #include <gst/base/gstbasetransform.h>

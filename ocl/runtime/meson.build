@@ -7,6 +7,7 @@ engine_sources += files(
   'error.c',
   'host.c',
   'kernel.c',
+  'native/workers.c',
   'pool.c',
   'profile.c',
   'registry.c',
@@ -31,5 +32,5 @@ if opencl_dep.found()
 endif
 
 if config.get('HAVE_NATIVE')
-  engine_sources += files('native/native.c', 'native/targets.c', 'native/workers.c')
+  engine_sources += files('native/native.c', 'native/targets.c')
 endif

@@ -16,7 +16,7 @@
 /* A blob is real if its own motion is decisive at this share of its points; a plain thing shows it
  * only at its edges. About so many of a blob's points are checked. */
 #define MIN_MOVED 0.04f
-#define MAX_CHECKS 1024
+#define MAX_CHECKS 512
 
 /* How much of a new measurement a box and a velocity take on. */
 #define BOX_GAIN 0.6f

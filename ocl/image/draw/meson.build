@@ -1,9 +1,11 @@
 engine_sources += files(
+  'blit.c',
   'canvas.c',
   'flow-painter.c',
   'label-painter.c',
   'legend.c',
   'picture.c',
+  'stroke.c',
   'surface.c',
   'text.c',
   'warp.c',

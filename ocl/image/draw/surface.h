@@ -6,6 +6,7 @@
 
 #include "kernels/image/layout.h"
 #include "ocl/image/draw/picture.h"
+#include "ocl/runtime/native/workers.h"
 
 /* The channel of a sample that is alpha or padding. The others are the layout's components. */
 #define OCL_SURFACE_ALPHA 3
@@ -33,6 +34,7 @@ typedef struct
   gint n_planes;
   OclSurfacePlane planes[3];
   gint from_rgb[4][4]; /* per channel, as ocl_row_convert() takes them */
+  OclWorkers *workers; /* may be set, to share large jobs out */
 } OclSurface;
 
 /* Component c lies in @planes[@plane_of[c]], and its offset in @layout counts from there. */
@@ -44,6 +46,18 @@ void ocl_surface_init_for_picture (OclSurface *surface, OclPicture *picture);
 
 /* Whether the two hold their samples in the same order and colour space. */
 gboolean ocl_surface_has_format_of (const OclSurface *surface, const OclSurface *other);
+
+/* Runs @func over @count items, on the surface's workers if it has any and @pixels are many. */
+void ocl_surface_share_out (
+    const OclSurface *surface, OclWorkFunc func, gconstpointer data, guint count, gint64 pixels);
+
+/* @row and @sample count from the plane's start. */
+static inline guint8 *
+ocl_surface_get_address (
+    const OclSurface *surface, const OclSurfacePlane *plane, gint row, gint sample)
+{
+  return plane->data + (gsize) row * plane->stride + ((gsize) sample << surface->is_wide);
+}
 
 /* Everything that draws clips to the visible part. This stretches @picture over @box. */
 void ocl_surface_draw (const OclSurface *surface, const OclPicture *picture, OclBox box);

@@ -9,6 +9,11 @@
 #define FRACTION_BITS 4
 #define ONE (1 << FRACTION_BITS)
 
+/* Up to this many cells of a row move as one if their vectors are within so many pixels, which no
+ * eye tells apart. Longer runs would send more of the frame's edge through the slow loop. */
+#define MAX_RUN 8
+#define RUN_TOLERANCE 0.25f
+
 typedef guint8 Bytes __attribute__ ((vector_size (8)));
 typedef guint16 Words __attribute__ ((vector_size (16)));
 
@@ -36,6 +41,22 @@ get_corner (const OclSurface *surface, const OclSurfacePlane *plane)
       (gsize) extent.x * get_group_bytes (surface, plane);
 }
 
+typedef struct
+{
+  guint8 *target;
+  const guint8 *source;
+  gsize target_stride, source_stride, size;
+} Copy;
+
+static void
+copy_rows (gconstpointer data, guint64 first, guint64 end)
+{
+  const Copy *job = data;
+
+  for (gsize y = (gsize) first; y < end; y++)
+    memcpy (job->target + y * job->target_stride, job->source + y * job->source_stride, job->size);
+}
+
 gboolean
 ocl_snapshot_take (OclSnapshot *snapshot, const OclSurface *surface)
 {
@@ -54,7 +75,7 @@ ocl_snapshot_take (OclSnapshot *snapshot, const OclSurface *surface)
 
   if (snapshot->size != size) {
     g_free (snapshot->data);
-    snapshot->data = g_try_malloc0 (size + sizeof (Words));
+    snapshot->data = g_try_malloc0 (size + 2 * sizeof (Words));
     snapshot->size = size;
   }
   if (snapshot->data == NULL) {
@@ -68,10 +89,10 @@ ocl_snapshot_take (OclSnapshot *snapshot, const OclSurface *surface)
     OclBox extent = get_extent (surface, from);
 
     to->data = snapshot->data + offsets[p];
-    const guint8 *source = get_corner (surface, from);
-    guint8 *target = get_corner (copy, to);
-    for (gint y = 0; y < extent.height; y++, source += from->stride, target += to->stride)
-      memcpy (target, source, (gsize) extent.width * get_group_bytes (surface, from));
+    Copy job = { get_corner (copy, to), get_corner (surface, from), to->stride, from->stride,
+      (gsize) extent.width * get_group_bytes (surface, from) };
+    ocl_surface_share_out (
+        surface, copy_rows, &job, extent.height, (gint64) surface->width * surface->height);
   }
   return TRUE;
 }
@@ -83,16 +104,20 @@ ocl_snapshot_clear (OclSnapshot *snapshot)
   *snapshot = (OclSnapshot){ 0 };
 }
 
-/* The samples of a plane that lie on one lattice: all of them, or in YUY2 luma or one chroma. */
+/* The samples of a plane that lie on one lattice: all of them, or in YUY2 the luma or the chroma.
+ */
 typedef struct
 {
+  const OclField *field;
+  const gint *edges; /* the first column of each cell of a row, and the end */
   guint8 *target;
   const guint8 *source;
   gsize target_stride, source_stride;
   gint columns, rows, source_columns, source_rows;
   gint step; /* bytes from one column to the next */
-  gint size; /* bytes of a column that belong to the lattice */
   gint pixel_width, pixel_height; /* of a column and a row */
+  Bytes mask; /* the bytes of a row that belong to the lattice */
+  gboolean is_sparse; /* not all do */
   gboolean is_wide;
 } Lattice;
 
@@ -101,38 +126,73 @@ typedef struct
   gint x, y; /* in sixteenths */
 } Shift;
 
+/* Eight samples, of 8 or 10 bits. */
 static inline Words
-load_words (const guint8 *bytes)
+load_samples (const guint8 *samples, gboolean is_wide)
 {
-  Bytes vector;
+  Bytes bytes;
+  Words words;
 
-  memcpy (&vector, bytes, sizeof vector);
-  return __builtin_convertvector(vector, Words);
+  if (is_wide) {
+    memcpy (&words, samples, sizeof words);
+    return (G_BYTE_ORDER == G_LITTLE_ENDIAN ? words : words << 8 | words >> 8) >> 6;
+  }
+  memcpy (&bytes, samples, sizeof bytes);
+  return __builtin_convertvector(bytes, Words);
 }
 
-/* For a block of bytes that is inside the source. It may write up to seven bytes too many to the
- * right, which the next block then puts right. */
-static inline void
-move_block_fast (const Lattice *lattice, OclBox block, Shift shift)
+/* In sixteenths of an 8-bit sample, or quarters of a 10-bit one. */
+static inline Words
+mix_across (const guint8 *samples, gsize step, guint16 right, gboolean is_wide)
 {
-  const guint16 right = shift.x & (ONE - 1), left = ONE - right;
-  const guint16 lower = shift.y & (ONE - 1), upper = ONE - lower;
-  const gsize source_stride = lattice->source_stride, target_stride = lattice->target_stride;
-  const gsize step = lattice->step;
+  Words sum = load_samples (samples, is_wide) * (guint16) (ONE - right) +
+      load_samples (samples + step, is_wide) * right;
+  return is_wide ? sum >> 2 : sum;
+}
 
-  for (gsize i = 0; i < block.width * step; i += sizeof (Bytes)) {
-    const guint8 *source = lattice->source +
-        (block.y + (shift.y >> FRACTION_BITS)) * source_stride +
-        (block.x + (shift.x >> FRACTION_BITS)) * step + i;
-    guint8 *target = lattice->target + block.y * target_stride + block.x * step + i;
-    Words above = load_words (source) * left + load_words (source + step) * right;
+/* @values are in 256ths of an 8-bit sample. */
+static inline void
+store_samples (guint8 *samples, Words values, const Bytes *mask, gboolean is_wide)
+{
+  if (is_wide) {
+    Words words = (values + 32) & 0xffc0;
+    words = G_BYTE_ORDER == G_LITTLE_ENDIAN ? words : words << 8 | words >> 8;
+    memcpy (samples, &words, sizeof words);
+    return;
+  }
+
+  Bytes old, bytes = __builtin_convertvector((values + 128) >> 8, Bytes);
+  if (mask != NULL) {
+    memcpy (&old, samples, sizeof old);
+    bytes = (bytes & *mask) | (old & ~*mask);
+  }
+  memcpy (samples, &bytes, sizeof bytes);
+}
+
+/* For a block that is inside the source. It may write up to seven samples too many to the right,
+ * which the next block then puts right. The last two arguments are constants at each call. */
+static inline __attribute__ ((always_inline)) void
+move_block_fast (
+    const Lattice *lattice, OclBox block, Shift shift, gboolean is_wide, gboolean is_sparse)
+{
+  const guint16 right = shift.x & (ONE - 1), lower = shift.y & (ONE - 1), upper = ONE - lower;
+  const gsize source_stride = lattice->source_stride, target_stride = lattice->target_stride;
+  const gsize step = lattice->step, width = block.width * step;
+  const guint8 *first_source = lattice->source +
+      (block.y + (shift.y >> FRACTION_BITS)) * source_stride +
+      (block.x + (shift.x >> FRACTION_BITS)) * step;
+  guint8 *first_target = lattice->target + block.y * target_stride + block.x * step;
+  const Bytes mask = lattice->mask;
+
+  for (gsize i = 0; i < width; i += sizeof (Bytes) << is_wide) {
+    const guint8 *source = first_source + i;
+    guint8 *target = first_target + i;
+    Words above = mix_across (source, step, right, is_wide);
 
     for (gint y = 0; y < block.height; y++, target += target_stride) {
       source += source_stride;
-      Words below = load_words (source) * left + load_words (source + step) * right;
-      Words sum = (above * upper + below * lower + ONE * ONE / 2) >> 2 * FRACTION_BITS;
-      Bytes result = __builtin_convertvector(sum, Bytes);
-      memcpy (target, &result, sizeof result);
+      Words below = mix_across (source, step, right, is_wide);
+      store_samples (target, above * upper + below * lower, is_sparse ? &mask : NULL, is_wide);
       above = below;
     }
   }
@@ -144,6 +204,7 @@ load_sample (const guint8 *sample, gboolean is_wide)
   return is_wide ? sample[0] | (guint) sample[1] << 8 : sample[0];
 }
 
+/* For any block: the source's edges are repeated. */
 static void
 move_block (const Lattice *lattice, OclBox block, Shift shift)
 {
@@ -161,7 +222,10 @@ move_block (const Lattice *lattice, OclBox block, Shift shift)
       gint second = CLAMP (column + 1, 0, last) * lattice->step;
       guint8 *target = lattice->target + y * lattice->target_stride + (gsize) x * lattice->step;
 
-      for (gint i = 0; i < lattice->size; i += 1 + is_wide) {
+      for (gint i = 0; i < lattice->step; i += 1 + is_wide) {
+        if (lattice->mask[i] == 0)
+          continue;
+
         guint top = load_sample (above + first + i, is_wide) * (ONE - right) +
             load_sample (above + second + i, is_wide) * right;
         guint bottom = load_sample (below + first + i, is_wide) * (ONE - right) +
@@ -194,13 +258,6 @@ get_offset (const OclField *field, gint column, gint row)
   return (OclPoint){ -vector[0], -vector[1] };
 }
 
-static inline gint
-round_shift (gfloat shift)
-{
-  const gfloat most = 1 << 20;
-  return fabsf (shift) < most ? (gint) (shift + copysignf (0.5f, shift)) : 0;
-}
-
 /* The first column or row of the lattice whose centre is past @edge, a position in pixels. */
 static inline gint
 find_edge (gfloat edge, gint pixels, gint count)
@@ -208,74 +265,108 @@ find_edge (gfloat edge, gint pixels, gint count)
   return ocl_field_clamp_index (edge / (gfloat) pixels + 0.5f, count + 1);
 }
 
-static void
-warp_lattice (const Lattice *lattice, const OclField *field, const gint *edges)
+static gint
+get_top (const Lattice *lattice, gint row)
 {
-  const gboolean is_dense = lattice->size == lattice->step && !lattice->is_wide;
-  const gint spare = ((gint) sizeof (Bytes) - 2) / lattice->step + 1;
-  const OclPoint gain = { (gfloat) ONE / (gfloat) lattice->pixel_width,
-    (gfloat) ONE / (gfloat) lattice->pixel_height };
+  const OclField *field = lattice->field;
 
-  for (gint row = 0, top = 0; row < field->grid_height; row++) {
-    gfloat edge = field->grid_y + (gfloat) (row + 1) * field->cell_height;
-    gint bottom = row + 1 < field->grid_height
-        ? find_edge (edge, lattice->pixel_height, lattice->rows)
-        : lattice->rows;
+  if (row == 0 || row == field->grid_height)
+    return row == 0 ? 0 : lattice->rows;
+  return find_edge (
+      field->grid_y + (gfloat) row * field->cell_height, lattice->pixel_height, lattice->rows);
+}
 
-    for (gint column = 0; bottom > top && column < field->grid_width; column++) {
-      OclBox block = { edges[column], top, edges[column + 1] - edges[column], bottom - top };
-      OclPoint offset = get_offset (field, column, row);
-      Shift shift = { round_shift (offset.x * gain.x), round_shift (offset.y * gain.y) };
-      gint x = block.x + (shift.x >> FRACTION_BITS), y = top + (shift.y >> FRACTION_BITS);
+static inline void
+move (const Lattice *lattice, OclBox block, OclPoint offset)
+{
+  const gfloat most = 1 << 20;
+  const OclPoint exact = { offset.x * ((gfloat) ONE / (gfloat) lattice->pixel_width),
+    offset.y * ((gfloat) ONE / (gfloat) lattice->pixel_height) };
+  Shift shift = { 0, 0 };
 
-      if (is_dense && x >= 0 && y >= 0 && x + block.width < lattice->source_columns &&
-          y + block.height < lattice->source_rows &&
-          block.x + block.width + spare <= lattice->columns)
-        move_block_fast (lattice, block, shift);
-      else
-        move_block (lattice, block, shift);
-    }
-    top = bottom;
-  }
+  if (fabsf (exact.x) + fabsf (exact.y) < most)
+    shift = (Shift){ (gint) (exact.x + copysignf (0.5f, exact.x)),
+      (gint) (exact.y + copysignf (0.5f, exact.y)) };
+
+  const gint x = block.x + (shift.x >> FRACTION_BITS), y = block.y + (shift.y >> FRACTION_BITS);
+  if (x < 0 || y < 0 || x + block.width >= lattice->source_columns ||
+      y + block.height >= lattice->source_rows ||
+      (lattice->columns - block.x - block.width) * lattice->step < (gint) sizeof (Words))
+    move_block (lattice, block, shift);
+  else if (lattice->is_wide)
+    move_block_fast (lattice, block, shift, TRUE, FALSE);
+  else if (lattice->is_sparse)
+    move_block_fast (lattice, block, shift, FALSE, TRUE);
+  else
+    move_block_fast (lattice, block, shift, FALSE, FALSE);
 }
 
 static void
-warp_plane (const OclSurface *target, const OclSurface *source, gint index, const OclField *field,
-    gint *edges)
+warp_rows (gconstpointer data, guint64 first, guint64 end)
+{
+  const Lattice lattice = *(const Lattice *) data;
+  const OclField field = *lattice.field;
+
+  for (gint row = (gint) first; row < (gint) end; row++) {
+    const gint top = get_top (&lattice, row), height = get_top (&lattice, row + 1) - top;
+
+    for (gint column = 0, next; height > 0 && column < field.grid_width; column = next) {
+      const OclPoint offset = get_offset (&field, column, row);
+
+      for (next = column + 1; next < MIN (column + MAX_RUN, field.grid_width); next++) {
+        OclPoint other = get_offset (&field, next, row);
+        if (!(fabsf (other.x - offset.x) + fabsf (other.y - offset.y) < RUN_TOLERANCE))
+          break;
+      }
+      move (&lattice,
+          (OclBox){
+              lattice.edges[column], top, lattice.edges[next] - lattice.edges[column], height },
+          offset);
+    }
+  }
+}
+
+/* Warps the samples of a plane that are @width pixels wide. */
+static void
+warp_lattice (const OclSurface *target, const OclSurface *source, gint index, gint width,
+    const OclField *field, gint *edges)
 {
   const OclSurfacePlane *to = &target->planes[index], *from = &source->planes[index];
   const OclBox extent = get_extent (target, to), source_extent = get_extent (source, from);
-  const gint group = get_group_bytes (target, to);
-  const gboolean is_mixed = to->samples[0].width != to->samples[to->group_size - 1].width;
+  const gint per_group = to->group_width / width;
+  gsize members = 0;
+  Lattice lattice = {
+    .field = field,
+    .edges = edges,
+    .target = get_corner (target, to),
+    .source = get_corner (source, from),
+    .target_stride = to->stride,
+    .source_stride = from->stride,
+    .columns = extent.width * per_group,
+    .rows = extent.height,
+    .source_columns = source_extent.width * per_group,
+    .source_rows = source_extent.height,
+    .step = get_group_bytes (target, to) / per_group,
+    .pixel_width = width,
+    .pixel_height = 1 << to->shift_y,
+    .is_wide = target->is_wide,
+  };
 
-  for (gint i = 0; i < (is_mixed ? to->group_size : 1); i++) {
-    const gint width = to->samples[i].width, per_group = to->group_width / width;
-    if (to->samples[i].x != 0)
-      continue;
-
-    const Lattice lattice = {
-      .target = get_corner (target, to) + i,
-      .source = get_corner (source, from) + i,
-      .target_stride = to->stride,
-      .source_stride = from->stride,
-      .columns = extent.width * per_group,
-      .rows = extent.height,
-      .source_columns = source_extent.width * per_group,
-      .source_rows = source_extent.height,
-      .step = group / per_group,
-      .size = is_mixed ? 1 : group,
-      .pixel_width = width,
-      .pixel_height = 1 << to->shift_y,
-      .is_wide = target->is_wide,
-    };
-
-    edges[0] = 0;
-    for (gint column = 1; column < field->grid_width; column++)
-      edges[column] =
-          find_edge (field->grid_x + (gfloat) column * field->cell_width, width, lattice.columns);
-    edges[field->grid_width] = lattice.columns;
-    warp_lattice (&lattice, field, edges);
+  for (gsize i = 0; i < sizeof (Bytes); i++) {
+    lattice.mask[i] = to->samples[i % to->group_size].width == width ? 0xff : 0;
+    members += lattice.mask[i] != 0;
   }
+  if (members == 0)
+    return;
+  lattice.is_sparse = members < sizeof (Bytes);
+
+  edges[0] = 0;
+  for (gint column = 1; column < field->grid_width; column++)
+    edges[column] =
+        find_edge (field->grid_x + (gfloat) column * field->cell_width, width, lattice.columns);
+  edges[field->grid_width] = lattice.columns;
+  ocl_surface_share_out (
+      target, warp_rows, &lattice, field->grid_height, (gint64) target->width * target->height);
 }
 
 void
@@ -288,6 +379,8 @@ ocl_warp (const OclSurface *target, const OclSnapshot *source, const OclField *f
     return;
 
   g_autofree gint *edges = g_try_new (gint, (gsize) field->grid_width + 1);
-  for (gint p = 0; edges != NULL && p < target->n_planes; p++)
-    warp_plane (target, pixels, p, field, edges);
+  for (gint p = 0; edges != NULL && p < target->n_planes; p++) {
+    for (gint width = 1; width <= target->planes[p].group_width; width++)
+      warp_lattice (target, pixels, p, width, field, edges);
+  }
 }
