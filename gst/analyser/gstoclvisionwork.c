@@ -191,6 +191,9 @@ process (GstOclVisionAnalyser *self, GstBuffer *buffer, GError **error)
     return FALSE;
   }
 
+  if (GST_BUFFER_FLAG_IS_SET (buffer, GST_BUFFER_FLAG_GAP) && gst_buffer_get_size (buffer) == 0)
+    return FALSE;
+
   /* A bad buffer is no reason to give up the plan. */
   if (!gst_ocl_vision_layout_from_buffer (&layout, &extent, &priv->info, buffer, error))
     return FALSE;

@@ -49,11 +49,17 @@ test_chain_start (const gchar *flow, const gchar *classify)
 GPtrArray *
 test_chain_run_alone (guint count)
 {
+  return test_chain_run_alone_from (0, count);
+}
+
+GPtrArray *
+test_chain_run_alone_from (guint start, guint count)
+{
   GPtrArray *results = g_ptr_array_new_with_free_func ((GDestroyNotify) gst_buffer_unref);
   g_autoptr (TestRig) rig = test_chain_start ("", "");
 
   for (guint i = 0; i < count; i++) {
-    GstBuffer *out = test_rig_push_scene (rig, i);
+    GstBuffer *out = test_rig_push_scene (rig, start + i);
 
     if (out == NULL)
       fail ("%s", test_rig_take_complaints (rig));
@@ -81,7 +87,8 @@ void
 test_chain_check (TestRig *rig, GPtrArray *expected)
 {
   for (guint i = 0; i < expected->len; i++) {
-    g_autoptr (GstBuffer) out = test_rig_push_scene (rig, i);
+    guint index = (guint) (GST_BUFFER_PTS (expected->pdata[i]) / TEST_SCENE_INTERVAL);
+    g_autoptr (GstBuffer) out = test_rig_push_scene (rig, index);
 
     if (out == NULL)
       fail ("%s", test_rig_take_complaints (rig));

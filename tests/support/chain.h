@@ -16,8 +16,9 @@ gchar *test_chain_new (const gchar *flow, const gchar *classify);
 /* The chain in a rig that has started. */
 TestRig *test_chain_start (const gchar *flow, const gchar *classify);
 
-/* The first @count frames of the scene as they leave an undisturbed chain. */
+/* @count frames of the scene, from the first or from @start, as they leave an undisturbed chain. */
 GPtrArray *test_chain_run_alone (guint count);
+GPtrArray *test_chain_run_alone_from (guint start, guint count);
 
 /* |ours - expected| / |expected| over the scores of the two frames. */
 gdouble test_chain_get_score_error (GstBuffer *ours, GstBuffer *expected);

@@ -126,6 +126,19 @@ GST_START_TEST (a_short_buffer_costs_only_its_own_results)
 }
 GST_END_TEST
 
+GST_START_TEST (an_empty_gap_passes_quietly)
+{
+  g_autoptr (TestRig) rig = test_chain_start ("", "");
+  GstBuffer *gap = gst_buffer_new ();
+
+  GST_BUFFER_FLAG_SET (gap, GST_BUFFER_FLAG_GAP);
+  g_autoptr (GstBuffer) out = test_rig_push (rig, gap);
+  g_autofree gchar *complaints = test_rig_take_complaints (rig);
+  fail_unless (out != NULL);
+  fail_unless_equals_string (complaints, "");
+}
+GST_END_TEST
+
 GST_START_TEST (messages_carry_the_results)
 {
   g_autoptr (TestRig) rig = test_rig_new ("patchmatchflow name=flow");
@@ -194,6 +207,6 @@ GST_END_TEST
 
 TEST_GST_MAIN (analyser, neighbours_share_one_context, the_applications_context_is_taken,
     a_missing_device_is_one_error, passthrough_warns_once_and_resumes_when_it_can,
-    a_short_buffer_costs_only_its_own_results, messages_carry_the_results,
-    latency_is_the_time_that_frames_take, a_memory_limit_warns_once_and_changes_no_result,
-    a_limit_ends_with_its_element)
+    a_short_buffer_costs_only_its_own_results, an_empty_gap_passes_quietly,
+    messages_carry_the_results, latency_is_the_time_that_frames_take,
+    a_memory_limit_warns_once_and_changes_no_result, a_limit_ends_with_its_element)

@@ -4,6 +4,9 @@
 
 #define N_FRAMES 3
 
+/* The frames of the scene that a run shows. The steps differ, so that a stale field is wrong. */
+static const guint shown[N_FRAMES] = { 0, 1, 3 };
+
 /* Setting up makes hundreds of calls, and each trial opens a device, so by default only every so
  * many of those is failed. OCLVISION_TEST_FULL fails them all. */
 #define SETUP_STRIDE 61
@@ -27,9 +30,10 @@ inject (Fault fault, guint skip)
 static void
 check_results (GstBuffer *out, GPtrArray *expected, guint index)
 {
-  fail_unless (index == 0 ? test_flow_is_identical (out, expected->pdata[0])
-                          : test_scene_get_error (out, 1) < 0.2);
-  fail_unless (test_chain_get_score_error (out, expected->pdata[index]) < 1e-4);
+  fail_unless (index == 0
+          ? test_flow_is_identical (out, expected->pdata[0])
+          : test_scene_get_error (out, (gint) (shown[index] - shown[index - 1])) < 0.2);
+  fail_unless (test_chain_get_score_error (out, expected->pdata[shown[index]]) < 1e-4);
 }
 
 static TestRig *
@@ -61,7 +65,7 @@ run_with_fault (GPtrArray *expected, Fault fault, guint skip, gboolean in_last_f
     if (in_last_frame && i == N_FRAMES - 1)
       inject (fault, skip);
 
-    g_autoptr (GstBuffer) out = test_rig_push_scene (rig, i);
+    g_autoptr (GstBuffer) out = test_rig_push_scene (rig, shown[i]);
     flows = out != NULL;
     if (flows)
       check_results (out, expected, i);
@@ -84,7 +88,7 @@ run_with_fault (GPtrArray *expected, Fault fault, guint skip, gboolean in_last_f
 static void
 sweep (Fault fault, gboolean in_last_frame, guint stride)
 {
-  g_autoptr (GPtrArray) expected = test_chain_run_alone (N_FRAMES);
+  g_autoptr (GPtrArray) expected = test_chain_run_alone (shown[N_FRAMES - 1] + 1);
   guint skip = 0;
 
   while (run_with_fault (expected, fault, skip, in_last_frame))
@@ -113,7 +117,7 @@ GST_END_TEST
 
 GST_START_TEST (one_rebuild_serves_all_streams)
 {
-  g_autoptr (GPtrArray) expected = test_chain_run_alone (N_FRAMES);
+  g_autoptr (GPtrArray) expected = test_chain_run_alone (shown[N_FRAMES - 1] + 1);
   g_autoptr (TestRig) one = test_chain_start ("", "");
   g_autoptr (TestRig) other = test_chain_start ("reference=first", "");
 
@@ -122,11 +126,11 @@ GST_START_TEST (one_rebuild_serves_all_streams)
     test_rig_get_status (other, i);
   }
   inject (FAULT_COMMAND, 0);
-  g_autoptr (GstBuffer) from_one = test_rig_push_scene (one, 2);
-  g_autoptr (GstBuffer) from_other = test_rig_push_scene (other, 2);
+  g_autoptr (GstBuffer) from_one = test_rig_push_scene (one, 3);
+  g_autoptr (GstBuffer) from_other = test_rig_push_scene (other, 3);
 
   check_results (from_one, expected, 2);
-  fail_unless (test_scene_get_error (from_other, 2) < 0.2);
+  fail_unless (test_scene_get_error (from_other, 3) < 0.2);
   fail_unless_equals_int (test_driver_count_calls ("clCreateContext"), 1);
   fail_unless_equals_int (test_get_stat (other->bin, "classify", "recoveries"), 1);
 
@@ -164,12 +168,12 @@ GST_END_TEST
 
 GST_START_TEST (tuned_kernels_that_do_not_build_give_way)
 {
-  g_autoptr (GPtrArray) expected = test_chain_run_alone (N_FRAMES);
+  g_autoptr (GPtrArray) expected = test_chain_run_alone (shown[N_FRAMES - 1] + 1);
 
   test_driver_refuse_programs (".cpu.cl");
   g_autoptr (TestRig) rig = test_chain_start ("", "");
   for (guint i = 0; i < N_FRAMES; i++) {
-    g_autoptr (GstBuffer) out = test_rig_push_scene (rig, i);
+    g_autoptr (GstBuffer) out = test_rig_push_scene (rig, shown[i]);
 
     check_results (out, expected, i);
   }
@@ -183,7 +187,7 @@ GST_END_TEST
 
 GST_START_TEST (memory_that_the_driver_refuses_is_spilled)
 {
-  g_autoptr (GPtrArray) expected = test_chain_run_alone (N_FRAMES);
+  g_autoptr (GPtrArray) expected = test_chain_run_alone (shown[N_FRAMES - 1] + 1);
 
   for (guint lazy = 0; lazy < 2; lazy++) {
     test_driver_limit_memory (30000, (gboolean) lazy);

@@ -5,8 +5,9 @@
 #define N_FRAMES 5
 
 static gpointer
-run_stream (gpointer expected)
+run_stream (gpointer data)
 {
+  g_autoptr (GPtrArray) expected = data;
   g_autoptr (TestRig) rig = test_chain_start ("", "");
 
   test_chain_check (rig, expected);
@@ -33,11 +34,14 @@ disturb (gpointer unused)
 
 GST_START_TEST (eight_streams_give_the_results_of_one_while_others_fail)
 {
-  g_autoptr (GPtrArray) expected = test_chain_run_alone (N_FRAMES);
+  GPtrArray *expected[N_STREAMS + 1] = { NULL };
   GThread *threads[N_STREAMS + 1];
 
+  /* Each sees other pictures, so that one stream's data would show in another. */
+  for (guint i = 0; i < N_STREAMS; i++)
+    expected[i] = test_chain_run_alone_from (i * N_FRAMES, N_FRAMES);
   for (guint i = 0; i < G_N_ELEMENTS (threads); i++)
-    threads[i] = g_thread_new ("stream", i < N_STREAMS ? run_stream : disturb, expected);
+    threads[i] = g_thread_new ("stream", i < N_STREAMS ? run_stream : disturb, expected[i]);
   for (guint i = 0; i < G_N_ELEMENTS (threads); i++)
     g_thread_join (threads[i]);
 }
