@@ -88,14 +88,17 @@ reduce (global const float *input, global float *output, NetExtent kept, NetStri
   /* What rounding has dropped from the sum, which matters over a whole image. */
   float lost = 0.0f;
 
-  for (int i = 0; i < count; i++) {
-    float value = load_element (input, first + locate (&terms, &term, 0, i), from.is_half);
-    if (kind == NET_REDUCE_MAX) {
-      result = value > result ? value : result;
-    } else {
-      float sum = result + (value + lost);
-      lost = fabs (sum) < INFINITY ? (value + lost) - (sum - result) : 0.0f;
-      result = sum;
+  for (int line = 0; line < count_steps (&terms, 1); line++) {
+    int start = first + locate (&terms, &term, 1, line);
+    for (int i = 0; i < terms.sizes[0]; i++) {
+      float value = load_element (input, start + i * term.strides[0], from.is_half);
+      if (kind == NET_REDUCE_MAX) {
+        result = value > result ? value : result;
+      } else {
+        float sum = result + (value + lost);
+        lost = fabs (sum) < INFINITY ? (value + lost) - (sum - result) : 0.0f;
+        result = sum;
+      }
     }
   }
   if (kind == NET_REDUCE_MEAN)

@@ -291,18 +291,39 @@ plan_along_axes (Planner *planner, const OclLayer *layer, OclStep step)
   add_step (planner, (OclPlanStep){ step });
 }
 
+/* A mean over the pixels of a map, be its logical shape [N,C,H,W] or [N,H,W,C], is a pooling. */
+static gboolean
+plan_global_pool (Planner *planner, const OclLayer *layer)
+{
+  static const guint unchanged[] = { 0, 1, 2, 3 }, channels_second[] = { 0, 3, 1, 2 };
+  const OclOperation *operation = &layer->node->operation;
+  gboolean channels_last = operation->reduce.axes == (1 << 1 | 1 << 2);
+
+  if (layer->input->shape.rank != 4 || operation->reduce.kind != OCL_REDUCE_MEAN ||
+      (!channels_last && operation->reduce.axes != (1 << 2 | 1 << 3)))
+    return FALSE;
+
+  const guint *order = channels_last ? channels_second : unchanged;
+  OclView input = get_view (planner, layer->input);
+  input = ocl_view_transpose (&input, order);
+  if (!ocl_view_is_map (&input))
+    return FALSE;
+
+  OclView output = place_alone (planner, layer->output, ocl_view_row_major (&layer->output->shape));
+  add_step (planner,
+      (OclPlanStep){ { OCL_STEP_POOL, .n_inputs = 1, .inputs = { input },
+          .output = ocl_view_transpose (&output, order),
+          .window = { input.shape.dims[2], input.shape.dims[3], 1, 1, 1, 1 },
+          .operation = NET_POOL_AVERAGE } });
+  return TRUE;
+}
+
 static void
 plan_reduce (Planner *planner, const OclLayer *layer)
 {
   const OclOperation *operation = &layer->node->operation;
-  const OclShape *shape = &layer->input->shape;
-  gboolean over_rows_and_columns = operation->reduce.axes == (1 << 2 | 1 << 3);
 
-  if (shape->rank == 4 && over_rows_and_columns && operation->reduce.kind == OCL_REDUCE_MEAN) {
-    plan_on_maps (planner, layer,
-        (OclStep){ OCL_STEP_POOL, .window = { shape->dims[2], shape->dims[3], 1, 1, 1, 1 },
-            .operation = NET_POOL_AVERAGE });
-  } else {
+  if (!plan_global_pool (planner, layer)) {
     plan_along_axes (planner, layer,
         (OclStep){ OCL_STEP_REDUCE, .operation = (gint) operation->reduce.kind,
             .axes = operation->reduce.axes });

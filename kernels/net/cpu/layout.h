@@ -19,6 +19,9 @@
  * transform: 126 KiB of stack at most. */
 #define NET_CPU_WINOGRAD_VECTORS (36 * 4 * 7 * 2)
 
+/* The elements of an elementwise work-item that has to gather them; twice that with a remainder. */
+#define NET_CPU_GATHERED 512
+
 #define NET_CPU_LRN_MAX_CHANNELS 1024
 #define NET_CPU_LRN_MAX_SIZE 17
 

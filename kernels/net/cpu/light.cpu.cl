@@ -1,4 +1,4 @@
-/* The layers without weights, whose time is mostly that of moving their data. */
+/* Pooling, response normalisation and softmax, whose time is mostly that of moving their data. */
 #include "kernels/net/loops.h"
 #include "kernels/net/cpu/vector.h"
 
@@ -145,81 +145,5 @@ softmax (global const float *input, global float *output, NetSoftmax work)
   ROLLED_FOR (int start = 0; start < length; start += LANES) {
     store_lanes (
         load_lanes (results + start, length - start) / sum, results + start, length - start);
-  }
-}
-
-INLINE Vector
-load_operand (global const float *line, int stride, int index)
-{
-  return stride != 0 ? load_vector (line + index) : (Vector) *line;
-}
-
-INLINE Vector
-combine_vectors (int kind, Vector a, Vector b)
-{
-  switch (kind) {
-    case NET_COMBINE_ADD:
-      return a + b;
-    case NET_COMBINE_SUB:
-      return a - b;
-    case NET_COMBINE_DIV:
-      return a / b;
-    case NET_COMBINE_MAX:
-      return at_least (a, b);
-    case NET_COMBINE_MIN:
-      return b < a ? b : a;
-    case NET_COMBINE_PRELU:
-      return a < (Vector) 0.0f ? a * b : a;
-    default:
-      return a * b;
-  }
-}
-
-INLINE int
-locate_line (const NetElementwise *step, const NetStrides *operand, int first, int line, int plane)
-{
-  return locate (&step->extent, operand, 2, plane) + line * operand->strides[1] +
-      first * operand->strides[0];
-}
-
-/* One work-item computes a piece of the innermost loop (x; the last takes the remainder too) for a
- * run of the next (y), at one step of the others (z). Unless @by_vectors, it is a plain copy. */
-kernel void
-elementwise (global const float *a, global const float *b, global const float *c,
-    global float *output, NetElementwise work, int piece, int run, int by_vectors)
-{
-  const NetElementwise step = work;
-  int first = get_global_id (0) * piece, line = get_global_id (1) * run, plane = get_global_id (2);
-  int length = step.extent.sizes[0] - first;
-  if (length < piece || line >= step.extent.sizes[1] || plane >= count_steps (&step.extent, 2))
-    return;
-
-  int count = length < 2 * piece ? length : piece;
-  int at_a = locate_line (&step, &step.a, first, line, plane);
-  int at_b = locate_line (&step, &step.b, first, line, plane);
-  int at_c = locate_line (&step, &step.c, first, line, plane);
-  int at_output = locate_line (&step, &step.output, first, line, plane);
-
-  for (int i = 0; i < smaller (run, step.extent.sizes[1] - line); i++) {
-    global const float *from = a + (at_a + i * step.a.strides[1]);
-    global float *to = output + (at_output + i * step.output.strides[1]);
-
-    if (!by_vectors) {
-      ROLLED_FOR (int index = 0; index < count; index++)
-        to[index * step.output.strides[0]] = from[index * step.a.strides[0]];
-      continue;
-    }
-
-    ROLLED_FOR (int start = 0; start < count; start += LANES) {
-      int index = fit_vector (start, count);
-      Vector value = load_operand (from, step.a.strides[0], index);
-      if (step.combine != NET_COMBINE_COPY) {
-        value = combine_vectors (step.combine, value,
-            load_operand (b + (at_b + i * step.b.strides[1]), step.b.strides[0], index));
-      }
-      if (step.combine == NET_COMBINE_MUL_ADD)
-        value += load_operand (c + (at_c + i * step.c.strides[1]), step.c.strides[0], index);
-      store_vector (activate_vector (value, step.activation), to + index);
-    }
   }
 }

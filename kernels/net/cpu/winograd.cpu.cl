@@ -20,29 +20,29 @@ find_patch (const NetWinograd *winograd, int index)
   return patch;
 }
 
-/* In place, on @side values that are @step apart. */
+/* In place, on @side values. */
 INLINE void
-transform_input_line (Vector *line, int step, int side)
+transform_input_line (Vector *line, int side)
 {
-  Vector d0 = line[0], d1 = line[step], d2 = line[2 * step], d3 = line[3 * step];
+  Vector d0 = line[0], d1 = line[1], d2 = line[2], d3 = line[3];
 
   if (side == 4) {
     line[0] = d0 - d2;
-    line[step] = d1 + d2;
-    line[2 * step] = d2 - d1;
-    line[3 * step] = d3 - d1;
+    line[1] = d1 + d2;
+    line[2] = d2 - d1;
+    line[3] = d3 - d1;
     return;
   }
 
-  Vector d4 = line[4 * step], d5 = line[5 * step];
+  Vector d4 = line[4], d5 = line[5];
   Vector even = d4 - 4.0f * d2, odd = d3 - 4.0f * d1;
   Vector wide_even = d4 - d2, wide_odd = d3 - d1;
   line[0] = 4.0f * (d0 - d2) + wide_even;
-  line[step] = even + odd;
-  line[2 * step] = even - odd;
-  line[3 * step] = wide_even + 2.0f * wide_odd;
-  line[4 * step] = wide_even - 2.0f * wide_odd;
-  line[5 * step] = (d5 - d3) - 4.0f * wide_odd;
+  line[1] = even + odd;
+  line[2] = even - odd;
+  line[3] = wide_even + 2.0f * wide_odd;
+  line[4] = wide_even - 2.0f * wide_odd;
+  line[5] = (d5 - d3) - 4.0f * wide_odd;
 }
 
 /* @side must be a constant. */
@@ -69,7 +69,7 @@ transform_patch (
       UNROLLED_UP_TO (x, side, 6)
         line[x] =
             has_row && has_column[x] ? load_vector (input + (row + x * map->pixel_stride)) : 0.0f;
-      transform_input_line (line, 1, side);
+      transform_input_line (line, side);
       UNROLLED_UP_TO (x, side, 6)
         values[y * side + x] = line[x];
     }
@@ -77,7 +77,7 @@ transform_patch (
       Vector line[6];
       UNROLLED_UP_TO (y, side, 6)
         line[y] = values[y * side + x];
-      transform_input_line (line, 1, side);
+      transform_input_line (line, side);
       UNROLLED_UP_TO (y, side, 6)
         store_vector (line[y], to + ((y * side + x) * ROWS * map->channels + channel));
     }
@@ -104,49 +104,81 @@ transform_input (global const float *input, global float *transformed, NetConv s
     transform_patch (input, to, &conv, find_patch (&winograd, index), 6);
 }
 
-/* From @side values @step apart to @size values @to_step apart. */
+/* From @side values to @size. */
 INLINE void
-transform_output_line (const Vector *line, int step, Vector *to, int to_step, int side, int size)
+transform_output_line (const Vector *line, Vector *to, int side, int size)
 {
-  Vector sum = line[step] + line[2 * step], difference = line[step] - line[2 * step];
+  Vector sum = line[1] + line[2], difference = line[1] - line[2];
 
   if (side == 4) {
     to[0] = line[0] + sum;
-    to[to_step] = difference + line[3 * step];
+    to[1] = difference + line[3];
     return;
   }
 
-  Vector wide_sum = line[3 * step] + line[4 * step];
-  Vector wide_difference = line[3 * step] - line[4 * step];
+  Vector wide_sum = line[3] + line[4];
+  Vector wide_difference = line[3] - line[4];
   to[0] = line[0] + sum + wide_sum;
   if (size == 2) {
-    to[to_step] = difference + 2.0f * wide_difference + line[5 * step];
+    to[1] = difference + 2.0f * wide_difference + line[5];
   } else {
-    to[to_step] = difference + 2.0f * wide_difference;
-    to[2 * to_step] = sum + 4.0f * wide_sum;
-    to[3 * to_step] = difference + 8.0f * wide_difference + line[5 * step];
+    to[1] = difference + 2.0f * wide_difference;
+    to[2] = sum + 4.0f * wide_sum;
+    to[3] = difference + 8.0f * wide_difference + line[5];
   }
 }
 
-/* @products has the patch's positions ROWS * 2 vectors apart. */
+/* @products has the patch's positions ROWS * 2 vectors apart. @side and @size must be constants. */
+INLINE void
+transform_output (const Vector *products, Vector bias, Vector results[4][4], int side, int size)
+{
+  Vector halfway[4][6];
+
+  UNROLLED_UP_TO (x, side, 6) {
+    Vector line[6], shorter[4];
+    UNROLLED_UP_TO (y, side, 6)
+      line[y] = products[(y * side + x) * ROWS * 2];
+    transform_output_line (line, shorter, side, size);
+    UNROLLED_UP_TO (y, size, 4)
+      halfway[y][x] = shorter[y];
+  }
+  UNROLLED_UP_TO (y, size, 4) {
+    /* The value at the point 1 goes once into every output. */
+    halfway[y][1] += bias;
+    transform_output_line (halfway[y], results[y], side, size);
+  }
+}
+
 INLINE void
 finish_patch (const Vector *products, Vector bias, global const float *residual,
     global float *output, const NetConv *conv, const NetWinograd *winograd, Patch patch,
     int channel)
 {
-  int side = winograd->side, size = winograd->size;
-  int rows = smaller (size, conv->output.height - patch.y);
-  int columns = smaller (size, conv->output.width - patch.x);
+  int rows = smaller (winograd->size, conv->output.height - patch.y);
+  int columns = smaller (winograd->size, conv->output.width - patch.x);
   int pixel = (patch.image * conv->output.height + patch.y) * conv->output.width + patch.x;
-  Vector halfway[4 * 6], line[4];
+  int is_plain = !conv->has_residual && conv->activation.kind <= NET_ACTIVATION_CLIP;
+  Vector results[4][4];
 
-  ROLLED_FOR (int x = 0; x < side; x++)
-    transform_output_line (products + x * ROWS * 2, side * ROWS * 2, halfway + x, 6, side, size);
+  if (winograd->size == 4)
+    transform_output (products, bias, results, 6, 4);
+  else if (winograd->side == 6)
+    transform_output (products, bias, results, 6, 2);
+  else
+    transform_output (products, bias, results, 4, 2);
 
   ROLLED_FOR (int y = 0; y < rows; y++, pixel += conv->output.width) {
-    transform_output_line (halfway + y * 6, 1, line, 1, side, size);
-    ROLLED_FOR (int x = 0; x < columns; x++)
-      finish_vector (line[x] + bias, residual, output, conv, pixel + x, channel, LANES);
+    if (is_plain) {
+      global float *to =
+          output + (conv->output.offset + pixel * conv->output.pixel_stride + channel);
+      UNROLLED_UP_TO (x, columns, 4) {
+        store_vector (clip_vector (results[y][x], conv->activation.alpha, conv->activation.beta),
+            to + x * conv->output.pixel_stride);
+      }
+    } else {
+      ROLLED_FOR (int x = 0; x < columns; x++)
+        finish_vector (results[y][x], residual, output, conv, pixel + x, channel, LANES);
+    }
   }
 }
 

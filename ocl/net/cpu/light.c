@@ -96,25 +96,26 @@ goes_by_vectors (const NetElementwise *work, const OclNetTarget *target)
 static gboolean
 accepts_elementwise (const OclStep *step, const OclNetTarget *target)
 {
-  NetElementwise work = ocl_step_get_elementwise (step, 1);
+  gint kind = step->activation.kind;
 
-  if (step->operation == NET_COMBINE_COPY && step->activation.kind == NET_ACTIVATION_NONE)
-    return TRUE;
-  return step->operation != NET_COMBINE_POW && step->activation.kind <= NET_ACTIVATION_SWISH &&
-      goes_by_vectors (&work, target);
+  return step->operation != NET_COMBINE_POW && kind != NET_ACTIVATION_EXP &&
+      kind != NET_ACTIVATION_LOG && kind != NET_ACTIVATION_POWER;
 }
 
 static gboolean
 prepare_elementwise (OclTask *task, GError **error)
 {
-  return ocl_task_add_kernel (task, &(OclKernelDesc){ "net/cpu/light.cpu", "elementwise" }, error);
+  return ocl_task_add_kernel (
+      task, &(OclKernelDesc){ "net/cpu/elementwise.cpu", "elementwise" }, error);
 }
 
 static void
 launch_elementwise (const OclTask *task, guint batch)
 {
   NetElementwise work = ocl_step_get_elementwise (task->step, batch);
-  gint piece = MIN (work.extent.sizes[0], ELEMENTWISE_ITEM), run = ELEMENTWISE_ITEM / piece;
+  gboolean by_vectors = goes_by_vectors (&work, task->target);
+  gint elements = by_vectors ? ELEMENTWISE_ITEM : NET_CPU_GATHERED;
+  gint piece = MIN (work.extent.sizes[0], elements), run = elements / piece;
 
   work.activation = ocl_cpu_get_activation (task->step);
   ocl_launch (task->stream, task->kernels[0],
@@ -123,7 +124,7 @@ launch_elementwise (const OclTask *task, guint batch)
           ocl_extent_get_count (&work.extent, 2)),
       ocl_task_input (task, 0, batch), ocl_task_input (task, 1, batch),
       ocl_task_input (task, 2, batch), ocl_task_output (task, batch), OCL_STRUCT (work),
-      OCL_INT (piece), OCL_INT (run), OCL_INT (goes_by_vectors (&work, task->target)));
+      OCL_INT (piece), OCL_INT (run), OCL_INT (by_vectors));
 }
 
 const OclMethod ocl_cpu_elementwise = { "cpu elementwise", OCL_STEP_ELEMENTWISE,

@@ -3,7 +3,9 @@
 
 /* Costs in the time of one multiply-add of a vector. */
 #define TRANSFORM_COST 12.0 /* per position and vector of channels, on the way in or out */
-#define WEIGHT_COST 24.0 /* of fetching a vector of weights from main memory */
+#define CACHED_WEIGHT_COST 8.0 /* of fetching a vector of a small layer's weights */
+#define WEIGHT_COST 24.0 /* the same from main memory */
+#define SMALL_LAYER 4096 /* input channels times output channels */
 
 #define MAX_SIDE 6
 #define STRIP 8 /* output channels whose filters are transformed together */
@@ -33,14 +35,15 @@ choose_side (const OclStep *step, const OclNetTarget *target)
   gdouble products = (gdouble) depth * dims[1];
   gdouble transforms = TRANSFORM_COST * (step->inputs[0].shape.dims[1] + dims[1]);
   gdouble pixels = (gdouble) dims[0] * dims[2] * dims[3];
-  gdouble least = step->window.height * step->window.width * products * MAX (pixels, WEIGHT_COST);
+  gdouble fetch = products < SMALL_LAYER ? CACHED_WEIGHT_COST : WEIGHT_COST;
+  gdouble least = step->window.height * step->window.width * products * MAX (pixels, fetch);
   gint best = 0;
 
   for (gint side = step->window.width + 1; side <= MAX_SIDE; side += 2) {
     NetWinograd shape = get_shape (step, side);
     gdouble patches = count_tiles (step, target, &shape, 1) * ocl_cpu_get_tile_rows (target);
     gdouble cost =
-        side * side * (products * MAX (patches, WEIGHT_COST + patches / 2) + transforms * patches);
+        side * side * (products * MAX (patches, fetch + patches / 2) + transforms * patches);
     if (cost < least) {
       least = cost;
       best = side;

@@ -36,7 +36,10 @@ typedef OclGraph *(*BuildFunc) (gint index);
 static void
 check_everywhere (BuildFunc build, gint index, const gchar *method)
 {
-  for (guint i = 0; i < contexts->len; i++) {
+  /* These cases are the largest, and show nothing new in the portable kernel. */
+  guint first = test_wants_small_sizes () && g_strcmp0 (method, "cpu winograd") == 0;
+
+  for (guint i = first; i < contexts->len; i++) {
     g_autofree gchar *label = g_strdup_printf ("case %d on context %u", index, i);
     g_autoptr (OclNet) net = check_graph (contexts->pdata[i], build (index),
         (TestRun){ .batch = test_wants_small_sizes () ? 1 : 3, .label = label });
@@ -85,7 +88,8 @@ static const struct
       .activation = OCL_UNARY_HARD_SIGMOID, .alpha = 0.2f },
   { "cpu depthwise", 17, 2, 8, { 17, 3, .dilation = 2, .groups = 17, .pad = 2 }, .residual = TRUE },
   { "cpu depthwise", 40, 17, 31, { 40, 5, .stride = 2, .groups = 40, .pad = 2 }, .large = TRUE },
-  { "cpu winograd", 32, 7, 27, { 16, 3, .pad = 1 }, .residual = TRUE, .strided = TRUE },
+  { "cpu winograd", 16, 8, 12, { 16, 3, .pad = 1 }, .residual = TRUE, .strided = TRUE },
+  { "cpu winograd", 48, 6, 8, { 48, 3, .pad = 1 } },
   { "cpu winograd", 32, 27, 30, { 48, 3 }, .large = TRUE, .activation = OCL_UNARY_SWISH },
   { "cpu winograd", 128, 13, 13, { 160, 3, .groups = 2, .pad = 1 }, .large = TRUE },
   { "cpu winograd", 32, 13, 14, { 64, 5, .groups = 2, .pad = 2 }, .large = TRUE },
@@ -230,9 +234,11 @@ END_TEST
 static OclGraph *
 build_long_line (gint index)
 {
-  OclGraph *graph = build_graph (SHAPE (3 * 4096 + 5));
+  OclGraph *graph = build_graph (SHAPE (3 * 4096 + 1023));
+  OclTensor *reversed = NODE (graph, INPUTS (graph->input), OCL_OP_SLICE,
+      .slice = { { 3 * 4096 + 1022 }, { -1 }, { 3 * 4096 + 1023 } });
 
-  build_relu (graph, graph->input);
+  build_binary (graph, OCL_BINARY_SUB, build_relu (graph, graph->input), reversed);
   return graph;
 }
 
@@ -246,8 +252,8 @@ END_TEST
 static OclGraph *
 build_reduce_case (gint index)
 {
-  static const guint axes[] = { 0xc, 0x2, 0x5, 0xf };
-  OclGraph *graph = build_graph (SHAPE (2, 3, 2, 5));
+  static const guint axes[] = { 0xc, 0x6, 0x5, 0xf };
+  OclGraph *graph = build_graph (index / 3 == 1 ? SHAPE (2, 5, 2, 3) : SHAPE (2, 3, 2, 5));
 
   NODE (graph, INPUTS (graph->input), OCL_OP_REDUCE, .reduce = { index % 3, axes[index / 3] });
   return graph;
