@@ -4,16 +4,17 @@
 #include "ocl/net/methods.h"
 #include "ocl/net/weights.h"
 
-/* What must stay free beside transformed weights: activations, frames and other elements. */
-#define SPARE_MEMORY_RESERVE (128 << 20)
+/* Weights are transformed into a larger form only if as much again, and this, stays free for
+ * activations, frames and other elements. */
+#define SPARE_MEMORY_RESERVE (64 << 20)
 
 static void
 choose_methods (OclNet *net, OclContext *context)
 {
   net->target.spare_memory = TRUE;
+  guint64 transformed = ocl_weights_get_total_size (net->plan->steps, &net->target);
   net->target.spare_memory =
-      ocl_weights_get_total_size (net->plan->steps, &net->target) + SPARE_MEMORY_RESERVE <=
-      ocl_context_get_headroom (context);
+      2 * transformed + SPARE_MEMORY_RESERVE <= ocl_context_get_headroom (context);
 
   GArray *steps = ocl_weights_split (net->plan->steps, &net->target);
   g_array_unref (net->plan->steps);

@@ -50,7 +50,8 @@ pass_fits (const OclNet *net, guint batch, guint64 room)
 static guint
 choose_pass_batch (const OclNetRunner *runner)
 {
-  guint64 room = ocl_context_get_headroom (ocl_stream_get_context (runner->stream));
+  /* A larger pass only gains speed, so it leaves half of the room to those who need it. */
+  guint64 room = ocl_context_get_headroom (ocl_stream_get_context (runner->stream)) / 2;
   guint batch = 1;
 
   /* Unless the weights are larger still: each pass reads them all. */

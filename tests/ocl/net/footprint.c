@@ -1,0 +1,69 @@
+/* The memory that a net of ResNet-50's shape takes on the device. */
+#include "tests/ocl/net/builder.h"
+#include "tests/support/suite.h"
+
+#define ALLOWANCE 25000000
+
+static OclTensor *
+build_bottleneck (OclGraph *graph, OclTensor *x, gint width, gint stride)
+{
+  OclTensor *shortcut = x;
+
+  if (x->shape.dims[1] != 4 * width)
+    shortcut = build_conv (graph, x, (TestConv){ 4 * width, .stride = stride });
+  x = build_relu (graph, build_conv (graph, x, (TestConv){ width, .stride = stride }));
+  x = build_relu (graph, build_conv (graph, x, (TestConv){ width, 3, .pad = 1 }));
+  x = build_conv (graph, x, (TestConv){ 4 * width });
+  return build_relu (graph, build_binary (graph, OCL_BINARY_ADD, shortcut, x));
+}
+
+static OclGraph *
+build_resnet50 (void)
+{
+  static const gint blocks[] = { 3, 4, 6, 3 };
+  OclGraph *graph = build_graph (SHAPE (1, 3, 224, 224));
+  OclTensor *x = build_conv (graph, graph->input, (TestConv){ 64, 7, .stride = 2, .pad = 3 });
+
+  x = NODE (graph, INPUTS (build_relu (graph, x)), OCL_OP_POOL,
+      .pool = { build_window ((TestConv){ 0, 3, .stride = 2 }), OCL_POOL_MAX, TRUE });
+  for (gint stage = 0; stage < 4; stage++) {
+    for (gint block = 0; block < blocks[stage]; block++)
+      x = build_bottleneck (graph, x, 64 << stage, stage > 0 && block == 0 ? 2 : 1);
+  }
+  x = NODE (graph, INPUTS (x), OCL_OP_REDUCE, .reduce = { OCL_REDUCE_MEAN, 0xc });
+  build_conv (graph, x, (TestConv){ 1000 });
+  return graph;
+}
+
+START_TEST (resnet50_fits_in_its_weights_and_an_allowance)
+{
+  g_autoptr (GError) error = NULL;
+  g_autoptr (OclContext) context = test_context_new (NULL);
+  OclGraph *graph = build_resnet50 ();
+  guint64 weights = graph->constant_bytes;
+
+  ck_assert_uint_gt (weights, 100000000);
+  ocl_context_request_limit (context, context, weights + ALLOWANCE);
+  g_autoptr (OclNet) net = ocl_net_new (context, graph, &(OclNetParams){ "resnet" }, &error);
+  ck_assert_no_error (error);
+  g_autoptr (OclStream) stream = ocl_stream_new (context, "test", OCL_STREAM_DEFAULT, &error);
+  ck_assert_no_error (error);
+  g_autoptr (OclNetRunner) runner =
+      ocl_net_runner_new (net, stream, &(OclNetRunnerParams){ .max_batch = 8 }, &error);
+  ck_assert_no_error (error);
+
+  OclUsage usage = ocl_context_get_usage (context);
+  ck_assert_uint_eq (usage.bytes_spilled, 0);
+  ck_assert_uint_gt (usage.bytes_in_use, weights);
+  ck_assert_uint_le (usage.bytes_in_use, weights + ALLOWANCE);
+}
+END_TEST
+
+int
+main (void)
+{
+  TCase *cases = tcase_create ("footprint");
+
+  tcase_add_test (cases, resnet50_fits_in_its_weights_and_an_allowance);
+  return test_run ("net-footprint", cases);
+}
