@@ -3,6 +3,7 @@ subdir('cpu')
 subdir('gpu')
 subdir('classifier')
 
-engine_sources += files('graph.c', 'graph-shape.c')
+graph_sources = files('graph.c', 'graph-shape.c')
+engine_sources += graph_sources
 engine_sources += files('fuse.c', 'memory.c', 'methods.c', 'net.c', 'plan.c', 'portable.c',
   'runner.c', 'step.c', 'view.c', 'weights.c')

@@ -60,14 +60,19 @@ ocl_file_guess_wide_encoding (const guint8 *data, gsize size)
   if (size >= 2 && memcmp (data, "\xfe\xff", 2) == 0)
     return "UTF-16BE";
 
-  /* Without a mark: most characters are Latin, so every other byte is zero. */
-  gsize units = MIN (size, HEAD_BYTES) / 2, latin[2] = { 0, 0 };
-  for (gsize i = 0; i < 2 * units; i++)
-    if (data[i ^ 1] == 0 && (data[i] >= ' ' || g_ascii_isspace (data[i])))
-      latin[i & 1]++;
-  if (2 * MAX (latin[0], latin[1]) <= units)
+  /* Without a mark: the first two characters and most others are Latin, so every other byte is
+   * zero. Round half floats look the same, but no model starts with them. */
+  gsize units = MIN (size, HEAD_BYTES) / 2, low = units > 0 && data[0] == 0, latin = 0;
+  for (gsize i = 0; i < units; i++) {
+    guint8 c = data[2 * i + low];
+    if (data[2 * i + 1 - low] == 0 && (c >= ' ' || g_ascii_isspace (c)))
+      latin++;
+    else if (i < 2)
+      return NULL;
+  }
+  if (2 * latin <= units)
     return NULL;
-  return latin[0] > latin[1] ? "UTF-16LE" : "UTF-16BE";
+  return low == 0 ? "UTF-16LE" : "UTF-16BE";
 }
 
 /* The head of a text file, in lower case and without what is not ASCII; NULL if it is binary. */

@@ -94,8 +94,12 @@ split_number (const gchar *line, gint64 *number, gchar *separator)
 
   rest += strspn (rest, " ");
   *separator = ' ';
-  /* "1.5 litres" and "4:3" are labels as they stand. */
-  if (strspn (rest, "\t,;=") > 0 || (strspn (rest, ":.)") > 0 && !g_ascii_isdigit (rest[1])))
+  /* "1.5 litres" and "0 - 2" are labels as they stand, and "4:3" may be. */
+  if (*rest == '-' && (rest == line + digits || g_ascii_isdigit (rest[1 + strspn (rest + 1, " ")])))
+    return NULL;
+  if (*rest == ':' && g_ascii_isdigit (rest[1]))
+    rest++;
+  else if (strspn (rest, "\t,;=:-") > 0 || (strspn (rest, ".)") > 0 && !g_ascii_isdigit (rest[1])))
     *separator = *rest++;
   else if (rest == line + digits)
     return NULL;
@@ -136,14 +140,6 @@ take_numbers (GArray *entries)
 static void
 read_lines (gchar *text, GArray *entries)
 {
-  gsize length = strlen (text);
-
-  /* A Python dictionary, printed with one class on each line */
-  if (text[0] == '{' && text[length - 1] == '}' && strchr (text, ':') != NULL) {
-    text[length - 1] = '\0';
-    text++;
-  }
-
   for (gchar *line; entries->len <= OCL_MAX_LABELS && (line = strsep (&text, "\n")) != NULL;)
     if (*g_strstrip (line) != '\0')
       add_entry (entries, -1, line);
@@ -161,32 +157,45 @@ looks_like_json (const gchar *text)
   const gchar *next = text + 1 + strspn (text + 1, " \t\n");
 
   if (text[0] == '{')
-    return strspn (next, "\"}") > 0;
+    return strspn (next, "\"'}0123456789") > 0;
   if (text[0] != '[')
     return FALSE;
   /* "[0, 1, 2]" is a list, but the lines "[0, 2]" and "[4, 6]" are age groups. */
-  return strspn (next, "\"[]{") > 0 ||
+  return strspn (next, "\"'[]{") > 0 ||
       (g_ascii_isdigit (*next) && strchr (text, ']') == text + strlen (text) - 1);
 }
 
+/* Copies the string that starts at @c in double quotes, and returns its last character. */
+static const gchar *
+copy_string (const gchar *c, GString *json)
+{
+  gchar quote = *c++;
+
+  g_string_append_c (json, '"');
+  for (; *c != quote; c++) {
+    if (*c == '\0')
+      return c - 1;
+    if (*c == '\\' && c[1] == '\'')
+      c++;
+    else if (*c == '\\' && c[1] != '\0')
+      g_string_append_c (json, *c++);
+    else if (*c == '"')
+      g_string_append_c (json, '\\');
+    g_string_append_c (json, *c);
+  }
+  g_string_append_c (json, '"');
+  return c;
+}
+
+/* Checks the limits, and makes JSON of a list or a dictionary that Python printed: that has single
+ * quotes, numbers for keys, and perhaps a last comma. */
 static gboolean
-check_json_size (const OclFile *file, const gchar *text, GError **error)
+prepare_json (const OclFile *file, const gchar *text, GString *json, GError **error)
 {
   gint depth = 0, values = 0;
-  gboolean quoted = FALSE;
 
   for (const gchar *c = text; *c != '\0'; c++) {
-    if (quoted && *c == '\\' && c[1] != '\0')
-      c++;
-    else if (*c == '"')
-      quoted = !quoted;
-    if (quoted)
-      continue;
-
-    /* json-glib takes comments and single quotes, which would hide brackets from this count. */
-    if (strchr ("'/#", *c) != NULL)
-      return ocl_file_fail (file, error, OCL_ERROR_FORMAT,
-          "is not valid JSON: it has a %c outside double quotes. Correct it.", *c);
+    gsize digits = strspn (c, "0123456789");
 
     depth += (*c == '[' || *c == '{') - (*c == ']' || *c == '}');
     values += *c == ',' || *c == '[' || *c == '{';
@@ -195,6 +204,18 @@ check_json_size (const OclFile *file, const gchar *text, GError **error)
           "is past the limits of %d labels and %d levels of nesting. Check that it is the right "
           "file.",
           OCL_MAX_LABELS, MAX_JSON_DEPTH);
+
+    if (*c == '"' || *c == '\'') {
+      c = copy_string (c, json);
+    } else if (digits > 0) {
+      g_string_append_printf (json, c[digits] == ':' ? "\"%.*s\"" : "%.*s", (gint) digits, c);
+      c += digits - 1;
+    } else if (*c == ',' && strspn (c + 1 + strspn (c + 1, " \t\n"), "]}") > 0) {
+      g_string_append_c (json, ' ');
+    } else {
+      /* json-glib takes comments, which could hide brackets from the count above. */
+      g_string_append_c (json, *c == '/' || *c == '#' ? '?' : *c);
+    }
   }
   return TRUE;
 }
@@ -268,13 +289,14 @@ add_json_labels (GArray *entries, JsonNode *node)
 static gboolean
 read_json (const OclFile *file, const gchar *text, GArray *entries, GError **error)
 {
+  g_autoptr (GString) json = g_string_new (NULL);
   g_autoptr (JsonParser) parser = json_parser_new ();
   g_autoptr (GError) cause = NULL;
 
-  if (!check_json_size (file, text, error))
+  if (!prepare_json (file, text, json, error))
     return FALSE;
 
-  if (!json_parser_load_from_data (parser, text, -1, &cause)) {
+  if (!json_parser_load_from_data (parser, json->str, -1, &cause)) {
     guint line = 0, column = 0;
     gchar *rest = strchr (cause->message, ':');
     /* The position is only to be had from the text: "<data>:LINE:COLUMN: ..." */

@@ -1,5 +1,7 @@
 #include "ocl/net/formats/mean.h"
 
+#include <math.h>
+
 #include "ocl/net/formats/caffe/weights.h"
 #include "ocl/net/formats/file-kind.h"
 #include "ocl/net/formats/numbers.h"
@@ -139,6 +141,12 @@ read_image (const OclFile *file, Image *image, GError **error)
     return FALSE;
 
   image->values = blob.values;
+  const gfloat *values = g_bytes_get_data (blob.values, NULL);
+  for (gsize i = 0, count = ocl_shape_get_count (&blob.shape); i < count; i++)
+    if (!isfinite (values[i]))
+      return ocl_file_fail (file, error, OCL_ERROR_FORMAT,
+          "holds a value that is not finite. Compute or download it again.");
+
   if (find_axes (&blob.shape, column_major, image))
     return TRUE;
 

@@ -1,10 +1,18 @@
 #include "ocl/net/formats/protobuf.h"
 
+#include "ocl/net/graph.h"
+
 /* Two bytes of a file can unpack to a structure of a hundred. Real files grow most where half
  * floats are stored as integers: one byte becomes four. The fixed part is for the nodes of a large
  * net. */
 #define UNPACKED_GROWTH 4
 #define UNPACKED_ALLOWANCE (32 << 20)
+
+/* The largest tensor, with its name and its layer's bias */
+#define MAX_RECORD_BYTES (OCL_MAX_TENSOR_ELEMENTS * sizeof (gfloat) + (16 << 20))
+
+/* A larger record is looked over in the file first, so that a damaged one is refused unread. */
+#define MAX_UNCHECKED_BYTES (16 << 20)
 
 #define MAX_VARINT_BYTES 10
 
@@ -106,7 +114,7 @@ ocl_protobuf_for_each (OclProtobufReader *reader, const OclProtobufField *messag
     offset = field.offset + field.size;
   }
 
-  for (guint i = 0; i < records->len; i++)
+  for (guint i = 0; func != NULL && i < records->len; i++)
     if (!func (reader, &g_array_index (records, OclProtobufField, i), user_data, error))
       return FALSE;
   return TRUE;
@@ -169,6 +177,16 @@ gpointer
 ocl_protobuf_unpack (OclProtobufReader *reader, const OclProtobufField *field,
     const ProtobufCMessageDescriptor *descriptor, GError **error)
 {
+  if (field->size > MAX_RECORD_BYTES) {
+    ocl_file_fail (reader->file, error, OCL_ERROR_LIMIT,
+        "has a layer of %u MiB, and the limit for a tensor is %u MiB. Use a smaller model.",
+        (guint) (field->size >> 20), (guint) (OCL_MAX_TENSOR_ELEMENTS * sizeof (gfloat) >> 20));
+    return NULL;
+  }
+  if (field->size > MAX_UNCHECKED_BYTES &&
+      !ocl_protobuf_for_each (reader, field, NULL, NULL, error))
+    return NULL;
+
   g_autoptr (GBytes) bytes = ocl_file_read (reader->file, field->offset, field->size, error);
   if (bytes == NULL)
     return NULL;

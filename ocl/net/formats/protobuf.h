@@ -34,7 +34,8 @@ typedef gboolean (*OclProtobufFunc) (
 gboolean ocl_protobuf_reader_init (
     OclProtobufReader *reader, const OclFile *file, OclProtobufField *whole, GError **error);
 
-/* Calls @func for each record in @message, once all of them are known to lie inside it. */
+/* Checks that all the fields of @message lie inside it, and then calls @func, which may be NULL,
+ * for each record. */
 gboolean ocl_protobuf_for_each (OclProtobufReader *reader, const OclProtobufField *message,
     OclProtobufFunc func, gpointer user_data, GError **error);
 

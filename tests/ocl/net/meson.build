@@ -6,4 +6,5 @@ engine_tests += {
   'net-footprint': {'sources': files('footprint.c', 'builder.c'), 'suites': ['slow']},
   'net-layers': {'sources': files('layers.c', 'builder.c'), 'suites': ['kernels']},
   'net-planning': {'sources': files('planning.c', 'builder.c')},
+  'net-random': {'sources': files('random.c', 'builder.c')},
 }

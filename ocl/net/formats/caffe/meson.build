@@ -2,9 +2,11 @@ caffe_schema = custom_target(input: 'schema.proto',
   output: ['schema.pb-c.c', 'schema.pb-c.h'],
   command: protoc_command)
 
-engine_sources += caffe_schema
-engine_sources += files('definition.c', 'fields.c', 'hdf5.c', 'input.c', 'layer.c',
+reader_sources += caffe_schema
+reader_sources += files('definition.c', 'fields.c', 'input.c', 'layer.c',
   'layers-filter.c', 'layers-shape.c', 'layers-value.c', 'prototxt.c', 'reader.c', 'weights.c')
+
+engine_sources += files('hdf5.c')
 
 hdf5_dep = dependency('hdf5', language: 'c', required: get_option('hdf5'), include_type: 'system')
 hdf5_converter_name = 'oclvision-hdf5-converter'

@@ -66,7 +66,7 @@ take_blob (Ocl__Caffe__Blob *message, OclCaffeBlob *blob, GError **error)
   if (g_bytes_get_size (values) != ocl_shape_get_count (&blob->shape) * sizeof (gfloat)) {
     g_autofree gchar *shape = ocl_shape_to_string (&blob->shape);
     g_set_error (error, OCL_ERROR, OCL_ERROR_FORMAT,
-        "a blob of shape %s holds %" G_GSIZE_FORMAT " values", shape,
+        "a blob of shape %s holds %" G_GSIZE_FORMAT " values, so it is truncated or damaged", shape,
         g_bytes_get_size (values) / sizeof (gfloat));
     return FALSE;
   }
@@ -74,8 +74,14 @@ take_blob (Ocl__Caffe__Blob *message, OclCaffeBlob *blob, GError **error)
   return TRUE;
 }
 
+typedef struct
+{
+  GHashTable *layers;
+  guint64 bytes;
+} Weights;
+
 static gboolean
-add_layer (const OclFile *file, GHashTable *weights, const gchar *name, Ocl__Caffe__Blob **messages,
+add_layer (const OclFile *file, Weights *weights, const gchar *name, Ocl__Caffe__Blob **messages,
     gsize count, GError **error)
 {
   g_autoptr (GArray) blobs = ocl_caffe_blobs_new ();
@@ -91,8 +97,14 @@ add_layer (const OclFile *file, GHashTable *weights, const gchar *name, Ocl__Caf
           "cannot be used: in layer \"%.100s\", %s. Download or save it again.", name,
           cause->message);
     g_array_append_val (blobs, blob);
+
+    weights->bytes += g_bytes_get_size (blob.values);
+    if (weights->bytes > OCL_MAX_CONSTANT_BYTES)
+      return ocl_file_fail (file, error, OCL_ERROR_LIMIT,
+          "holds more than %u MiB as floats, which is the limit. Use a smaller model.",
+          (guint) (OCL_MAX_CONSTANT_BYTES >> 20));
   }
-  g_hash_table_replace (weights, g_strdup (name), g_steal_pointer (&blobs));
+  g_hash_table_replace (weights->layers, g_strdup (name), g_steal_pointer (&blobs));
   return TRUE;
 }
 
@@ -136,16 +148,9 @@ ocl_caffe_weights_load (const gchar *path, GError **error)
   if (kind == OCL_FILE_HDF5 && !ocl_caffe_convert_hdf5 (file, error))
     return NULL;
   if (!ocl_protobuf_reader_init (&reader, file, &whole, error) ||
-      !ocl_protobuf_for_each (&reader, &whole, read_layer, weights, error))
+      !ocl_protobuf_for_each (&reader, &whole, read_layer, &(Weights){ .layers = weights }, error))
     return NULL;
   return g_steal_pointer (&weights);
-}
-
-static gboolean
-skip_record (
-    OclProtobufReader *reader, const OclProtobufField *field, gpointer data, GError **error)
-{
-  return TRUE;
 }
 
 gboolean
@@ -157,7 +162,7 @@ ocl_caffe_blob_read (const OclFile *file, OclCaffeBlob *blob, GError **error)
 
   /* The walk over the records tells a truncated file from a damaged one. */
   if (!ocl_protobuf_reader_init (&reader, file, &whole, error) ||
-      !ocl_protobuf_for_each (&reader, &whole, skip_record, NULL, error))
+      !ocl_protobuf_for_each (&reader, &whole, NULL, NULL, error))
     return FALSE;
 
   Ocl__Caffe__Blob *message =

@@ -2,7 +2,7 @@ onnx_schema = custom_target(input: 'schema.proto',
   output: ['schema.pb-c.c', 'schema.pb-c.h'],
   command: protoc_command)
 
-engine_sources += onnx_schema
-engine_sources += files('document.c', 'links.c', 'node.c', 'operators-constant.c',
+reader_sources += onnx_schema
+reader_sources += files('document.c', 'links.c', 'node.c', 'operators-constant.c',
   'operators-filter.c', 'operators-shape.c', 'operators-statistics.c', 'operators-value.c',
   'reader.c', 'tensor.c')

@@ -1,0 +1,16 @@
+fixture_dep = declare_dependency(dependencies: protobuf_dep,
+  sources: [caffe_schema[1], onnx_schema[1]],
+  link_with: static_library('fixture', 'fixture.c', 'wire.c', caffe_schema[1], onnx_schema[1],
+    dependencies: [check_dep, engine_dep, protobuf_dep]))
+
+foreach name : ['caffe-layers', 'caffe-nets', 'files', 'labels', 'mean', 'onnx']
+  engine_tests += {
+    'formats-' + name: {'sources': files(name + '.c'), 'deps': [fixture_dep], 'devices': []},
+  }
+endforeach
+
+engine_tests += {
+  'formats-hdf5': {'sources': files('hdf5.c'), 'deps': [fixture_dep, hdf5_dep], 'devices': [],
+    'suites': ['spawns']},
+  'formats-onnx-standard': {'sources': files('onnx-standard.c'), 'deps': [fixture_dep]},
+}

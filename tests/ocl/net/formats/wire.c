@@ -1,0 +1,124 @@
+#include "tests/ocl/net/formats/wire.h"
+
+#include "ocl/net/formats/caffe/prototxt.h"
+#include "ocl/net/formats/caffe/schema.pb-c.h"
+#include "ocl/net/formats/caffe/weights.h"
+#include "ocl/net/formats/onnx/schema.pb-c.h"
+
+static void
+append_varint (GByteArray *message, guint64 value)
+{
+  do {
+    guint8 byte = (value & 0x7f) | (value >= 0x80 ? 0x80 : 0);
+    g_byte_array_append (message, &byte, 1);
+    value >>= 7;
+  } while (value != 0);
+}
+
+void
+wire_append_record (GByteArray *message, guint number, gconstpointer data, gsize size)
+{
+  append_varint (message, number << 3 | PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED);
+  append_varint (message, size);
+  g_byte_array_append (message, data, size);
+}
+
+GByteArray *
+wire_from_hex (const gchar *hex)
+{
+  GByteArray *bytes = g_byte_array_new ();
+
+  for (; *(hex += strspn (hex, " ")) != '\0'; hex += 2) {
+    guint8 byte = g_ascii_xdigit_value (hex[0]) * 16 + g_ascii_xdigit_value (hex[1]);
+    g_byte_array_append (bytes, &byte, 1);
+  }
+  return bytes;
+}
+
+static void
+append_number (GByteArray *message, const ProtobufCFieldDescriptor *field, const gchar *text)
+{
+  gdouble wide = g_ascii_strtod (text, NULL);
+  gfloat narrow = (gfloat) wide;
+
+  if (field->type == PROTOBUF_C_TYPE_FLOAT) {
+    append_varint (message, field->id << 3 | PROTOBUF_C_WIRE_TYPE_32BIT);
+    g_byte_array_append (message, (guint8 *) &narrow, sizeof narrow);
+  } else if (field->type == PROTOBUF_C_TYPE_DOUBLE) {
+    append_varint (message, field->id << 3 | PROTOBUF_C_WIRE_TYPE_64BIT);
+    g_byte_array_append (message, (guint8 *) &wide, sizeof wide);
+  } else {
+    append_varint (message, field->id << 3 | PROTOBUF_C_WIRE_TYPE_VARINT);
+    append_varint (message, (guint64) g_ascii_strtoll (text, NULL, 0));
+  }
+}
+
+static GByteArray *
+encode (const OclTextField *block, const ProtobufCMessageDescriptor *descriptor)
+{
+  GByteArray *message = g_byte_array_new ();
+
+  for (const OclTextField *item = block->children; item != NULL; item = item->next) {
+    const ProtobufCFieldDescriptor *field =
+        protobuf_c_message_descriptor_get_field_by_name (descriptor, item->name);
+    g_autoptr (GByteArray) inner = NULL;
+
+    if (field == NULL)
+      g_error ("%s has no field %s", descriptor->name, item->name);
+    else if (item->value == NULL)
+      inner = encode (item, field->descriptor ? field->descriptor : &ocl__onnx__graph__descriptor);
+    else if (field->type == PROTOBUF_C_TYPE_BYTES)
+      inner = wire_from_hex (item->value);
+    else if (field->type == PROTOBUF_C_TYPE_STRING)
+      wire_append_record (message, field->id, item->value, strlen (item->value));
+    else
+      append_number (message, field, item->value);
+
+    if (inner != NULL)
+      wire_append_record (message, field->id, inner->data, inner->len);
+  }
+  return message;
+}
+
+static OclPrototxt *
+parse (const gchar *text)
+{
+  g_autoptr (GError) error = NULL;
+  OclPrototxt *parsed = ocl_prototxt_parse (text, &error);
+
+  g_assert_no_error (error);
+  return parsed;
+}
+
+GByteArray *
+wire_caffemodel (const gchar *text)
+{
+  g_autoptr (OclPrototxt) parsed = parse (text);
+  GByteArray *file = g_byte_array_new ();
+
+  wire_append_record (file, 1, "net", strlen ("net"));
+  for (const OclTextField *item = parsed->root.children; item != NULL; item = item->next) {
+    gboolean old = g_str_equal (item->name, "layers");
+    g_autoptr (GByteArray) layer =
+        encode (item, old ? &ocl__caffe__layer_v1__descriptor : &ocl__caffe__layer__descriptor);
+    wire_append_record (
+        file, old ? OCL_CAFFE_FIELD_LAYER_V1 : OCL_CAFFE_FIELD_LAYER, layer->data, layer->len);
+  }
+  return file;
+}
+
+GByteArray *
+wire_binaryproto (const gchar *text)
+{
+  g_autoptr (OclPrototxt) parsed = parse (text);
+
+  return encode (&parsed->root, &ocl__caffe__blob__descriptor);
+}
+
+GByteArray *
+wire_onnx (const gchar *text)
+{
+  g_autoptr (OclPrototxt) parsed = parse (text);
+
+  return encode (&parsed->root, &ocl__onnx__model__descriptor);
+}

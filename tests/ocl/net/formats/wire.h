@@ -1,0 +1,19 @@
+/* Writes binary Caffe and ONNX files from text, so that a test shows what is in them. Field names
+ * are those of the readers' schemas; bytes are written in hexadecimal. */
+#pragma once
+
+#include <glib.h>
+
+/* Appends a length-prefixed field. */
+void wire_append_record (GByteArray *message, guint number, gconstpointer data, gsize size);
+
+/* `layer { name: ... blobs { ... } }`, or `layers { ... }` for V1 */
+GByteArray *wire_caffemodel (const gchar *text);
+
+/* The fields of one blob */
+GByteArray *wire_binaryproto (const gchar *text);
+
+/* The fields of a model */
+GByteArray *wire_onnx (const gchar *text);
+
+GByteArray *wire_from_hex (const gchar *hex);

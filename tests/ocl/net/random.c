@@ -1,0 +1,372 @@
+/* Seeded random graphs on every family of kernels, against the reference. They reach the
+ * combinations of fusion, layout and shared memory that nobody thinks of.
+ *
+ * OCLVISION_TEST_GRAPHS sets how many there are, for a longer search. */
+#include <math.h>
+
+#include "tests/ocl/net/builder.h"
+#include "tests/support/suite.h"
+
+#define MAX_ELEMENTS 20000
+
+typedef struct
+{
+  GRand *random;
+  OclGraph *graph;
+  GPtrArray *maps; /* the feature maps so far */
+} Maker;
+
+static gint
+pick (Maker *self, gint low, gint high)
+{
+  return g_rand_int_range (self->random, low, high + 1);
+}
+
+static gboolean
+one_in (Maker *self, gint n)
+{
+  return pick (self, 1, n) == 1;
+}
+
+/* Vector widths and their neighbours matter most. */
+static gint
+pick_channels (Maker *self)
+{
+  static const gint counts[] = { 1, 2, 3, 4, 5, 8, 12, 15, 16, 17, 24, 32, 33, 48, 64, 72 };
+
+  return counts[pick (self, 0, G_N_ELEMENTS (counts) - 1)];
+}
+
+static gint
+pick_divisor (Maker *self, gint number)
+{
+  gint divisor = pick (self, 1, number);
+
+  while (number % divisor != 0)
+    divisor--;
+  return divisor;
+}
+
+/* An earlier map that differs from @x in axis @free_axis at most; it may be @x. */
+static OclTensor *
+pick_partner (Maker *self, OclTensor *x, gint free_axis)
+{
+  guint first = pick (self, 0, (gint) self->maps->len - 1);
+
+  for (guint i = 0; i < self->maps->len; i++) {
+    OclTensor *other = g_ptr_array_index (self->maps, (first + i) % self->maps->len);
+    OclShape shape = other->shape;
+    if (free_axis >= 0)
+      shape.dims[free_axis] = x->shape.dims[free_axis];
+    if (other != x && ocl_shape_equal (&shape, &x->shape))
+      return other;
+  }
+  return x;
+}
+
+static OclWindow
+pick_window (Maker *self, const OclTensor *x)
+{
+  OclWindow window;
+
+  for (guint i = 0; i < 2; i++) {
+    gint size = x->shape.dims[2 + i];
+    window.kernel[i] = pick (self, 1, 4);
+    window.stride[i] = pick (self, 1, 3);
+    window.dilation[i] = size > 6 && one_in (self, 4) ? 2 : 1;
+    window.pad_before[i] = pick (self, 0, window.kernel[i] - 1);
+    window.pad_after[i] = pick (self, 0, window.kernel[i] - 1);
+    window.pad_after[i] = MAX (window.pad_after[i], window.kernel[i] - size - window.pad_before[i]);
+  }
+  return window;
+}
+
+static OclTensor *
+add_usual_conv (Maker *self, OclTensor *x)
+{
+  gint size = one_in (self, 2) ? 1 : one_in (self, 4) ? 5 : 3, channels = x->shape.dims[1];
+  gboolean depthwise = size > 1 && one_in (self, 3);
+
+  return build_conv (self->graph, x,
+      (TestConv){ .outputs = depthwise ? channels : pick_channels (self),
+          .height = size,
+          .pad = size / 2,
+          .stride = one_in (self, 5) ? 2 : 1,
+          .groups = depthwise ? channels : 1 });
+}
+
+static OclTensor *
+add_odd_conv (Maker *self, OclTensor *x)
+{
+  OclWindow window = pick_window (self, x);
+  gint groups = pick_divisor (self, x->shape.dims[1]), depth = x->shape.dims[1] / groups;
+  gfloat limit = sqrtf (3.0F / (gfloat) (depth * window.kernel[0] * window.kernel[1]));
+  const OclShape *shape = SHAPE (
+      groups * pick (self, 1, groups > 4 ? 2 : 17), depth, window.kernel[0], window.kernel[1]);
+  OclTensor *weights = build_constant (self->graph, shape, -limit, limit);
+
+  return NODE (self->graph, INPUTS (x, weights), OCL_OP_CONV, .conv = { window, groups });
+}
+
+static OclTensor *
+add_pool (Maker *self, OclTensor *x)
+{
+  OclWindow window = pick_window (self, x);
+  OclPool kind = (OclPool) pick (self, OCL_POOL_MAX, OCL_POOL_AVERAGE_PADDED);
+
+  return NODE (self->graph, INPUTS (x), OCL_OP_POOL, .pool = { window, kind, one_in (self, 2) });
+}
+
+static OclTensor *
+add_lrn (Maker *self, OclTensor *x)
+{
+  gint size = pick (self, 1, 5);
+
+  return NODE (
+      self->graph, INPUTS (x), OCL_OP_LRN, .lrn = { size, 0.3F, 0.75F, 1.5F, one_in (self, 3) });
+}
+
+static OclTensor *
+add_activation (Maker *self, OclTensor *x)
+{
+  OclUnary kind = (OclUnary) pick (self, OCL_UNARY_RELU, OCL_UNARY_ABS);
+
+  if (one_in (self, 2))
+    return build_relu (self->graph, x);
+  return NODE (self->graph, INPUTS (x), OCL_OP_UNARY,
+      .unary = { kind, kind == OCL_UNARY_CLIP ? -0.5F : 0.2F, 0.7F });
+}
+
+static OclTensor *
+add_batch_norm (Maker *self, OclTensor *x)
+{
+  return build_batch_norm (self->graph, x);
+}
+
+static OclTensor *
+add_constant_operand (Maker *self, OclTensor *x)
+{
+  OclShape shape = { .rank = pick (self, 0, 4) };
+  OclBinary kind = (OclBinary) pick (self, OCL_BINARY_ADD, OCL_BINARY_POW);
+
+  for (guint i = 0; i < shape.rank; i++)
+    shape.dims[i] = one_in (self, 2) ? 1 : x->shape.dims[4 - shape.rank + i];
+
+  OclTensor *constant = build_constant (self->graph, &shape, 0.5F, 1.5F);
+  if (kind == OCL_BINARY_POW)
+    return build_binary (self->graph, OCL_BINARY_PRELU, x, constant);
+  if (kind != OCL_BINARY_DIV && one_in (self, 2))
+    return build_binary (self->graph, kind, constant, x);
+  return build_binary (self->graph, kind, x, constant);
+}
+
+static OclTensor *
+add_residual (Maker *self, OclTensor *x)
+{
+  OclTensor *other = pick_partner (self, x, -1);
+
+  return build_binary (self->graph, one_in (self, 4) ? OCL_BINARY_MAX : OCL_BINARY_ADD, other, x);
+}
+
+/* Squeeze and excitation, or its like over other axes */
+static OclTensor *
+add_gate (Maker *self, OclTensor *x)
+{
+  guint axes = one_in (self, 2) ? 0xc : pick (self, 0, 15);
+  OclTensor *gate = axes == 0
+      ? x
+      : NODE (self->graph, INPUTS (x), OCL_OP_REDUCE,
+            .reduce = { one_in (self, 3) ? OCL_REDUCE_MAX : OCL_REDUCE_MEAN, axes });
+
+  gate = NODE (self->graph, INPUTS (gate), OCL_OP_UNARY, .unary = { OCL_UNARY_SIGMOID });
+  return build_binary (self->graph, OCL_BINARY_MUL, x, gate);
+}
+
+static OclTensor *
+add_concat (Maker *self, OclTensor *x)
+{
+  gint axis = one_in (self, 4) ? pick (self, 0, 3) : 1;
+  OclTensor *second = pick_partner (self, x, axis);
+  OclTensor *third = one_in (self, 2) ? pick_partner (self, x, axis) : NULL;
+
+  return NODE (self->graph, INPUTS (x, second, third), OCL_OP_CONCAT, .concat = { axis });
+}
+
+static OclTensor *
+add_slice (Maker *self, OclTensor *x)
+{
+  OclOperation operation = { .op = OCL_OP_SLICE };
+
+  for (guint i = 0; i < 4; i++) {
+    gint size = x->shape.dims[i], cut = one_in (self, i == 1 ? 1 : 4);
+    gint step = cut && one_in (self, 4) ? 2 : 1, start = cut ? pick (self, 0, size / 2) : 0;
+    gint most = (size - 1 - start) / step + 1,
+         count = cut ? pick (self, (most + 1) / 2, most) : most;
+    gboolean backwards = cut && one_in (self, 6);
+
+    operation.slice.start[i] = backwards ? size - 1 - start : start;
+    operation.slice.step[i] = backwards ? -step : step;
+    operation.slice.count[i] = count;
+  }
+  return build_node (self->graph, INPUTS (x), &operation);
+}
+
+static OclTensor *
+add_pad (Maker *self, OclTensor *x)
+{
+  OclOperation operation = { .op = OCL_OP_PAD, .pad.value = one_in (self, 3) ? 0.5F : 0 };
+
+  for (guint i = one_in (self, 4) ? 1 : 2; i < 4; i++) {
+    operation.pad.before[i] = pick (self, 0, 2);
+    operation.pad.after[i] = pick (self, 0, 2);
+  }
+  return build_node (self->graph, INPUTS (x), &operation);
+}
+
+static OclTensor *
+reshape (Maker *self, OclTensor *x, const OclShape *shape)
+{
+  return NODE (self->graph, INPUTS (x), OCL_OP_RESHAPE, .reshape = { *shape });
+}
+
+static OclTensor *
+add_shuffle (Maker *self, OclTensor *x)
+{
+  const gint *dims = x->shape.dims;
+  gint groups = pick_divisor (self, dims[1]);
+  OclTensor *grouped =
+      reshape (self, x, SHAPE (dims[0], groups, dims[1] / groups, dims[2], dims[3]));
+
+  grouped =
+      NODE (self->graph, INPUTS (grouped), OCL_OP_TRANSPOSE, .transpose = { { 0, 2, 1, 3, 4 } });
+  return reshape (self, grouped, &x->shape);
+}
+
+static OclTensor *
+add_transpose (Maker *self, OclTensor *x)
+{
+  OclOperation operation = { .op = OCL_OP_TRANSPOSE };
+
+  for (gint i = 1; i < 4; i++) {
+    gint other = pick (self, 1, i);
+    operation.transpose.order[i] = operation.transpose.order[other];
+    operation.transpose.order[other] = i;
+  }
+  return build_node (self->graph, INPUTS (x), &operation);
+}
+
+static OclTensor *
+add_regrouping (Maker *self, OclTensor *x)
+{
+  const gint *dims = x->shape.dims;
+  gint count = dims[1] * dims[2], channels = pick_divisor (self, count);
+
+  return reshape (self, x, SHAPE (dims[0], channels, dims[3], count / channels));
+}
+
+static OclTensor *
+add_row_dense (Maker *self, OclTensor *x)
+{
+  return build_dense (self->graph, x, pick (self, 1, 17));
+}
+
+static OclTensor *
+add_attention (Maker *self, OclTensor *x)
+{
+  OclTensor *keys = NODE (self->graph, INPUTS (x), OCL_OP_UNARY, .unary = { OCL_UNARY_TANH });
+  OclTensor *turned =
+      NODE (self->graph, INPUTS (keys), OCL_OP_TRANSPOSE, .transpose = { { 0, 1, 3, 2 } });
+  OclTensor *scores = NODE (self->graph, INPUTS (keys, turned), OCL_OP_MATMUL);
+
+  scores = NODE (self->graph, INPUTS (scores), OCL_OP_SOFTMAX, .softmax = { pick (self, 1, 3) });
+  return NODE (self->graph, INPUTS (scores, x), OCL_OP_MATMUL);
+}
+
+/* What real nets do most is here most often. */
+static OclTensor *(*const moves[]) (Maker *self, OclTensor *x) = { add_usual_conv, add_usual_conv,
+  add_usual_conv, add_usual_conv, add_usual_conv, add_odd_conv, add_odd_conv, add_activation,
+  add_activation, add_activation, add_batch_norm, add_residual, add_residual, add_concat,
+  add_concat, add_pool, add_pool, add_lrn, add_constant_operand, add_gate, add_slice, add_pad,
+  add_shuffle, add_transpose, add_regrouping, add_row_dense, add_attention };
+
+/* Joins all the maps that nothing reads, so that every node counts, and may classify them. */
+static void
+add_head (Maker *self)
+{
+  g_autoptr (GPtrArray) ends = g_ptr_array_new ();
+
+  for (guint i = 0; i < self->graph->nodes->len; i++) {
+    const OclNode *node = g_ptr_array_index (self->graph->nodes, i);
+    for (guint k = 0; k < node->n_inputs; k++)
+      g_ptr_array_remove (self->maps, node->inputs[k]);
+  }
+  if (self->maps->len == 1 && one_in (self, 2))
+    return;
+
+  for (guint i = 0; i < self->maps->len; i++) {
+    OclTensor *map = g_ptr_array_index (self->maps, i);
+    g_ptr_array_add (
+        ends, reshape (self, map, SHAPE (1, (gint) ocl_shape_get_count (&map->shape))));
+  }
+  g_ptr_array_add (ends, NULL);
+
+  OclTensor *x = g_ptr_array_index (ends, 0);
+  if (self->maps->len > 1)
+    x = NODE (self->graph, (OclTensor **) ends->pdata, OCL_OP_CONCAT, .concat = { 1 });
+  if (one_in (self, 2))
+    build_dense (self->graph, x, 8 + pick_channels (self));
+}
+
+static OclGraph *
+make_graph (guint32 seed)
+{
+  g_autoptr (GRand) random = g_rand_new_with_seed (seed);
+  g_autoptr (GPtrArray) maps = g_ptr_array_new ();
+  Maker self = { .random = random, .maps = maps };
+  OclShape shape = { 4, { one_in (&self, 8) ? 2 : 1 } };
+
+  shape.dims[1] = one_in (&self, 2) ? 3 : pick_channels (&self);
+  shape.dims[2] = pick (&self, 1, 15);
+  shape.dims[3] = pick (&self, 1, 15);
+  self.graph = build_graph (&shape);
+  g_ptr_array_add (maps, self.graph->input);
+
+  for (gint left = pick (&self, 2, 14); left > 0; left--) {
+    gint last = (gint) maps->len - 1;
+    OclTensor *x = g_ptr_array_index (maps, one_in (&self, 5) ? pick (&self, 0, last) : last);
+    if (ocl_shape_get_count (&x->shape) <= MAX_ELEMENTS &&
+        MAX (x->shape.dims[2], x->shape.dims[3]) < 80)
+      g_ptr_array_add (maps, moves[pick (&self, 0, G_N_ELEMENTS (moves) - 1)](&self, x));
+  }
+  add_head (&self);
+  return self.graph;
+}
+
+static const OclFamily families[] = { OCL_FAMILY_PORTABLE, OCL_FAMILY_CPU, OCL_FAMILY_GPU };
+
+START_TEST (random_graphs_match_the_reference)
+{
+  const gchar *wanted = g_getenv ("OCLVISION_TEST_GRAPHS");
+  guint count = wanted != NULL ? (guint) g_ascii_strtoull (wanted, NULL, 10) : 200;
+
+  if (!test_device_runs_family (families[_i]))
+    return;
+
+  g_autoptr (OclContext) context = test_context_new_for_family (families[_i]);
+  for (guint seed = 0; seed < count; seed++) {
+    g_autofree gchar *label =
+        g_strdup_printf ("seed %u on the %s kernels", seed, ocl_family_get_name (families[_i]));
+    ocl_net_free (check_graph (
+        context, make_graph (seed), (TestRun){ .batch = seed % 4 == 0 ? 3 : 1, .label = label }));
+  }
+}
+END_TEST
+
+int
+main (void)
+{
+  TCase *cases = tcase_create ("random");
+
+  tcase_add_loop_test (cases, random_graphs_match_the_reference, 0, G_N_ELEMENTS (families));
+  return test_run ("net-random", cases);
+}
