@@ -5,8 +5,8 @@
 
 /* Doubt is the error to be expected, in frame pixels. It adds up from these: */
 #define DOUBT_PER_GAP 0.2f /* per pixel that the way back misses by */
-#define DOUBT_UNSUPPORTED 0.8f /* where no match supports the fit */
-#define DOUBT_PER_LENGTH 0.6f /* there too, times the root of the motion */
+#define DOUBT_UNSUPPORTED 1.5f /* where no match supports the fit */
+#define DOUBT_PER_LENGTH 0.8f /* there too, times the root of the motion */
 
 kernel void
 flow_assess (global const ushort *source_frame, global const ushort *target_frame, OclPlane frame,

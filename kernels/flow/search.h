@@ -12,8 +12,9 @@
 
 /* Per pixel of distance from the prior, and per 64 features: enough to hold a patch still on an edge
  * or a repeating pattern, too little to hide a real match. */
-#define STRAY_COST 20
+#define STRAY_COST 40
 #define STRAY_LIMIT 24
+
 
 /* What a pass reads besides the pictures. */
 typedef struct
@@ -86,8 +87,9 @@ settle_prior (&match.prior_u, &match.prior_v);
   return match;
 }
 
-/* The first pass propagates from the coarser level: the prior, rest, the last frame's motion, the
- * fit, and the four nearest matches, which keep small things that the fit passed over. */
+/* The first pass propagates from the coarser level: the prior, the last frame's motion, the fit,
+ * and the four nearest matches, which keep small things that the fit passed over. Rest is no
+ * candidate: video codecs leave faint texture standing inside things that move. */
 INLINE ints
 inherited_candidate (const OclFlowLevel *level, const OclFlowPass *pass, const Cells *cell,
     const Hints *hints, ints prior, int k)
@@ -97,8 +99,7 @@ inherited_candidate (const OclFlowLevel *level, const OclFlowPass *pass, const C
   ints x = cell->x >> 1;
   float scale = 2.0f;
 
-  if (k == 1)
-    return 0;
+  
   if (k == 2 && pass->has_history) {
     plane = level->cells;
     row = hints->last_fit + cells_row (plane, OCL_FIT_CHANNELS, cell->direction, cell->y);

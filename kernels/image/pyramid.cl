@@ -82,13 +82,9 @@ filter_pairs (global const ushort *at)
 }
 
 /* Pixel x of the result lies between pixels 2x and 2x + 1 of the source. */
-kernel void
-pyramid_halve (global const ushort *source, OclPlane from, global ushort *target, OclPlane to)
+INLINE void
+halve_row (global const ushort *source, OclPlane from, global ushort *target, OclPlane to, int item, int y)
 {
-  int item = get_global_id (0), y = get_global_id (1);
-
-  if (y >= to.height)
-    return;
 
   global ushort *row = target + plane_row (to, 1, y);
   FOR_SPAN (x, item, to.width, LANES) {
@@ -102,16 +98,14 @@ pyramid_halve (global const ushort *source, OclPlane from, global ushort *target
   FILL_APRON (row, item, to.width);
 }
 
-/* Sobel's gradient, saturating softly. The range covers the border too. */
-kernel void
-pyramid_features (
-    global const ushort *luma, OclPlane plane, global ushort *features, OclFeaturePlane layout)
+/* Sobel's gradient, saturating softly. @row counts from the top of the border. */
+INLINE void
+describe_row (global const ushort *luma, OclPlane plane, global ushort *features, OclFeaturePlane layout, int item, int row)
 {
-  int item = get_global_id (0), row = get_global_id (1), y = row - layout.border;
+  int y = row - layout.border;
   const int flat = OCL_FEATURE_ZERO | OCL_FEATURE_ZERO << 8;
 
-  if (row >= layout.plane.height)
-    return;
+  
 
   FOR_SPAN (column, item, layout.plane.width, LANES) {
     int x = column - layout.border;
@@ -134,4 +128,17 @@ pyramid_features (
     }
     store_ushorts (features + feature_index (layout, x, y), packed);
   }
+}
+
+/* Both things that are made from a level, in one launch: the first rows of the range are those of its
+ * features, and the rest those of the next level. Either plane may be empty. */
+kernel void
+pyramid_step (global const ushort *luma, OclPlane plane, global ushort *features, OclFeaturePlane layout, global ushort *next, OclPlane next_plane)
+{
+  int item = get_global_id (0), row = get_global_id (1);
+
+  if (row < layout.plane.height)
+    describe_row (luma, plane, features, layout, item, row);
+  else if (row - layout.plane.height < next_plane.height)
+    halve_row (luma, plane, next, next_plane, item, row - layout.plane.height);
 }

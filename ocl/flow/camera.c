@@ -20,6 +20,8 @@
 #define TOLERANCE_PER_SCATTER 3.0f
 /* In squared pixels. Keeps the slopes at zero where the points lie on a line. */
 #define RIDGE 1e-3
+/* The standard deviation, as a share of the side, of points that cover half of it. */
+#define LEAST_SPREAD 0.14
 
 /* The motion at (x, y) is (u + ux * x + uy * y, v + vx * x + vy * y). */
 typedef struct
@@ -153,12 +155,28 @@ polish (const OclCameraPoint *points, guint n_points, Motion *motion, gfloat *to
   return TRUE;
 }
 
+static gboolean
+is_spread_out (const OclCameraPoint *points, guint n_points, gint width, gint height)
+{
+  Moments sums = { 0 };
+
+  for (guint i = 0; i < n_points; i++)
+    add_point (&sums, &points[i], points[i].weight);
+  if (!(sums.one > 0))
+    return FALSE;
+
+  gdouble x = sums.x / sums.one, y = sums.y / sums.one;
+  return sums.xx / sums.one - x * x > pow (LEAST_SPREAD * width, 2) ||
+      sums.yy / sums.one - y * y > pow (LEAST_SPREAD * height, 2);
+}
+
 void
-ocl_camera_fit (const OclCameraPoint *points, guint n_points, gfloat camera[6])
+ocl_camera_fit (
+    const OclCameraPoint *points, guint n_points, gint width, gint height, gfloat camera[6])
 {
   Motion motion = { 0 };
 
-  if (n_points > 0) {
+  if (is_spread_out (points, n_points, width, height)) {
     gfloat tolerance = choose_tolerance (points, n_points);
 
     motion = find_consensus (points, n_points, 1 / (tolerance * tolerance));

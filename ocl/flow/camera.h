@@ -11,5 +11,7 @@ typedef struct
 } OclCameraPoint;
 
 /* Fills @camera with a 2x3 map from reference to current pixels, row by row. Points that move
- * otherwise than the heaviest group do not count. With no weight at all it is the identity. */
-void ocl_camera_fit (const OclCameraPoint *points, guint n_points, gfloat camera[6]);
+ * otherwise than the heaviest group do not count. Where all the weight lies in one small part
+ * of the frame, which is then a thing on a blank background, the map is the identity. */
+void ocl_camera_fit (
+    const OclCameraPoint *points, guint n_points, gint width, gint height, gfloat camera[6]);

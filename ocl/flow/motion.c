@@ -15,7 +15,7 @@
 /* Scene cuts are judged on the finest level with at most this many cells. */
 #define CUT_CELLS 1500
 /* Levels of no more cells than this are searched all over, and the others within this radius. */
-#define SMALL_CELLS 300
+#define SMALL_CELLS 600
 #define SEARCH_RADIUS 16
 
 /* The work on one level. */
@@ -30,12 +30,13 @@ typedef struct
 {
   guint finest; /* level */
   Effort efforts[3]; /* on the finest level, the next, and all others */
+  guint small_passes; /* instead, on small levels: they cost little and decide the large motions */
 } Recipe;
 
 static const Recipe recipes[] = {
-  [OCL_FLOW_QUALITY_FAST] = { 1, { { 2, 1, 1 }, { 2, 1, 1 }, { 6, 1, 1 } } },
-  [OCL_FLOW_QUALITY_BALANCED] = { 1, { { 2, 3, 2 }, { 3, 2, 2 }, { 6, 2, 2 } } },
-  [OCL_FLOW_QUALITY_BEST] = { 0, { { 3, 4, 4 }, { 4, 4, 4 }, { 8, 3, 3 } } },
+  [OCL_FLOW_QUALITY_FAST] = { 1, { { 2, 1, 1 }, { 2, 1, 1 }, { 3, 1, 0 } }, 6 },
+  [OCL_FLOW_QUALITY_BALANCED] = { 1, { { 2, 3, 2 }, { 3, 2, 1 }, { 3, 1, 1 } }, 6 },
+  [OCL_FLOW_QUALITY_BEST] = { 0, { { 2, 4, 4 }, { 4, 3, 3 }, { 6, 2, 2 } }, 8 },
 };
 
 typedef struct
@@ -73,9 +74,9 @@ count_passes (const Motion *motion, const Effort *effort, OclPlane cells)
 {
   if (motion->params.iterations > 0)
     return motion->params.iterations;
-  /* A small frame has only levels that would be coarse in a large one. */
+
   if (cells.width * cells.height <= SMALL_CELLS)
-    return recipes[motion->params.quality].efforts[2].passes;
+    return recipes[motion->params.quality].small_passes;
   return effort->passes;
 }
 

@@ -5,6 +5,9 @@
 
 #define PROBES_SIZE (OCL_FLOW_PROBES * sizeof (OclFlowProbe))
 
+/* A vector that was filled in from afar is less confident than this. */
+#define GUESS_CONFIDENCE 0.4f
+
 struct _OclFlowOutput
 {
   OclStream *stream;
@@ -169,10 +172,11 @@ summarise (OclFlowOutput *output, OclFlowResult *result)
       .y = (gfloat) (probe->row * grid->size) + centre - back * probe->v,
       .u = probe->u,
       .v = probe->v,
-      .weight = probe->confidence,
+      .weight = MAX (probe->confidence - GUESS_CONFIDENCE, 0),
     };
   }
-  ocl_camera_fit (output->points, OCL_FLOW_PROBES, result->camera);
+  ocl_camera_fit (
+      output->points, OCL_FLOW_PROBES, output->params.width, output->params.height, result->camera);
   result->grid_width = grid->width;
   result->grid_height = grid->height;
   result->mean_motion = (gfloat) (length / grid->width / grid->height);

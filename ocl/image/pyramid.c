@@ -6,7 +6,7 @@ struct _OclPyramid
 {
   OclStream *stream;
   OclPyramidParams params;
-  OclKernel *luma, *halve, *features;
+  OclKernel *luma, *step;
   OclPyramidLevel levels[OCL_PYRAMID_MAX_LEVELS];
 };
 
@@ -40,8 +40,7 @@ ocl_pyramid_new (OclStream *stream, const OclPyramidParams *params, GError **err
     const gchar *name;
   } kernels[] = {
     { &pyramid->luma, "pyramid_luma" },
-    { &pyramid->halve, "pyramid_halve" },
-    { &pyramid->features, "pyramid_features" },
+    { &pyramid->step, "pyramid_step" },
   };
 
   pyramid->stream = stream;
@@ -68,8 +67,7 @@ ocl_pyramid_free (OclPyramid *pyramid)
     g_clear_pointer (&pyramid->levels[i].features, ocl_buffer_unref);
   }
   g_clear_pointer (&pyramid->luma, ocl_kernel_free);
-  g_clear_pointer (&pyramid->halve, ocl_kernel_free);
-  g_clear_pointer (&pyramid->features, ocl_kernel_free);
+  g_clear_pointer (&pyramid->step, ocl_kernel_free);
   g_free (pyramid);
 }
 
@@ -79,33 +77,26 @@ ocl_pyramid_get_level (const OclPyramid *pyramid, guint index)
   return &pyramid->levels[index];
 }
 
-static OclRange
-get_range (const OclPyramid *pyramid, OclPlane plane)
-{
-  return ocl_rows_get_range (pyramid->params.family, plane.width, plane.height);
-}
-
 void
 ocl_pyramid_build (OclPyramid *pyramid, const OclFrame *frame)
 {
-  OclStream *stream = pyramid->stream;
+  const OclPyramidParams *params = &pyramid->params;
+  const OclPyramidLevel *levels = pyramid->levels;
 
-  for (guint i = 0; i < pyramid->params.n_levels; i++) {
-    const OclPyramidLevel *level = &pyramid->levels[i];
+  ocl_launch (pyramid->stream, pyramid->luma, ocl_rows_get_range (params->family, params->width, params->height),
+      OCL_BUFFER (frame->buffer, ocl_frame_layout_get_reach (&frame->layout)),
+      OCL_STRUCT (frame->layout), ocl_pyramid_level_luma_arg (levels), OCL_STRUCT (levels->plane));
 
-    if (i == 0) {
-      ocl_launch (stream, pyramid->luma, get_range (pyramid, level->plane),
-          OCL_BUFFER (frame->buffer, ocl_frame_layout_get_reach (&frame->layout)),
-          OCL_STRUCT (frame->layout), ocl_pyramid_level_luma_arg (level), OCL_STRUCT (level->plane));
-    } else {
-      ocl_launch (stream, pyramid->halve, get_range (pyramid, level->plane),
-          ocl_pyramid_level_luma_arg (level - 1), OCL_STRUCT (level[-1].plane),
-          ocl_pyramid_level_luma_arg (level), OCL_STRUCT (level->plane));
-    }
-    if (level->features != NULL) {
-      ocl_launch (stream, pyramid->features, get_range (pyramid, level->feature_plane.plane),
-          ocl_pyramid_level_luma_arg (level), OCL_STRUCT (level->plane),
-          ocl_pyramid_level_features_arg (level), OCL_STRUCT (level->feature_plane));
-    }
+  for (guint i = 0; i < params->n_levels; i++) {
+    const OclPyramidLevel *level = &levels[i];
+    gboolean is_last = i + 1 == params->n_levels;
+    OclPlane features = level->feature_plane.plane, next = is_last ? (OclPlane) { 0 } : level[1].plane;
+    /* An empty plane still needs some buffer. */
+    OclArg luma = ocl_pyramid_level_luma_arg (level);
+
+    ocl_launch (pyramid->stream, pyramid->step,
+        ocl_rows_get_range (params->family, MAX (features.width, next.width), features.height + next.height), luma,
+        OCL_STRUCT (level->plane), level->features != NULL ? ocl_pyramid_level_features_arg (level) : luma,
+        OCL_STRUCT (level->feature_plane), is_last ? luma : ocl_pyramid_level_luma_arg (level + 1), OCL_STRUCT (next));
   }
 }
