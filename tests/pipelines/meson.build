@@ -24,3 +24,18 @@ foreach candidate : introspection.allowed() ? ['python3', '/usr/bin/python3'] : 
     break
   endif
 endforeach
+
+# Scripts that drive gst-launch-1.0, which cannot load an instrumented plugin.
+foreach candidate : ['/usr/bin/python3', 'python3']
+  interpreter = find_program(candidate, required: false)
+  if (interpreter.found() and find_program('gst-launch-1.0', required: false).found() and
+      run_command(interpreter, '-c', 'import numpy', check: false).returncode() == 0)
+    script_env = test_env + {'GST_OCLVISION_DEVICE': test_devices[0], 'PYTHONDONTWRITEBYTECODE': '1'}
+    script_suites = ['gst', test_devices[0], 'slow', 'spawns']
+    test('demo', interpreter, args: [files('demo_test.py'), meson.project_build_root()],
+      depends: plugin, env: script_env, suite: script_suites, timeout: 300)
+    test('classify-data', interpreter, args: files('classify_data_test.py'),
+      depends: plugin, env: script_env, suite: script_suites + 'data', timeout: 300)
+    break
+  endif
+endforeach
