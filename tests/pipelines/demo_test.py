@@ -264,6 +264,13 @@ class Demo(WithHub):
         self.assertIn("Not Found", said)
         self.assertIn("no classes", said)
 
+    def test_a_camera_that_sends_jpegs_over_http(self):
+        self.hub.files["/camera"] = self.launch(
+            f"{self.PATTERN} num-buffers=20 ! jpegenc ! multipartmux ! fdsink"
+        )
+        self.demo("--model=none", f"{self.url}/camera")
+        self.assertIn("pts", self.read_results()[0])
+
     def test_a_camera_until_ctrl_c(self):
         self.download()
         for name, encoder in (("raw", ""), ("mjpeg", "! jpegenc")):
