@@ -2,7 +2,7 @@
 #pragma once
 
 #include <gst/oclvision/gstoclvisioncontext.h>
-#include <gst/video/gstvideopool.h>
+#include <gst/video/video.h>
 
 G_BEGIN_DECLS
 

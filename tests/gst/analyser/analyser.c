@@ -116,6 +116,7 @@ GST_START_TEST (a_short_buffer_costs_only_its_own_results)
     fail_unless (test_rig_start (rig, GST_VIDEO_FORMAT_I420, WIDTH, HEIGHT));
     test_rig_get_status (rig, 0);
     g_autoptr (GstBuffer) out = test_rig_push (rig, gst_buffer_new ());
+    fail_unless_equals_int (out != NULL, passes);
     fail_unless_equals_int (rig->flow, passes ? GST_FLOW_OK : GST_FLOW_ERROR);
 
     g_autofree gchar *complaints = test_rig_take_complaints (rig);
@@ -198,6 +199,7 @@ GST_START_TEST (a_limit_ends_with_its_element)
 {
   g_autoptr (GstOclVisionContext) context = gst_ocl_vision_context_new (NULL, NULL);
 
+  fail_unless (context != NULL);
   test_rig_free (test_chain_start ("memory-limit=4096", ""));
   g_autoptr (TestRig) rig = test_chain_start ("", "");
   test_rig_get_status (rig, 0);

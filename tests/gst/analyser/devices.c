@@ -134,7 +134,7 @@ GST_END_TEST
 GST_START_TEST (loading_the_plugin_calls_no_driver)
 {
   test_driver_reset ();
-  g_autoptr (TestRig) rig = test_rig_new ("patchmatchflow device=gpu ! caffeclassify");
+  test_rig_free (test_rig_new ("patchmatchflow device=gpu ! caffeclassify"));
 
   fail_unless_equals_int (test_driver_count_calls (NULL), 0);
 }
