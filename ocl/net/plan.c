@@ -451,6 +451,21 @@ plan_layer (Planner *planner, const OclLayer *layer)
   }
 }
 
+/* Nets of depthwise layers amplify rounding: with half on either side of them, MobileNet's scores
+ * are off by 4%. */
+static void
+keep_depthwise_exact (Value *values, const GPtrArray *layers)
+{
+  for (guint i = 0; i < layers->len; i++) {
+    const OclLayer *layer = layers->pdata[i];
+    const OclOperation *operation = &layer->node->operation;
+
+    if (operation->op == OCL_OP_CONV && operation->conv.groups > 1 &&
+        operation->conv.groups == layer->input->shape.dims[1])
+      values[layer->input->id].needs_float = values[layer->output->id].needs_float = TRUE;
+  }
+}
+
 /* Works out, from the output backwards, what later nodes want of each tensor. */
 static void
 find_wishes (Value *values, const OclGraph *graph)
@@ -512,6 +527,7 @@ ocl_plan_new (const OclGraph *graph, const GPtrArray *layers, gboolean half)
   g_array_set_clear_func (plan->blocks, block_clear);
   plan->names = g_string_chunk_new (1024);
 
+  keep_depthwise_exact (values, layers);
   find_wishes (values, graph);
   plan->input = set_view (
       &planner, graph->input, add_block (&planner, get_input_layout (&graph->input->shape), FALSE));

@@ -28,7 +28,8 @@ typedef struct
 } OclPlan;
 
 /* The steps' constants point into @graph and @layers, which are ocl_fuse()'s. With @half, tensors
- * are stored as half, except the input, the output and what a softmax reads. */
+ * are stored as half, except the input, the output, what a softmax reads, and what a depthwise
+ * layer reads and writes. */
 OclPlan *ocl_plan_new (const OclGraph *graph, const GPtrArray *layers, gboolean half);
 void ocl_plan_free (OclPlan *plan);
 

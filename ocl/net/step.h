@@ -45,7 +45,7 @@ typedef struct
 {
   const OclDevice *device;
   OclFamily family;
-  gboolean half; /* activations are stored as half, bar the net's input and output: see each view */
+  gboolean half; /* most activations are stored as half: see each view */
   gboolean spare_memory; /* the budget has room for weights transformed into a larger form */
 } OclNetTarget;
 
