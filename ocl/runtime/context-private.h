@@ -3,6 +3,7 @@
 
 #include "ocl/runtime/backend.h"
 #include "ocl/runtime/budget.h"
+#include "ocl/runtime/dispatcher.h"
 
 typedef struct _OclSlot OclSlot;
 
@@ -16,6 +17,7 @@ struct _OclContext
   const OclBackend *backend;
   OclSession *session;
   OclBudget *budget;
+  OclDispatcher *dispatcher; /* NULL where streams launch best on their own threads */
   OclSlot *slot; /* its place in the registry; NULL around an application's cl_context */
 
   /* Atomic */

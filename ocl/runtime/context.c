@@ -50,6 +50,7 @@ ocl_context_open (const OclDevice *device, const gchar *limits, gpointer foreign
   g_mutex_init (&context->lock);
   g_mutex_init (&context->service_lock);
   context->warned = g_hash_table_new (g_str_hash, g_str_equal);
+  context->dispatcher = context->device->nvidia_capability != 0 ? ocl_dispatcher_new () : NULL;
   context->programs = ocl_program_table_new ();
   context->shared = g_hash_table_new (g_str_hash, g_str_equal);
   return context;
@@ -82,6 +83,7 @@ ocl_context_unref (OclContext *context)
     ocl_slot_leave (context->slot, context);
   if (context->service != NULL)
     context->backend->queue_free (context->service);
+  g_clear_pointer (&context->dispatcher, ocl_dispatcher_free);
   g_hash_table_unref (context->programs);
   context->backend->close (context->session);
 

@@ -5,6 +5,7 @@
 
 struct _OclKernel
 {
+  gatomicrefcount ref_count;
   OclContext *context;
   const OclProgramSource *source;
   const OclSignature *signature;
@@ -16,6 +17,9 @@ struct _OclKernel
 
 /* The table of a context's built programs. */
 GHashTable *ocl_program_table_new (void);
+
+/* Keeps @kernel for one more ocl_kernel_free(). */
+void ocl_kernel_hold (OclKernel *kernel);
 
 /* The group size for a launch over @range. */
 void ocl_kernel_choose_group (const OclKernel *kernel, const gsize range[3], gsize group[3]);

@@ -143,6 +143,7 @@ ocl_kernel_new (OclContext *context, const OclKernelDesc *desc, GError **error)
     return NULL;
 
   g_autoptr (OclKernel) kernel = g_new0 (OclKernel, 1);
+  g_atomic_ref_count_init (&kernel->ref_count);
   kernel->context = ocl_context_ref (context);
   kernel->source = source;
   kernel->signature = signature;
@@ -165,9 +166,15 @@ ocl_kernel_new (OclContext *context, const OclKernelDesc *desc, GError **error)
 }
 
 void
+ocl_kernel_hold (OclKernel *kernel)
+{
+  g_atomic_ref_count_inc (&kernel->ref_count);
+}
+
+void
 ocl_kernel_free (OclKernel *kernel)
 {
-  if (kernel == NULL)
+  if (kernel == NULL || !g_atomic_ref_count_dec (&kernel->ref_count))
     return;
   if (kernel->entry != NULL)
     kernel->context->backend->entry_free (kernel->entry);

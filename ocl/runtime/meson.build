@@ -2,8 +2,10 @@ engine_sources += files(
   'budget.c',
   'buffer.c',
   'caps.c',
+  'command.c',
   'context.c',
   'device.c',
+  'dispatcher.c',
   'error.c',
   'host.c',
   'kernel.c',
@@ -26,7 +28,6 @@ if opencl_dep.found()
     'opencl/queue.c',
     'opencl/session.c',
     'opencl/status.c',
-    'opencl/turns.c',
   )
   engine_private_deps += [opencl_dep, cc.find_library('dl', required: false)]
 endif

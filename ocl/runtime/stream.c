@@ -1,6 +1,7 @@
 #include "ocl/runtime/stream.h"
 
 #include "ocl/runtime/buffer-private.h"
+#include "ocl/runtime/command.h"
 #include "ocl/runtime/error.h"
 #include "ocl/runtime/kernel-private.h"
 #include "ocl/runtime/profile.h"
@@ -14,6 +15,11 @@ struct _OclStream
   GError *failure;
   OclProfile *profile; /* NULL unless profiling */
   GArray *times;
+
+  /* From the first launch to the finish, on a context with a dispatcher */
+  gboolean has_entered;
+  gboolean defers;
+  GPtrArray *backlog; /* OclCommand */
 };
 
 OclStream *
@@ -36,6 +42,7 @@ ocl_stream_new (OclContext *context, const gchar *owner, OclStreamFlags flags, G
   stream->account = ocl_account_new (context, owner);
   stream->queue = queue;
   stream->held = g_ptr_array_new_with_free_func ((GDestroyNotify) ocl_buffer_unref);
+  stream->backlog = g_ptr_array_new_with_free_func ((GDestroyNotify) ocl_command_free);
   stream->times = g_array_new (FALSE, FALSE, sizeof (guint64));
   stream->profile = profile ? ocl_profile_new () : NULL;
   return stream;
@@ -50,6 +57,7 @@ ocl_stream_free (OclStream *stream)
   stream->context->backend->queue_free (stream->queue);
   g_clear_pointer (&stream->profile, ocl_profile_free);
   g_array_unref (stream->times);
+  g_ptr_array_unref (stream->backlog);
   g_ptr_array_unref (stream->held);
   ocl_account_unref (stream->account);
   g_free (stream);
@@ -90,49 +98,80 @@ begin_transfer (OclStream *stream, const gchar *role, OclBuffer *buffer, gsize o
 }
 
 static void
-end_transfer (OclStream *stream, const gchar *name, GError *failure)
+issue (OclStream *stream, const OclCommand *command)
 {
-  if (failure != NULL)
-    ocl_context_report (stream->context, failure, &stream->failure);
-  else if (stream->profile != NULL)
-    ocl_profile_add_command (stream->profile, name);
+  if (ocl_command_issue (command, stream->context, stream->queue, &stream->failure) &&
+      stream->profile != NULL)
+    ocl_profile_add_command (stream->profile, ocl_command_get_name (command));
+}
+
+static void
+issue_backlog (gpointer data)
+{
+  OclStream *stream = data;
+
+  for (guint i = 0; i < stream->backlog->len && is_sound (stream); i++)
+    issue (stream, stream->backlog->pdata[i]);
+}
+
+/* Transfers before the first launch are never put off, so that an upload overlaps its staging. */
+static void
+submit (OclStream *stream, const OclCommand *command)
+{
+  OclDispatcher *dispatcher = stream->context->dispatcher;
+
+  if (command->kind == OCL_COMMAND_LAUNCH && dispatcher != NULL && stream->profile == NULL &&
+      !stream->has_entered) {
+    stream->has_entered = TRUE;
+    stream->defers = ocl_dispatcher_enter (dispatcher);
+  }
+  if (stream->defers)
+    g_ptr_array_add (stream->backlog, ocl_command_copy (command));
+  else
+    issue (stream, command);
+}
+
+static void
+leave_dispatcher (OclStream *stream)
+{
+  if (stream->defers)
+    ocl_dispatcher_call (stream->context->dispatcher, issue_backlog, stream);
+  if (stream->has_entered)
+    ocl_dispatcher_leave (stream->context->dispatcher);
+  g_ptr_array_set_size (stream->backlog, 0);
+  stream->has_entered = stream->defers = FALSE;
 }
 
 void
 ocl_stream_write (
     OclStream *stream, OclBuffer *buffer, gsize offset, gconstpointer data, gsize size)
 {
-  GError *failure = NULL;
+  OclCommand write = { OCL_COMMAND_WRITE, .to = buffer, .to_offset = offset, .size = size,
+    .from_data = data };
 
-  if (!begin_transfer (stream, "target of a write", buffer, offset, size))
-    return;
-  stream->context->backend->write (stream->queue, buffer->memory, offset, data, size, &failure);
-  end_transfer (stream, "write", failure);
+  if (begin_transfer (stream, "target of a write", buffer, offset, size))
+    submit (stream, &write);
 }
 
 void
 ocl_stream_read (OclStream *stream, OclBuffer *buffer, gsize offset, gpointer data, gsize size)
 {
-  GError *failure = NULL;
+  OclCommand read = { OCL_COMMAND_READ, .from = buffer, .from_offset = offset, .size = size,
+    .to_data = data };
 
-  if (!begin_transfer (stream, "source of a read", buffer, offset, size))
-    return;
-  stream->context->backend->read (stream->queue, buffer->memory, offset, data, size, &failure);
-  end_transfer (stream, "read", failure);
+  if (begin_transfer (stream, "source of a read", buffer, offset, size))
+    submit (stream, &read);
 }
 
 void
 ocl_stream_copy (OclStream *stream, OclBuffer *to, gsize to_offset, OclBuffer *from,
     gsize from_offset, gsize size)
 {
-  GError *failure = NULL;
+  OclCommand copy = { OCL_COMMAND_COPY, to, from, to_offset, from_offset, size };
 
-  if (!begin_transfer (stream, "target of a copy", to, to_offset, size) ||
-      !begin_transfer (stream, "source of a copy", from, from_offset, size))
-    return;
-  stream->context->backend->copy (
-      stream->queue, to->memory, to_offset, from->memory, from_offset, size, &failure);
-  end_transfer (stream, "copy", failure);
+  if (begin_transfer (stream, "target of a copy", to, to_offset, size) &&
+      begin_transfer (stream, "source of a copy", from, from_offset, size))
+    submit (stream, &copy);
 }
 
 static gchar *
@@ -183,34 +222,14 @@ find_launch_fault (OclStream *stream, const OclKernel *kernel, const OclLaunch *
   return NULL;
 }
 
-/* Queues @launch, with ever smaller groups while the device refuses them. */
-static gboolean
-enqueue (OclStream *stream, OclKernel *kernel, OclLaunch *launch, GError **error)
-{
-  for (;;) {
-    GError *failure = NULL;
-
-    ocl_kernel_choose_group (kernel, launch->range, launch->group);
-    if (stream->context->backend->launch (stream->queue, kernel->entry, launch, &failure))
-      return TRUE;
-    if (failure->code != OCL_ERROR_KERNEL || !ocl_kernel_shrink_group (kernel, launch->group)) {
-      ocl_kernel_report (stream->context, kernel->source, kernel->signature->name, failure, error);
-      return FALSE;
-    }
-    g_error_free (failure);
-  }
-}
-
 void
 ocl_stream_launch (
     OclStream *stream, OclKernel *kernel, OclRange range, const OclArg *args, guint n_args)
 {
-  OclMemory *memories[OCL_MAX_PARAMETERS] = { NULL };
   OclLaunch launch = {
     .range = { range.x, MAX (range.y, 1), MAX (range.z, 1) },
     .n_args = n_args,
     .args = args,
-    .memories = memories,
   };
 
   if (!is_sound (stream))
@@ -227,19 +246,18 @@ ocl_stream_launch (
     return;
 
   for (guint i = 0; i < n_args; i++) {
-    if (args[i].type == OCL_ARG_BUFFER) {
+    if (args[i].type == OCL_ARG_BUFFER)
       g_ptr_array_add (stream->held, ocl_buffer_ref (args[i].buffer));
-      memories[i] = args[i].buffer->memory;
-    }
   }
-  if (enqueue (stream, kernel, &launch, &stream->failure) && stream->profile != NULL)
-    ocl_profile_add_command (stream->profile, kernel->signature->name);
+  submit (stream, &(OclCommand){ OCL_COMMAND_LAUNCH, .kernel = kernel, .launch = launch });
 }
 
 gboolean
 ocl_stream_finish (OclStream *stream, GError **error)
 {
   GError *failure = NULL;
+
+  leave_dispatcher (stream);
 
   /* A failure of what was queued comes first: it is often why a later command was refused. */
   if (!stream->context->backend->finish (stream->queue, stream->times, &failure)) {

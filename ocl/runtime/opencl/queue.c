@@ -10,15 +10,20 @@
 #define LONGEST_SLEEP 1000
 #define WAIT_HISTORY 8
 
+/* Polling takes the driver's lock from those who are launching. So with more busy queues than one
+ * pipeline has, waits are coarse. */
+#define CROWD 3
+#define CROWDED_SLEEP 400
+
 struct _OclQueue
 {
+  OclSession *session;
   cl_command_queue handle;
   gboolean profile;
   gboolean polls;
   /* Only an event tells of a command that fails later. On NVIDIA an event per launch costs time and
    * tells nothing more, as a failure there fails every later command too. */
   gboolean watches_launches;
-  OclTurns *turns; /* NULL where launches need not take turns */
 
   GPtrArray *events; /* of the unfinished commands that have one */
   gboolean busy;
@@ -45,11 +50,11 @@ ocl_opencl_queue_new (OclSession *session, gboolean profile, GError **error)
     return NULL;
 
   OclQueue *queue = g_new0 (OclQueue, 1);
+  queue->session = session;
   queue->handle = handle;
   queue->profile = profile;
   queue->polls = session->device->kind == OCL_DEVICE_GPU;
   queue->watches_launches = profile || session->device->nvidia_capability == 0;
-  queue->turns = session->device->nvidia_capability != 0 ? &session->turns : NULL;
   queue->events = g_ptr_array_new_with_free_func (release_event);
   return queue;
 }
@@ -78,6 +83,8 @@ note_command (OclQueue *queue, cl_int status, const gchar *call, cl_event event,
   if (event != NULL)
     g_ptr_array_add (queue->events, event);
   queue->last_is_watched = event != NULL;
+  if (!queue->busy)
+    g_atomic_int_inc (&queue->session->n_busy_queues);
   queue->busy = TRUE;
   return TRUE;
 }
@@ -140,8 +147,6 @@ ocl_opencl_launch (OclQueue *queue, OclEntry *entry, const OclLaunch *launch, GE
   for (guint i = 0; i < 3; i++)
     range[i] = (launch->range[i] + launch->group[i] - 1) / launch->group[i] * launch->group[i];
 
-  if (queue->turns != NULL)
-    ocl_turns_take (queue->turns, queue);
   cl_int status = clEnqueueNDRangeKernel (queue->handle, kernel, 3, NULL, range, launch->group, 0,
       NULL, queue->watches_launches ? &event : NULL);
   return note_command (queue, status, "clEnqueueNDRangeKernel", event, error);
@@ -169,13 +174,6 @@ predict_wait (const OclQueue *queue)
   return shortest;
 }
 
-/* Polling takes the same lock in the driver as launching does. */
-static gboolean
-others_launch (OclQueue *queue)
-{
-  return queue->turns != NULL && ocl_turns_are_taken (queue->turns);
-}
-
 static void
 poll_until_done (OclQueue *queue, cl_event event)
 {
@@ -188,9 +186,11 @@ poll_until_done (OclQueue *queue, cl_event event)
     busy_until = elapsed;
     if (elapsed < due)
       g_usleep (due - elapsed);
+    else if (g_atomic_int_get (&queue->session->n_busy_queues) >= CROWD)
+      g_usleep (CROWDED_SLEEP);
     else if (elapsed < close_from)
       g_usleep (CLAMP ((close_from - elapsed) / 2, SHORTEST_SLEEP, LONGEST_SLEEP));
-    else if (elapsed < close_from + CLOSE_POLLING && !others_launch (queue))
+    else if (elapsed < close_from + CLOSE_POLLING)
       g_thread_yield ();
     else
       g_usleep (CLAMP (elapsed / 32, SHORTEST_SLEEP, LONGEST_SLEEP));
@@ -211,8 +211,6 @@ wait_until_idle (OclQueue *queue, GError **error)
     }
     if (!ocl_opencl_check (clFlush (queue->handle), "clFlush", error))
       return FALSE;
-    if (queue->turns != NULL)
-      ocl_turns_pass (queue->turns, queue);
     poll_until_done (queue, queue->events->pdata[queue->events->len - 1]);
   }
   return ocl_opencl_check (clFinish (queue->handle), "clFinish", error);
@@ -249,6 +247,7 @@ ocl_opencl_finish (OclQueue *queue, GArray *times, GError **error)
     }
   }
   g_ptr_array_set_size (queue->events, 0);
+  g_atomic_int_add (&queue->session->n_busy_queues, -1);
   queue->busy = FALSE;
   return sound;
 }

@@ -53,7 +53,6 @@ session_close (OclSession *session)
   g_clear_pointer (&session->service_program, ocl_opencl_program_free);
   clReleaseContext (session->context);
   g_mutex_clear (&session->service_lock);
-  ocl_turns_clear (&session->turns);
   g_free (session->cache_identity);
   g_free (session);
 }

@@ -7,7 +7,6 @@
 
 #include "ocl/runtime/error.h"
 #include "ocl/runtime/opencl/opencl.h"
-#include "ocl/runtime/opencl/turns.h"
 
 struct _OclSession
 {
@@ -15,7 +14,7 @@ struct _OclSession
   cl_context context;
   gchar *cache_identity; /* of the device and its driver, for the program cache */
   gsize max_group[3];
-  OclTurns turns;
+  gint n_busy_queues; /* atomic */
 
   /* For committing and pinning memory; made at first use. */
   GMutex service_lock;

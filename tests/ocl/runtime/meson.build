@@ -1,5 +1,6 @@
 engine_tests += {
   'runtime-choice': {'sources': files('choice.c')},
+  'runtime-dispatcher': {'sources': files('dispatcher.c'), 'suites': ['threads']},
   'runtime-host': {'sources': files('host.c'), 'devices': []},
   'runtime-launch': {'sources': files('launch.c'), 'suites': ['kernels']},
   'runtime-memory': {'sources': files('memory.c'), 'suites': ['threads']},

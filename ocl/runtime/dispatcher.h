@@ -1,0 +1,22 @@
+/* One thread that queues the commands of all streams, while several are at work.
+ *
+ * NVIDIA's driver spends about 6 us of the caller's time on a launch, under one lock for the whole
+ * context. When threads take turns at that, even politely, each finds the driver's state in another
+ * core's cache and a launch costs twice as much. A stream that has the device to itself is not
+ * affected. Every function here is thread-safe. */
+#pragma once
+
+#include <glib.h>
+
+typedef struct _OclDispatcher OclDispatcher;
+
+OclDispatcher *ocl_dispatcher_new (void);
+void ocl_dispatcher_free (OclDispatcher *dispatcher);
+
+/* A stream is about to launch. Returns whether it should keep its commands for
+ * ocl_dispatcher_call(). Either way it calls ocl_dispatcher_leave() once they are all queued. */
+gboolean ocl_dispatcher_enter (OclDispatcher *dispatcher);
+void ocl_dispatcher_leave (OclDispatcher *dispatcher);
+
+/* Runs @function on the dispatcher's thread, after those of earlier calls, and waits for it. */
+void ocl_dispatcher_call (OclDispatcher *dispatcher, void (*function) (gpointer), gpointer data);
