@@ -51,8 +51,9 @@ time_case (OclStream *stream, OclTensorConverter *converter, guint index, GError
     times[run] = (gint) (g_get_monotonic_time () - start);
   }
   qsort (times, RUNS, sizeof (times[0]), compare_times);
+  gint median = times[RUNS / 2];
   g_print ("%-5s %4dx%-4d to %2u x %dx%d: median %.3f ms\n", test_format_get_name (params->format),
-      params->width, params->height, count, SIDE, SIDE, times[RUNS / 2] / 1e3);
+      params->width, params->height, count, SIDE, SIDE, median / 1e3);
   return TRUE;
 }
 

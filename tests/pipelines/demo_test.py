@@ -109,13 +109,20 @@ EXPECTED = NET.run(PICTURE)
 
 
 class Hub(http.server.BaseHTTPRequestHandler):
-    """Serves the server's `files`, by way of a redirect as the real hub does."""
+    """Serves the server's `files`, by way of a redirect as the real hub does. A list trickles."""
 
     def do_GET(self):
         self.server.requests.append(self.path)
         content = self.server.files.get(self.path.removeprefix("/stored"))
         if content is None:
             self.send_error(404)
+        elif isinstance(content, list):
+            self.send_response(200)
+            self.end_headers()
+            with contextlib.suppress(ConnectionError):
+                for part in content:
+                    self.wfile.write(part)
+                    time.sleep(0.03)
         elif self.path.startswith("/stored"):
             self.send_response(200)
             self.send_header("Content-Length", str(len(content)))
@@ -234,13 +241,14 @@ class Demo(WithHub):
         self.assertEqual(done.returncode, expected_status, done.stderr)
         return done.stderr
 
+    def decode_video(self, name):
+        video = self.folder / name / "demo.webm"
+        return self.launch(f"filesrc location='{video}' ! matroskademux ! vp8dec ! fdsink")
+
     def read_results(self, name="oclvision-demo"):
         """Returns the JSON lines, having checked that the video has a frame for each."""
-        output = self.folder / name
-        lines = [json.loads(line) for line in (output / "demo.jsonl").read_bytes().splitlines()]
-        pixels = self.launch(
-            f"filesrc location='{output}/demo.webm' ! matroskademux ! vp8dec ! fdsink"
-        )
+        text = (self.folder / name / "demo.jsonl").read_bytes()
+        lines, pixels = [json.loads(line) for line in text.splitlines()], self.decode_video(name)
         self.assertEqual(len(pixels), len(lines) * lines[0]["width"] * lines[0]["height"] * 3 // 2)
         return lines
 
@@ -265,11 +273,12 @@ class Demo(WithHub):
         self.assertIn("no classes", said)
 
     def test_a_camera_that_sends_jpegs_over_http(self):
-        self.hub.files["/camera"] = self.launch(
-            f"{self.PATTERN} num-buffers=20 ! jpegenc ! multipartmux ! fdsink"
-        )
-        self.demo("--model=none", f"{self.url}/camera")
-        self.assertIn("pts", self.read_results()[0])
+        jpeg = self.launch(f"{self.PATTERN} num-buffers=1 ! jpegenc ! fdsink")
+        self.hub.files["/camera"] = [
+            b"--frame\r\nContent-Type: image/jpeg\r\n\r\n" + jpeg + b"\r\n"
+        ] * 30
+        self.assertIn("The video is", self.demo("--model=none", f"{self.url}/camera"))
+        self.assertTrue(self.decode_video("oclvision-demo"))
 
     def test_a_camera_until_ctrl_c(self):
         self.download()

@@ -179,7 +179,8 @@ new_from_picture (const TestFrameParams *params, const guint8 *pixels, gsize cha
 
   for (gint y = 0; y < params->height; y++) {
     for (gint x = 0; x < params->width; x++, pixels += channels) {
-      gdouble red = pixels[0], green = pixels[channels / 2], blue = pixels[channels - 1];
+      gsize middle = channels / 2;
+      gdouble red = pixels[0], green = pixels[middle], blue = pixels[channels - 1];
       gdouble luma = k.red * red + k.green * green + k.blue * blue;
       gdouble rgb[3] = { red, green, blue };
       gdouble yuv[3] = { k.luma_floor + k.luma_gain * luma,

@@ -251,6 +251,12 @@ START_TEST (a_second_stream_adds_only_its_own_memory)
 
   ck_assert_uint_eq (ocl_context_get_usage (context).allocations - before,
       ocl_account_get_usage (ocl_stream_get_account (other)).allocations);
+
+  g_autoptr (OclClassification) one = classify_orange (first);
+  g_clear_pointer (&first, ocl_classifier_free);
+  g_autoptr (OclClassification) two = classify_orange (second);
+
+  ck_assert (g_bytes_equal (one->tensor, two->tensor));
 }
 END_TEST
 
