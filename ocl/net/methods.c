@@ -3,13 +3,10 @@
 static gboolean
 suits (const OclMethod *method, const OclStep *step, const OclNetTarget *target)
 {
-  guint64 limit = target->device->max_allocation;
-
   if (method->kind != step->kind || (method->accepts != NULL && !method->accepts (step, target)))
     return FALSE;
-  if (method->get_scratch_size != NULL && method->get_scratch_size (step, target, 1) > limit)
-    return FALSE;
-  return TRUE;
+  return method->get_scratch_size == NULL ||
+      method->get_scratch_size (step, target, 1) <= ocl_net_target_get_buffer_limit (target);
 }
 
 /* Splitting ends at one channel, which a tuned layout may still pad past the limit. */
@@ -17,7 +14,7 @@ static gboolean
 needs_plain_weights (const OclMethod *method, const OclStep *step, const OclNetTarget *target)
 {
   return step->kind == OCL_STEP_CONV && step->output.shape.dims[1] == 1 &&
-      method->get_packed_size (step, target) > target->device->max_allocation;
+      method->get_packed_size (step, target) > ocl_net_target_get_buffer_limit (target);
 }
 
 static const OclMethod *

@@ -35,8 +35,7 @@ get_scratch_size (const OclNet *net, guint batch)
 static gboolean
 pass_fits (const OclNet *net, guint batch, guint64 room)
 {
-  /* Kernels index with 32-bit integers. */
-  guint64 limit = MIN (net->target.device->max_allocation, G_MAXINT32);
+  guint64 limit = ocl_net_target_get_buffer_limit (&net->target);
   guint64 total = get_scratch_size (net, batch), largest = total;
 
   for (guint i = 0; i < net->memory->sizes->len; i++) {
@@ -65,13 +64,14 @@ choose_pass_batch (const OclNetRunner *runner)
 static OclBuffer *
 allocate (OclNetRunner *runner, const gchar *label, guint64 size, GError **error)
 {
-  const OclDevice *device = runner->net->target.device;
+  const OclNetTarget *target = &runner->net->target;
+  guint64 limit = ocl_net_target_get_buffer_limit (target);
 
-  if (size > MIN (device->max_allocation, G_MAXINT32)) {
+  if (size > limit) {
     g_set_error (error, OCL_ERROR, OCL_ERROR_LIMIT,
         "The net's %s take %" G_GUINT64_FORMAT " bytes in one piece, and %s allows at most "
         "%" G_GUINT64_FORMAT ". Use a smaller input size or another device.",
-        label, size, device->name, MIN (device->max_allocation, G_MAXINT32));
+        label, size, target->device->name, limit);
     return NULL;
   }
   return ocl_buffer_new (ocl_stream_get_account (runner->stream), label, (gsize) size, NULL, error);

@@ -124,3 +124,10 @@ void ocl_step_pack_plain (
 
 /* A method's launch() for a kernel that takes a NetSoftmax, and a line per work-item. */
 void ocl_task_launch_softmax (const OclTask *task, guint batch);
+
+/* The most bytes in one buffer: what the device allows, and a kernel's 32-bit index reaches. */
+static inline guint64
+ocl_net_target_get_buffer_limit (const OclNetTarget *target)
+{
+  return MIN (target->device->max_allocation, G_MAXINT32);
+}

@@ -68,7 +68,7 @@ needs_split (const OclStep *step, const OclNetTarget *target)
 
   if (size == 0)
     return FALSE;
-  if (size > target->device->max_allocation)
+  if (size > ocl_net_target_get_buffer_limit (target))
     return step->output.shape.dims[1] > 1;
   return target->device->unified_memory && size > UNIFIED_PART_BYTES &&
       step->output.shape.dims[1] >= 2 * PART_CHANNELS;

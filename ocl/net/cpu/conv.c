@@ -81,8 +81,8 @@ launch_conv (const OclTask *task, guint batch)
       OCL_STRUCT (conv), OCL_STRUCT (shares), OCL_INT (product.weight_bytes / sizeof (gfloat)));
 }
 
-const OclMethod ocl_cpu_conv = { "cpu conv", OCL_STEP_CONV, .get_packed_size = get_conv_size,
-  .pack = pack_conv, .prepare = prepare_conv, .launch = launch_conv };
+const OclMethod ocl_cpu_conv = { "cpu conv", OCL_STEP_CONV, ocl_cpu_can_index_padding,
+  get_conv_size, pack_conv, .prepare = prepare_conv, .launch = launch_conv };
 
 static gboolean
 accepts_dense (const OclStep *step, const OclNetTarget *target)

@@ -25,6 +25,17 @@ const OclMethod *const ocl_cpu_methods[] = {
   NULL,
 };
 
+gboolean
+ocl_cpu_can_index_padding (const OclStep *step, const OclNetTarget *target)
+{
+  const NetWindow *window = &step->window;
+  NetMap map = ocl_view_get_map (&step->inputs[0], 1);
+  gdouble rows = window->pad_top + window->pad_bottom,
+          columns = window->pad_left + window->pad_right;
+
+  return (rows * map.width + columns) * map.pixel_stride < G_MAXINT32 / 4;
+}
+
 NetActivation
 ocl_cpu_get_activation (const OclStep *step)
 {

@@ -25,6 +25,9 @@ ocl_cpu_divide_up (gint value, gint divisor)
   return (value + divisor - 1) / divisor;
 }
 
+/* Whether the places of windows that lie in the padding can be worked out in 32 bits. */
+gboolean ocl_cpu_can_index_padding (const OclStep *step, const OclNetTarget *target);
+
 /* The kernels do "no activation" as a clip to the infinities, which spares them a branch. */
 NetActivation ocl_cpu_get_activation (const OclStep *step);
 NetConv ocl_cpu_get_conv (const OclStep *step, guint batch);

@@ -62,7 +62,8 @@ accepts (const OclStep *step, const OclNetTarget *target)
       (window->width == 3 || window->width == 5) && window->stride_y == 1 &&
       window->stride_x == 1 && window->dilation_y == 1 && window->dilation_x == 1 &&
       step->inputs[0].shape.dims[1] % lanes == 0 &&
-      step->output.shape.dims[1] / step->groups % lanes == 0 && choose_side (step, target) != 0;
+      step->output.shape.dims[1] / step->groups % lanes == 0 &&
+      ocl_cpu_can_index_padding (step, target) && choose_side (step, target) != 0;
 }
 
 static gsize

@@ -81,6 +81,7 @@ static const struct
   { "cpu conv", 3, 3, 3, { 6, 3, .groups = 3, .pad = 1 } },
   { "cpu conv", 3, 61, 59, { 40, 11, .stride = 4, .pad = 2 }, .large = TRUE },
   { "cpu conv", 520, 3, 5, { 300 }, .residual = TRUE, .large = TRUE },
+  { "portable conv", 200, 1, 1000, { 2, .stride = 16384, .pad = 16384 }, .large = TRUE },
   { "cpu dense", 13, 1, 1, { 21 }, .residual = TRUE, .strided = TRUE },
   { "cpu dense", 1100, 1, 1, { 530 }, .large = TRUE },
   { "cpu depthwise", 19, 3, 15, { 19, 3, .groups = 19, .pad = 1 }, .strided = TRUE },
