@@ -165,7 +165,9 @@ gst_ocl_vision_overlay_frame_get_pixels (const GstOclVisionOverlayFrame *frame)
   for (guint c = 0; c < 3; c++) {
     guint source = GST_VIDEO_FORMAT_INFO_IS_GRAY (format) ? 0 : c;
     plane_of[c] = format->plane[source];
-    self->layout.component[c].offset = (gint) format->poffset[source];
+    /* Rounded as in the layout, for P010's V. */
+    self->layout.component[c].offset =
+        GST_ROUND_UP_N ((gint) format->poffset[source], 1 << self->layout.is_wide);
     self->layout.component[c].stride = GST_VIDEO_FRAME_COMP_STRIDE (&self->video, source);
   }
   ocl_surface_init (&self->pixels, &self->layout, (guint8 *const *) self->video.data, plane_of);
@@ -193,8 +195,17 @@ rectangle_new (const OclLayer *layer)
 
   gst_buffer_add_video_meta (pixels, GST_VIDEO_FRAME_FLAG_NONE,
       GST_VIDEO_OVERLAY_COMPOSITION_FORMAT_RGB, picture->width, picture->height);
-  return gst_video_overlay_rectangle_new_raw (pixels, layer->box.x, layer->box.y, layer->box.width,
-      layer->box.height, GST_VIDEO_OVERLAY_FORMAT_FLAG_PREMULTIPLIED_ALPHA);
+
+  const OclBox box = layer->box;
+  g_autoptr (GstVideoOverlayRectangle) rectangle = gst_video_overlay_rectangle_new_raw (pixels,
+      box.x, box.y, box.width, box.height, GST_VIDEO_OVERLAY_FORMAT_FLAG_PREMULTIPLIED_ALPHA);
+  if (box.width == picture->width && box.height == picture->height)
+    return g_steal_pointer (&rectangle);
+
+  /* gst_video_overlay_composition_blend() takes whatever it has to stretch for straight alpha. */
+  return gst_video_overlay_rectangle_new_raw (gst_video_overlay_rectangle_get_pixels_unscaled_raw (
+                                                  rectangle, GST_VIDEO_OVERLAY_FORMAT_FLAG_NONE),
+      box.x, box.y, box.width, box.height, GST_VIDEO_OVERLAY_FORMAT_FLAG_NONE);
 }
 
 /* Many sinks read one composition only, so ours continues any that is there. */

@@ -3,6 +3,7 @@
 #include "gst/oclvision/gstoclvisionresults.h"
 
 #define NTP_TO_UNIX_SECONDS G_GINT64_CONSTANT (2208988800)
+#define MAX_DRIFT (5 * G_TIME_SPAN_MILLISECOND)
 
 typedef enum
 {
@@ -56,6 +57,24 @@ get_sender_time (GstBuffer *buffer, gint64 *time)
   return FALSE;
 }
 
+/* From the clock's time to that since 1970, in microseconds. It is kept on the clock and renewed
+ * only after a drift or a step, so that all elements give a frame the very same time. */
+static gint64
+get_clock_offset (GstClock *clock)
+{
+  static GMutex lock;
+  g_autoptr (GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new (&lock);
+  GQuark key = g_quark_from_static_string ("gst-ocl-vision-clock-offset");
+  gint64 *kept = g_object_get_qdata (G_OBJECT (clock), key);
+  gint64 now = (gint64) (gst_clock_get_time (clock) / GST_USECOND);
+  gint64 offset = g_get_real_time () - now;
+
+  if (kept != NULL && ABS (offset - *kept) <= MAX_DRIFT)
+    return *kept;
+  g_object_set_qdata_full (G_OBJECT (clock), key, g_memdup2 (&offset, sizeof offset), g_free);
+  return offset;
+}
+
 /* A live source stamps a frame with the pipeline's running time at its capture. */
 static gboolean
 get_capture_time (GstBaseTransform *element, GstBuffer *buffer, gint64 *time)
@@ -70,7 +89,7 @@ get_capture_time (GstBaseTransform *element, GstBuffer *buffer, gint64 *time)
     return FALSE;
 
   captured += gst_element_get_base_time (GST_ELEMENT (element));
-  *time = g_get_real_time () - GST_CLOCK_DIFF (captured, gst_clock_get_time (clock)) / GST_USECOND;
+  *time = (gint64) (captured / GST_USECOND) + get_clock_offset (clock);
   return TRUE;
 }
 

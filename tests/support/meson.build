@@ -6,7 +6,7 @@ support_dep = declare_dependency(dependencies: engine_dep, sources: tsan_sources
   link_with: static_library('support', 'support.c', 'frames.c', 'models.c', 'inference.c',
     dependencies: engine_dep))
 
-rig_sources = files('chain.c', 'rig.c')
+rig_sources = files('chain.c', 'crossing.c', 'results.c', 'rig.c')
 
 # Its cl*() functions must be the program's own, so that the engine finds them before the loader's.
 if opencl_dep.found()

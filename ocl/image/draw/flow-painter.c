@@ -229,10 +229,11 @@ get_mark_color (const OclFlowPainter *painter, guint direction)
       ocl_wheel_get_color (unit.x * 0.75f, unit.y * 0.75f), painter->alpha * 1.6f);
 }
 
+/* A stamp's centre is then on an even pixel, where it can be drawn exactly. */
 static gint
-round_up_to_even (gfloat size)
+get_stamp_size (gfloat size)
 {
-  return 2 * (gint) ceilf (size / 2);
+  return 4 * (gint) ceilf (size / 4);
 }
 
 static OclStamp *
@@ -245,8 +246,8 @@ get_arrow (OclFlowPainter *painter, guint direction, guint size)
     gfloat length = spacing * (0.22f + 0.7f * share);
     gfloat thickness = MAX (1.3f, spacing * (0.05f + 0.03f * share));
     OclPoint unit = get_unit_vector (direction), vector = { unit.x * length, unit.y * length };
-    gint width = round_up_to_even (MAX (fabsf (vector.x), 4 * thickness) + 2 * thickness + 2);
-    gint height = round_up_to_even (MAX (fabsf (vector.y), 4 * thickness) + 2 * thickness + 2);
+    gint width = get_stamp_size (MAX (fabsf (vector.x), 4 * thickness) + 2 * thickness + 2);
+    gint height = get_stamp_size (MAX (fabsf (vector.y), 4 * thickness) + 2 * thickness + 2);
     OclPicture *picture = ocl_picture_new (width, height);
 
     ocl_picture_draw_arrow (picture, (OclPoint){ (gfloat) width / 2, (gfloat) height / 2 }, vector,
@@ -261,7 +262,7 @@ get_dot (OclFlowPainter *painter, guint direction)
 {
   if (painter->dots[direction] == NULL) {
     gfloat radius = MAX (2, (gfloat) painter->spacing / 20);
-    gint side = round_up_to_even (2 * radius + 3);
+    gint side = get_stamp_size (2 * radius + 3);
     OclPoint centre = { (gfloat) side / 2, (gfloat) side / 2 };
     OclPicture *picture = ocl_picture_new (side, side);
     OclColor color = get_mark_color (painter, direction);
@@ -336,7 +337,7 @@ ocl_flow_painter_draw (
 {
   /* Matches can lie anywhere, and many long lines hide one another. */
   const gfloat units = style->view != OCL_FLOW_VIEW_LINES ? 1.4f : field->is_smooth ? 2 : 4;
-  const gint spacing = round_up_to_even (units * (gfloat) ocl_canvas_get_text_size (canvas));
+  const gint spacing = 2 * (gint) ceilf (units * (gfloat) ocl_canvas_get_text_size (canvas) / 2);
   const gfloat followed = follow_scale (painter, field);
   const gfloat scale = style->max_motion > 0 ? style->max_motion : followed;
 

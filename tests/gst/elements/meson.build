@@ -1,2 +1,13 @@
 gst_tests += {'patchmatchflow': {'sources': files('patchmatchflow.c')}}
 gst_tests += {'caffeclassify': {'sources': files('caffeclassify.c'), 'suites': ['threads']}}
+gst_tests += {
+  'classifyoverlay': {'sources': files('classifyoverlay.c'), 'devices': []},
+  'encoders': {'sources': files('encoders.c'), 'devices': [test_devices[0]]},
+  'flowoverlay': {'sources': files('flowoverlay.c'), 'devices': [], 'suites': ['threads']},
+  'motionregions': {'sources': files('motionregions.c'), 'devices': []},
+  'what-moved': {
+    'sources': files('what-moved.c'),
+    'devices': [test_devices[0]],
+    'suites': ['slow'],
+  },
+}

@@ -1,0 +1,10 @@
+gst_tests += {'metas': {'sources': files('metas.c'), 'devices': []}}
+if analytics_dep.found()
+  gst_tests += {
+    'analytics': {
+      'sources': files('analytics.c'),
+      'deps': [analytics_dep],
+      'devices': [test_devices[0]],
+    },
+  }
+endif
