@@ -29,9 +29,10 @@ static void
 unmap (gpointer data)
 {
   GstMapInfo *map = data;
+  GstMemory *memory = map->memory; /* unmapping may clear @map */
 
-  gst_memory_unmap (map->memory, map);
-  gst_memory_unref (map->memory);
+  gst_memory_unmap (memory, map);
+  gst_memory_unref (memory);
 }
 
 GstOclVisionUploader *

@@ -6,18 +6,18 @@
 
 import sys
 
-import gi
+import gi  # type: ignore[import-not-found, import-untyped, unused-ignore]
 import numpy as np
 
 gi.require_version("Gst", "1.0")
 gi.require_version("GstOclVision", "1.0")
-from gi.repository import Gst, GstOclVision  # noqa: E402
+from gi.repository import Gst, GstOclVision  # type: ignore  # noqa: E402
 
 
 def describe(buffer: Gst.Buffer) -> str:
     text = "no motion known"
     flow = GstOclVision.buffer_get_ocl_vision_flow_meta(buffer)
-    if flow is not None and flow.status == GstOclVision.OclVisionFlowStatus.OK:
+    if flow is not None and flow.status == GstOclVision.FlowStatus.OK:
         field = np.frombuffer(flow.get_vectors().get_data(), np.float32)
         field = field.reshape(flow.grid_height, flow.grid_width, 2)
         x, y = field.mean(axis=(0, 1))

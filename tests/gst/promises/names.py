@@ -50,7 +50,7 @@ def inspect(element):
         if name not in ("name", "parent")
     }
     return found | {
-        name: Property("action", "", []) for name in re.findall(r'"([\w-]+)" *:', actions)
+        name: Property("action", "", []) for name in re.findall(r'^  "([\w-]+)"', actions, re.M)
     }
 
 
