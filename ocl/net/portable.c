@@ -30,12 +30,21 @@ get_map_range (const NetMap *map)
       (gsize) map->channels, (gsize) map->images * (gsize) map->height * (gsize) map->width);
 }
 
+static guint64
+get_conv_size (const OclStep *step, const OclNetTarget *target)
+{
+  return ocl_step_get_plain_size (step, target) + 3 * sizeof (gfloat);
+}
+
 static void
 launch_conv (const OclTask *task, guint batch)
 {
   NetConv conv = ocl_step_get_conv (task->step, batch);
+  const NetMap *map = &conv.output;
+  gsize fours = (gsize) conv.groups * (gsize) ((map->channels / conv.groups + 3) / 4);
+  gsize spans = (gsize) map->images * (gsize) map->height * (gsize) ((map->width + 3) / 4);
 
-  ocl_launch (task->stream, task->kernels[0], get_map_range (&conv.output),
+  ocl_launch (task->stream, task->kernels[0], OCL_RANGE (fours, spans),
       ocl_task_input (task, 0, batch), ocl_task_input (task, 1, batch), ocl_task_weights (task),
       ocl_task_output (task, batch), OCL_STRUCT (conv));
 }
@@ -115,7 +124,7 @@ launch_matmul (const OclTask *task, guint batch)
 }
 
 const OclMethod *const ocl_portable_methods[] = {
-  &(const OclMethod){ "portable conv", OCL_STEP_CONV, .get_packed_size = ocl_step_get_plain_size,
+  &(const OclMethod){ "portable conv", OCL_STEP_CONV, .get_packed_size = get_conv_size,
       .pack = ocl_step_pack_plain, .prepare = prepare, .launch = launch_conv },
   &(const OclMethod){ "portable pool", OCL_STEP_POOL, .prepare = prepare, .launch = launch_pool },
   &(const OclMethod){ "portable lrn", OCL_STEP_LRN, .prepare = prepare, .launch = launch_lrn },

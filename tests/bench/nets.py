@@ -140,7 +140,10 @@ def compare(
             theirs = statistics.median(times[peer])
             ratios[device, peer] = ours / theirs
             row += f"  {ours / theirs:.2f} of {peer} ({theirs:5.2f} ms)"
-        print(f"{row}  {gigaflops / ours * 1e3 / ceiling:4.0%} of ceiling  {names[device]}", flush=True)
+        print(
+            f"{row}  {gigaflops / ours * 1e3 / ceiling:4.0%} of ceiling  {names[device]}",
+            flush=True,
+        )
     return ratios
 
 

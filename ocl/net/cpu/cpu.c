@@ -33,7 +33,7 @@ ocl_cpu_can_index_padding (const OclStep *step, const OclNetTarget *target)
   gdouble rows = window->pad_top + window->pad_bottom,
           columns = window->pad_left + window->pad_right;
 
-  return (rows * map.width + columns) * map.pixel_stride < G_MAXINT32 / 4;
+  return (rows * map.width + columns) * map.pixel_stride < G_MAXINT32 / 4.0;
 }
 
 NetActivation

@@ -26,9 +26,9 @@ count_tiles (const OclStep *step, const OclNetTarget *target, const NetWinograd 
       ocl_cpu_get_tile_rows (target));
 }
 
-/* The side of the quickest patch, or 0 if the plain convolution is quicker still. */
-static gint
-choose_side (const OclStep *step, const OclNetTarget *target)
+/* The time that @step takes with patches of @side, or as a plain convolution if that is 0. */
+static gdouble
+estimate (const OclStep *step, const OclNetTarget *target, gint side)
 {
   const gint *dims = step->output.shape.dims;
   gint depth = step->inputs[0].shape.dims[1] / step->groups;
@@ -36,20 +36,20 @@ choose_side (const OclStep *step, const OclNetTarget *target)
   gdouble transforms = TRANSFORM_COST * (step->inputs[0].shape.dims[1] + dims[1]);
   gdouble pixels = (gdouble) dims[0] * dims[2] * dims[3];
   gdouble fetch = products < SMALL_LAYER ? CACHED_WEIGHT_COST : WEIGHT_COST;
-  gdouble least = step->window.height * step->window.width * products * MAX (pixels, fetch);
-  gint best = 0;
 
-  for (gint side = step->window.width + 1; side <= MAX_SIDE; side += 2) {
-    NetWinograd shape = get_shape (step, side);
-    gdouble patches = count_tiles (step, target, &shape, 1) * ocl_cpu_get_tile_rows (target);
-    gdouble cost =
-        side * side * (products * MAX (patches, fetch + patches / 2) + transforms * patches);
-    if (cost < least) {
-      least = cost;
-      best = side;
-    }
-  }
-  return best;
+  if (side == 0)
+    return step->window.height * step->window.width * products * MAX (pixels, fetch);
+
+  NetWinograd shape = get_shape (step, side);
+  gdouble patches = count_tiles (step, target, &shape, 1) * ocl_cpu_get_tile_rows (target);
+  return side * side * (products * MAX (patches, fetch + patches / 2) + transforms * patches);
+}
+
+static gint
+choose_side (const OclStep *step, const OclNetTarget *target)
+{
+  return step->window.width == 3 && estimate (step, target, 4) <= estimate (step, target, 6) ? 4
+                                                                                             : 6;
 }
 
 static gboolean
@@ -63,7 +63,8 @@ accepts (const OclStep *step, const OclNetTarget *target)
       window->stride_x == 1 && window->dilation_y == 1 && window->dilation_x == 1 &&
       step->inputs[0].shape.dims[1] % lanes == 0 &&
       step->output.shape.dims[1] / step->groups % lanes == 0 &&
-      ocl_cpu_can_index_padding (step, target) && choose_side (step, target) != 0;
+      ocl_cpu_can_index_padding (step, target) &&
+      estimate (step, target, choose_side (step, target)) < estimate (step, target, 0);
 }
 
 static gsize

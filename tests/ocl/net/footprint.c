@@ -52,6 +52,7 @@ START_TEST (resnet50_fits_in_its_weights_and_an_allowance)
       ocl_net_runner_new (net, stream, &(OclNetRunnerParams){ .max_batch = 8 }, &error);
   ck_assert_no_error (error);
 
+  ck_assert_ptr_nonnull (runner);
   OclUsage usage = ocl_context_get_usage (context);
   ck_assert_uint_eq (usage.bytes_spilled, 0);
   ck_assert_uint_gt (usage.bytes_in_use, weights);

@@ -181,7 +181,7 @@ START_TEST (the_hosts_constants_are_released)
   build_binary (
       graph, OCL_BINARY_MUL, NODE (graph, INPUTS (graph->input, constant), OCL_OP_DENSE), constant);
   g_autoptr (OclNet) net = check_graph (context, graph, (TestRun){ 0 });
-  ck_assert (released);
+  ck_assert (net != NULL && released);
 }
 END_TEST
 
