@@ -1,6 +1,7 @@
 /* What a runner needs to know of its net. */
 #pragma once
 
+#include "ocl/net/batcher.h"
 #include "ocl/net/memory.h"
 #include "ocl/net/net.h"
 
@@ -13,6 +14,7 @@ struct _OclNet
   const OclMethod **methods; /* for each step */
   OclBuffer **weights; /* for each step, or NULL */
   OclBuffer **constants; /* for each block, or NULL */
+  OclNetBatcher *batcher; /* NULL but for the GPU family */
 };
 
 static inline const OclStep *

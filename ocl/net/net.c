@@ -74,6 +74,7 @@ ocl_net_new (OclContext *context, OclGraph *graph, const OclNetParams *params, G
   net->plan = ocl_plan_new (owned, layers, net->target.half);
   choose_methods (net, context);
   net->memory = ocl_memory_plan_new (net->plan);
+  net->batcher = net->target.family == OCL_FAMILY_GPU ? ocl_net_batcher_new (net) : NULL;
 
   return upload (net, error) ? g_steal_pointer (&net) : NULL;
 }
@@ -92,6 +93,7 @@ ocl_net_free (OclNet *net)
   if (net == NULL)
     return;
 
+  g_clear_pointer (&net->batcher, ocl_net_batcher_free);
   free_buffers (net->weights, net->plan->steps->len);
   free_buffers (net->constants, net->plan->blocks->len);
   g_free (net->methods);

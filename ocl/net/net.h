@@ -30,6 +30,7 @@ typedef struct
   guint max_batch;
   OclProgressFunc progress; /* may be NULL */
   gpointer progress_data;
+  gboolean mixes_streams; /* for batcher.c: each item's result is exactly that of a batch of one */
 } OclNetRunnerParams;
 
 /* Where a runner wants its input, as floats: the element at logical index (i0, i1, ...) of batch

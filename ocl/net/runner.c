@@ -15,6 +15,7 @@ struct _OclNetRunner
   GHashTable *kernels;
   OclTask *tasks;
   OclHostBlock *output;
+  OclNetBatcher *batcher; /* the net's, once joined */
 };
 
 static guint64
@@ -162,6 +163,7 @@ prepare_tasks (OclNetRunner *runner, const OclNetRunnerParams *params, GError **
       .target = &net->target,
       .stream = runner->stream,
       .max_batch = runner->pass_batch,
+      .sums_as_one = params->mixes_streams,
       .output = get_block (runner, &step->output),
       .weights = net->weights[i],
       .scratch = runner->scratch,
@@ -204,6 +206,10 @@ ocl_net_runner_new (
       !allocate_output (runner, error) || !prepare_tasks (runner, params, error) ||
       ocl_net_runner_run (runner, 1, error) == NULL)
     return NULL;
+  if (net->batcher != NULL && runner->max_batch == 1) {
+    runner->batcher = net->batcher;
+    ocl_net_batcher_join (runner->batcher);
+  }
   if (params->progress != NULL)
     params->progress (1.0, params->progress_data);
   return g_steal_pointer (&runner);
@@ -215,6 +221,7 @@ ocl_net_runner_free (OclNetRunner *runner)
   if (runner == NULL)
     return;
 
+  g_clear_pointer (&runner->batcher, ocl_net_batcher_leave);
   g_clear_pointer (&runner->output, ocl_host_block_unref);
   g_free (runner->tasks);
   g_hash_table_unref (runner->kernels);
@@ -260,6 +267,12 @@ ocl_net_runner_run (OclNetRunner *runner, guint batch, GError **error)
         "A batch of %u was asked of a net that was prepared for %u. Run it in parts.", batch,
         runner->max_batch);
     return NULL;
+  }
+
+  if (batch == 1 && runner->batcher != NULL && ocl_net_batcher_is_open (runner->batcher)) {
+    gboolean ran = ocl_stream_finish (runner->stream, error) &&
+        ocl_net_batcher_run (runner->batcher, runner->input.buffer, runner->output->data, error);
+    return ran ? runner->output->data : NULL;
   }
 
   for (guint first = 0; first < batch; first += runner->pass_batch)

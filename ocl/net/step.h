@@ -68,6 +68,7 @@ typedef struct
   const OclNetTarget *target;
   OclStream *stream;
   guint max_batch;
+  gboolean sums_as_one; /* a batch must give the very bits that its items would give alone */
   OclBuffer *inputs[OCL_STEP_MAX_INPUTS], *output; /* the views' blocks */
   OclBuffer *weights; /* what pack() wrote, or NULL */
   OclBuffer *scratch; /* shared by all steps, so it holds nothing on entry; or NULL */

@@ -120,11 +120,12 @@ accepts (const OclStep *step, const OclDevice *device, gboolean tiled)
       ocl_tile_choose (step, device, design, 1) != NULL;
 }
 
-/* A task holds a kernel each for batches of about 1, 4, 16 and 64. */
+/* A task holds a kernel each for batches of about 1, 4, 16 and 64. Tiles differ in the order of
+ * their sums. */
 static guint
-get_kernel_index (guint batch)
+get_kernel_index (const OclTask *task, guint batch)
 {
-  return MIN (g_bit_storage (batch) / 2, OCL_STEP_MAX_KERNELS - 1);
+  return task->sums_as_one ? 0 : MIN (g_bit_storage (batch) / 2, OCL_STEP_MAX_KERNELS - 1);
 }
 
 static const OclTile *
@@ -163,7 +164,7 @@ pack (const OclStep *step, const OclNetTarget *target, const OclConvWeights *fro
 static gboolean
 prepare (OclTask *task, GError **error)
 {
-  for (guint i = 0; i <= get_kernel_index (task->max_batch); i++) {
+  for (guint i = 0; i <= get_kernel_index (task, task->max_batch); i++) {
     OclKernelDesc desc;
     G_GNUC_UNUSED g_autofree gchar *defines =
         ocl_product_describe (task->step, task->target->device, choose_tile (task, i), &desc);
@@ -177,7 +178,7 @@ prepare (OclTask *task, GError **error)
 static void
 launch (const OclTask *task, guint batch)
 {
-  guint index = get_kernel_index (batch);
+  guint index = get_kernel_index (task, batch);
 
   ocl_product_launch (task, choose_tile (task, index), task->kernels[index], batch);
 }

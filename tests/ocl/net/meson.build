@@ -3,6 +3,7 @@ subdir('classifier')
 subdir('gpu')
 
 engine_tests += {
+  'net-batcher': {'sources': files('batcher.c', 'builder.c'), 'suites': ['threads']},
   'net-footprint': {'sources': files('footprint.c', 'builder.c'), 'suites': ['slow']},
   'net-layers': {'sources': files('layers.c', 'builder.c'), 'suites': ['kernels']},
   'net-planning': {'sources': files('planning.c', 'builder.c')},

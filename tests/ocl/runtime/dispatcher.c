@@ -96,11 +96,13 @@ work (gpointer seed)
 START_TEST (streams_keep_their_order)
 {
   GThread *threads[N_THREADS];
+  guint wrong = 0;
 
   for (gint i = 0; i < N_THREADS; i++)
     threads[i] = g_thread_new ("worker", work, GINT_TO_POINTER (i + 1));
   for (gint i = 0; i < N_THREADS; i++)
-    ck_assert_uint_eq (GPOINTER_TO_UINT (g_thread_join (threads[i])), 0);
+    wrong += GPOINTER_TO_UINT (g_thread_join (threads[i]));
+  ck_assert_uint_eq (wrong, 0);
 }
 END_TEST
 

@@ -1,0 +1,152 @@
+/* Many streams of one net, whose items run in common batches. */
+#include "ocl/net/net-private.h"
+#include "tests/ocl/net/builder.h"
+#include "tests/support/suite.h"
+
+#define N_MEMBERS (OCL_BATCHER_MIN_MEMBERS + 8)
+#define N_ROUNDS 5
+#define CHANNELS 72
+#define INPUT_COUNT ((gsize) CHANNELS * 2 * 2)
+#define OUTPUT_COUNT ((gsize) 20 * 2 * 2)
+
+static OclContext *context;
+static OclNet *net;
+
+typedef struct
+{
+  OclStream *stream;
+  OclNetRunner *runner;
+  gfloat *input;
+  gfloat alone[OUTPUT_COUNT];
+} Member;
+
+static Member members[N_MEMBERS];
+
+static const gfloat *
+run_member (const Member *member)
+{
+  ocl_stream_write (member->stream, ocl_net_runner_get_input (member->runner)->buffer, 0,
+      member->input, INPUT_COUNT * sizeof (gfloat));
+  return ocl_net_runner_run (member->runner, 1, NULL);
+}
+
+static void
+start_member (Member *member)
+{
+  member->stream = ocl_stream_new (context, "member", OCL_STREAM_DEFAULT, NULL);
+  member->runner = ocl_net_runner_new (net, member->stream, &(OclNetRunnerParams){ 1 }, NULL);
+  ck_assert_ptr_nonnull (member->runner);
+}
+
+static void
+stop_member (Member *member)
+{
+  g_clear_pointer (&member->runner, ocl_net_runner_free);
+  g_clear_pointer (&member->stream, ocl_stream_free);
+}
+
+/* The layer is small and deep, so that a batch left to itself would get another tile. */
+static void
+set_up (void)
+{
+  OclGraph *graph = build_graph (SHAPE (1, CHANNELS, 2, 2));
+
+  build_conv (graph, graph->input, (TestConv){ .outputs = 20, .height = 3, .pad = 1 });
+  context = test_context_new (test_device_runs_family (OCL_FAMILY_GPU) ? "family=gpu" : NULL);
+  net = ocl_net_new (context, graph, &(OclNetParams){ "net" }, NULL);
+  /* Only the GPU family gets one by itself, but ThreadSanitizer needs the native device. */
+  if (!test_device_runs_family (OCL_FAMILY_GPU))
+    net->batcher = ocl_net_batcher_new (net);
+  for (Member *member = members; member < members + N_MEMBERS; member++) {
+    member->input = test_random_floats (member - members, INPUT_COUNT, -1, 1);
+    start_member (member);
+    memcpy (member->alone, run_member (member), sizeof member->alone);
+    stop_member (member);
+  }
+}
+
+static void
+tear_down (void)
+{
+  for (Member *member = members; member < members + N_MEMBERS; member++) {
+    stop_member (member);
+    g_free (member->input);
+  }
+  ocl_net_free (net);
+  ck_assert_uint_eq (ocl_context_get_usage (context).bytes_in_use, 0);
+  ocl_context_unref (context);
+}
+
+static gboolean
+holds_batch (void)
+{
+  g_autofree gchar *usage = ocl_context_describe_usage (context);
+
+  return strstr (usage, "batches across streams") != NULL;
+}
+
+/* Returns how many runs differed from the one alone. Then it stops, while others may still run. */
+static gpointer
+work (gpointer data)
+{
+  Member *member = data;
+  guint wrong = 0;
+
+  for (guint round = 0; round < N_ROUNDS; round++) {
+    const gfloat *output = run_member (member);
+
+    wrong += output == NULL || test_relative_error (output, member->alone, OUTPUT_COUNT) != 0;
+  }
+  stop_member (member);
+  return GUINT_TO_POINTER (wrong);
+}
+
+static void
+check_all_at_once (void)
+{
+  GThread *threads[N_MEMBERS];
+  guint wrong = 0;
+
+  for (guint i = 0; i < N_MEMBERS; i++)
+    threads[i] = g_thread_new ("member", work, &members[i]);
+  for (guint i = 0; i < N_MEMBERS; i++)
+    wrong += GPOINTER_TO_UINT (g_thread_join (threads[i]));
+  ck_assert_uint_eq (wrong, 0);
+}
+
+START_TEST (together_as_alone)
+{
+  for (guint i = 0; i < N_MEMBERS; i++) {
+    start_member (&members[i]);
+    ck_assert_int_eq (holds_batch (), i + 1 >= OCL_BATCHER_MIN_MEMBERS);
+  }
+  check_all_at_once ();
+  ck_assert (!holds_batch ());
+}
+END_TEST
+
+START_TEST (a_tight_budget_goes_without)
+{
+  guint64 weights = ocl_context_get_usage (context).bytes_in_use;
+
+  start_member (&members[0]);
+
+  guint64 each = ocl_context_get_usage (context).bytes_in_use - weights;
+  ocl_context_request_limit (context, members, weights + each * 2 * N_MEMBERS);
+  for (guint i = 1; i < N_MEMBERS; i++)
+    start_member (&members[i]);
+  ck_assert (!holds_batch ());
+  check_all_at_once ();
+}
+END_TEST
+
+int
+main (void)
+{
+  TCase *cases = tcase_create ("batcher");
+
+  tcase_add_checked_fixture (cases, set_up, tear_down);
+  tcase_add_test (cases, together_as_alone);
+  tcase_add_test (cases, a_tight_budget_goes_without);
+  return test_run ("net-batcher", cases);
+}
