@@ -149,6 +149,10 @@ ocl_builder_add (
       !ocl_operation_infer_shape (operation, inputs, n_inputs, &shape, &self->error))
     return NULL;
 
+  /* One list of indices can ask for any number of long concatenations. */
+  if (operation->op == OCL_OP_CONCAT && !spend (self, n_inputs * sizeof (gpointer)))
+    return NULL;
+
   if (!ocl_fold_is_possible (operation, inputs, n_inputs))
     return ocl_graph_add_node (self->graph, self->name, operation, inputs, n_inputs, &self->error);
 

@@ -205,6 +205,11 @@ prepare_json (const OclFile *file, const gchar *text, GString *json, GError **er
           "file.",
           OCL_MAX_LABELS, MAX_JSON_DEPTH);
 
+    /* json-glib reads on after the first value, and loses it. */
+    if (depth <= 0 && strspn (c, "]}") > 0 && c[1] != '\0')
+      return ocl_file_fail (file, error, OCL_ERROR_FORMAT,
+          "is not valid JSON: more text follows its closing %c. Correct it.", *c);
+
     if (*c == '"' || *c == '\'') {
       c = copy_string (c, json);
     } else if (digits > 0) {
@@ -364,6 +369,23 @@ put_in_order (const OclFile *file, const GArray *entries, GError **error)
   return labels;
 }
 
+/* Blanks the comments at the top and a Markdown code fence, so that lines keep their numbers. A "#"
+ * alone is a label. */
+static void
+blank_wrapping (gchar *text)
+{
+  for (gchar *line = text;; line += strcspn (line, "\n")) {
+    line += strspn (line, " \t\n");
+    if (!g_str_has_prefix (line, "```") && !g_str_has_prefix (line, "// ") &&
+        !(g_str_has_prefix (line, "# ") && line[strspn (line, "# ")] != '\n'))
+      break;
+    memset (line, ' ', strcspn (line, "\n"));
+  }
+  if (g_str_has_suffix (g_strchomp (text), "\n```"))
+    *strrchr (text, '\n') = '\0';
+  g_strchomp (text);
+}
+
 GStrv
 ocl_labels_load (const gchar *path, GError **error)
 {
@@ -380,7 +402,7 @@ ocl_labels_load (const gchar *path, GError **error)
   g_autoptr (GArray) entries = g_array_new (FALSE, FALSE, sizeof (Entry));
   g_array_set_clear_func (entries, entry_clear);
 
-  g_strchomp (text);
+  blank_wrapping (text);
   gchar *start = text + strspn (text, " \t\n");
   if (*start != '\0' && looks_like_json (start)) {
     if (!read_json (file, text, entries, error))

@@ -21,17 +21,18 @@ ocl_caffe_type_equal (const gchar *a, const gchar *b)
   }
 }
 
+const OclCaffeLayerType *const ocl_caffe_layer_tables[] = {
+  ocl_caffe_filter_layers,
+  ocl_caffe_value_layers,
+  ocl_caffe_shape_layers,
+  NULL,
+};
+
 const OclCaffeLayerType *
 ocl_caffe_find_layer_type (const gchar *type)
 {
-  static const OclCaffeLayerType *const tables[] = {
-    ocl_caffe_filter_layers,
-    ocl_caffe_value_layers,
-    ocl_caffe_shape_layers,
-  };
-
-  for (gsize i = 0; i < G_N_ELEMENTS (tables); i++)
-    for (const OclCaffeLayerType *row = tables[i]; row->type != NULL; row++)
+  for (gsize i = 0; ocl_caffe_layer_tables[i] != NULL; i++)
+    for (const OclCaffeLayerType *row = ocl_caffe_layer_tables[i]; row->type != NULL; row++)
       if (ocl_caffe_type_equal (row->type, type))
         return row;
   return NULL;

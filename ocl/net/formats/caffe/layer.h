@@ -35,6 +35,9 @@ extern const OclCaffeLayerType ocl_caffe_filter_layers[];
 extern const OclCaffeLayerType ocl_caffe_value_layers[];
 extern const OclCaffeLayerType ocl_caffe_shape_layers[];
 
+/* All of them, and then NULL */
+extern const OclCaffeLayerType *const ocl_caffe_layer_tables[];
+
 gboolean ocl_caffe_type_equal (const gchar *a, const gchar *b);
 const OclCaffeLayerType *ocl_caffe_find_layer_type (const gchar *type);
 

@@ -4,19 +4,20 @@
 
 #include "ocl/net/formats/name-list.h"
 
+const OclOnnxOperator *const ocl_onnx_operator_tables[] = {
+  ocl_onnx_filter_operators,
+  ocl_onnx_value_operators,
+  ocl_onnx_shape_operators,
+  ocl_onnx_constant_operators,
+  ocl_onnx_statistics_operators,
+  NULL,
+};
+
 const OclOnnxOperator *
 ocl_onnx_find_operator (const gchar *name)
 {
-  static const OclOnnxOperator *const tables[] = {
-    ocl_onnx_filter_operators,
-    ocl_onnx_value_operators,
-    ocl_onnx_shape_operators,
-    ocl_onnx_constant_operators,
-    ocl_onnx_statistics_operators,
-  };
-
-  for (gsize i = 0; i < G_N_ELEMENTS (tables); i++)
-    for (const OclOnnxOperator *row = tables[i]; row->name != NULL; row++)
+  for (gsize i = 0; ocl_onnx_operator_tables[i] != NULL; i++)
+    for (const OclOnnxOperator *row = ocl_onnx_operator_tables[i]; row->name != NULL; row++)
       if (g_str_equal (row->name, name))
         return row;
   return NULL;

@@ -46,6 +46,9 @@ extern const OclOnnxOperator ocl_onnx_shape_operators[];
 extern const OclOnnxOperator ocl_onnx_statistics_operators[];
 extern const OclOnnxOperator ocl_onnx_value_operators[];
 
+/* All of them, and then NULL */
+extern const OclOnnxOperator *const ocl_onnx_operator_tables[];
+
 const OclOnnxOperator *ocl_onnx_find_operator (const gchar *name);
 
 /* Checks the node against @row and fills its outputs. */

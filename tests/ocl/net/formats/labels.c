@@ -34,6 +34,10 @@ static const struct
       PETS },
   { "[\"caf\\u00e9\", \"<b>100%\\\"\"]", "café|<b>100%\"" },
   { "[0, 1]", "0|1" },
+  { "```json\n[\"cat\", \"big dog\"]\n```\n", PETS },
+  { "// exported\n[\"cat\", \"big dog\"]", PETS },
+  { "# Pets\n# in order\ncat\nbig dog", PETS },
+  { "# \n$\n", "#|$" },
 
   /* Labels that only look numbered, or like JSON */
   { "0\n1\n2\n", "0|1|2" },
@@ -49,6 +53,7 @@ static const struct
 
   { " \n\r\n", "!is empty" },
   { "[]", "!no labels" },
+  { "[][][$]", "!more text follows" },
   { "0: cat\n2: dog\n", "!none for class 1" },
   { "0: cat\n0: dog\n", "!none for class 1" },
   { "{\"0\": \"cat\", \"5\": \"dog\"}", "!none for class 1" },

@@ -12,5 +12,13 @@ endforeach
 engine_tests += {
   'formats-hdf5': {'sources': files('hdf5.c'), 'deps': [fixture_dep, hdf5_dep], 'devices': [],
     'suites': ['spawns']},
+  'formats-manual': {'sources': files('manual.c'), 'devices': [], 'deps': [fixture_dep,
+    declare_dependency(compile_args:
+      '-DMANUAL_PATH="@0@"'.format(meson.project_source_root() / 'docs' / 'models.md'))]},
   'formats-onnx-standard': {'sources': files('onnx-standard.c'), 'deps': [fixture_dep]},
 }
+
+run_model = executable('run-model', 'run-model.c', dependencies: [support_dep, reference_dep])
+test('formats-peers', find_program('peers.py'),
+  args: [run_model, '--devices', ','.join(test_devices)],
+  env: test_env, suite: ['data', 'slow', 'spawns'], timeout: 600)

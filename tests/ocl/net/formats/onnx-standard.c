@@ -234,11 +234,8 @@ START_TEST (standard_cases_pass)
   }
   g_print ("%u runs passed, and %u were refused as listed\n", n_passed, n_refused);
 
-  check_covered (ocl_onnx_constant_operators);
-  check_covered (ocl_onnx_filter_operators);
-  check_covered (ocl_onnx_shape_operators);
-  check_covered (ocl_onnx_statistics_operators);
-  check_covered (ocl_onnx_value_operators);
+  for (gsize i = 0; ocl_onnx_operator_tables[i] != NULL; i++)
+    check_covered (ocl_onnx_operator_tables[i]);
   g_hash_table_unref (passed_operators);
   ocl_context_unref (context);
 }

@@ -29,10 +29,11 @@
 #define SQUEEZE_IF \
   INTEGERS ("last", "1", "-1") \
   INTEGERS ("one", "1", "1") \
-  NODE ("Shape", "'x'", "s", "") NODE ("Gather", "'s', 'last'", "n", "") \
-      NODE ("Equal", "'n', 'one'", "c", "") NODE ("If", "'c'", "y", \
-          BRANCH ("then_branch", NODE ("Squeeze", "'x', 'last'", "z", "")) ", " BRANCH ( \
-              "else_branch", NODE ("Identity", "'x'", "z", "")))
+  NODE ("Shape", "'x'", "s", "") \
+  NODE ("Gather", "'s', 'last'", "n", "") \
+  NODE ("Equal", "'n', 'one'", "c", "") NODE ("If", "'c'", "y", \
+      BRANCH ("then_branch", NODE ("Squeeze", "'x', 'last'", "z", "")) ", " BRANCH ( \
+          "else_branch", NODE ("Identity", "'x'", "z", "")))
 
 /* clang-format off */
 static const struct
