@@ -103,11 +103,9 @@ gst_classify_overlay_draw (GstOclVisionOverlay *base, const GstOclVisionOverlayF
   while ((meta = gst_buffer_iterate_meta_filtered (
               frame->buffer, &state, GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE)))
     collect_region (frame, (GstVideoRegionOfInterestMeta *) meta, MIN (max_labels, 1), regions);
-  ocl_label_painter_draw_regions (
-      self->painter, frame->canvas, (OclLabelledRegion *) regions->data, regions->len);
-
   collect_labels (frame, NULL, max_labels, &labels);
-  ocl_label_painter_draw_panel (self->painter, frame->canvas, &labels);
+  ocl_label_painter_draw (
+      self->painter, frame->canvas, &labels, (OclLabelledRegion *) regions->data, regions->len);
 }
 
 static gboolean

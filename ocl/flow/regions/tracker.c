@@ -46,6 +46,7 @@ typedef struct
   OclPoint camera; /* the background's motion there */
   guint age, unseen, alike;
   guint64 first_time;
+  gboolean was_alone; /* it has been a region that touched no other */
 
   /* For the frame at hand. */
   OclBounds before;
@@ -464,17 +465,42 @@ update_tracks (OclTracker *tracker, const OclTrackerParams *params, guint min_po
   tracker->n_tracks = kept;
 }
 
+static gboolean
+is_in_view (const Track *track)
+{
+  return track->id != 0 && track->unseen <= BRIDGED_FRAMES;
+}
+
+/* Whether it seems a part of a larger thing, as a bird's head is; not so if it came from outside
+ * and goes the other way. A part is still followed, and has its id again if it comes out. */
+static gboolean
+is_nested (const OclTracker *tracker, const Track *track)
+{
+  const gfloat area = ocl_bounds_get_area (track->bounds);
+
+  for (const Track *other = tracker->tracks; other < tracker->tracks + tracker->n_tracks; other++) {
+    if (is_in_view (other) && area < 0.5f * ocl_bounds_get_area (other->bounds) &&
+        get_common_area (track->bounds, other->bounds) > 0.7f * area &&
+        !(track->was_alone &&
+            track->motion.x * other->motion.x + track->motion.y * other->motion.y <= 0))
+      return TRUE;
+  }
+  return FALSE;
+}
+
 static void
 list_regions (OclTracker *tracker)
 {
   const OclBounds frame = { 0, 0, (gfloat) tracker->width, (gfloat) tracker->height };
 
   g_array_set_size (tracker->regions, 0);
-  for (const Track *track = tracker->tracks; track < tracker->tracks + tracker->n_tracks; track++) {
+  for (Track *track = tracker->tracks; track < tracker->tracks + tracker->n_tracks; track++) {
     OclBounds bounds = ocl_bounds_intersect (track->bounds, frame);
-    if (track->id == 0 || track->unseen > BRIDGED_FRAMES ||
+    if (!is_in_view (track) || is_nested (tracker, track) ||
         !(bounds.right - bounds.left >= 1 && bounds.bottom - bounds.top >= 1))
       continue;
+
+    track->was_alone |= !track->is_crossing;
 
     gint x = (gint) lroundf (bounds.left), y = (gint) lroundf (bounds.top);
     OclRegion region = {

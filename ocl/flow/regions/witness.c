@@ -33,7 +33,7 @@ read_row (guint8 *row, const guint8 *pixels, gsize step)
 static inline Words
 load_row (const guint8 *pixels, gsize step)
 {
-  Bytes row;
+  Bytes row = { 0 };
 
   read_row ((guint8 *) &row, pixels, step);
   return __builtin_convertvector(row, Words);

@@ -73,8 +73,9 @@ draw_panel_row (OclLabelPainter *painter, OclBox row, gint unit, const OclLabel 
   }
 }
 
-void
-ocl_label_painter_draw_panel (OclLabelPainter *painter, OclCanvas *canvas, const OclLabels *labels)
+/* Renders the panel and returns its place, which is empty if there is none. */
+static OclBox
+render_panel (OclLabelPainter *painter, const OclCanvas *canvas, const OclLabels *labels)
 {
   const gint unit = ocl_canvas_get_text_size (canvas);
   const gint margin = MIN (unit * 3 / 4, MIN (canvas->width, canvas->height) / 16) & ~1;
@@ -85,12 +86,12 @@ ocl_label_painter_draw_panel (OclLabelPainter *painter, OclCanvas *canvas, const
 
   const gint count = MIN ((gint) labels->count, MAX (canvas->height / 2 / (row_height + gap), 1));
   if (count == 0)
-    return;
+    return (OclBox){ 0 };
 
   const gint height = (count * (row_height + gap) - gap + padding * 3 / 2) & ~1;
   ocl_picture_reuse (&painter->panel, width, height);
   if (painter->panel == NULL)
-    return;
+    return (OclBox){ 0 };
 
   memset (painter->panel->pixels, 0, (gsize) width * height * sizeof (OclColor));
   ocl_picture_fill_box (
@@ -99,7 +100,7 @@ ocl_label_painter_draw_panel (OclLabelPainter *painter, OclCanvas *canvas, const
     OclBox row = { padding, padding / 2 + i * (row_height + gap), width - 2 * padding, row_height };
     draw_panel_row (painter, row, unit, &labels->items[i]);
   }
-  ocl_canvas_place (canvas, painter->panel, margin, margin);
+  return (OclBox){ margin, margin, width, height };
 }
 
 static OclColor
@@ -144,7 +145,7 @@ render_tag (OclLabelPainter *painter, const OclCanvas *canvas, const OclLabelled
   const gint line = ocl_text_get_height (size), lines = MAX ((gint) region->labels.count, 1);
   const gfloat speed = hypotf (region->heading.x, region->heading.y);
   const gint arrow = speed > 0.25f && isfinite (speed) ? size + padding : 0;
-  const OclTextStyle bold = { size, MIN (size * 14, canvas->width * 2 / 3), TRUE,
+  const OclTextStyle bold = { size, MIN (size * 20, canvas->width * 2 / 3), TRUE,
     OCL_THEME_DARK_TEXT };
   const OclTextStyle plain = { size, bold.max_width, FALSE, OCL_THEME_DARK_TEXT };
   OclPicture *names[OCL_MAX_LABELS] = { NULL }, *scores[OCL_MAX_LABELS] = { NULL };
@@ -196,20 +197,24 @@ get_overlap (OclBox box, const GArray *others)
   return area;
 }
 
-/* On top of the box, else under it, else inside: the first that hides least of the tags so far. */
+/* At a corner of the box, outside or else inside: the first that hides least of what is @taken. */
 static OclBox
 place_tag (const OclCanvas *canvas, OclBox box, const OclPicture *tag, const GArray *taken)
 {
-  const gint tops[] = { box.y - tag->height + 2, box.y + box.height - 2, box.y };
-  const gint x = MAX (MIN (box.x, canvas->width - tag->width), 0) & ~1;
-  OclBox best = { x, MAX (MIN (box.y, canvas->height - tag->height), 0) & ~1, tag->width,
-    tag->height };
+  const gint right = box.x + box.width, bottom = box.y + box.height;
+  const gint tops[] = { box.y - tag->height + 2, box.y, bottom - 2, bottom - tag->height };
+  const gint lefts[] = { box.x, right - tag->width };
   gint64 least = G_MAXINT64;
+  OclBox best = { 0 };
 
-  for (guint i = 0; i < G_N_ELEMENTS (tops) && tops[0] >= 0; i++) {
-    OclBox place = { x, tops[i] & ~1, tag->width, tag->height };
-    gint64 overlap = get_overlap (place, taken);
-    if (place.y + place.height <= canvas->height && overlap < least) {
+  for (guint i = 0; i < 2 * G_N_ELEMENTS (tops); i++) {
+    OclBox place = { MAX (MIN (lefts[i % 2], canvas->width - tag->width), 0) & ~1,
+      MAX (MIN (tops[i / 2], canvas->height - tag->height), 0) & ~1, tag->width, tag->height };
+    /* Inside a small box a tag would hide the thing itself. */
+    gboolean hides_box = i / 2 % 2 == 1 && box.height < 6 * tag->height;
+    gint64 overlap = get_overlap (place, taken) + (hides_box ? tag->width * tag->height / 4 : 0);
+
+    if (overlap < least) {
       least = overlap;
       best = place;
     }
@@ -218,10 +223,13 @@ place_tag (const OclCanvas *canvas, OclBox box, const OclPicture *tag, const GAr
 }
 
 void
-ocl_label_painter_draw_regions (
-    OclLabelPainter *painter, OclCanvas *canvas, const OclLabelledRegion *regions, guint count)
+ocl_label_painter_draw (OclLabelPainter *painter, OclCanvas *canvas, const OclLabels *labels,
+    const OclLabelledRegion *regions, guint count)
 {
   g_autoptr (GArray) taken = g_array_new (FALSE, FALSE, sizeof (OclBox));
+  const OclBox panel = render_panel (painter, canvas, labels);
+
+  g_array_append_val (taken, panel);
 
   for (guint i = 0; i < count; i++) {
     OclBox box = regions[i].box;
@@ -239,4 +247,5 @@ ocl_label_painter_draw_regions (
       g_array_append_val (taken, place);
     }
   }
+  ocl_canvas_draw (canvas, painter->panel, panel);
 }

@@ -33,10 +33,7 @@ typedef struct _OclLabelPainter OclLabelPainter;
 OclLabelPainter *ocl_label_painter_new (void);
 void ocl_label_painter_free (OclLabelPainter *painter);
 
-/* The whole frame's classes, on a panel in the top left corner; as many as fit. */
-void ocl_label_painter_draw_panel (
-    OclLabelPainter *painter, OclCanvas *canvas, const OclLabels *labels);
-
-/* Boxes, with tags that keep clear of one another where they can. */
-void ocl_label_painter_draw_regions (
-    OclLabelPainter *painter, OclCanvas *canvas, const OclLabelledRegion *regions, guint count);
+/* The whole frame's @labels go on a panel in the top left corner, as many as fit. Regions get
+ * boxes, and tags that keep clear of the panel and of one another where they can. */
+void ocl_label_painter_draw (OclLabelPainter *painter, OclCanvas *canvas, const OclLabels *labels,
+    const OclLabelledRegion *regions, guint count);

@@ -198,7 +198,6 @@ GST_START_TEST (a_composition_looks_like_blending)
     for (gint p = 0; p < WIDTH * HEIGHT; p++)
       worst = MAX (worst, test_color_distance (ours[p], theirs[p]));
     fail_unless_near (worst, 0, 8);
-    fail_unless_near (worst, 0, 8);
   }
 }
 GST_END_TEST

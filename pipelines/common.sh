@@ -1,0 +1,40 @@
+#!/usr/bin/env bash
+# What the recipes share. They source this file.
+set -euo pipefail
+
+# Prints the recipe's opening comment and ends.
+usage() {
+  sed -n '2,/^[^#]/s/^# \?//p' "$0" >&2
+  exit 2
+}
+[[ ${1-} != -h && ${1-} != --help ]] || usage
+
+if ! gst-inspect-1.0 patchmatchflow >/dev/null; then
+  echo "GStreamer does not find the oclvision plugin. Install it, or set GST_PLUGIN_PATH to" \
+    "the folder gst/elements of a build." >&2
+  exit 1
+fi
+
+# Sets $video to the elements that decode $1: a camera's device, a URL or a file. A live source
+# drops the frames that the analysis has no time for.
+# shellcheck disable=SC2034
+open_video() {
+  local queue=(queue max-size-buffers=2)
+
+  if [[ -c $1 ]]; then
+    video=(v4l2src "device=$1" ! decodebin)
+  elif [[ $1 == *://* ]]; then
+    video=(uridecodebin "uri=$1")
+  elif [[ -r $1 ]]; then
+    video=(filesrc "location=$1" ! decodebin)
+  else
+    echo "There is no camera or readable file $1." >&2
+    exit 1
+  fi
+  [[ ! -c $1 && ! $1 =~ ^(rtsp|rtmp|rtp|srt|udp) ]] || queue+=(leaky=downstream)
+  video+=(! videoconvert ! "${queue[@]}")
+}
+
+# Where pictures go: a window, or the elements in $SCREEN.
+# shellcheck disable=SC2034
+read -r -a screen <<<"videoconvert ! ${SCREEN:-autovideosink}"

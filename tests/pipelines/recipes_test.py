@@ -1,0 +1,162 @@
+"""Runs each recipe as a user would, with a generated clip or a loopback server for the camera."""
+
+import json
+import os
+import select
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+import numpy as np
+from rtsp_camera import Camera
+
+RECIPES = Path(__file__).resolve().parents[2] / "pipelines"
+WIDTH, HEIGHT, FRAMES = 320, 184, 8
+SIDE, STEP, TOP = 64, 6, 60
+RAW = ["rawvideoparse", "format=gray8", f"width={WIDTH}", f"height={HEIGHT}", "!", "videoconvert"]
+
+
+def texture(seed, height, width):
+    """Grey noise, smooth over a few pixels."""
+    values = np.random.default_rng(seed).uniform(size=(height + 8, width + 8))
+    for axis in (0, 1, 0, 1):
+        values = sum(np.roll(values, shift, axis) for shift in (-1, 0, 1))
+    return np.clip((values[4:-4, 4:-4] - 40.5) * 7 + 110, 0, 200).astype(np.uint8)
+
+
+def scene(index):
+    """A square that moves to the right over a still background."""
+    frame = texture(1, HEIGHT, WIDTH)
+    left = 40 + STEP * index
+    frame[TOP : TOP + SIDE, left : left + SIDE] = texture(2, SIDE, SIDE)
+    return frame
+
+
+def launch(*words, frames=()):
+    data = b"".join(frame.tobytes() for frame in frames)
+    command = ["gst-launch-1.0", "-q", *map(str, words)]
+    return subprocess.run(command, input=data, stdout=subprocess.PIPE, check=True).stdout
+
+
+def encode(frames, *words):
+    return launch("fdsrc", "!", *RAW, "!", *words, "!", "fdsink", frames=frames)
+
+
+def read_flo(path):
+    _, width, height = np.fromfile(path, "<i4", 3)
+    return np.fromfile(path, "<f4", offset=12).reshape(height, width, 2)
+
+
+def colourful(pixels):
+    return np.ptp(pixels.astype(int), axis=-1) > 60
+
+
+class Recipes(unittest.TestCase):
+    def setUp(self):
+        folder = tempfile.TemporaryDirectory(prefix="recipes 100% ")
+        self.addCleanup(folder.cleanup)
+        self.folder = Path(folder.name)
+        self.clip = self.folder / "clip.avi"
+        self.frames = [scene(i) for i in range(FRAMES)]
+        self.jpeg = ["video/x-raw,format=I420", "!", "jpegenc", "quality=95"]
+        launch("fdsrc", "!", *RAW, "!", *self.jpeg, "!", "avimux", "!", "filesink",
+               f"location={self.clip}", frames=self.frames)  # fmt: skip
+
+    def run_recipe(self, name, *arguments, check=True):
+        screen = "video/x-raw,format=RGB ! fdsink sync=false"
+        return subprocess.run(
+            [RECIPES / name, *arguments],
+            env=os.environ | {"SCREEN": screen},
+            stdout=subprocess.PIPE,
+            stderr=None if check else subprocess.PIPE,
+            check=check,
+            timeout=120,
+        )
+
+    def watch(self, name, *arguments, shape=(HEIGHT, WIDTH)):
+        """The last picture that a recipe shows."""
+        pixels = np.frombuffer(self.run_recipe(name, *arguments).stdout, np.uint8)
+        return pixels.reshape(FRAMES, *shape, 3)[-1]
+
+    def test_webcam(self):
+        picture = self.watch("webcam", self.clip)
+        red, green, _ = picture[TOP + SIDE // 2, 40 + STEP * FRAMES + SIDE // 2].astype(int)
+        self.assertGreater(red, green + 100)
+        self.assertFalse(colourful(picture[:40]).any())
+
+    def test_what_moved(self):
+        row = colourful(self.watch("what-moved", self.clip)[TOP + SIDE // 2])
+        left = 40 + STEP * (FRAMES - 1)
+        np.testing.assert_allclose(np.flatnonzero(row)[[0, -1]], [left, left + SIDE], atol=10)
+
+    def test_mosaic(self):
+        picture = colourful(self.watch("mosaic", *[self.clip] * 4, shape=(720, 1280)))
+        tiles = picture.reshape(2, 360, 2, 640).sum(axis=(1, 3))
+        np.testing.assert_allclose(tiles, (2 * SIDE) ** 2, rtol=0.5)
+
+    def test_video_to_flo(self):
+        self.run_recipe("video-to-flo", self.clip, self.folder / "flow")
+        fields = [read_flo(path) for path in sorted((self.folder / "flow").iterdir())]
+        self.assertEqual([field.shape for field in fields], [(HEIGHT, WIDTH, 2)] * FRAMES)
+        self.assertTrue((fields[0] == 1e10).all())
+        np.testing.assert_allclose(fields[1][TOP + SIDE // 2, 40 + SIDE // 2], [STEP, 0], atol=0.3)
+
+    def test_match_photos(self):
+        photo, other = self.folder / "photo.png", self.folder / "other.png"
+        photo.write_bytes(encode([self.frames[0]], "pngenc"))
+        other.write_bytes(encode([np.roll(self.frames[0], 100, axis=1)], "pngenc"))
+        self.run_recipe("match-photos", photo, other, self.folder)
+
+        def read(name):
+            words = ["filesrc", f"location={self.folder / name}", "!", "pngdec", "!", "fdsink"]
+            return np.frombuffer(launch(*words), np.uint8).reshape(HEIGHT, WIDTH, 3)
+
+        self.assertGreater((read("rebuilt.png")[..., 1] == self.frames[0]).mean(), 0.9)
+        self.assertTrue(colourful(read("lines.png")).any())
+        np.testing.assert_equal(read_flo(self.folder / "matches.flo")[90, 150], [-100, 0])
+
+    def test_rtsp_to_json(self):
+        stream = encode(self.frames, *self.jpeg, "!", "rtpjpegpay", "!", "rtpstreampay")
+        packets = []
+        while stream:
+            end = 2 + int.from_bytes(stream[:2], "big")
+            packets.append(stream[2:end])
+            stream = stream[end:]
+        camera = Camera(packets)
+        self.addCleanup(camera.close)
+
+        recipe = subprocess.Popen(
+            [RECIPES / "rtsp-to-json", camera.url, "front door"],
+            env=os.environ | {"PATIENCE": "3"},
+            stdout=subprocess.PIPE,
+            bufsize=0,
+        )
+        self.addCleanup(recipe.communicate)
+        self.addCleanup(recipe.terminate)
+
+        def wait_for(condition):
+            for _ in range(500):
+                self.assertTrue(select.select([recipe.stdout], [], [], 60)[0], "no line came")
+                line = json.loads(recipe.stdout.readline())
+                if condition(line):
+                    return line
+            self.fail("the line did not come")
+
+        for failure in ("close", "silence", None):
+            first = wait_for(lambda line: line["frame"] == 0)
+            self.assertEqual((first["source"], first["width"]), ("front door", WIDTH))
+            self.assertIn("utc", wait_for(lambda line: "regions" in line))
+            camera.failure = failure
+
+    def test_wrong_arguments(self):
+        for name in ("mosaic", "match-photos", "rtsp-to-json", "video-to-flo"):
+            result = self.run_recipe(name, check=False)
+            self.assertEqual(result.returncode, 2)
+            self.assertIn(f"  {name} ", result.stderr.decode())
+        result = self.run_recipe("webcam", self.folder / "absent", check=False)
+        self.assertIn(b"There is no camera or readable file", result.stderr)
+
+
+if __name__ == "__main__":
+    unittest.main()
