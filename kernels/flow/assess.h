@@ -45,8 +45,7 @@ flow_assess (global const ushort *source_frame, global const ushort *target_fram
       LANE (luma, lane) = source_frame[plane_row (frame, 1, frame_line) + LANE (frame_column, lane)];
     floats other = sample_cubic (target_frame, frame, to_floats (frame_column) + u * (float) scale, (float) frame_line + v * (float) scale);
     cost += count_from (x) < cells.width ? magnitude (other - luma * (1.0f / OCL_LUMA_ONE)) : 0.0f;
-store_floats (row + x, doubt * (float) scale);
+store_row_floats (row, x, cells.width, doubt * (float) scale);
   }
-  FILL_APRON (row, item, cells.width);
   costs[span_number (item, y, cells.width)] = sum_lanes (cost);
 }

@@ -7,10 +7,10 @@
 
 /* Vectors that differ by less than this many pixels are one motion. */
 #define SAME_MOTION 1.2f
-/* The share of a well-supported fit in the blend. */
-#define FIT_SHARE 1.0f
+/* Those that differ by this many are worth a closer look. */
+#define DISPUTE 2.5f
 #define PIXEL_PATCH 5
-/* What another vector must gain over the blend, in cost. */
+/* What another vector must gain over the blend: about what rounding a vector costs. */
 #define SWITCH_COST 150
 #define CHOICES 5
 
@@ -53,8 +53,8 @@ settle_prior (&prior_u, &prior_v);
     }
 
     floats gap = magnitude (u - prior_u) + magnitude (v - prior_v);
-    floats share = gap < SAME_MOTION ? FIT_SHARE * resample (fit + OCL_FIT_SUPPORT * cells.pitch, &around) : 1.0f;
-    ints disputed = greater (gap, corner_spread (cell_u) + corner_spread (cell_v)) >= SAME_MOTION;
+    floats share = gap < SAME_MOTION ? resample (fit + OCL_FIT_SUPPORT * cells.pitch, &around) : 1.0f;
+    ints disputed = greater (gap, corner_spread (cell_u) + corner_spread (cell_v)) >= DISPUTE;
     u = blend (prior_u, u, share);
     v = blend (prior_v, v, share);
 
@@ -80,9 +80,7 @@ settle_prior (&prior_u, &prior_v);
         least = wins ? cost : least;
       }
     }
-    store_floats (row + x, u);
-    store_floats (row + pixels.pitch + x, v);
+    store_row_floats (row, x, pixels.width, u);
+    store_row_floats (row + pixels.pitch, x, pixels.width, v);
   }
-  FILL_APRON (row, item, pixels.width);
-  FILL_APRON (row + pixels.pitch, item, pixels.width);
 }

@@ -11,29 +11,33 @@
 #define RAY_STEPS 6
 #define TAPS (RAYS * RAY_STEPS)
 
-/* The share of a ray that a sample of full weight stops. */
-#define OPACITY 0.45f
-/* The difference in luma that halves a sample's weight. */
+/* A tap's weight: the share of a ray that a sample of full weight stops, the difference in luma
+ * that halves it, as the cell may then lie on another surface, and its loss per cell of distance. */
+#define OPACITY 0.55f
 #define LUMA_SCALE 20.0f
-/* The cell's own sample, against one next to it. */
+#define FALLOFF 0.1f
+/* The cell's own sample, against one next to it. It counts far more in the mean that the fit starts
+ * from, so that a small thing with a good match is not outvoted by its background. */
 #define OWN_WEIGHT 2.0f
-/* The prior's weight: it decides only where there is nothing else. */
+#define OWN_START_WEIGHT 50.0f
+/* The prior decides only where there is nothing else; but faint evidence does not overturn rest. */
 #define PRIOR_WEIGHT 0.005f
+#define REST_WEIGHT 0.25f
 /* The miss in pixels that quarters a sample's weight, and its growth per cell of distance. */
 #define MISS_SCALE 0.6f
 #define MISS_GROWTH 0.3f
-/* Pulls slopes towards zero: in squared cells, per unit of weight. */
+/* Keeps slopes near zero where the samples do not fix them: in squared cells, and more if they weigh
+ * little. */
 #define SLOPE_RIDGE 0.05f
 #define SLOPE_FLOOR 0.01f
-#define FALLOFF 0.1f
-#define MEDIAN_ROUNDS 1
-#define AFFINE_ROUNDS 2
+#define FIT_ROUNDS 2
+/* The weight of agreeing samples that gives half support. */
 #define HALF_SUPPORT 1.0f
-#define REST_WEIGHT 0.25f
 
 typedef struct
 {
   int x, y;
+  float distance;
 } Tap;
 
 INLINE Tap
@@ -44,7 +48,7 @@ tap_at (int index)
 const int ray_x[2 * RAY_STEPS] = { 1, 2, 3, 5, 9, 16, 1, 2, 2, 3, 7, 8 };
 const int ray_y[2 * RAY_STEPS] = { 0, 0, 1, 1, -1, 3, 1, 2, 3, 5, 6, 14 };
   int turns = index / (2 * RAY_STEPS), x = ray_x[index % (2 * RAY_STEPS)], y = ray_y[index % (2 * RAY_STEPS)];
-  Tap tap = { turns & 1 ? -y : x, turns & 1 ? x : y };
+  Tap tap = { turns & 1 ? -y : x, turns & 1 ? x : y, (float) (x + max (y, -y)) };
 
   if (turns & 2) {
     tap.x = -tap.x;
@@ -116,14 +120,57 @@ agreement (floats miss_u, floats miss_v, float distance)
   return share * share;
 }
 
-/* One step towards a weighted geometric median. */
-INLINE void
-add_to_median (Moments *sums, floats weight, floats miss_u, floats miss_v)
+/* The samples around the cells, each with its weight in the fit. */
+typedef struct
 {
-  weight *= rough_inverse (0.5f + magnitude (miss_u) + magnitude (miss_v));
-  sums->one += weight;
-  sums->u += weight * miss_u;
-  sums->v += weight * miss_v;
+  floats weights[TAPS], us[TAPS], vs[TAPS];
+  floats weight, u, v; /* the sum of the weights, and the weighted sums of the vectors */
+  floats luma, matched_luma; /* weighted sums too, for the gain */
+} Surroundings;
+
+/* @own points at the cells' own samples. */
+INLINE void
+look_around (Surroundings *seen, global const float *own, OclPlane cells, int x, int y)
+{
+  int pitch = cells.pitch;
+  floats own_luma = load_floats (own + OCL_SAMPLE_LUMA * pitch), clear = 1.0f;
+
+  seen->weight = seen->u = seen->v = 0.0f;
+  seen->luma = seen->matched_luma = 1.0f;
+  UNROLL_ON_GPU for (int i = 0; i < TAPS; i++) {
+    Tap tap = tap_at (i);
+    int has_row = y + tap.y >= 0 && y + tap.y < cells.height;
+    global const float *at = own + (has_row ? tap.y : 0) * OCL_SAMPLE_CHANNELS * pitch + tap.x;
+    ints column = count_from (x + tap.x), exists = (column >= 0) & (column < (has_row ? cells.width : 0));
+    floats weight = load_floats (at + OCL_SAMPLE_WEIGHT * pitch);
+    floats luma = load_floats (at + OCL_SAMPLE_LUMA * pitch), contrast = luma - own_luma;
+
+    if (i % RAY_STEPS == 0)
+      clear = 1.0f;
+    weight = exists ? weight * clear : 0.0f;
+    clear -= OPACITY * weight;
+    seen->luma += weight * luma;
+    seen->matched_luma += weight * load_floats (at + OCL_SAMPLE_MATCHED_LUMA * pitch);
+
+    weight *= rough_inverse ((1.0f + contrast * contrast * (1.0f / (LUMA_SCALE * LUMA_SCALE))) * (1.0f + FALLOFF * (tap.distance - 1.0f)));
+    seen->weights[i] = weight;
+    seen->us[i] = load_floats (at + OCL_SAMPLE_U * pitch);
+    seen->vs[i] = load_floats (at + OCL_SAMPLE_V * pitch);
+    seen->weight += weight;
+    seen->u += weight * seen->us[i];
+    seen->v += weight * seen->vs[i];
+  }
+}
+
+/* Adds what @model misses of a sample, which counts the less the more that is. */
+INLINE void
+add_sample (Moments *sums, const Affine *model, Tap tap, floats weight, floats u, floats v)
+{
+  float x = (float) tap.x, y = (float) tap.y;
+  floats miss_u = u - (model->u + model->ux * x + model->uy * y);
+  floats miss_v = v - (model->v + model->vx * x + model->vy * y);
+
+  add_moments (sums, weight * agreement (miss_u, miss_v, tap.distance), x, y, miss_u, miss_v);
 }
 
 kernel void
@@ -132,93 +179,44 @@ flow_fit (global const float *samples, global float *fit, OclFlowLevel level)
   int item = get_global_id (0), row = get_global_id (1);
   OclPlane cells = level.cells;
   int pitch = cells.pitch, y = row >= cells.height ? row - cells.height : row;
+  float reach = (float) max (level.pixels.width, level.pixels.height);
+  const Tap centre = { 0, 0, 0.0f };
 
   if (row >= OCL_FLOW_DIRECTIONS * cells.height)
     return;
 
-  global float *fit_row = fit + plane_row (cells, OCL_FIT_CHANNELS, row);
   FOR_SPAN (x, item, cells.width, LANES) {
     global const float *own = samples + plane_row (cells, OCL_SAMPLE_CHANNELS, row) + x;
     floats own_u = load_floats (own + OCL_SAMPLE_U * pitch), own_v = load_floats (own + OCL_SAMPLE_V * pitch);
     floats own_weight = load_floats (own + OCL_SAMPLE_WEIGHT * pitch);
-    floats luma = load_floats (own + OCL_SAMPLE_LUMA * pitch);
     floats prior_u = load_floats (own + OCL_SAMPLE_PRIOR_U * pitch);
     floats prior_v = load_floats (own + OCL_SAMPLE_PRIOR_V * pitch);
-    floats prior_weight = is_at_rest ( prior_u, prior_v) ? (floats) REST_WEIGHT : PRIOR_WEIGHT;
- floats weights[TAPS], us[TAPS], vs[TAPS];
-    floats total = OWN_WEIGHT * own_weight + PRIOR_WEIGHT;
-    floats sum_u = OWN_WEIGHT * own_weight * own_u + PRIOR_WEIGHT * prior_u;
-    floats sum_v = OWN_WEIGHT * own_weight * own_v + PRIOR_WEIGHT * prior_v;
-    floats brightness = 1.0f, matched_brightness = 1.0f, clear = 1.0f;
+    floats prior_weight = is_at_rest (prior_u, prior_v) ? (floats) REST_WEIGHT : PRIOR_WEIGHT;
+    Surroundings seen;
 
-    for (int i = 0; i < TAPS; i++) {
-      Tap tap = tap_at (i);
-      int inside = y + tap.y >= 0 && y + tap.y < cells.height;
-      global const float *at = own + (inside ? tap.y : 0) * OCL_SAMPLE_CHANNELS * pitch + tap.x;
-      ints column = count_from (x + tap.x);
-      ints usable = (column >= 0) & (column < (inside ? cells.width : 0));
-      floats weight = usable ? load_floats (at + OCL_SAMPLE_WEIGHT * pitch) : 0.0f;
-      floats tap_luma = load_floats (at + OCL_SAMPLE_LUMA * pitch), contrast = tap_luma - luma;
-      float distance = (float) (max (tap.x, -tap.x) + max (tap.y, -tap.y));
+    look_around (&seen, own, cells, x, y);
 
-      if (i % RAY_STEPS == 0)
-        clear = 1.0f;
-      floats seen = weight * clear;
-      clear -= OPACITY * seen;
-      brightness += seen * tap_luma;
-      matched_brightness += seen * load_floats (at + OCL_SAMPLE_MATCHED_LUMA * pitch);
-      weights[i] = seen * rough_inverse ((1.0f + contrast * contrast * (1.0f / (LUMA_SCALE * LUMA_SCALE))) * (1.0f + FALLOFF * (distance - 1.0f)));
-      us[i] = load_floats (at + OCL_SAMPLE_U * pitch);
-      vs[i] = load_floats (at + OCL_SAMPLE_V * pitch);
-      total += weights[i];
-      sum_u += weights[i] * us[i];
-      sum_v += weights[i] * vs[i];
-    }
-
-    Affine model = { sum_u * inverse (total), 0.0f, 0.0f, sum_v * inverse (total), 0.0f, 0.0f };
-    for (int round = 0; round < MEDIAN_ROUNDS; round++) {
+    floats start = OWN_START_WEIGHT * own_weight * own_weight, share = inverse (seen.weight + start + PRIOR_WEIGHT);
+    Affine model = { (seen.u + start * own_u + PRIOR_WEIGHT * prior_u) * share, 0.0f, 0.0f,
+      (seen.v + start * own_v + PRIOR_WEIGHT * prior_v) * share, 0.0f, 0.0f };
+    floats agreeing = 0.0f;
+    for (int round = 0; round < FIT_ROUNDS; round++) {
       Moments sums = { 0.0f };
 
-      add_to_median (&sums, OWN_WEIGHT * own_weight, own_u - model.u, own_v - model.v);
-      add_to_median (&sums, PRIOR_WEIGHT, prior_u - model.u, prior_v - model.v);
-      for (int i = 0; i < TAPS; i++)
-        add_to_median (&sums, weights[i], us[i] - model.u, vs[i] - model.v);
-      model.u += sums.u * inverse (sums.one);
-      model.v += sums.v * inverse (sums.one);
-    }
-
-    floats support = 0.0f;
-    for (int round = 0; round < AFFINE_ROUNDS; round++) {
-      Moments sums = { 0.0f };
-      floats miss_u = own_u - model.u, miss_v = own_v - model.v;
-
-      add_moments (&sums, OWN_WEIGHT * own_weight * agreement (miss_u, miss_v, 0.0f), 0.0f, 0.0f, miss_u, miss_v);
-      miss_u = prior_u - model.u;
-      miss_v = prior_v - model.v;
-      floats prior_share = prior_weight * (agreement (miss_u, miss_v, 0.0f) + 1e-6f);
-add_moments (&sums, prior_share, 0.0f, 0.0f, miss_u, miss_v);
-      for (int i = 0; i < TAPS; i++) {
-        Tap tap = tap_at (i);
-        float dx = (float) tap.x, dy = (float) tap.y;
-        float distance = (float) (max (tap.x, -tap.x) + max (tap.y, -tap.y));
-
-        miss_u = us[i] - (model.u + model.ux * dx + model.uy * dy);
-        miss_v = vs[i] - (model.v + model.vx * dx + model.vy * dy);
-        add_moments (&sums, weights[i] * agreement (miss_u, miss_v, distance), dx, dy, miss_u, miss_v);
-      }
+      add_sample (&sums, &model, centre, OWN_WEIGHT * own_weight, own_u, own_v);
+      UNROLL_ON_GPU for (int i = 0; i < TAPS; i++)
+        add_sample (&sums, &model, tap_at (i), seen.weights[i], seen.us[i], seen.vs[i]);
+      agreeing = sums.one;
+      add_sample (&sums, &model, centre, prior_weight, prior_u, prior_v);
+      /* Where nothing agrees, the model stays. */
+      sums.one += 1e-8f;
       improve_model (&model, &sums);
-      support = sums.one - prior_share;
     }
 
-    float reach = (float) max (level.pixels.width, level.pixels.height);
-    
-    store_floats (fit_row + OCL_FIT_U * pitch + x, limit (model.u, -reach, reach));
-    store_floats (fit_row + OCL_FIT_V * pitch + x, limit (model.v, -reach, reach));
-    store_floats (fit_row + OCL_FIT_SUPPORT * pitch + x, support * inverse (total + HALF_SUPPORT));
-    store_floats (fit_row + OCL_FIT_GAIN * pitch + x,
-        1.0f + (brightness - matched_brightness) * inverse (matched_brightness));
-    
+    global float *to = fit + plane_row (cells, OCL_FIT_CHANNELS, row);
+    store_row_floats (to + OCL_FIT_U * pitch, x, cells.width, limit (model.u, -reach, reach));
+    store_row_floats (to + OCL_FIT_V * pitch, x, cells.width, limit (model.v, -reach, reach));
+    store_row_floats (to + OCL_FIT_SUPPORT * pitch, x, cells.width, agreeing * inverse (seen.weight + OWN_WEIGHT * own_weight + HALF_SUPPORT));
+    store_row_floats (to + OCL_FIT_GAIN * pitch, x, cells.width, 1.0f + (seen.luma - seen.matched_luma) * inverse (seen.matched_luma));
   }
-  for (int c = 0; c < OCL_FIT_CHANNELS; c++)
-    FILL_APRON (fit_row + c * pitch, item, cells.width);
 }

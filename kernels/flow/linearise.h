@@ -4,15 +4,20 @@
 #include "kernels/flow/level.h"
 #include "kernels/flow/resample.h"
 
-#define SMOOTHNESS 1.0f
+/* Both penalties grow in proportion to the difference, except below these many pixels, where they are
+ * rounded off: between neighbours' vectors, and in the data. */
 #define SMOOTH_KNEE 0.015f
+#define DATA_KNEE 0.1f
+/* The step in luma that halves a link, and what is left of one across any edge. */
 #define EDGE_SCALE 15.0f
 #define EDGE_FLOOR 0.1f
-#define NOISE_CURVATURE 2.0f
-#define DATA_KNEE 0.1f
+/* First and second derivatives below this many levels are mostly noise, and count for less. */
+#define NOISE_LEVEL 2.0f
+/* The luma itself should be the same too, but shadows often spoil that. */
 #define LUMA_WEIGHT 0.2f
-#define NOISE_SLOPE 2.0f
+/* A pull towards the present vector, which keeps the system solvable in a picture of one pixel. */
 #define ANCHOR 0.01f
+/* The difference in luma that is assumed out of view. */
 #define UNSEEN_MISS 3.0f
 
 
@@ -58,7 +63,7 @@ link_weight (floats du, floats dv, floats contrast)
 {
   floats edge = EDGE_FLOOR + rough_inverse (1.0f + contrast * contrast * (1.0f / (EDGE_SCALE * EDGE_SCALE)));
 
-  return SMOOTHNESS * edge * rough_inverse_root (du * du + dv * dv + SMOOTH_KNEE * SMOOTH_KNEE);
+  return edge * rough_inverse_root (du * du + dv * dv + SMOOTH_KNEE * SMOOTH_KNEE);
 }
 
 kernel void
@@ -94,9 +99,9 @@ flow_linearise (global const ushort *source, global const float *warped, global 
     floats miss = gain * b.value - a.value, miss_x = gain * b.x - a.x, miss_y = gain * b.y - a.y;
 
     /* Dividing by the contrast turns each miss into pixels. */
-    floats per_x = rough_inverse (mean.xx * mean.xx + mean.xy * mean.xy + NOISE_CURVATURE * NOISE_CURVATURE);
-    floats per_y = rough_inverse (mean.xy * mean.xy + mean.yy * mean.yy + NOISE_CURVATURE * NOISE_CURVATURE);
-    floats per = rough_inverse (mean.x * mean.x + mean.y * mean.y + NOISE_SLOPE * NOISE_SLOPE);
+    floats per_x = rough_inverse (mean.xx * mean.xx + mean.xy * mean.xy + NOISE_LEVEL * NOISE_LEVEL);
+    floats per_y = rough_inverse (mean.xy * mean.xy + mean.yy * mean.yy + NOISE_LEVEL * NOISE_LEVEL);
+    floats per = rough_inverse (mean.x * mean.x + mean.y * mean.y + NOISE_LEVEL * NOISE_LEVEL);
     floats weight = trust * rough_inverse_root (per_x * miss_x * miss_x + per_y * miss_y * miss_y + DATA_KNEE * DATA_KNEE);
     Quadratic data = { ANCHOR, 0.0f, ANCHOR, 0.0f, 0.0f };
     add_wish (&data, weight * per_x, mean.xx, mean.xy, miss_x);
@@ -123,7 +128,6 @@ store_floats (at + OCL_SYSTEM_M_UU * pitch, vv * scale);
     store_floats (at + OCL_SYSTEM_T_V * pitch, data.uv * u + data.vv * v - data.v);
     store_floats (at + OCL_SYSTEM_LINK_RIGHT * pitch, right);
     store_floats (at + OCL_SYSTEM_LINK_DOWN * pitch, down);
-store_floats (at + OCL_SYSTEM_MISS * pitch, other[4] < 0.0f ? UNSEEN_MISS * UNSEEN_MISS : miss * miss);
+store_row_floats (at - x + OCL_SYSTEM_MISS * pitch, x, pixels.width, other[4] < 0.0f ? UNSEEN_MISS * UNSEEN_MISS : miss * miss);
 }
-FILL_APRON (system + plane_row (pixels, OCL_SYSTEM_CHANNELS, y) + OCL_SYSTEM_MISS * pitch, item, pixels.width);
 }

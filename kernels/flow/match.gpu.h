@@ -24,8 +24,6 @@ flow_match (global const ushort *source, global const ushort *target,
       keep_better (&best, tried[round][i][place].x, tried[round][i][place].y);
   }
 
-  if (k == 0 && cell.exists) {
-    store_match (&level, &pass, x, row, &best, after, samples);
-    FILL_APRON (after + plane_row (level.cells, OCL_MATCH_CHANNELS, row), x, level.cells.width);
-  }
+  if (k == 0 && cell.exists)
+store_match (&level, &pass, x, row, &best, after, samples);
 }

@@ -29,5 +29,4 @@ keep_better (&best, vector, candidate_cost (&level, &cell, vector, best.prior, b
     }
     store_match (&level, &pass, x, row, &best, after, samples);
   }
-  FILL_APRON (after + plane_row (level.cells, OCL_MATCH_CHANNELS, row), item, level.cells.width);
 }

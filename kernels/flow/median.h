@@ -53,9 +53,7 @@ flow_median (global const ushort *source, global const float *system, global con
       sum_u += weight * us[i];
       sum_v += weight * vs[i];
     }
-    store_floats (next + row + x, own_u + sum_u * inverse (total));
-    store_floats (next + row + pitch + x, own_v + sum_v * inverse (total));
+    store_row_floats (next + row, x, pixels.width, own_u + sum_u * inverse (total));
+    store_row_floats (next + row + pitch, x, pixels.width, own_v + sum_v * inverse (total));
   }
-  FILL_APRON (next + row, item, pixels.width);
-  FILL_APRON (next + row + pitch, item, pixels.width);
 }

@@ -120,6 +120,32 @@ try_random (const OclNnfLayout *layout, global const uint *target, Search *searc
       random_between (bits >> 16, max (top - radius, 0), min (top + radius, search->last_top)));
 }
 
+/* Tries the vector of another cell, if that exists. */
+INLINE void
+try_neighbour (const OclNnfLayout *layout, global const uint *target, global const OclNnfMatch *matches, Search *search, int x, int y)
+{
+  if (x < 0 || x >= layout->columns || y < 0 || y >= layout->rows)
+    return;
+
+  int vector = matches[y * layout->columns + x].vector;
+  try_patch (layout, target, search, search->left + vector_u (vector), search->top + vector_v (vector));
+}
+
+/* Tries the very patch that a random cell, which is not of @colour, has matched. */
+INLINE void
+try_chosen (const OclNnfLayout *layout, global const uint *source, global const uint *target, global const OclNnfMatch *matches, Search *search, int colour, uint bits)
+{
+  int y = random_between (bits, 0, layout->rows - 1);
+  int x = (random_between (bits >> 16, 0, layout->columns - 1) & ~1) + ((y + colour + 1) & 1);
+
+  if (x >= layout->columns)
+    return;
+
+  Search other = search_at (layout, source, x, y);
+  int vector = matches[y * layout->columns + x].vector;
+  try_patch (layout, target, search, other.left + vector_u (vector), other.top + vector_v (vector));
+}
+
 /* Starts each cell at rest, or at a random patch that is better. */
 kernel void
 nnf_start (global const uint *source, global const uint *target, global OclNnfMatch *matches,
@@ -158,20 +184,20 @@ nnf_improve (global const uint *source, global const uint *target, global OclNnf
     search.best = matches[y * layout.columns + x];
     for (int k = 0; k < 8; k++) {
       int distance = k < 4 ? 1 : jump;
-      int column = x + step_x (k) * distance, row = y + step_y (k) * distance;
-
-      if (column >= 0 && column < layout.columns && row >= 0 && row < layout.rows) {
-        int vector = matches[row * layout.columns + column].vector;
-        try_patch (&layout, target, &search, search.left + vector_u (vector), search.top + vector_v (vector));
-      }
+      
+try_neighbour (&layout, target, matches, &search, x + step_x (k) * distance, y + step_y (k) * distance);
     }
 
-    /* Good matches are scattered over the whole picture, so half of the draws look everywhere. */
-    int reach = max (search.last_left, search.last_top), draw = 0;
-    for (int radius = reach; radius >= 1; radius /= 2) {
-      try_random (&layout, target, &search, radius, random_bits (random, x, y, draw++));
-      try_random (&layout, target, &search, reach, random_bits (random, x, y, draw++));
-    }
+    
+
+/* Good matches are scattered, so each draw near the best comes with one from anywhere; and some
+ * patches suit many, so also with one that another cell has chosen. */
+int reach = max (search.last_left, search.last_top), draw = 0;
+for (int radius = reach; radius >= 1; radius /= 2) {
+  try_random (&layout, target, &search, radius, random_bits (random, x, y, draw++));
+  try_random (&layout, target, &search, reach, random_bits (random, x, y, draw++));
+try_chosen (&layout, source, target, matches, &search, colour, random_bits (random, x, y, draw++));
+}
     matches[y * layout.columns + x] = search.best;
   }
 }

@@ -11,11 +11,9 @@ flow_relax (global const float *system, global const float *field, global float 
     return;
 
   int row = plane_row (pixels, OCL_FIELD_CHANNELS, y);
-  store_vector (next + row + x, pitch,
+  store_vector (next, pixels, x, y,
       relax (load_equation (system, pixels, x, y), load_vector (field + row + x - 1, pitch), load_vector (field + row + x + 1, pitch),
           load_vector (field + plane_nearest_row (pixels, OCL_FIELD_CHANNELS, y - 1) + x, pitch),
           load_vector (field + plane_nearest_row (pixels, OCL_FIELD_CHANNELS, y + 1) + x, pitch),
           load_vector ((step > 0 ? next : field) + row + x, pitch), momentum_of (step)));
-  FILL_APRON (next + row, x, pixels.width);
-  FILL_APRON (next + row + pitch, x, pixels.width);
 }

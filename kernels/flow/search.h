@@ -16,6 +16,7 @@
 #define STRAY_LIMIT 24
 
 
+
 /* What a pass reads besides the pictures. */
 typedef struct
 {
@@ -87,6 +88,32 @@ settle_prior (&match.prior_u, &match.prior_v);
   return match;
 }
 
+/* The index, within one direction of the fit, of a random cell that is no further than the search goes. */
+INLINE ints
+random_cell (const OclFlowLevel *level, const OclFlowPass *pass, const Cells *cell)
+{
+  OclPlane cells = level->cells;
+  int reach = pass->radius / OCL_FLOW_CELL;
+  uints bits = random_bits (pass->random, cell->x, cell->y, cell->direction * OCL_FLOW_CANDIDATES);
+  ints x = random_between (bits, limit_ints (cell->x - reach, 0, cell->x), limit_ints (cell->x + reach, 0, cells.width - 1));
+
+  return random_between (bits >> 16, max (cell->y - reach, 0), min (cell->y + reach, cells.height - 1)) * (OCL_FIT_CHANNELS * cells.pitch) + x;
+}
+
+/* What moved in the last frame may move on. A thing that was here left its motion, reversed, in the
+ * other direction's fit; one that is arriving is somewhere near. */
+INLINE ints
+remembered_candidate (const OclFlowLevel *level, const OclFlowPass *pass, const Cells *cell, const Hints *hints, int was_here)
+{
+  OclPlane cells = level->cells;
+  global const float *fit = hints->last_fit + cells_row (cells, OCL_FIT_CHANNELS, was_here ? 1 - cell->direction : cell->direction, 0);
+  ints index = was_here ? cell->y * OCL_FIT_CHANNELS * cells.pitch + cell->x : random_cell (level, pass, cell);
+  float sign = was_here ? -1.0f : 1.0f;
+
+  return cells_limit (cell, round_to_ints (sign * gather_floats (fit + OCL_FIT_U * cells.pitch, index)),
+      round_to_ints (sign * gather_floats (fit + OCL_FIT_V * cells.pitch, index)));
+}
+
 /* The first pass propagates from the coarser level: the prior, the last frame's motion, the fit,
  * and the four nearest matches, which keep small things that the fit passed over. Rest is no
  * candidate: video codecs leave faint texture standing inside things that move. */
@@ -97,25 +124,21 @@ inherited_candidate (const OclFlowLevel *level, const OclFlowPass *pass, const C
   OclPlane plane = level->coarse_cells;
   global const float *row;
   ints x = cell->x >> 1;
-  float scale = 2.0f;
-
   
-  if (k == 2 && pass->has_history) {
-    plane = level->cells;
-    row = hints->last_fit + cells_row (plane, OCL_FIT_CHANNELS, cell->direction, cell->y);
-    x = cell->x;
-    scale = 1.0f;
-  } else if (k < 3 || plane.width == 0) {
-    return prior;
-  } else if (k == 3) {
+if (k > 0 && k < 3 && pass->has_history)
+ return remembered_candidate (level, pass, cell, hints, k == 1);
+if (k < 3 || plane.width == 0)
+ return prior;
+
+if (k == 3) {
     row = hints->coarse_fit + cells_row (plane, OCL_FIT_CHANNELS, cell->direction, cell->y >> 1);
   } else {
     row = hints->coarse_samples + cells_row (plane, OCL_SAMPLE_CHANNELS, cell->direction, (cell->y - 1 + (k & 2)) >> 1);
     x = limit_ints ((cell->x - 1 + (k & 1) * 2) >> 1, 0, plane.width - 1);
   }
   /* Both planes start with U and V. */
-  return cells_limit (cell, round_to_ints (gather_near_floats (row, x) * scale),
-      round_to_ints (gather_near_floats (row + plane.pitch, x) * scale));
+  return cells_limit (cell, round_to_ints (gather_near_floats (row, x) * 2.0f),
+      round_to_ints (gather_near_floats (row + plane.pitch, x) * 2.0f));
 }
 
 /* Later passes propagate from the four next cells and four far ones. */
@@ -149,6 +172,7 @@ search_candidate (const OclFlowPass *pass, const Cells *cell, ints centre, int k
 INLINE ints
 candidate_of (const OclFlowLevel *level, const OclFlowPass *pass, const Cells *cell, const Hints *hints, const Match *match, int round, int k)
 {
+  
   if (round > 0)
     return search_candidate (pass, cell, match->vector, k);
   if (pass->index > 0)
@@ -167,11 +191,11 @@ INLINE void
 store_match (const OclFlowLevel *level, const OclFlowPass *pass, int x, int row, const Match *match, global int *matches, global float *samples)
 {
   OclPlane cells = level->cells;
-  global int *at = matches + plane_row (cells, OCL_MATCH_CHANNELS, row) + x;
+  global int *at = matches + plane_row (cells, OCL_MATCH_CHANNELS, row);
   global float *sample = samples + plane_row (cells, OCL_SAMPLE_CHANNELS, row) + x;
 
-  store_ints (at + OCL_MATCH_VECTOR * cells.pitch, match->vector);
-  store_ints (at + OCL_MATCH_COST * cells.pitch, match->cost);
+  store_row_ints (at + OCL_MATCH_VECTOR * cells.pitch, x, cells.width, match->vector);
+  store_ints (at + OCL_MATCH_COST * cells.pitch + x, match->cost);
   if (pass->index == 0) {
     store_floats (sample + OCL_SAMPLE_PRIOR_U * cells.pitch, match->prior_u);
     store_floats (sample + OCL_SAMPLE_PRIOR_V * cells.pitch, match->prior_v);

@@ -75,10 +75,8 @@ flow_solve (global const float *system, global const float *field, global float 
     if (done < top)
       continue;
 
-    global float *row = next + plane_row (pixels, OCL_FIELD_CHANNELS, done);
+    
     for (int x = left; x < right; x += LANES)
-      store_vector (row + x, pixels.pitch, ring_load (ring_row (&ring, OCL_FLOW_SOLVER_STEPS, done) + x - first));
-    FILL_APRON_SIDES (row, pixels.width, left == 0, right == pixels.width);
-    FILL_APRON_SIDES (row + pixels.pitch, pixels.width, left == 0, right == pixels.width);
+      store_vector (next, pixels, x, done, ring_load (ring_row (&ring, OCL_FLOW_SOLVER_STEPS, done) + x - first));
   }
 }

@@ -55,12 +55,7 @@ flow_solve (global const float *system, global const float *field, global float 
   UNROLL for (int i = 0; i < COLUMN; i++) {
     int in_tile = first + i - OCL_FLOW_SOLVER_STEPS;
 
-    if (in_tile >= 0 && in_tile < OCL_FLOW_GPU_TILE_HEIGHT && top + i < pixels.height) {
-      global float *row = next + plane_row (pixels, OCL_FIELD_CHANNELS, top + i);
-
-      store_vector (row + x, pixels.pitch, now[i]);
-      FILL_APRON (row, x, pixels.width);
-      FILL_APRON (row + pixels.pitch, x, pixels.width);
-    }
+    if (in_tile >= 0 && in_tile < OCL_FLOW_GPU_TILE_HEIGHT && top + i < pixels.height)
+store_vector (next, pixels, x, top + i, now[i]);
   }
 }

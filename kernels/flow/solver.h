@@ -47,10 +47,12 @@ load_vector (global const float *at, int pitch)
 }
 
 INLINE void
-store_vector (global float *at, int pitch, Vector vector)
+store_vector (global float *field, OclPlane pixels, int x, int y, Vector vector)
 {
-  store_floats (at, vector.u);
-  store_floats (at + pitch, vector.v);
+  global float *row = field + plane_row (pixels, OCL_FIELD_CHANNELS, y);
+
+  store_row_floats (row, x, pixels.width, vector.u);
+  store_row_floats (row + pixels.pitch, x, pixels.width, vector.v);
 }
 
 /* How far a step goes from the vector two steps back towards Jacobi's. */

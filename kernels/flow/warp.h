@@ -67,9 +67,8 @@ flow_warp (global const ushort *target, global const float *field, global float 
     floats to_y = (float) y + load_floats (vectors + pixels.pitch + x);
     ints in_view = (to_x >= -0.5f) & (to_x <= (float) pixels.width - 0.5f) & (to_y >= -0.5f) & (to_y <= (float) pixels.height - 0.5f);
 
-    store_floats (row + x, in_view ? sample_cubic (target, pixels, to_x, to_y) : OUT_OF_VIEW);
+    store_row_floats (row, x, pixels.width, in_view ? sample_cubic (target, pixels, to_x, to_y) : OUT_OF_VIEW);
   }
-  FILL_APRON (row, item, pixels.width);
 }
 
 #endif

@@ -66,10 +66,18 @@ typedef uchar stored_uchars;
 
 #define EACH_LANE(lane) for (int lane = 0; lane < LANES; lane++)
 
-#ifdef __clang__
+#if defined(__clang__) || defined(NVIDIA_PTX)
 #define UNROLL _Pragma ("unroll")
 #else
 #define UNROLL
+#endif
+
+/* A GPU program defines FOR_GPU. There a long loop is worth its size unrolled: its arrays stay in
+ * registers, and its loads overlap. */
+#ifdef FOR_GPU
+#define UNROLL_ON_GPU UNROLL
+#else
+#define UNROLL_ON_GPU
 #endif
 
 /* Counts the work-items that have elements, row by row. */
@@ -353,18 +361,34 @@ gather_quad (global const ushort *row, ints indices)
   return quad;
 }
 
-/* Repeats a row's first element before it, its last after it, or both. */
-#define FILL_APRON_SIDES(row, width, before, after) \
+/* Stores @values at @x of a row of @width, with the apron beside them if there is one. */
+#define STORE_WITH_APRON(store, row, x, width, values) \
   do { \
-    if (before) \
-      for (int apron = 1; apron <= OCL_PLANE_APRON; apron++) \
-        (row)[-apron] = (row)[0]; \
-    if (after) \
-      for (int apron = 0; apron < OCL_PLANE_APRON; apron++) \
-        (row)[(width) + apron] = (row)[(width) - 1]; \
+    store ((row) + (x), values); \
+    if ((x) == 0) \
+      UNROLL for (int apron = 1; apron <= OCL_PLANE_APRON; apron++) \
+        (row)[-apron] = LANE (values, 0); \
+    if ((x) + LANES >= (width)) \
+      UNROLL for (int apron = 0; apron < OCL_PLANE_APRON; apron++) \
+        (row)[(width) + apron] = LANE (values, (width) - 1 - (x)); \
   } while (0)
 
-/* Fills the apron beside the part of a row that work-item @item has just written. */
-#define FILL_APRON(row, item, width) FILL_APRON_SIDES (row, width, (item) == 0, (item) == ((width) - 1) / SPAN)
+INLINE void
+store_row_floats (global float *row, int x, int width, floats values)
+{
+  STORE_WITH_APRON (store_floats, row, x, width, values);
+}
+
+INLINE void
+store_row_ints (global int *row, int x, int width, ints values)
+{
+  STORE_WITH_APRON (store_ints, row, x, width, values);
+}
+
+INLINE void
+store_row_ushorts (global ushort *row, int x, int width, ints values)
+{
+  STORE_WITH_APRON (store_ushorts, row, x, width, values);
+}
 
 #endif

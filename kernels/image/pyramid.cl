@@ -62,9 +62,8 @@ pyramid_luma (global const uchar *frame, OclFrameLayout layout, global ushort *l
           OCL_LUMA_GREEN * to_channel (&layout, 1, c0, c1, c2) +
           OCL_LUMA_BLUE * to_channel (&layout, 2, c0, c1, c2);
     }
-    store_ushorts (row + x, to_ints (value * OCL_LUMA_ONE + 0.5f));
+    store_row_ushorts (row, x, plane.width, to_ints (value * OCL_LUMA_ONE + 0.5f));
   }
-  FILL_APRON (row, item, plane.width);
 }
 
 /* The sum of at[-1...2] weighted 1, 3, 3, 1, for every second element. */
@@ -93,9 +92,8 @@ halve_row (global const ushort *source, OclPlane from, global ushort *target, Oc
     UNROLL for (int tap = -1; tap <= 2; tap++)
       sum += (tap == 0 || tap == 1 ? 3 : 1) *
           filter_pairs (source + plane_nearest_row (from, 1, 2 * y + tap) + 2 * x);
-    store_ushorts (row + x, sum >> 6);
+    store_row_ushorts (row, x, to.width, sum >> 6);
   }
-  FILL_APRON (row, item, to.width);
 }
 
 /* Sobel's gradient, saturating softly. @row counts from the top of the border. */

@@ -12,6 +12,8 @@
 #define TOP_SIDE 8
 /* A frame is not halved before matching if its shorter side would fall below this. */
 #define FINEST_SIDE 64
+/* From this shorter side up, `fast` halves a frame once more, as enough detail is left. */
+#define QUARTER_SIDE 1024
 /* Scene cuts are judged on the finest level with at most this many cells. */
 #define CUT_CELLS 1500
 /* Levels of no more cells than this are searched all over, and the others within this radius. */
@@ -29,14 +31,15 @@ typedef struct
 typedef struct
 {
   guint finest; /* level */
+  gint finest_radius; /* of the random search on the finest level */
   Effort efforts[3]; /* on the finest level, the next, and all others */
   guint small_passes; /* instead, on small levels: they cost little and decide the large motions */
 } Recipe;
 
 static const Recipe recipes[] = {
-  [OCL_FLOW_QUALITY_FAST] = { 1, { { 2, 1, 1 }, { 2, 1, 1 }, { 3, 1, 0 } }, 6 },
-  [OCL_FLOW_QUALITY_BALANCED] = { 1, { { 2, 3, 2 }, { 3, 2, 1 }, { 3, 1, 1 } }, 6 },
-  [OCL_FLOW_QUALITY_BEST] = { 0, { { 2, 4, 4 }, { 4, 3, 3 }, { 6, 2, 2 } }, 8 },
+  [OCL_FLOW_QUALITY_FAST] = { 1, 0, { { 1, 1, 0 }, { 2, 1, 0 }, { 3, 1, 0 } }, 6 },
+  [OCL_FLOW_QUALITY_BALANCED] = { 1, SEARCH_RADIUS, { { 2, 3, 2 }, { 3, 2, 1 }, { 3, 1, 1 } }, 6 },
+  [OCL_FLOW_QUALITY_BEST] = { 0, SEARCH_RADIUS, { { 2, 4, 4 }, { 4, 3, 3 }, { 6, 2, 2 } }, 8 },
 };
 
 typedef struct
@@ -80,20 +83,25 @@ count_passes (const Motion *motion, const Effort *effort, OclPlane cells)
   return effort->passes;
 }
 
+static gint
+choose_radius (const Motion *motion, const OclFlowLevel *level, guint index)
+{
+  if (index == motion->top || level->cells.width * level->cells.height <= SMALL_CELLS)
+    return MAX (level->pixels.width, level->pixels.height);
+  return index == motion->finest ? recipes[motion->params.quality].finest_radius : SEARCH_RADIUS;
+}
+
 static void
 match_cells (Motion *motion, OclFlowWork *work, guint index, const OclMatchStep *step, guint passes)
 {
-  static const gint jumps[] = { 3, 6, 2, 8 };
-  OclPlane pixels = work->level.pixels;
+  /* The far neighbours of each pass; the first pass has none. */
+  static const gint jumps[] = { 8, 3, 6, 2 };
 
   for (guint i = 0; i < passes; i++) {
     OclFlowPass pass = {
       .index = (gint) i,
-      .jump = jumps[(i + 3) % G_N_ELEMENTS (jumps)],
-      .radius =
-          index == motion->top || work->level.cells.width * work->level.cells.height <= SMALL_CELLS
-          ? MAX (pixels.width, pixels.height)
-          : SEARCH_RADIUS,
+      .jump = jumps[i % G_N_ELEMENTS (jumps)],
+      .radius = choose_radius (motion, &work->level, index),
       .random = ocl_matcher_mix_seed (motion->params.seed, i * OCL_PYRAMID_MAX_LEVELS + index),
       .has_history = step->has_history,
     };
@@ -184,6 +192,8 @@ choose_levels (Motion *motion)
   motion->finest = recipes[params->quality].finest;
   while (motion->finest > 0 && side >> motion->finest < FINEST_SIDE)
     motion->finest--;
+  if (params->quality == OCL_FLOW_QUALITY_FAST && side >= QUARTER_SIDE)
+    motion->finest++;
   motion->finest = MAX (motion->finest, ocl_matcher_count_halvings (params));
 
   motion->top = motion->finest;
