@@ -9,7 +9,6 @@ engine_sources += files(
   'error.c',
   'host.c',
   'kernel.c',
-  'native/workers.c',
   'pool.c',
   'profile.c',
   'registry.c',
@@ -17,6 +16,7 @@ engine_sources += files(
   'shared.c',
   'stream.c',
   'survey.c',
+  'workers.c',
 )
 
 if opencl_dep.found()

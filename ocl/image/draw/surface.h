@@ -6,7 +6,7 @@
 
 #include "kernels/image/layout.h"
 #include "ocl/image/draw/picture.h"
-#include "ocl/runtime/native/workers.h"
+#include "ocl/runtime/workers.h"
 
 /* The channel of a sample that is alpha or padding. The others are the layout's components. */
 #define OCL_SURFACE_ALPHA 3

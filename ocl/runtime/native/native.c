@@ -9,7 +9,7 @@
 #include "ocl/runtime/error.h"
 #include "ocl/runtime/host.h"
 #include "ocl/runtime/native/targets.h"
-#include "ocl/runtime/native/workers.h"
+#include "ocl/runtime/workers.h"
 
 /* Larger copies are shared among the threads, in pieces of this size. */
 #define COPY_PIECE ((gsize) 256 * 1024)

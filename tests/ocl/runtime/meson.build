@@ -4,13 +4,8 @@ engine_tests += {
   'runtime-host': {'sources': files('host.c'), 'devices': []},
   'runtime-launch': {'sources': files('launch.c'), 'suites': ['kernels']},
   'runtime-memory': {'sources': files('memory.c'), 'suites': ['threads']},
+  'runtime-workers': {'sources': files('workers.c'), 'devices': [], 'suites': ['threads']},
 }
-
-if config.get('HAVE_NATIVE')
-  engine_tests += {
-    'runtime-workers': {'sources': files('workers.c'), 'devices': [], 'suites': ['threads']},
-  }
-endif
 
 if opencl_dep.found()
   foreach name : ['cache', 'faults']

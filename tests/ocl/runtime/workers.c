@@ -1,5 +1,5 @@
-/* The native backend's thread pool. */
-#include "ocl/runtime/native/workers.h"
+/* The pool of compute threads. */
+#include "ocl/runtime/workers.h"
 #include "tests/support/suite.h"
 
 #define N_THREADS 5

@@ -1,4 +1,4 @@
-#include "ocl/runtime/native/workers.h"
+#include "ocl/runtime/workers.h"
 
 #include <stdatomic.h>
 
