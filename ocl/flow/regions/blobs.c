@@ -14,6 +14,9 @@
  * its own motion. */
 #define PARALLAX 0.15f
 
+/* A vector counts unless its expected error is this many times its motion. */
+#define DOUBT_LIMIT 8
+
 typedef struct
 {
   gint step; /* in cells */
@@ -104,11 +107,11 @@ is_ignored (const OclBlobParams *params, OclPoint point)
 }
 
 /* A confidence is 1 / (1 + the expected error in pixels). Walkers are small and change shape, so
- * theirs is low; what counts is whether the motion is at least half that error. */
+ * theirs is low. The pixels are asked later, so only hopeless vectors are left out here. */
 static inline gboolean
 is_credible (gfloat confidence, gfloat motion_square)
 {
-  gfloat doubt = 1 - confidence, evidence = 2 * confidence;
+  gfloat doubt = 1 - confidence, evidence = DOUBT_LIMIT * confidence;
   return doubt * doubt <= evidence * evidence * motion_square;
 }
 

@@ -11,7 +11,7 @@
 
 /* Smoothing leaves a halo of slower vectors around a thing. Points count towards its box from this
  * share of its speed on. */
-#define CORE_SPEED 0.5f
+#define CORE_SPEED 0.35f
 
 /* A blob is real if its own motion is decisive at this share of its points; a plain thing shows it
  * only at its edges. About so many of a blob's points are checked. */
@@ -21,6 +21,9 @@
 /* How much of a new measurement a box and a velocity take on. */
 #define BOX_GAIN 0.6f
 #define VELOCITY_GAIN 0.6f
+
+/* A box shrinks at this share of that rate, as a walker's legs stand still half of the time. */
+#define SHRINKING 0.4f
 
 /* Two tracks that overlap and move alike for this many frames are one thing. */
 #define MERGE_FRAMES 6
@@ -46,7 +49,7 @@ typedef struct
   OclPoint camera; /* the background's motion there */
   guint age, unseen, alike;
   guint64 first_time;
-  gboolean was_alone; /* it has been a region that touched no other */
+  gboolean was_alone; /* since it last turned, it has been a region that touched no other */
 
   /* For the frame at hand. */
   OclBounds before;
@@ -395,16 +398,16 @@ approach (gfloat value, gfloat measured, gfloat gain)
  * resized. */
 static void
 update_span (
-    gfloat *low, gfloat *high, gfloat seen_low, gfloat seen_high, gfloat gain, gboolean is_crossing)
+    gfloat *low, gfloat *high, gfloat seen_low, gfloat seen_high, gfloat gain, gboolean keeps_size)
 {
-  if (is_crossing) {
+  if (keeps_size) {
     gfloat shift = gain * (MIN (seen_low - *low, 0) + MAX (seen_high - *high, 0));
     *low += shift;
     *high += shift;
     gain = 0.03f;
   }
-  *low = approach (*low, seen_low, gain);
-  *high = approach (*high, seen_high, gain);
+  *low = approach (*low, seen_low, seen_low > *low && gain < 1 ? gain * SHRINKING : gain);
+  *high = approach (*high, seen_high, seen_high < *high && gain < 1 ? gain * SHRINKING : gain);
 }
 
 static void
@@ -415,25 +418,32 @@ measure (const OclTracker *tracker, Track *track)
   const OclPoint motion = points_get_motion (points);
   const gboolean starts_over = track->age == 0 || !ocl_motions_agree (motion, track->motion);
   const gfloat box_gain = track->id == 0 || starts_over ? 1 : BOX_GAIN;
-  const gfloat gain = starts_over ? 1 : track->is_crossing ? VELOCITY_GAIN / 3 : VELOCITY_GAIN;
+  const gfloat gain = starts_over              ? 1
+      : track->is_crossing && track->was_alone ? VELOCITY_GAIN / 3
+                                               : VELOCITY_GAIN;
   OclBounds *bounds = &track->bounds;
 
-  if (!track->is_crossing && track->unseen == 0)
+  /* Its size is known from when it was alone, and holds while it keeps its course. */
+  track->was_alone &= !starts_over;
+  const gboolean keeps_size = track->is_crossing && track->was_alone;
+
+  if (!keeps_size && track->unseen == 0)
     *bounds = ocl_bounds_move (track->before, motion.x, motion.y);
-  update_span (&bounds->left, &bounds->right, seen.left, seen.right, box_gain, track->is_crossing);
-  update_span (&bounds->top, &bounds->bottom, seen.top, seen.bottom, box_gain, track->is_crossing);
+  update_span (&bounds->left, &bounds->right, seen.left, seen.right, box_gain, keeps_size);
+  update_span (&bounds->top, &bounds->bottom, seen.top, seen.bottom, box_gain, keeps_size);
   track->motion = (OclPoint){ approach (track->motion.x, motion.x, gain),
     approach (track->motion.y, motion.y, gain) };
   track->camera = ocl_blobs_get_camera_motion (&tracker->blobs, ocl_bounds_get_centre (*bounds));
 }
 
-/* Whether one of the @count older tracks covers @track and moves as it does. */
+/* Whether one of the @count older tracks covers @track and moves as it does. One that came from
+ * outside may be overtaking, so for it the likeness must be close. */
 static gboolean
 has_twin (const Track *track, const Track *older, guint count)
 {
   for (const Track *other = older; other < older + count; other++) {
     if (other->id != 0 && other->unseen == 0 && get_overlap (other->bounds, track->bounds) > 0.4f &&
-        move_alike (other->motion, track->motion))
+        (track->was_alone ? move_alike : ocl_motions_agree) (other->motion, track->motion))
       return TRUE;
   }
   return FALSE;
