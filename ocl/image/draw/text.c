@@ -17,7 +17,7 @@
 struct _OclText
 {
   GHashTable *cache;
-  GObject *layout; /* a PangoLayout with its own font map, which is what makes threads safe */
+  gpointer layout; /* a PangoLayout with its own font map, which is what makes threads safe */
 };
 
 OclText *
@@ -34,7 +34,9 @@ void
 ocl_text_free (OclText *text)
 {
   g_hash_table_unref (text->cache);
+#ifdef HAVE_PANGO
   g_clear_object (&text->layout);
+#endif
   g_free (text);
 }
 
@@ -65,10 +67,10 @@ get_layout (OclText *text)
     cairo_font_options_set_hint_style (options, CAIRO_HINT_STYLE_SLIGHT);
     pango_cairo_context_set_font_options (context, options);
     cairo_font_options_destroy (options);
-    text->layout = G_OBJECT (pango_layout_new (context));
+    text->layout = pango_layout_new (context);
     g_object_unref (context);
   }
-  return PANGO_LAYOUT (text->layout);
+  return text->layout;
 }
 
 static OclPicture *
