@@ -5,7 +5,7 @@
   regions   sixteen regions of a frame against one
   streams   one and many cameras of 1080p30, each with the default flow and ResNet-50
   start     the first result with empty caches, the driver's own included, and with warm ones
-  accuracy  fp16 against fp32 on the labelled photos; needs OCLVISION_TEST_DATA
+  accuracy  fp32 and fp16 against the CPU on the labelled photos; needs OCLVISION_TEST_DATA
 
 Needs torch, torchvision and onnx. The build is found as pipeline.py describes; without a build
 tree, bench-gpu-cameras and the plugin must be on the usual paths.
@@ -18,6 +18,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
 
@@ -29,6 +30,7 @@ PRECISIONS = {"fp32": 4, "fp16": 2}  # with the bytes of a weight
 FULL_HD = "1920x1080"
 
 folder = tempfile.TemporaryDirectory()
+extra_models = []
 
 
 def run(command, **env):
@@ -100,19 +102,27 @@ def compare_regions():
 
 
 def run_streams():
-    print("\n1080p, flow and ResNet-50   frames/s  cores   delay in ms: median, 99%, worst")
-    for streams, rate, precision in ((1, 30, "fp32"), (32, 30, "fp16"), (32, 0, "fp16")):
-        report = run_cameras(
-            f"patchmatchflow ! {classifier('resnet50', precision)}",
-            size=FULL_HD,
-            streams=streams,
-            rate=rate,
-            frames=150 if rate else 60,
+    print(
+        "\n1080p, flow and ResNet-50              frames/s  cores  delay in ms: median, 99%, worst"
+    )
+    for processes, streams, rate, precision in (
+        (1, 1, 30, "fp32"),
+        (1, 32, 0, "fp16"),
+        (1, 32, 30, "fp16"),
+        (2, 16, 30, "fp16"),
+    ):
+        elements = f"patchmatchflow ! {classifier('resnet50', precision)}"
+        options = {"size": FULL_HD, "streams": streams, "rate": rate, "frames": 120 if rate else 45}
+        with ThreadPoolExecutor() as pool:
+            runs = [pool.submit(run_cameras, elements, **options) for _ in range(processes)]
+        rates, cores, *delays = (
+            [run.result()[key] for run in runs]
+            for key in ("frames_per_second", "cores", "median_ms", "p99_ms", "worst_ms")
         )
         print(
-            f"{streams:2} x {f'{rate} frames/s' if rate else 'flat out':12} {precision}"
-            f" {report['frames_per_second']:13.1f} {report['cores']:6.2f}"
-            f" {report['median_ms']:22.2f} {report['p99_ms']:5.2f} {report['worst_ms']:5.2f}"
+            f"{processes} x {streams:2} streams, {f'{rate} frames/s' if rate else 'flat out':12}"
+            f" {precision} {sum(rates):13.1f} {sum(cores):6.2f}" + " " * 14,
+            *(f"{max(delay):6.2f}" for delay in delays),
         )
 
 
@@ -146,10 +156,11 @@ def classify_photos(photos, settings):
 def compare_accuracy():
     data = Path(os.environ["OCLVISION_TEST_DATA"])
     photos = sorted((data / "photos" / "imagenet").iterdir())
-    models = {
-        name: f"caffeclassify model-file={data / 'models' / name}"
-        for name in ("squeezenet_v1.1", "onnx_mobilenet_v1_025")
-    } | {f"{name}, logits": f"{classifier(name, 'fp32')} softmax=off" for name in gpu_peer.NETS}
+    folders = [data / "models" / name for name in ("squeezenet_v1.1", "onnx_mobilenet_v1_025")]
+    models = {path.name: f'caffeclassify model-file="{path}"' for path in folders + extra_models}
+    models |= {
+        f"{name}, logits": f"{classifier(name, 'fp32')} softmax=off" for name in gpu_peer.NETS
+    }
 
     print(f"\nagainst the CPU on {len(photos)} photos: error (median, worst), same top class")
     for name, elements in models.items():
@@ -176,8 +187,10 @@ if __name__ == "__main__":
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("parts", nargs="+", choices=PARTS)
-    parts = parser.parse_args().parts
+    parser.add_argument("--model", type=Path, action="append", help="a further one for accuracy")
+    arguments = parser.parse_args()
+    extra_models += arguments.model or []
     os.environ.setdefault("GST_OCLVISION_DEVICE", "gpu")
     print(gpu_peer.describe())
-    for part in parts:
+    for part in arguments.parts:
         PARTS[part]()

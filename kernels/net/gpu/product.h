@@ -67,7 +67,7 @@ locate_chunk (const NetProduct *conv, int chunk)
 
 /* Zeros for what lies outside the image or past the depth. */
 INLINE Chunk
-gather (global const float *restrict input, const NetProduct *conv, Place origin, Tap tap)
+gather (global const float *input, const NetProduct *conv, Place origin, Tap tap)
 {
   global const Element *first = (global const Element *) input + (origin.index + tap.place.index);
   bool inside = POINTWISE ||
@@ -123,7 +123,7 @@ typedef struct
 
 /* Called early, so that the product hides the wait. */
 INLINE Affine
-load_affine (global const float *restrict packed, const NetProduct *conv)
+load_affine (global const float *packed, const NetProduct *conv)
 {
   int quad = get_local_id (0) % TILE_QUADS;
   int index = locate_block (conv, quad / (NET_BLOCK / 4)) * NET_BLOCK + quad % (NET_BLOCK / 4) * 4;
@@ -147,8 +147,8 @@ add_slices (local const float4 *sums, int pixel, int quad, Affine affine)
 }
 
 INLINE void
-load_addends (float4 *addends, global const float *restrict residual, int start, int first_row,
-    int rows, const NetProduct *conv, bool is_half)
+load_addends (float4 *addends, global const float *residual, int start, int first_row, int rows,
+    const NetProduct *conv, bool is_half)
 {
 #pragma unroll
   for (int i = 0; i < FINISH_COUNT; i++) {
@@ -160,8 +160,8 @@ load_addends (float4 *addends, global const float *restrict residual, int start,
 
 /* The whole group calls this, each work-item after it has written its sums. */
 INLINE void
-finish_tile (local const float4 *sums, Affine affine, global const float *restrict residual,
-    global float *restrict output, const NetProduct *conv)
+finish_tile (local const float4 *sums, Affine affine, global const float *residual,
+    global float *output, const NetProduct *conv)
 {
   const int quad = get_local_id (0) % TILE_QUADS, first_row = get_local_id (0) / TILE_QUADS;
   const int first_pixel = get_group_id (0) * TILE_PIXELS;

@@ -1,5 +1,7 @@
 /* Quads: four adjacent channels, stored as float or half at an index that is a multiple of four.
- * NVIDIA_CAPABILITY is that of OclDevice. */
+ * NVIDIA_CAPABILITY is that of OclDevice.
+ *
+ * Only kernels declare their pointers `restrict`: Oclgrind cannot run a helper that does. */
 #include "kernels/net/element.h"
 #include "kernels/net/gpu/layout.h"
 

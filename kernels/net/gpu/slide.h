@@ -26,8 +26,8 @@ locate_site (const NetSlide *slide, int quad)
 /* The input under a tap, or @outside. It always loads, as a branch would have each load of a window
  * wait for the one before. */
 INLINE float4
-load_tap (global const float *restrict input, const NetSlide *slide, Site site, int row, int column,
-    float outside)
+load_tap (
+    global const float *input, const NetSlide *slide, Site site, int row, int column, float outside)
 {
   int x = site.x + column * slide->window.dilation_x, y = site.y + row * slide->window.dilation_y;
   int near_x = clamp (x, 0, slide->input.width - 1), near_y = clamp (y, 0, slide->input.height - 1);

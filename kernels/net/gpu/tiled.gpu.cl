@@ -53,8 +53,8 @@ typedef struct
 
 /* Past the depth, the weights repeat and the inputs are zeros. */
 INLINE void
-fetch (Stage *stage, int first_chunk, const Place *windows, global const float *restrict input,
-    global const Chunk *restrict weights, const NetProduct *conv)
+fetch (Stage *stage, int first_chunk, const Place *windows, global const float *input,
+    global const Chunk *weights, const NetProduct *conv)
 {
   const uint id = get_local_id (0);
   const Tap tap = locate_chunk (conv, first_chunk + id % STEP_CHUNKS);

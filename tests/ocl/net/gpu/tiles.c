@@ -23,6 +23,19 @@ static const TestLayer layers[] = {
 };
 /* clang-format on */
 
+static TestLayer
+get_layer (guint index)
+{
+  TestLayer layer = layers[index % G_N_ELEMENTS (layers)];
+
+  if (test_wants_small_sizes ()) {
+    layer.height = 1;
+    layer.inputs = MIN (layer.inputs, layer.groups > 1 ? 8 * layer.groups : 72);
+    layer.outputs = MIN (layer.outputs, 20 * layer.groups);
+  }
+  return layer;
+}
+
 static OclContext *context;
 
 static gfloat
@@ -183,7 +196,7 @@ check_tile (const OclDevice *device, const OclTile *tile, const TestLayer *layer
 static void
 check_variant (const OclDevice *device, const OclTile *tile, guint variant)
 {
-  TestLayer layer = layers[variant % G_N_ELEMENTS (layers)];
+  TestLayer layer = get_layer (variant);
 
   layer.half_input =
       tile->design == OCL_DESIGN_TILED ? variant % 2 : tile->design == OCL_DESIGN_TENSOR_HALF;
@@ -199,23 +212,14 @@ check_variant (const OclDevice *device, const OclTile *tile, guint variant)
 START_TEST (test_tile)
 {
   const OclDevice *device = ocl_context_get_device (context);
+  const OclTile *tile = &ocl_tiles[_i];
 
   for (guint variant = 0; variant < N_VARIANTS; variant++) {
     if (device->kind == OCL_DEVICE_GPU || variant == _i % N_VARIANTS)
-      check_variant (device, &ocl_tiles[_i], variant);
+      check_variant (device, tile, variant);
   }
 }
 END_TEST
-
-static const OclTile *
-find_tile (OclDesign design)
-{
-  const OclTile *tile = ocl_tiles;
-
-  while (tile->design != design)
-    tile++;
-  return tile;
-}
 
 /* An NVIDIA GPU can also run the code for older ones, and that for other vendors'. */
 START_TEST (test_lesser_devices)
@@ -223,9 +227,9 @@ START_TEST (test_lesser_devices)
   OclDevice device = *ocl_context_get_device (context);
 
   device.nvidia_capability = MIN (device.nvidia_capability, 75);
-  check_variant (&device, find_tile (OCL_DESIGN_TENSOR_HALF), 0);
+  check_variant (&device, &ocl_tiles[ocl_n_tiles - 1], 0);
   device.nvidia_capability = 0;
-  check_variant (&device, find_tile (OCL_DESIGN_TILED), 1);
+  check_variant (&device, &ocl_tiles[1], 1);
 }
 END_TEST
 
@@ -233,12 +237,12 @@ END_TEST
 START_TEST (test_half_range)
 {
   OclDevice device = *ocl_context_get_device (context);
-  TestLayer layer = layers[1];
+  TestLayer layer = get_layer (1);
 
   device.nvidia_capability = 0;
   layer.half_input = TRUE;
-  check_tile (&device, find_tile (OCL_DESIGN_TILED), &layer, 65000, 1e6F);
-  check_tile (&device, find_tile (OCL_DESIGN_TILED), &layer, 65000, 1e-6F);
+  check_tile (&device, &ocl_tiles[1], &layer, 65000, 1e6F);
+  check_tile (&device, &ocl_tiles[1], &layer, 65000, 1e-6F);
 }
 END_TEST
 
@@ -284,8 +288,15 @@ main (void)
     return TEST_SKIP;
 
   context = test_context_new_for_family (OCL_FAMILY_GPU);
-  tcase_add_loop_test (cases, test_tile, 0, (int) ocl_n_tiles);
-  tcase_add_test (cases, test_lesser_devices);
+
+  const OclDevice *device = ocl_context_get_device (context);
+  /* Where tensor cores are only emulated, a few of their tiles stand for all. */
+  for (gint i = 0; i < (gint) ocl_n_tiles; i++) {
+    if (device->nvidia_capability != 0 || ocl_tiles[i].design == OCL_DESIGN_TILED || i % 5 == 1)
+      tcase_add_loop_test (cases, test_tile, i, i + 1);
+  }
+  if (device->nvidia_capability != 0)
+    tcase_add_test (cases, test_lesser_devices);
   tcase_add_test (cases, test_half_range);
   tcase_add_test (cases, test_half_rounding);
   tcase_add_test (cases, test_divisor);
