@@ -8,7 +8,4 @@ extern const OclMethod *const ocl_portable_methods[];
 extern const OclMethod *const ocl_cpu_methods[];
 extern const OclMethod *const ocl_gpu_methods[];
 
-/* Whether precision=fp16 gains anything on @device with the GPU family. */
-gboolean ocl_gpu_gains_from_half (const OclDevice *device);
-
 const OclMethod *ocl_method_choose (const OclStep *step, const OclNetTarget *target);

@@ -69,8 +69,9 @@ ocl_net_new (OclContext *context, OclGraph *graph, const OclNetParams *params, G
   net->account = ocl_account_new (context, params->name != NULL ? params->name : "weights");
   net->target.device = ocl_context_get_device (context);
   net->target.family = ocl_context_get_family (context);
-  net->target.half = params->precision == OCL_PRECISION_FP16 &&
-      net->target.family == OCL_FAMILY_GPU && ocl_gpu_gains_from_half (net->target.device);
+  /* Even a GPU without half arithmetic has half the bytes to move. */
+  net->target.half =
+      params->precision == OCL_PRECISION_FP16 && net->target.family == OCL_FAMILY_GPU;
   net->plan = ocl_plan_new (owned, layers, net->target.half);
   choose_methods (net, context);
   net->memory = ocl_memory_plan_new (net->plan);

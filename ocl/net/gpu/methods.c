@@ -10,10 +10,3 @@ const OclMethod *const ocl_gpu_methods[] = {
   &ocl_gpu_softmax_method,
   NULL,
 };
-
-/* Even a GPU without half arithmetic has half the bytes to move. */
-gboolean
-ocl_gpu_gains_from_half (const OclDevice *device)
-{
-  return TRUE;
-}
