@@ -40,8 +40,7 @@ typedef float4 Quad;
 #define BLOCK_PITCH (BLOCK_QUADS + 4)
 #define OPERANDS_SIZE (TILE_PIXELS * INPUT_PITCH + TILE_CHANNELS / NET_BLOCK * BLOCK_PITCH)
 
-/* A work-item loads one chunk of every INPUT_STRIDE'th pixel, and every GROUP_SIZE'th quad of
- * weights. */
+/* A work-item loads a chunk of each INPUT_STRIDE'th pixel, and each GROUP_SIZE'th weight quad. */
 #define INPUT_STRIDE (GROUP_SIZE / STEP_CHUNKS)
 #define INPUT_LOADS ((TILE_PIXELS + INPUT_STRIDE - 1) / INPUT_STRIDE)
 #define WEIGHT_LOADS (STEP_CHUNKS * TILE_CHANNELS / GROUP_SIZE)
