@@ -1,4 +1,7 @@
 /* patchmatchflow as a pipeline meets it. The engine's tests cover the accuracy. */
+#include <sys/mman.h>
+#include <unistd.h>
+
 #include "gst/analyser/gstoclvisionlayout.h"
 #include "ocl/flow/flow.h"
 #include "tests/support/rig.h"
@@ -258,29 +261,25 @@ GST_START_TEST (a_wrong_grid_size_is_named)
 }
 GST_END_TEST
 
-static void
-collect_log (GstDebugCategory *category, GstDebugLevel level, const gchar *file,
-    const gchar *function, gint line, GObject *object, GstDebugMessage *message, gpointer log)
-{
-  g_string_append_printf (log, "%s\n", gst_debug_message_get (message));
-}
-
 GST_START_TEST (the_debug_log_gives_the_cost_per_iteration)
 {
-  g_autoptr (GString) log = g_string_new (NULL);
+  gint terminal = dup (STDERR_FILENO), file = memfd_create ("log", 0);
+  gchar log[4096] = "";
 
-  gst_debug_remove_log_function (NULL);
-  gst_debug_add_log_function (collect_log, log, NULL);
+  dup2 (file, STDERR_FILENO);
   gst_debug_set_threshold_for_name ("patchmatchflow", GST_LEVEL_DEBUG);
   g_autoptr (GstBuffer) buffer = match_pair ("mode=nnf iterations=3");
   gst_debug_unset_threshold_for_name ("patchmatchflow");
-  gst_debug_remove_log_function (collect_log);
+  dup2 (terminal, STDERR_FILENO);
+  fail_unless (pread (file, log, sizeof log - 1, 0) > 0);
+  close (terminal);
+  close (file);
 
   g_autofree gchar *last = g_strdup_printf (
       "iteration 3: match cost %.4f", gst_buffer_get_ocl_vision_flow_meta (buffer)->match_cost);
   last[strlen (last) - 1] = '\0';
-  fail_unless_equals_int (test_count_text (log->str, "match cost"), 3);
-  fail_unless_says (log->str, last);
+  fail_unless_equals_int (test_count_text (log, "match cost"), 3);
+  fail_unless_says (log, last);
 }
 GST_END_TEST
 
