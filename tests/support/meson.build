@@ -1,8 +1,11 @@
-# ThreadSanitizer has to be told of GLib's locks.
-tsan_sources = get_option('b_sanitize').contains('thread') ? files('tsan.c') : []
+# The sanitizers have to be told of GLib's locks and of its one leak.
+sanitizer_sources = [
+  get_option('b_sanitize').contains('thread') ? files('tsan.c') : [],
+  get_option('b_sanitize').contains('address') ? files('lsan.c') : [],
+]
 
 # check itself is left out: GStreamer's tests bring their own copy of it.
-support_dep = declare_dependency(dependencies: engine_dep, sources: tsan_sources,
+support_dep = declare_dependency(dependencies: engine_dep, sources: sanitizer_sources,
   link_with: static_library('support', 'support.c', 'frames.c', 'models.c', 'inference.c',
     dependencies: engine_dep))
 
