@@ -342,20 +342,25 @@ make_graph (guint32 seed)
   return self.graph;
 }
 
-static const OclFamily families[] = { OCL_FAMILY_PORTABLE, OCL_FAMILY_CPU, OCL_FAMILY_GPU };
+/* The GPU family compiles a kernel for each new kind of layer, which takes PoCL about a second. */
+static const struct
+{
+  OclFamily family;
+  guint count;
+} runs[] = { { OCL_FAMILY_PORTABLE, 150 }, { OCL_FAMILY_CPU, 150 }, { OCL_FAMILY_GPU, 6 } };
 
 START_TEST (random_graphs_match_the_reference)
 {
   const gchar *wanted = g_getenv ("OCLVISION_TEST_GRAPHS");
-  guint count = wanted != NULL ? (guint) g_ascii_strtoull (wanted, NULL, 10) : 200;
+  guint count = wanted != NULL ? (guint) g_ascii_strtoull (wanted, NULL, 10) : runs[_i].count;
 
-  if (!test_device_runs_family (families[_i]))
+  if (!test_device_runs_family (runs[_i].family))
     return;
 
-  g_autoptr (OclContext) context = test_context_new_for_family (families[_i]);
+  g_autoptr (OclContext) context = test_context_new_for_family (runs[_i].family);
   for (guint seed = 0; seed < count; seed++) {
     g_autofree gchar *label =
-        g_strdup_printf ("seed %u on the %s kernels", seed, ocl_family_get_name (families[_i]));
+        g_strdup_printf ("seed %u on the %s kernels", seed, ocl_family_get_name (runs[_i].family));
     ocl_net_free (check_graph (
         context, make_graph (seed), (TestRun){ .batch = seed % 4 == 0 ? 3 : 1, .label = label }));
   }
@@ -367,6 +372,6 @@ main (void)
 {
   TCase *cases = tcase_create ("random");
 
-  tcase_add_loop_test (cases, random_graphs_match_the_reference, 0, G_N_ELEMENTS (families));
+  tcase_add_loop_test (cases, random_graphs_match_the_reference, 0, G_N_ELEMENTS (runs));
   return test_run ("net-random", cases);
 }

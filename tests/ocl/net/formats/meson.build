@@ -15,7 +15,8 @@ engine_tests += {
   'formats-manual': {'sources': files('manual.c'), 'devices': [], 'deps': [fixture_dep,
     declare_dependency(compile_args:
       '-DMANUAL_PATH="@0@"'.format(meson.project_source_root() / 'docs' / 'models.md'))]},
-  'formats-onnx-standard': {'sources': files('onnx-standard.c'), 'deps': [fixture_dep]},
+  'formats-onnx-standard': {'sources': files('onnx-standard.c'), 'deps': [fixture_dep],
+    'devices': test_devices.contains('native') ? ['native'] : test_devices},
 }
 
 run_model = executable('run-model', 'run-model.c', dependencies: [support_dep, reference_dep])

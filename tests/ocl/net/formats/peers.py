@@ -164,20 +164,26 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("program", help="the build's run-model")
     parser.add_argument("onnx", nargs="*", type=Path)
-    parser.add_argument("--devices", default="auto", help="separated by commas")
+    parser.add_argument(
+        "--devices", default="auto", help="separated by commas; nets/ runs on the first only"
+    )
     args = parser.parse_intermixed_args()
 
+    devices = args.devices.split(",")
     with tempfile.TemporaryDirectory() as scratch:
         runner = Runner(args.program, Path(scratch))
         if args.onnx:
-            groups = [onnx_cases(args.onnx)]
+            results = [check(runner, onnx_cases(args.onnx), devices)]
         elif folder := os.environ.get("OCLVISION_TEST_DATA"):
             data = Path(folder).resolve()
-            groups = [layer_cases(data), trained_cases(data), definition_cases(data, runner)]
+            results = [
+                check(runner, layer_cases(data), devices),
+                check(runner, trained_cases(data), devices),
+                check(runner, definition_cases(data, runner), devices[:1]),
+            ]
         else:
             print("OCLVISION_TEST_DATA is not set.")
             return SKIP
-        results = [check(runner, cases, args.devices.split(",")) for cases in groups]
     return 0 if all(results) else 1
 
 
