@@ -65,7 +65,7 @@ draw_picture (gint shift)
 static void
 wait_for_the_others (void)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&gate_lock);
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&gate_lock);
 
   if (++n_warm == n_streams) {
     start_time = g_get_monotonic_time ();

@@ -49,7 +49,7 @@ time_tile (OclStream *stream, const OclStep *step, const OclTile *tile, guint ba
   OclContext *context = ocl_stream_get_context (stream);
   GError *error = NULL;
   OclKernelDesc desc;
-  g_autofree gchar *defines =
+  G_GNUC_UNUSED g_autofree gchar *defines =
       ocl_product_describe (step, ocl_context_get_device (context), tile, &desc);
   g_autoptr (OclKernel) kernel = ocl_kernel_new (context, &desc, &error);
   g_autoptr (OclBuffer) input = make_noise (stream, ocl_view_get_reach (&step->inputs[0], batch));
