@@ -21,9 +21,12 @@ test_env = {
   'GST_REGISTRY_1_0': meson.current_build_dir() / 'registry.bin',
 }
 
-# GStreamer's own scanner cannot load a plugin that needs a sanitizer's runtime.
-if get_option('b_sanitize') != 'none'
+# GStreamer's own scanner cannot load a plugin that needs a sanitizer's runtime, so the tests scan ours
+# themselves. The system's plugins are scanned here, as their leaks would fail the first test.
+if get_option('gstreamer') and get_option('b_sanitize') != 'none'
   test_env += {'GST_REGISTRY_FORK': 'no'}
+  run_command('gst-inspect-1.0', 'fakesink', check: true,
+    env: {'GST_REGISTRY_1_0': test_env['GST_REGISTRY_1_0']})
 endif
 
 subdir('support')
