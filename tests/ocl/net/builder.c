@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "tests/reference/net.h"
+#include "tests/support/inference.h"
 #include "tests/support/suite.h"
 
 OclGraph *
@@ -110,24 +111,6 @@ build_batch_norm (OclGraph *graph, OclTensor *x)
 }
 
 static void
-write_input (const OclNetInput *input, const gfloat *values, guint batch)
-{
-  g_autoptr (GError) error = NULL;
-  gsize count = ocl_shape_get_count (&input->shape), size = input->batch_stride * batch;
-  g_autofree gfloat *stored = g_new0 (gfloat, size);
-
-  for (gsize i = 0; i < count * batch; i++) {
-    gsize place = i / count * input->batch_stride, rest = i % count;
-    for (guint axis = input->shape.rank; axis-- > 0; rest /= (gsize) input->shape.dims[axis])
-      place += rest % (gsize) input->shape.dims[axis] * input->strides[axis];
-    stored[place] = values[i];
-  }
-  ocl_buffer_write (
-      input->buffer, input->offset * sizeof (gfloat), stored, size * sizeof (gfloat), &error);
-  ck_assert_no_error (error);
-}
-
-static void
 check_run (OclNetRunner *runner, guint batch, const GPtrArray *expected, gsize count, TestRun run)
 {
   g_autoptr (GError) error = NULL;
@@ -163,7 +146,8 @@ check_graph (OclContext *context, OclGraph *graph, TestRun run)
       ocl_net_runner_new (net, stream, &(OclNetRunnerParams){ .max_batch = batch }, &error);
   ck_assert_no_error (error);
 
-  write_input (ocl_net_runner_get_input (runner), values, batch);
+  test_write_net_input (ocl_net_runner_get_input (runner), values, batch, &error);
+  ck_assert_no_error (error);
   check_run (runner, batch, expected, outputs, run);
   if (batch > 1)
     check_run (runner, 1, expected, outputs, run);
