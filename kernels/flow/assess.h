@@ -2,11 +2,8 @@
  * sums of the luma difference in 0...255 that warping leaves at one frame pixel in the cell.
  * A work-item has a span of one row of cells. */
 #include "kernels/flow/warp.h"
+#include "kernels/flow/tuning.h"
 
-/* Doubt is the error to be expected, in frame pixels. It adds up from these: */
-#define DOUBT_PER_GAP 0.2f /* per pixel that the way back misses by */
-#define DOUBT_UNSUPPORTED 1.5f /* where no match supports the fit */
-#define DOUBT_PER_LENGTH 0.8f /* there too, times the root of the motion */
 
 kernel void
 flow_assess (global const ushort *source_frame, global const ushort *target_frame, OclPlane frame,

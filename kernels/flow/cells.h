@@ -5,9 +5,8 @@
 
 #include "kernels/flow/candidate.h"
 #include "kernels/flow/patch.h"
+#include "kernels/flow/tuning.h"
 
-/* How far a matched patch may hang over the picture's edge. */
-#define OVERHANG 2
 
 typedef struct
 {

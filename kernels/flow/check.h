@@ -2,23 +2,9 @@
  * and how mutual it is. A work-item has a span of one row of cells, in one direction. */
 #include "kernels/flow/cells.h"
 #include "kernels/flow/prior.h"
+#include "kernels/flow/tuning.h"
 
-/* Two unrelated patches cost about 1.4 times as much as either does against a flat one, and the best
- * of many tries about as much. Weight starts below that share, and at a lower one where the coarser
- * level saw no motion, so that noise does not stir a still scene. */
-#define CHANCE_SHARE 1.0f
-#define RESTING_CHANCE_SHARE 0.7f
-#define GOOD_PER_SHARE 1.7f
-/* Along an edge, noise alone leaves the costs beside the best one this many times as high. */
-#define CHANCE_RISE 1.08f
-#define RESTING_CHANCE_RISE 1.45f
 
-/* The rise in cost per feature, one pixel away along the worse axis, that earns half the weight. */
-#define HALF_SHARPNESS 4.0f
-/* Per feature: what rounding alone would cost. Fainter texture proves nothing. */
-#define COST_FLOOR 2.0f
-/* The squared gap between a match and the way back at which weight ends. */
-#define MUTUAL_LIMIT 4.0f
 
 /* The mean luma of the cell-sized blocks with these corners, moved inside the picture. */
 INLINE floats

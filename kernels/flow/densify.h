@@ -4,14 +4,8 @@
 #include "kernels/flow/patch.h"
 #include "kernels/flow/prior.h"
 #include "kernels/flow/resample.h"
+#include "kernels/flow/tuning.h"
 
-/* Vectors that differ by less than this many pixels are one motion. */
-#define SAME_MOTION 1.2f
-/* Those that differ by this many are worth a closer look. */
-#define DISPUTE 2.5f
-#define PIXEL_PATCH 5
-/* What another vector must gain over the blend: about what rounding a vector costs. */
-#define SWITCH_COST 150
 #define CHOICES 5
 
 /* The costs of vectors at the wanted pixels; INT_MAX for the others and for those that leave. */

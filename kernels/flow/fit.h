@@ -6,33 +6,12 @@
  * local among good matches and reaches far across a hole. */
 #include "kernels/flow/level.h"
 #include "kernels/flow/prior.h"
+#include "kernels/flow/tuning.h"
 
 #define RAYS 8
 #define RAY_STEPS 6
 #define TAPS (RAYS * RAY_STEPS)
 
-/* A tap's weight: the share of a ray that a sample of full weight stops, the difference in luma
- * that halves it, as the cell may then lie on another surface, and its loss per cell of distance. */
-#define OPACITY 0.55f
-#define LUMA_SCALE 20.0f
-#define FALLOFF 0.1f
-/* The cell's own sample, against one next to it. It counts far more in the mean that the fit starts
- * from, so that a small thing with a good match is not outvoted by its background. */
-#define OWN_WEIGHT 2.0f
-#define OWN_START_WEIGHT 50.0f
-/* The prior decides only where there is nothing else; but faint evidence does not overturn rest. */
-#define PRIOR_WEIGHT 0.005f
-#define REST_WEIGHT 0.25f
-/* The miss in pixels that quarters a sample's weight, and its growth per cell of distance. */
-#define MISS_SCALE 0.6f
-#define MISS_GROWTH 0.3f
-/* Keeps slopes near zero where the samples do not fix them: in squared cells, and more if they weigh
- * little. */
-#define SLOPE_RIDGE 0.05f
-#define SLOPE_FLOOR 0.01f
-#define FIT_ROUNDS 2
-/* The weight of agreeing samples that gives half support. */
-#define HALF_SUPPORT 1.0f
 
 typedef struct
 {

@@ -6,8 +6,8 @@
 #define OCL_KERNELS_FLOW_GRID_H
 
 /* The host learns about a frame from this many probes, spread evenly over it. */
-#define OCL_FLOW_PROBE_COLUMNS 32
-#define OCL_FLOW_PROBE_ROWS 24
+#define OCL_FLOW_PROBE_COLUMNS 24
+#define OCL_FLOW_PROBE_ROWS 16
 #define OCL_FLOW_PROBES (OCL_FLOW_PROBE_COLUMNS * OCL_FLOW_PROBE_ROWS)
 
 typedef struct

@@ -3,22 +3,8 @@
  * wishes are robust, as weights taken from the present field. A work-item has a span of one row. */
 #include "kernels/flow/level.h"
 #include "kernels/flow/resample.h"
+#include "kernels/flow/tuning.h"
 
-/* Both penalties grow in proportion to the difference, except below these many pixels, where they are
- * rounded off: between neighbours' vectors, and in the data. */
-#define SMOOTH_KNEE 0.015f
-#define DATA_KNEE 0.1f
-/* The step in luma that halves a link, and what is left of one across any edge. */
-#define EDGE_SCALE 15.0f
-#define EDGE_FLOOR 0.1f
-/* First and second derivatives below this many levels are mostly noise, and count for less. */
-#define NOISE_LEVEL 2.0f
-/* The luma itself should be the same too, but shadows often spoil that. */
-#define LUMA_WEIGHT 0.2f
-/* A pull towards the present vector, which keeps the system solvable in a picture of one pixel. */
-#define ANCHOR 0.01f
-/* The difference in luma that is assumed out of view. */
-#define UNSEEN_MISS 3.0f
 
 
 /* A picture's value and derivatives at a pixel. */

@@ -2,14 +2,10 @@
  * that look alike and match well count most, which pulls a motion's edge onto the picture's and fills
  * what is hidden from its own side. A work-item has a span of one row. */
 #include "kernels/flow/level.h"
+#include "kernels/flow/tuning.h"
 #include "kernels/image/lanes.h"
 
 #define MEDIAN_TAPS 17
-/* The differences that halve a tap's weight: in luma from the pixel, in luma from its own match, and
- * in pixels from the weighted mean of the vectors. */
-#define MEDIAN_CONTRAST 10.0f
-#define MEDIAN_MISS 3.0f
-#define MEDIAN_SPREAD 0.25f
 
 kernel void
 flow_median (global const ushort *source, global const float *system, global const float *field, global float *next, OclPlane pixels)

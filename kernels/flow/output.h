@@ -3,9 +3,8 @@
 #include "kernels/flow/grid.h"
 #include "kernels/flow/level.h"
 #include "kernels/flow/resample.h"
+#include "kernels/flow/tuning.h"
 
-/* Confidence is 1 / (1 + doubt). A cell's doubt grows by the step between the vectors blended here. */
-#define DOUBT_PER_STEP 1.0f
 
 /* Writes the first @count lanes. */
 INLINE void

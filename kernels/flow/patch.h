@@ -43,7 +43,7 @@ strip_cost (global const ushort *a, global const ushort *b, int pitch, int colum
 #endif
 }
 
-#elif defined(FOR_GPU)
+#elif defined(WORD_LOADS)
 
 INLINE uint
 add_differences (uint a, uint b, uint sum)

@@ -3,10 +3,9 @@
 #define OCL_KERNELS_FLOW_PRIOR_H
 
 
+#include "kernels/flow/tuning.h"
 #include "kernels/image/lanes.h"
 
-/* Motion below this many pixels is within the coarser level's noise. */
-#define DEAD_ZONE 0.4f
 
 /* Takes motion that the coarser level could not have measured as rest. Where there is texture this
  * level finds it again; on a blank wall it would double from level to level. */

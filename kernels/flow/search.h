@@ -9,11 +9,9 @@
 #include "kernels/flow/cells.h"
 #include "kernels/flow/prior.h"
 #include "kernels/flow/resample.h"
+#include "kernels/flow/tuning.h"
 
-/* Per pixel of distance from the prior, and per 64 features: enough to hold a patch still on an edge
- * or a repeating pattern, too little to hide a real match. */
-#define STRAY_COST 40
-#define STRAY_LIMIT 24
+
 
 
 
@@ -172,6 +170,7 @@ search_candidate (const OclFlowPass *pass, const Cells *cell, ints centre, int k
 INLINE ints
 candidate_of (const OclFlowLevel *level, const OclFlowPass *pass, const Cells *cell, const Hints *hints, const Match *match, int round, int k)
 {
+  
   
   if (round > 0)
     return search_candidate (pass, cell, match->vector, k);

@@ -6,11 +6,9 @@
 #define OCL_KERNELS_FLOW_SOLVER_H
 
 #include "kernels/flow/level.h"
+#include "kernels/flow/tuning.h"
 #include "kernels/image/lanes.h"
 
-/* The squared spectral radius that the steps are tuned for. Near 1 they reach far across smooth
- * areas, which is where the error lies. */
-#define SQUARED_RADIUS 0.994f
 
 typedef struct
 {

@@ -72,9 +72,9 @@ typedef uchar stored_uchars;
 #define UNROLL
 #endif
 
-/* A GPU program defines FOR_GPU. There a long loop is worth its size unrolled: its arrays stay in
- * registers, and its loads overlap. */
-#ifdef FOR_GPU
+/* On a GPU a long loop is worth its size unrolled: its arrays stay in registers, and its loads
+ * overlap. A CPU that stands in for one would take many seconds to compile it. */
+#ifdef ON_GPU
 #define UNROLL_ON_GPU UNROLL
 #else
 #define UNROLL_ON_GPU

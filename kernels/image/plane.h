@@ -19,6 +19,9 @@
 
 /* A feature is a ushort that holds a pixel's gradient as two bytes, x then y, around this value. */
 #define OCL_FEATURE_ZERO 128
+/* Gradients well above this many levels per pixel count by their direction alone, which makes
+ * matching blind to exposure; those below it, which are mostly noise, count for little. */
+#define OCL_FEATURE_KNEE 2.5f
 
 typedef struct
 {

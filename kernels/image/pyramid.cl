@@ -3,9 +3,6 @@
 #include "kernels/image/lanes.h"
 #include "kernels/image/sample.h"
 
-/* Gradients well above this many levels per pixel count by their direction alone, which makes
- * matching blind to exposure; those below it, which are mostly noise, count for little. */
-#define FEATURE_KNEE 2.5f
 
 /* Component @c of consecutive pixels, in 0...255. It must not be subsampled. */
 INLINE floats
@@ -117,7 +114,7 @@ describe_row (global const ushort *luma, OclPlane plane, global ushort *features
       ints rising = load_ushorts (above + 1) - load_ushorts (below - 1);
       floats dx = to_floats (falling + rising + 2 * (load_ushorts (here + 1) - load_ushorts (here - 1)));
       floats dy = to_floats (falling - rising + 2 * (load_ushorts (below) - load_ushorts (above)));
-      float knee = FEATURE_KNEE * 8 * OCL_LUMA_ONE;
+      float knee = OCL_FEATURE_KNEE * 8 * OCL_LUMA_ONE;
       floats scale = 127.0f * rough_inverse_root (dx * dx + dy * dy + knee * knee);
 
       packed = to_ints (dx * scale + (OCL_FEATURE_ZERO + 0.5f)) |

@@ -4,13 +4,13 @@
 
 #include <math.h>
 
-/* With half of the points astray, 48 triples all fail once in 600 frames, and the single points
+/* With half of the points astray, 40 triples all fail once in 200 frames, and the single points
  * tried beside them still find a pan. */
-#define TRIPLES 48
-#define SINGLES 16
+#define TRIPLES 40
+#define SINGLES 12
 /* Guesses are scored on about this many points. */
 #define JURY 128
-#define POLISH_ROUNDS 5
+#define POLISH_ROUNDS 4
 /* The miss in pixels beyond which a point moves by itself: at rest, and more per pixel of motion,
  * as parallax and blur grow with it. */
 #define TOLERANCE 0.75f

@@ -25,7 +25,7 @@ typedef struct
 {
   guint passes; /* of PatchMatch */
   guint refinements;
-  guint medians; /* the first refinements start with one */
+  guint medians; /* the first refinements end with one */
 } Effort;
 
 typedef struct
@@ -37,7 +37,7 @@ typedef struct
 } Recipe;
 
 static const Recipe recipes[] = {
-  [OCL_FLOW_QUALITY_FAST] = { 1, 0, { { 1, 1, 0 }, { 2, 1, 0 }, { 3, 1, 0 } }, 6 },
+  [OCL_FLOW_QUALITY_FAST] = { 1, 0, { { 1, 1, 0 }, { 2, 1, 0 }, { 2, 1, 0 } }, 4 },
   [OCL_FLOW_QUALITY_BALANCED] = { 1, SEARCH_RADIUS, { { 2, 3, 2 }, { 3, 2, 1 }, { 3, 1, 1 } }, 6 },
   [OCL_FLOW_QUALITY_BEST] = { 0, SEARCH_RADIUS, { { 2, 4, 4 }, { 4, 3, 3 }, { 6, 2, 2 } }, 8 },
 };

@@ -59,7 +59,8 @@ describe_kernel (const OclDevice *device, OclFamily family, Kernel kernel)
   if (family != OCL_FAMILY_GPU)
     return desc;
 
-  desc.defines = device->nvidia_capability > 0 ? "-DNVIDIA_PTX" : NULL;
+  if (device->kind == OCL_DEVICE_GPU)
+    desc.defines = device->nvidia_capability > 0 ? "-DON_GPU -DNVIDIA_PTX" : "-DON_GPU";
   if (kernel == KERNEL_MATCH) {
     desc.group[0] = OCL_FLOW_GPU_MATCH_GROUP_WIDTH;
     desc.group[1] = OCL_FLOW_CANDIDATES;

@@ -1,0 +1,18 @@
+scene_dep = declare_dependency(
+  link_with: static_library('scene', 'scene.c', dependencies: [engine_dep, check_dep]))
+
+engine_tests += {
+  'flow': { 'sources': files('flow.c'), 'deps': [scene_dep] },
+  'flow-motion': { 'sources': files('motion.c'), 'deps': [scene_dep] },
+  'flow-nnf': { 'sources': files('nnf.c'), 'deps': [scene_dep], 'suites': ['kernels'] },
+  'flow-stages': { 'sources': files('stages.c'), 'deps': [scene_dep], 'suites': ['kernels'] },
+}
+
+png_dep = dependency('libpng', required: false)
+if png_dep.found()
+  # Every device gives the same vectors, so one is enough.
+  engine_tests += {
+    'flow-accuracy': { 'sources': files('accuracy.c'), 'deps': [scene_dep, png_dep],
+      'devices': [test_devices[0]], 'suites': ['data', 'slow'] },
+  }
+endif

@@ -1,0 +1,149 @@
+/* Accuracy on public pairs with true flow, and on the bike pair. Needs OCLVISION_TEST_DATA. */
+#include "tests/ocl/flow/scene.h"
+
+#include <math.h>
+#include <png.h>
+
+/* The mean end-point errors of OpenCV 4.6's DIS, fast and medium; tests/bench/flow.py prints them.
+ */
+static const struct
+{
+  const gchar *name;
+  gdouble peer[2];
+} pairs[] = {
+  { "chairs-0", { 6.552, 8.619 } },
+  { "kitti2012-000027", { 8.997, 10.432 } },
+  { "kitti2012-000045", { 1.234, 1.180 } },
+  { "kitti2012-000138", { 3.015, 2.604 } },
+  { "middlebury-dimetrodon", { 0.296, 0.155 } },
+  { "middlebury-grove2", { 0.407, 0.317 } },
+  { "middlebury-rubberwhale", { 0.445, 0.222 } },
+  { "middlebury-urban2", { 1.001, 0.650 } },
+  { "sintel-alley1-clean-01", { 0.459, 0.296 } },
+  { "sintel-alley1-clean-02", { 0.536, 0.340 } },
+  { "sintel-cave2-clean-02", { 2.118, 1.588 } },
+  { "sintel-market5-final-02", { 18.337, 17.387 } },
+  { "sintel-shaman-final-42", { 0.361, 0.359 } },
+};
+
+typedef struct
+{
+  gfloat confidence, error;
+} Judged;
+
+static gpointer
+read_png (const gchar *folder, const gchar *name, guint32 format, OclFlowParams *params)
+{
+  g_autofree gchar *relative = g_build_filename ("flow", folder, name, NULL);
+  g_autofree gchar *path = test_data_path (relative);
+  png_image image = { .version = PNG_IMAGE_VERSION };
+
+  ck_assert_msg (png_image_begin_read_from_file (&image, path), "%s: %s", path, image.message);
+  image.format = format;
+  params->width = (gint) image.width;
+  params->height = (gint) image.height;
+
+  gpointer pixels = g_malloc_n ((gsize) image.width * image.height, 3 * sizeof (guint16));
+  ck_assert (png_image_finish_read (&image, NULL, pixels, 0, NULL));
+  return pixels;
+}
+
+static Viewer *
+view_pair (const gchar *folder, const gchar *first, const gchar *second, OclFlowParams params)
+{
+  g_autofree guint8 *a = read_png (folder, first, PNG_FORMAT_RGB, &params);
+  g_autofree guint8 *b = read_png (folder, second, PNG_FORMAT_RGB, &params);
+
+  params.anchor = OCL_FLOW_ANCHOR_PREVIOUS;
+  params.scene_cut_threshold = OCL_FLOW_DEFAULT_SCENE_CUT_THRESHOLD;
+
+  Viewer *viewer = viewer_new (NULL, params);
+  viewer->frame.format = TEST_FORMAT_RGB;
+  for (guint i = 0; i < 2; i++) {
+    g_autoptr (TestFrame) frame = test_frame_new_from_rgb (&viewer->frame, i == 0 ? a : b);
+    viewer_show_frame (viewer, frame);
+  }
+  ck_assert_int_eq (viewer->result.status, OCL_FLOW_STATUS_OK);
+  return viewer;
+}
+
+/* The vectors that have a truth. */
+static GArray *
+judge_pair (const gchar *name, OclFlowQuality quality)
+{
+  OclFlowParams params = { .quality = quality };
+  g_autofree guint16 *truth = read_png (name, "flow.png", PNG_FORMAT_LINEAR_RGB, &params);
+  g_autoptr (Viewer) viewer = view_pair (name, "a.png", "b.png", params);
+  GArray *vectors = g_array_new (FALSE, FALSE, sizeof (Judged));
+
+  for (gsize i = 0; i < (gsize) params.width * params.height; i++) {
+    Judged judged = { viewer->confidence[i],
+      hypotf (viewer->vectors[2 * i] - (gfloat) (truth[3 * i] - 32768) / 64,
+          viewer->vectors[2 * i + 1] - (gfloat) (truth[3 * i + 1] - 32768) / 64) };
+    if (truth[3 * i + 2] != 0)
+      g_array_append_val (vectors, judged);
+  }
+  return vectors;
+}
+
+static gdouble
+get_mean_error (const GArray *vectors, guint first)
+{
+  gdouble sum = 0;
+
+  for (guint i = first; i < vectors->len; i++)
+    sum += g_array_index (vectors, Judged, i).error;
+  return sum / (vectors->len - first);
+}
+
+static gint
+compare_confidence (gconstpointer a, gconstpointer b)
+{
+  gfloat first = ((const Judged *) a)->confidence, second = ((const Judged *) b)->confidence;
+
+  return (first > second) - (first < second);
+}
+
+START_TEST (errors_are_below_the_peers_and_confidence_finds_them)
+{
+  static const gdouble targets[] = { 0.88, 0.78, 0.58 };
+  gdouble log_sum = 0, sintel_error = 0, confident_error = 0;
+
+  for (guint i = 0; i < G_N_ELEMENTS (pairs); i++) {
+    g_autoptr (GArray) vectors = judge_pair (pairs[i].name, _i);
+    gdouble error = get_mean_error (vectors, 0),
+            ratio = error / pairs[i].peer[_i != OCL_FLOW_QUALITY_FAST];
+
+    ck_assert_msg (ratio <= 1.15, "%s: %g times the peer's error", pairs[i].name, ratio);
+    log_sum += log (ratio);
+    if (g_str_has_prefix (pairs[i].name, "sintel")) {
+      g_array_sort (vectors, compare_confidence);
+      sintel_error += error;
+      confident_error += get_mean_error (vectors, vectors->len / 5);
+    }
+  }
+  ck_assert_double_le (exp (log_sum / (gdouble) G_N_ELEMENTS (pairs)), targets[_i]);
+  ck_assert_double_le (confident_error, sintel_error / 2);
+}
+END_TEST
+
+START_TEST (correspondence_comes_close_to_exhaustive_search)
+{
+  g_autoptr (Viewer) viewer = view_pair ("bike", "bike_a.png", "bike_b.png",
+      (OclFlowParams){ .mode = OCL_FLOW_MODE_NNF, .patch_size = 7, .iterations = 20 });
+
+  /* Exhaustive search gives 0.338. */
+  ck_assert_float_ge (viewer->result.match_cost, 0.337f);
+  ck_assert_float_le (viewer->result.match_cost, 0.350f);
+}
+END_TEST
+
+int
+main (void)
+{
+  TCase *cases = tcase_create ("accuracy");
+
+  tcase_add_loop_test (cases, errors_are_below_the_peers_and_confidence_finds_them, 0, 3);
+  tcase_add_test (cases, correspondence_comes_close_to_exhaustive_search);
+  return test_run ("flow-accuracy", cases);
+}

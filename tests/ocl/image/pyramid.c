@@ -1,0 +1,137 @@
+/* Pyramids against plain C, from every frame layout and in every family. */
+#include "ocl/image/pyramid.h"
+#include "tests/reference/flow.h"
+#include "tests/support/frames.h"
+#include "tests/support/suite.h"
+
+#include <math.h>
+
+#define N_LEVELS 3
+
+static guint16 *
+download (OclArg plane)
+{
+  g_autoptr (GError) error = NULL;
+  guint16 *data = g_malloc (plane.size);
+
+  ocl_buffer_read (plane.buffer, 0, data, plane.size, &error);
+  ck_assert_no_error (error);
+  return data;
+}
+
+static gdouble
+get_luma (const guint16 *luma, OclPlane plane, gint x, gint y)
+{
+  return (gdouble) luma[reference_index (plane, 1, 0, x, y)] / OCL_LUMA_ONE;
+}
+
+static gdouble
+get_halved (const guint16 *luma, OclPlane plane, gint x, gint y)
+{
+  static const gdouble taps[] = { 0.125, 0.375, 0.375, 0.125 };
+  gdouble sum = 0;
+
+  for (gint i = 0; i < 16; i++)
+    sum += taps[i % 4] * taps[i / 4] * get_luma (luma, plane, 2 * x - 1 + i % 4, 2 * y - 1 + i / 4);
+  return sum;
+}
+
+static void
+check_features (const OclPyramidLevel *level, const guint16 *luma)
+{
+  g_autofree guint16 *features = download (ocl_pyramid_level_features_arg (level));
+  OclPlane plane = level->plane, outer = level->feature_plane.plane;
+  gdouble worst = 0;
+
+  for (gint i = 0; i < outer.width * outer.height; i++) {
+    gint x = i % outer.width - level->feature_plane.border,
+         y = i / outer.width - level->feature_plane.border;
+    gint feature = features[reference_index (outer, 1, 0, i % outer.width, i / outer.width)];
+    gdouble dx = 0, dy = 0;
+
+    for (gint k = -1; k <= 1 && x >= 0 && x < plane.width && y >= 0 && y < plane.height; k++) {
+      dx += (get_luma (luma, plane, x + 1, y + k) - get_luma (luma, plane, x - 1, y + k)) /
+          (k == 0 ? 4 : 8);
+      dy += (get_luma (luma, plane, x + k, y + 1) - get_luma (luma, plane, x + k, y - 1)) /
+          (k == 0 ? 4 : 8);
+    }
+
+    gdouble scale = 127 / hypot (hypot (dx, dy), OCL_FEATURE_KNEE);
+    worst = fmax (worst, fabs ((feature & 0xff) - OCL_FEATURE_ZERO - dx * scale));
+    worst = fmax (worst, fabs ((feature >> 8) - OCL_FEATURE_ZERO - dy * scale));
+  }
+  /* Rounding, and the rough root. */
+  ck_assert_double_lt (worst, 0.75);
+}
+
+static void
+check_pyramid (OclStream *stream, OclFamily family, const TestFrameParams *params)
+{
+  g_autoptr (GError) error = NULL;
+  g_autoptr (TestFrame) frame = test_frame_new_random (params, params->format);
+  g_autoptr (OclPyramid) pyramid = ocl_pyramid_new (stream,
+      &(OclPyramidParams){ family, params->width, params->height, N_LEVELS,
+          params->format == TEST_FORMAT_GRAY8 ? 0 : N_LEVELS - 1, 3 },
+      &error);
+  g_autofree guint16 *finer = NULL;
+
+  ck_assert_no_error (error);
+  OclFrame uploaded = test_frame_upload (frame, stream);
+  ocl_pyramid_build (pyramid, &uploaded);
+  ocl_stream_finish (stream, &error);
+  ck_assert_no_error (error);
+
+  for (guint index = 0; index < N_LEVELS; index++) {
+    const OclPyramidLevel *level = ocl_pyramid_get_level (pyramid, index);
+    guint16 *luma = download (ocl_pyramid_level_luma_arg (level));
+    gdouble worst = 0;
+
+    for (gint y = 0; y < level->plane.height; y++) {
+      const guint16 *row = luma + reference_index (level->plane, 1, 0, 0, y);
+
+      for (gint x = -OCL_PLANE_APRON; x < level->plane.width + OCL_PLANE_APRON; x++) {
+        gint inside = CLAMP (x, 0, level->plane.width - 1);
+        gdouble expected = index == 0 ? test_frame_get_luma (frame, inside, y)
+                                      : get_halved (finer, level[-1].plane, inside, y);
+        worst = fmax (worst, fabs (row[x] - expected * OCL_LUMA_ONE));
+      }
+    }
+    ck_assert_msg (worst < 0.52, "%s, level %u: off by %g", test_format_get_name (params->format),
+        index, worst);
+    if (level->features != NULL)
+      check_features (level, luma);
+    g_free (finer);
+    finer = luma;
+  }
+}
+
+START_TEST (every_layout_agrees_with_plain_c)
+{
+  static const gint sizes[][2] = { { 19, 3 }, { 1, 1 }, { 2, 7 }, { 32, 4 }, { 83, 21 } };
+  OclFamily family = _i;
+
+  if (!test_device_runs_family (family))
+    return;
+
+  g_autoptr (GError) error = NULL;
+  g_autoptr (OclContext) context = test_context_new_for_family (family);
+  g_autoptr (OclStream) stream = ocl_stream_new (context, "pyramid", OCL_STREAM_DEFAULT, &error);
+  ck_assert_no_error (error);
+
+  for (gint format = 0; format < TEST_N_FORMATS; format++) {
+    for (gint i = 0; i < (test_wants_small_sizes () ? 1 : (gint) G_N_ELEMENTS (sizes)); i++)
+      check_pyramid (stream, family,
+          &(TestFrameParams){ format, sizes[i][0], sizes[i][1], .left = (i + 1) % 3, .top = i % 2,
+              .padding = 3 * i, .full_range = i % 2, .bt709 = i > 2 });
+  }
+}
+END_TEST
+
+int
+main (void)
+{
+  TCase *cases = tcase_create ("pyramid");
+
+  tcase_add_loop_test (cases, every_layout_agrees_with_plain_c, 0, OCL_N_FAMILIES);
+  return test_run ("pyramid", cases);
+}
