@@ -10,10 +10,10 @@
 #define REAL(name) \
   ({ \
     static gpointer found; \
-    gpointer function = __atomic_load_n (&found, __ATOMIC_RELAXED); \
-    if (function == NULL) \
-      __atomic_store_n (&found, function = dlsym (RTLD_NEXT, #name), __ATOMIC_RELAXED); \
-    (__typeof__ (&(name))) function; \
+    gpointer address = __atomic_load_n (&found, __ATOMIC_RELAXED); \
+    if (address == NULL) \
+      __atomic_store_n (&found, address = dlsym (RTLD_NEXT, #name), __ATOMIC_RELAXED); \
+    (__typeof__ (&(name))) address; \
   })
 
 void
