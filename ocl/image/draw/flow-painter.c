@@ -225,8 +225,7 @@ static OclColor
 get_mark_color (const OclFlowPainter *painter, guint direction)
 {
   OclPoint unit = get_unit_vector (direction);
-  return ocl_color_fade (
-      ocl_wheel_get_color (unit.x * 0.75f, unit.y * 0.75f), painter->alpha * 1.6f);
+  return ocl_color_fade (ocl_wheel_get_color (unit.x * 0.6f, unit.y * 0.6f), painter->alpha * 1.6f);
 }
 
 /* A stamp's centre is then on an even pixel, where it can be drawn exactly. */
