@@ -98,7 +98,7 @@ write_layer (hid_t root, const char *name, const H5L_info_t *link, void *bytes_l
 {
   hid_t group = link->type == H5L_TYPE_HARD ? H5Gopen2 (root, name, H5P_DEFAULT) : H5I_INVALID_HID;
   Ocl__Caffe__Layer layer = OCL__CAFFE__LAYER__INIT;
-  Ocl__Caffe__Blob blobs[MAX_BLOBS], *pointers[MAX_BLOBS];
+  Ocl__Caffe__Blob blobs[MAX_BLOBS] = { 0 }, *pointers[MAX_BLOBS];
   Ocl__Caffe__Shape shapes[MAX_BLOBS];
   gint64 dims[MAX_BLOBS][OCL_MAX_RANK];
 

@@ -37,8 +37,11 @@ check_total_size (Reader *self)
 
   for (guint i = 0; i < self->links->values->len; i++) {
     const OclOnnxValue *value = g_ptr_array_index (self->links->values, i);
-    gdouble bytes = value->needed && value->initializer != NULL ? sizeof (gfloat) : 0;
-    for (gsize k = 0; bytes > 0 && k < value->initializer->n_dims; k++)
+    if (!value->needed || value->initializer == NULL)
+      continue;
+
+    gdouble bytes = sizeof (gfloat);
+    for (gsize k = 0; k < value->initializer->n_dims; k++)
       bytes *= (gdouble) MAX (value->initializer->dims[k], 0);
     total += bytes;
   }

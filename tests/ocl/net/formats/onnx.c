@@ -31,7 +31,8 @@
   INTEGERS ("one", "1", "1") \
   NODE ("Shape", "'x'", "s", "") \
   NODE ("Gather", "'s', 'last'", "n", "") \
-  NODE ("Equal", "'n', 'one'", "c", "") NODE ("If", "'c'", "y", \
+  NODE ("Equal", "'n', 'one'", "c", "") \
+  NODE ("If", "'c'", "y", \
       BRANCH ("then_branch", NODE ("Squeeze", "'x', 'last'", "z", "")) ", " BRANCH ( \
           "else_branch", NODE ("Identity", "'x'", "z", "")))
 
