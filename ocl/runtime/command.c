@@ -39,6 +39,17 @@ ocl_command_free (OclCommand *command)
   g_free (command);
 }
 
+gboolean
+ocl_command_extend (OclCommand *command, const OclCommand *next)
+{
+  if (command->kind != OCL_COMMAND_WRITE || next->kind != OCL_COMMAND_WRITE ||
+      next->to != command->to || next->to_offset != command->to_offset + command->size ||
+      next->from_data != (const guint8 *) command->from_data + command->size)
+    return FALSE;
+  command->size += next->size;
+  return TRUE;
+}
+
 /* Queues a launch, with ever smaller groups while the device refuses them. */
 static gboolean
 issue_launch (const OclCommand *command, OclContext *context, OclQueue *queue, GError **error)

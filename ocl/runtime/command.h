@@ -31,6 +31,9 @@ typedef struct
 OclCommand *ocl_command_copy (const OclCommand *command);
 void ocl_command_free (OclCommand *command);
 
+/* Adds @next to @command, if both are writes and the one goes on where the other ends. */
+gboolean ocl_command_extend (OclCommand *command, const OclCommand *next);
+
 /* Hands @command to @queue. A failure has been through ocl_context_report(). */
 gboolean ocl_command_issue (
     const OclCommand *command, OclContext *context, OclQueue *queue, GError **error);

@@ -13,7 +13,7 @@ typedef struct _OclDispatcher OclDispatcher;
 OclDispatcher *ocl_dispatcher_new (void);
 void ocl_dispatcher_free (OclDispatcher *dispatcher);
 
-/* A stream is about to launch. Returns whether it should keep its commands for
+/* A stream has commands to queue. Returns whether it should keep them for
  * ocl_dispatcher_call(). Either way it calls ocl_dispatcher_leave() once they are all queued. */
 gboolean ocl_dispatcher_enter (OclDispatcher *dispatcher);
 void ocl_dispatcher_leave (OclDispatcher *dispatcher);

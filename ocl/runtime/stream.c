@@ -16,7 +16,7 @@ struct _OclStream
   OclProfile *profile; /* NULL unless profiling */
   GArray *times;
 
-  /* From the first launch to the finish, on a context with a dispatcher */
+  /* From the first command to the finish, on a context with a dispatcher */
   gboolean has_entered;
   gboolean defers;
   GPtrArray *backlog; /* OclCommand */
@@ -114,19 +114,27 @@ issue_backlog (gpointer data)
     issue (stream, stream->backlog->pdata[i]);
 }
 
-/* Transfers before the first launch are never put off, so that an upload overlaps its staging. */
+/* An upload comes in pieces so that it can start early, which is no use once it is put off. */
+static void
+defer (OclStream *stream, const OclCommand *command)
+{
+  GPtrArray *backlog = stream->backlog;
+
+  if (backlog->len == 0 || !ocl_command_extend (backlog->pdata[backlog->len - 1], command))
+    g_ptr_array_add (backlog, ocl_command_copy (command));
+}
+
 static void
 submit (OclStream *stream, const OclCommand *command)
 {
   OclDispatcher *dispatcher = stream->context->dispatcher;
 
-  if (command->kind == OCL_COMMAND_LAUNCH && dispatcher != NULL && stream->profile == NULL &&
-      !stream->has_entered) {
+  if (dispatcher != NULL && stream->profile == NULL && !stream->has_entered) {
     stream->has_entered = TRUE;
     stream->defers = ocl_dispatcher_enter (dispatcher);
   }
   if (stream->defers)
-    g_ptr_array_add (stream->backlog, ocl_command_copy (command));
+    defer (stream, command);
   else
     issue (stream, command);
 }

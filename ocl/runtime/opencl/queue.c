@@ -13,7 +13,7 @@
 /* Polling takes the driver's lock from those who are launching. So with more busy queues than one
  * pipeline has, waits are coarse. */
 #define CROWD 3
-#define CROWDED_SLEEP 400
+#define CROWDED_SLEEP 1500
 
 struct _OclQueue
 {

@@ -77,7 +77,11 @@ work (gpointer seed)
       first[i] = i + round;
       second[i] = i * GPOINTER_TO_INT (seed);
     }
-    ocl_stream_write (worker.stream, worker.source, 0, first, sizeof first);
+    /* Only the first two of these pieces go on from one another on both sides. */
+    ocl_stream_write (worker.stream, worker.source, 0, first, 40);
+    ocl_stream_write (worker.stream, worker.source, 40, first + 10, 40);
+    ocl_stream_write (worker.stream, worker.source, 80, first + 30, 40);
+    ocl_stream_write (worker.stream, worker.source, 120, first + 30, sizeof first - 120);
     launch_scale (&worker, 2);
     ocl_stream_copy (worker.stream, worker.target, sizeof first, worker.target, 0, sizeof first);
     ocl_stream_write (worker.stream, worker.source, 0, second, sizeof second);
@@ -86,7 +90,7 @@ work (gpointer seed)
     wrong += !ocl_stream_finish (worker.stream, NULL);
     for (gint i = 0; i < COUNT; i++) {
       wrong += output[COUNT - 1 - i] != 3.0F * (gfloat) second[i];
-      wrong += output[2 * COUNT - 1 - i] != 2.0F * (gfloat) first[i];
+      wrong += output[2 * COUNT - 1 - i] != 2.0F * (gfloat) first[i / 10 == 2 ? i + 10 : i];
     }
   }
   worker_clear (&worker);
