@@ -63,7 +63,7 @@ feature_pair (global const uint *words, int odd)
 {
   uint low = words[0], high = words[1];
 
-  return odd ? low >> 16 | high << 16 : low;
+  return odd ? as_uint ((ushort2) (as_ushort2 (low).y, as_ushort2 (high).x)) : low;
 }
 
 INLINE int

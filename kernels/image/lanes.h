@@ -200,13 +200,20 @@ lane_bits (ints condition)
 #endif
 }
 
+/* Compilers for SPIR, such as Oclgrind's, may lack clang's builtin. */
+#if defined(__SPIR__)
+#define LOWEST_BIT(bits) (31 - clz ((bits) & -(bits)))
+#else
+#define LOWEST_BIT(bits) __builtin_ctz (bits)
+#endif
+
 /* Visits the lanes where @condition holds. */
 #if LANES == 1
 #define EACH_LANE_WHERE(lane, condition) for (int lane = 0; lane < (condition); lane++)
 #else
 #define EACH_LANE_WHERE(lane, condition) \
   for (int remaining = lane_bits (condition), lane; \
-       remaining != 0 && (lane = __builtin_ctz (remaining), 1); remaining &= remaining - 1)
+       remaining != 0 && (lane = LOWEST_BIT (remaining), 1); remaining &= remaining - 1)
 #endif
 
 INLINE float
