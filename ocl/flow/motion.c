@@ -38,7 +38,7 @@ typedef struct
 
 static const Recipe recipes[] = {
   [OCL_FLOW_QUALITY_FAST] = { 1, 0, { { 1, 1, 0 }, { 2, 1, 0 }, { 2, 1, 0 } }, 4 },
-  [OCL_FLOW_QUALITY_BALANCED] = { 1, SEARCH_RADIUS, { { 2, 3, 2 }, { 3, 1, 1 }, { 2, 1, 0 } }, 5 },
+  [OCL_FLOW_QUALITY_BALANCED] = { 1, SEARCH_RADIUS, { { 2, 3, 2 }, { 3, 1, 1 }, { 2, 1, 0 } }, 6 },
   [OCL_FLOW_QUALITY_BEST] = { 0, SEARCH_RADIUS, { { 2, 4, 4 }, { 4, 3, 3 }, { 6, 2, 2 } }, 8 },
 };
 
