@@ -174,7 +174,7 @@ def main():
         runner = Runner(args.program, Path(scratch))
         if args.onnx:
             results = [check(runner, onnx_cases(args.onnx), devices)]
-        elif folder := os.environ.get("OCLVISION_TEST_DATA"):
+        elif os.path.isdir(folder := os.environ.get("OCLVISION_TEST_DATA", "")):
             data = Path(folder).resolve()
             results = [
                 check(runner, layer_cases(data), devices),
@@ -182,7 +182,7 @@ def main():
                 check(runner, definition_cases(data, runner), devices[:1]),
             ]
         else:
-            print("OCLVISION_TEST_DATA is not set.")
+            print("OCLVISION_TEST_DATA names no folder.")
             return SKIP
     return 0 if all(results) else 1
 
