@@ -37,6 +37,7 @@ parse_matrix (GstOclVisionGeometry *geometry, const GstVideoMetaTransformMatrix 
   const gfloat (*matrix)[3] = transform->matrix;
   const gint from[2] = { transform->in_rectangle.x, transform->in_rectangle.y };
   const gint to[2] = { transform->out_rectangle.x, transform->out_rectangle.y };
+  const gint size[2] = { transform->out_rectangle.w, transform->out_rectangle.h };
   const gint swap = matrix[0][0] == 0;
 
   if (matrix[2][0] != 0 || matrix[2][1] != 0 || matrix[2][2] != 1)
@@ -46,8 +47,14 @@ parse_matrix (GstOclVisionGeometry *geometry, const GstVideoMetaTransformMatrix 
     gint source = axis ^ swap;
     if (!isnormal (matrix[axis][source]) || matrix[axis][!source] != 0)
       return FALSE;
+
+    /* videoflip mirrors pixel numbers, 0 to size - 1, where we mirror edges, 0 to size. */
+    gdouble shift = matrix[axis][2];
+    if (matrix[axis][source] < 0 && shift == size[axis] - 1)
+      shift = size[axis];
+
     geometry->scale[axis] = matrix[axis][source];
-    geometry->offset[axis] = to[axis] + matrix[axis][2] - geometry->scale[axis] * from[source];
+    geometry->offset[axis] = to[axis] + shift - geometry->scale[axis] * from[source];
   }
   geometry->swaps_axes = swap;
   geometry->width = transform->out_info->width;

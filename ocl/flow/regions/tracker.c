@@ -21,6 +21,7 @@
 /* How much of a new measurement a box and a velocity take on. */
 #define BOX_GAIN 0.6f
 #define VELOCITY_GAIN 0.6f
+#define CROSSING_GAIN 0.015f
 
 /* A box shrinks at this share of that rate, as a walker's legs stand still half of the time. */
 #define SHRINKING 0.4f
@@ -400,14 +401,16 @@ static void
 update_span (
     gfloat *low, gfloat *high, gfloat seen_low, gfloat seen_high, gfloat gain, gboolean keeps_size)
 {
+  gfloat growing = gain, shrinking = gain < 1 ? gain * SHRINKING : 1;
+
   if (keeps_size) {
     gfloat shift = gain * (MIN (seen_low - *low, 0) + MAX (seen_high - *high, 0));
     *low += shift;
     *high += shift;
-    gain = 0.03f;
+    growing = shrinking = CROSSING_GAIN;
   }
-  *low = approach (*low, seen_low, seen_low > *low && gain < 1 ? gain * SHRINKING : gain);
-  *high = approach (*high, seen_high, seen_high < *high && gain < 1 ? gain * SHRINKING : gain);
+  *low = approach (*low, seen_low, seen_low > *low ? shrinking : growing);
+  *high = approach (*high, seen_high, seen_high < *high ? shrinking : growing);
 }
 
 static void

@@ -33,7 +33,7 @@ GST_START_TEST (mirror_our_metas)
   const GstVideoRegionOfInterestMeta *region =
       gst_buffer_get_video_region_of_interest_meta_id (buffer, 1);
   GstAnalyticsMtd detection, track, classes;
-  GstClockTime first, last;
+  GstClockTime begin, last;
   gpointer state = NULL;
   gint x, y, w, h;
   guint64 id;
@@ -50,8 +50,8 @@ GST_START_TEST (mirror_our_metas)
 
   fail_unless (gst_analytics_relation_meta_get_direct_related (relations, detection.id,
       GST_ANALYTICS_REL_TYPE_RELATE_TO, gst_analytics_tracking_mtd_get_mtd_type (), NULL, &track));
-  fail_unless (gst_analytics_tracking_mtd_get_info (&track, &id, &first, &last, &lost));
-  fail_unless (id == 1 && first == TEST_SCENE_INTERVAL && last == GST_BUFFER_PTS (buffer));
+  fail_unless (gst_analytics_tracking_mtd_get_info (&track, &id, &begin, &last, &lost));
+  fail_unless (id == 1 && begin == TEST_SCENE_INTERVAL && last == GST_BUFFER_PTS (buffer));
 
   fail_unless (gst_analytics_relation_meta_get_direct_related (relations, detection.id,
       GST_ANALYTICS_REL_TYPE_RELATE_TO, gst_analytics_cls_mtd_get_mtd_type (), NULL, &classes));

@@ -1,4 +1,10 @@
-gst_tests += {'metas': {'sources': files('metas.c'), 'devices': []}}
+gst_tests += {
+  'metas': {
+    'sources': files('metas.c'),
+    'deps': [dependency('gstreamer-allocators-1.0')],
+    'devices': [],
+  },
+}
 if analytics_dep.found()
   gst_tests += {
     'analytics': {

@@ -1,5 +1,8 @@
 /* The metas on their way through other people's elements. */
+#include <gst/allocators/allocators.h>
 #include <gst/app/app.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include "tests/support/chain.h"
 #include "tests/support/results.h"
@@ -223,6 +226,17 @@ describe (GstBuffer *buffer)
   return gst_structure_to_string (results);
 }
 
+/* unixfdsink passes on descriptors, and not every build of it can make its own. */
+static GstMemory *
+shared_memory_new (gsize size)
+{
+  g_autoptr (GstAllocator) allocator = gst_fd_allocator_new ();
+  gint descriptor = memfd_create ("frame", MFD_CLOEXEC);
+
+  fail_unless (descriptor >= 0 && ftruncate (descriptor, (off_t) size) == 0);
+  return gst_fd_allocator_alloc (allocator, descriptor, size, GST_FD_MEMORY_FLAG_NONE);
+}
+
 GST_START_TEST (cross_a_socket)
 {
   g_autofree gchar *folder = test_folder_new ();
@@ -240,6 +254,7 @@ GST_START_TEST (cross_a_socket)
   gst_video_info_set_format (&info, GST_VIDEO_FORMAT_I420, WIDTH, HEIGHT);
   g_autoptr (GstCaps) caps = gst_video_info_to_caps (&info);
   g_autoptr (GstBuffer) sent = frame_new (&info);
+  gst_buffer_replace_all_memory (sent, shared_memory_new (info.size));
   gst_app_src_set_caps (GST_APP_SRC (input), caps);
   gst_element_set_state (sender, GST_STATE_PLAYING);
   gst_element_set_state (receiver, GST_STATE_PLAYING);
@@ -249,6 +264,9 @@ GST_START_TEST (cross_a_socket)
     gst_app_src_push_buffer (GST_APP_SRC (input), gst_buffer_ref (sent));
     sample = gst_app_sink_try_pull_sample (GST_APP_SINK (output), 20 * GST_MSECOND);
   }
+  gst_element_set_state (receiver, GST_STATE_NULL);
+  gst_element_set_state (sender, GST_STATE_NULL);
+  test_folder_remove (folder);
   fail_unless (sample != NULL);
 
   GstBuffer *received = gst_sample_get_buffer (sample);
@@ -256,10 +274,6 @@ GST_START_TEST (cross_a_socket)
   check_results (received, WIDTH, HEIGHT, identity);
   fail_unless (test_flow_is_identical (sent, received));
   fail_unless_equals_string (description, expected);
-
-  gst_element_set_state (receiver, GST_STATE_NULL);
-  gst_element_set_state (sender, GST_STATE_NULL);
-  test_folder_remove (folder);
 }
 GST_END_TEST
 
