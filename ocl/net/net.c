@@ -25,9 +25,26 @@ choose_methods (OclNet *net, OclContext *context)
     net->methods[i] = ocl_method_choose (ocl_net_get_step (net, i), &net->target);
 }
 
-static gboolean
-upload (OclNet *net, GError **error)
+/* For each tensor of @graph, the last step whose filter it is. */
+static guint *
+find_last_readers (const OclPlan *plan, const OclGraph *graph)
 {
+  guint *readers = g_new0 (guint, graph->tensors->len);
+
+  for (guint i = 0; i < plan->steps->len; i++) {
+    const OclTensor *filter = g_array_index (plan->steps, OclPlanStep, i).filter;
+    if (filter != NULL)
+      readers[filter->id] = i;
+  }
+  return readers;
+}
+
+/* Each filter of @graph is freed as soon as it is on the device, so that a device that shares the
+ * host's memory never holds the model twice. */
+static gboolean
+upload (OclNet *net, OclGraph *graph, GError **error)
+{
+  g_autofree guint *last_readers = find_last_readers (net->plan, graph);
   g_auto (OclWeightsWorkspace) workspace = { 0 };
   OclPlan *plan = net->plan;
 
@@ -41,6 +58,8 @@ upload (OclNet *net, GError **error)
     net->weights[i] = ocl_weights_upload (entry, &net->target, net->account, &workspace, error);
     if (net->weights[i] == NULL)
       return FALSE;
+    if (last_readers[entry->filter->id] == i)
+      g_clear_pointer (&entry->filter->data, g_bytes_unref);
     *entry = (OclPlanStep){ entry->step };
   }
 
@@ -77,7 +96,11 @@ ocl_net_new (OclContext *context, OclGraph *graph, const OclNetParams *params, G
   net->memory = ocl_memory_plan_new (net->plan);
   net->batcher = net->target.family == OCL_FAMILY_GPU ? ocl_net_batcher_new (net) : NULL;
 
-  return upload (net, error) ? g_steal_pointer (&net) : NULL;
+  gboolean uploaded = upload (net, owned, error);
+  g_clear_pointer (&layers, g_ptr_array_unref);
+  g_clear_pointer (&owned, ocl_graph_free);
+  ocl_host_trim ();
+  return uploaded ? g_steal_pointer (&net) : NULL;
 }
 
 static void

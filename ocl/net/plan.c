@@ -204,6 +204,7 @@ plan_conv (Planner *planner, const OclLayer *layer)
           .bias = node->n_inputs > 2 ? g_bytes_get_data (node->inputs[2]->data, NULL) : NULL,
           .scale = layer->scale,
           .shift = layer->shift,
+          .filter = node->inputs[1],
       });
 }
 

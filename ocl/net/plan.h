@@ -16,6 +16,7 @@ typedef struct
 {
   OclStep step;
   const gfloat *weights, *bias, *scale, *shift;
+  OclTensor *filter; /* the constant that holds @weights */
 } OclPlanStep;
 
 typedef struct

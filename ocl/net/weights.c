@@ -29,6 +29,7 @@ get_part (const OclPlanStep *conv, gint first, gint count)
   const OclStep *whole = &conv->step;
   OclPlanStep part = {
     .step = *whole,
+    .filter = conv->filter,
     .weights = conv->weights + (gsize) first * ocl_step_get_filter_length (whole),
     .bias = skip (conv->bias, (gsize) first),
     .scale = skip (conv->scale, (gsize) first),
@@ -117,19 +118,9 @@ reserve (OclWeightsWorkspace *workspace, guint64 size, GError **error)
     return TRUE;
 
   ocl_weights_workspace_clear (workspace);
-  if (!ocl_host_check_room (size, "preparing a layer's weights", error))
-    return FALSE;
-
-  workspace->data = size <= G_MAXSSIZE ? g_try_malloc ((gsize) size) : NULL;
-  if (workspace->data == NULL) {
-    g_set_error (error, OCL_ERROR, OCL_ERROR_NO_MEMORY,
-        "The host has no room for the %" G_GUINT64_FORMAT " bytes that preparing a layer's weights "
-        "takes. Free some memory or use a smaller model.",
-        size);
-    return FALSE;
-  }
-  workspace->size = (gsize) size;
-  return TRUE;
+  workspace->data = ocl_host_try_malloc (size, "preparing a layer's weights", error);
+  workspace->size = workspace->data != NULL ? (gsize) size : 0;
+  return workspace->data != NULL;
 }
 
 /* @room takes a bias, and then the weights if they have a scale. */

@@ -2,7 +2,7 @@
 
 #include "ocl/runtime/error.h"
 #include "ocl/runtime/lock.h"
-#include "ocl/runtime/pool.h"
+#include "ocl/runtime/host.h"
 
 struct _OclAccount
 {
@@ -85,15 +85,15 @@ allocate_on_device (OclAccount *account, gsize size, gconstpointer data, GError 
 }
 
 static gboolean
-check_host_room (OclBuffer *buffer, GError **error)
+claim_host_memory (OclBuffer *buffer, GError **error)
 {
   g_autofree gchar *what =
       g_strdup_printf ("'%s' of %s", buffer->label, buffer->account->line->owner);
 
-  if (ocl_host_check_room (buffer->size, what, NULL))
+  if (ocl_host_claim (buffer->size, what, NULL))
     return TRUE;
   ocl_budget_trim (buffer->account->context->budget);
-  return ocl_host_check_room (buffer->size, what, error);
+  return ocl_host_claim (buffer->size, what, error);
 }
 
 static gboolean
@@ -104,11 +104,12 @@ spill (OclBuffer *buffer, gconstpointer data, gboolean driver_refused, GError **
   guint64 in_use = ocl_budget_get_usage (context->budget, NULL).bytes_in_use;
   GError *failure = NULL;
 
-  if (!check_host_room (buffer, error))
+  if (!claim_host_memory (buffer, error))
     return FALSE;
 
   buffer->memory =
       context->backend->memory_new (context->session, buffer->size, data, TRUE, &failure);
+  ocl_host_settle (buffer->size);
   if (buffer->memory == NULL && failure->code == OCL_ERROR_MEMORY_REFUSED) {
     g_set_error (error, OCL_ERROR, OCL_ERROR_NO_MEMORY,
         "Neither device '%s' nor the host has room for the %" G_GSIZE_FORMAT " bytes of '%s' of %s "
@@ -139,17 +140,19 @@ static gboolean
 place (OclBuffer *buffer, gconstpointer data, GError **error)
 {
   OclContext *context = buffer->account->context;
+  gboolean takes_host_memory = context->device->unified_memory;
   gboolean driver_refused = FALSE;
-
-  if (context->device->unified_memory && !check_host_room (buffer, error))
-    return FALSE;
 
   for (guint attempt = 0; attempt < 2; attempt++) {
     GError *failure = NULL;
 
     if (attempt > 0)
       ocl_budget_trim (context->budget);
+    if (takes_host_memory && !claim_host_memory (buffer, error))
+      return FALSE;
     buffer->memory = allocate_on_device (buffer->account, buffer->size, data, &failure);
+    if (takes_host_memory)
+      ocl_host_settle (buffer->size);
     if (buffer->memory != NULL)
       return TRUE;
     if (failure != NULL && failure->code != OCL_ERROR_MEMORY_REFUSED) {

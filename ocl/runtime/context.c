@@ -3,6 +3,7 @@
 #include "config.h"
 #include "ocl/runtime/caps.h"
 #include "ocl/runtime/error.h"
+#include "ocl/runtime/host.h"
 #include "ocl/runtime/kernel-private.h"
 #include "ocl/runtime/lock.h"
 #include "ocl/runtime/native/native.h"
@@ -132,7 +133,10 @@ ocl_context_request_limit (OclContext *context, gconstpointer owner, guint64 byt
 guint64
 ocl_context_get_headroom (OclContext *context)
 {
-  return ocl_budget_get_headroom (context->budget);
+  guint64 in_budget = ocl_budget_get_headroom (context->budget);
+  guint64 in_host = context->device->unified_memory ? ocl_host_get_room () : G_MAXUINT64;
+
+  return MIN (in_budget, in_host);
 }
 
 void

@@ -39,7 +39,8 @@ gpointer ocl_context_get_cl_device (OclContext *context);
 /* Records @owner's wish for a budget of @bytes; 0 withdraws it. The smallest wish holds. */
 void ocl_context_request_limit (OclContext *context, gconstpointer owner, guint64 bytes);
 
-/* The bytes that can still be placed on the device without spilling. */
+/* The bytes that can still be placed on the device without spilling or, where its memory is the
+ * host's, running out. That takes some file reads, so ask while planning. */
 guint64 ocl_context_get_headroom (OclContext *context);
 
 /* Takes the oldest warning that no one has taken yet (a GPU passed over, memory spilled, a

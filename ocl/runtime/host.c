@@ -2,12 +2,13 @@
 
 #include <fcntl.h>
 #include <glob.h>
+#include <malloc.h>
 #include <sched.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include "ocl/runtime/error.h"
-#include "ocl/runtime/pool.h"
+#include "ocl/runtime/lock.h"
 
 /* Left for the rest of the process, which allocates without asking. */
 #define RESERVE_BYTES ((guint64) 16 << 20)
@@ -16,8 +17,13 @@
 #define UNCHECKED_BYTES (2 << 20)
 
 #define CACHE_LINE 64
+#define SMALLEST_PAGE 4096
 #define HUGE_PAGE ((gsize) 2 << 20)
 #define UNKNOWN G_MAXUINT64
+
+static GMutex claims_lock;
+static guint64 unsettled_bytes;
+static guint64 unchecked_bytes;
 
 /* Number @index after @key, which starts a line of the file; an empty key is the file's start. */
 static guint64
@@ -106,13 +112,25 @@ measure_free_memory (const gchar *folder)
   return UNKNOWN;
 }
 
+static guint64
+measure_free_address_space (const gchar *root)
+{
+  guint64 limit = read_number (root, "proc/self/limits", "Max address space", 0);
+  guint64 kilobytes =
+      limit != UNKNOWN ? read_number (root, "proc/self/status", "VmSize:", 0) : UNKNOWN;
+
+  return kilobytes != UNKNOWN ? limit - MIN (limit, kilobytes * 1024) : UNKNOWN;
+}
+
 guint64
 ocl_host_get_free_memory (const gchar *root)
 {
   guint64 kilobytes = read_number (root, "proc/meminfo", "MemAvailable:", 0);
   guint64 in_cgroup = least_over_cgroups (root, "memory", measure_free_memory);
+  guint64 addresses = measure_free_address_space (root);
+  guint64 allowed = MIN (in_cgroup, addresses);
 
-  return kilobytes == UNKNOWN ? in_cgroup : MIN (kilobytes * 1024, in_cgroup);
+  return kilobytes == UNKNOWN ? allowed : MIN (kilobytes * 1024, allowed);
 }
 
 guint64
@@ -121,27 +139,82 @@ ocl_host_get_total_memory (void)
   return (guint64) sysconf (_SC_PHYS_PAGES) * (guint64) sysconf (_SC_PAGESIZE);
 }
 
-gboolean
-ocl_host_check_room (guint64 size, const gchar *what, GError **error)
+static guint64
+get_room_locked (void)
 {
-  static gint unchecked;
-
-  if (size < UNCHECKED_BYTES && g_atomic_int_add (&unchecked, (gint) size) < UNCHECKED_BYTES)
-    return TRUE;
-
   guint64 available = ocl_host_get_free_memory (OCL_HOST_ROOT);
-  available -= MIN (available, RESERVE_BYTES);
-  g_atomic_int_set (&unchecked, size <= available ? 0 : UNCHECKED_BYTES);
-  if (size <= available)
-    return TRUE;
 
+  return available - MIN (available, RESERVE_BYTES + unsettled_bytes);
+}
+
+guint64
+ocl_host_get_room (void)
+{
+  OCL_SCOPED_LOCK (&claims_lock);
+  return get_room_locked ();
+}
+
+void
+ocl_host_trim (void)
+{
+#ifdef __GLIBC__
+  malloc_trim (0);
+#endif
+}
+
+static gboolean
+fail_for_room (guint64 size, guint64 room, const gchar *what, GError **error)
+{
   g_set_error (error, OCL_ERROR, OCL_ERROR_NO_MEMORY,
       "The host has no room for %s: %" G_GUINT64_FORMAT " bytes are needed and %" G_GUINT64_FORMAT
       " are available. Free some memory, raise the container's limit, or use fewer streams, "
-      "smaller "
-      "frames or a smaller model.",
-      what, size, available);
+      "smaller frames or a smaller model.",
+      what, size, room);
   return FALSE;
+}
+
+gboolean
+ocl_host_claim (guint64 size, const gchar *what, GError **error)
+{
+  OCL_SCOPED_LOCK (&claims_lock);
+
+  if (size < UNCHECKED_BYTES - unchecked_bytes) {
+    unchecked_bytes += size;
+  } else {
+    guint64 room = get_room_locked ();
+
+    if (size > room) {
+      ocl_host_trim ();
+      room = get_room_locked ();
+    }
+    unchecked_bytes = size <= room ? 0 : UNCHECKED_BYTES;
+    if (size > room)
+      return fail_for_room (size, room, what, error);
+  }
+  unsettled_bytes += size;
+  return TRUE;
+}
+
+void
+ocl_host_settle (guint64 size)
+{
+  OCL_SCOPED_LOCK (&claims_lock);
+  unsettled_bytes -= size;
+}
+
+gpointer
+ocl_host_try_malloc (guint64 size, const gchar *what, GError **error)
+{
+  if (!ocl_host_claim (size, what, error))
+    return NULL;
+
+  guint8 *data = size <= G_MAXSSIZE ? g_try_malloc (MAX ((gsize) size, 1)) : NULL;
+  for (gsize i = 0; data != NULL && i < size; i += SMALLEST_PAGE)
+    data[i] = 0;
+  ocl_host_settle (size);
+  if (data == NULL)
+    fail_for_room (size, 0, what, error);
+  return data;
 }
 
 static guint64

@@ -183,7 +183,7 @@ block_new (OclHostPool *pool, GError **error)
   OclMemory *pinned = NULL;
   gpointer data = NULL;
 
-  if (!ocl_host_check_room (pool->size, "a frame or its results", error))
+  if (!ocl_host_claim (pool->size, "a frame or its results", error))
     return NULL;
 
   if (context != NULL && !ocl_context_is_lost (context)) {
@@ -192,7 +192,10 @@ block_new (OclHostPool *pool, GError **error)
     if (pinned == NULL)
       g_atomic_int_add (&pool->n_pinned, -1);
   }
-  if (pinned == NULL && (data = ocl_host_allocate (pool->size)) == NULL) {
+  if (pinned == NULL && (data = ocl_host_allocate (pool->size)) != NULL)
+    memset (data, 0, pool->size);
+  ocl_host_settle (pool->size);
+  if (pinned == NULL && data == NULL) {
     g_set_error (error, OCL_ERROR, OCL_ERROR_NO_MEMORY,
         "The host has no room for the %" G_GSIZE_FORMAT " bytes of a frame or its results. Free "
         "some memory, or use smaller frames.",

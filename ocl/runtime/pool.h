@@ -39,11 +39,6 @@ void ocl_host_block_unref (OclHostBlock *block);
 /* A range of @block as GBytes, which hold a reference to it. */
 GBytes *ocl_host_block_to_bytes (OclHostBlock *block, gsize offset, gsize size);
 
-/* Whether the host can spare @size more bytes, by the kernel's estimate and any cgroup limit. Ask
- * before a large allocation: Linux grants it regardless and kills the process later. @what names
- * the need in the error. */
-gboolean ocl_host_check_room (guint64 size, const gchar *what, GError **error);
-
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (OclBufferPool, ocl_buffer_pool_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (OclHostPool, ocl_host_pool_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (OclHostBlock, ocl_host_block_unref)

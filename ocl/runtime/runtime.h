@@ -7,6 +7,7 @@
 #include "ocl/runtime/context.h"
 #include "ocl/runtime/device.h"
 #include "ocl/runtime/error.h"
+#include "ocl/runtime/host.h"
 #include "ocl/runtime/kernel.h"
 #include "ocl/runtime/pool.h"
 #include "ocl/runtime/shared.h"

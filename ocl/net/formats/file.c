@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "ocl/net/formats/file-kind.h"
+#include "ocl/runtime/host.h"
 
 gboolean
 ocl_file_fail (const OclFile *file, GError **error, OclError code, const gchar *format, ...)
@@ -131,10 +132,11 @@ ocl_file_read (const OclFile *file, guint64 offset, guint64 size, GError **error
   if (!ocl_file_check_range (file, offset, size, error))
     return NULL;
 
-  g_autofree gpointer data = size <= G_MAXSSIZE ? g_try_malloc (MAX ((gsize) size, 1)) : NULL;
+  g_autofree gpointer data = ocl_host_try_malloc (size, file->role, NULL);
   if (data == NULL) {
     ocl_file_fail (file, error, OCL_ERROR_NO_MEMORY,
-        "needs %" G_GUINT64_FORMAT " more bytes of memory. Free some, or use a smaller model.",
+        "does not fit in memory: %" G_GUINT64_FORMAT " more bytes are needed. Free some, or use a "
+        "smaller model.",
         size);
     return NULL;
   }

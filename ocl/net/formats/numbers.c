@@ -2,6 +2,7 @@
 
 #include "ocl/net/graph.h"
 #include "ocl/runtime/error.h"
+#include "ocl/runtime/host.h"
 
 /* The files are little-endian, and their floats are used where they lie. */
 G_STATIC_ASSERT (G_BYTE_ORDER == G_LITTLE_ENDIAN);
@@ -90,7 +91,7 @@ ocl_floats_new (gsize count, GError **error)
     return NULL;
   }
 
-  gfloat *values = g_try_new (gfloat, MAX (count, 1));
+  gfloat *values = ocl_host_try_malloc (count * sizeof (gfloat), "a tensor", NULL);
   if (values == NULL)
     g_set_error (error, OCL_ERROR, OCL_ERROR_NO_MEMORY,
         "there is no memory for %" G_GSIZE_FORMAT " more bytes; free some, or use a smaller model",

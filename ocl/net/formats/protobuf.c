@@ -1,6 +1,7 @@
 #include "ocl/net/formats/protobuf.h"
 
 #include "ocl/net/graph.h"
+#include "ocl/runtime/host.h"
 
 /* Two bytes of a file can unpack to a structure of a hundred. Real files grow most where half
  * floats are stored as integers: one byte becomes four. The fixed part is for the nodes of a large
@@ -137,7 +138,7 @@ allocate (void *data, size_t size)
   }
   *account->bytes_left -= size;
 
-  gpointer memory = g_try_malloc (MAX (size, 1));
+  gpointer memory = ocl_host_try_malloc (size, "a record", NULL);
   account->out_of_memory |= memory == NULL;
   return memory;
 }

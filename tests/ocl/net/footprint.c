@@ -1,4 +1,8 @@
-/* The memory that a net of ResNet-50's shape takes on the device. */
+/* The memory that a net of ResNet-50's shape takes on the device and on the host. */
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "ocl/net/formats/file.h"
 #include "tests/ocl/net/builder.h"
 #include "tests/support/suite.h"
 
@@ -60,11 +64,78 @@ START_TEST (resnet50_fits_in_its_weights_and_an_allowance)
 }
 END_TEST
 
+#define MIB ((guint64) 1 << 20)
+
+/* Leaves the process about @room bytes. FALSE under an emulator, which ignores the limit. */
+static gboolean
+limit_host (guint64 room)
+{
+  g_autofree gchar *pages = NULL;
+  struct rlimit wanted, got;
+
+  ck_assert (g_file_get_contents ("/proc/self/statm", &pages, NULL, NULL));
+  ck_assert_int_eq (getrlimit (RLIMIT_AS, &wanted), 0);
+  wanted.rlim_cur = g_ascii_strtoull (pages, NULL, 10) * sysconf (_SC_PAGESIZE) + room;
+  return setrlimit (RLIMIT_AS, &wanted) == 0 && getrlimit (RLIMIT_AS, &got) == 0 &&
+      got.rlim_cur == wanted.rlim_cur;
+}
+
+static void
+lift_limit (void)
+{
+  struct rlimit limit;
+
+  ck_assert_int_eq (getrlimit (RLIMIT_AS, &limit), 0);
+  limit.rlim_cur = limit.rlim_max;
+  ck_assert_int_eq (setrlimit (RLIMIT_AS, &limit), 0);
+}
+
+/* The allocation itself would be granted, as it is in a cgroup that has no room. */
+START_TEST (a_file_is_not_read_into_the_hosts_last_memory)
+{
+  g_autoptr (GError) error = NULL;
+  g_autofree gchar *folder = test_folder_new ();
+  g_autofree gchar *path = g_build_filename (folder, "weights", NULL);
+
+  ck_assert (g_file_set_contents (path, "", 0, NULL) && truncate (path, 40 * MIB) == 0);
+  g_autoptr (OclFile) file = ocl_file_open (path, "weights file", NULL);
+  test_folder_remove (folder);
+
+  if (limit_host (48 * MIB)) {
+    ck_assert_ptr_null (ocl_file_read (file, 0, file->size, &error));
+    ck_assert_error_says (error, "does not fit in memory: 41943040 more bytes are needed");
+  }
+}
+END_TEST
+
+START_TEST (the_host_never_holds_the_weights_twice)
+{
+  g_autoptr (GError) error = NULL;
+  g_autoptr (OclContext) context = test_context_new (NULL);
+
+  /* A driver's compiler does not survive such a limit. */
+  if (ocl_context_get_device (context)->kind != OCL_DEVICE_NATIVE)
+    return;
+
+  OclGraph *graph = build_resnet50 ();
+  guint64 weights = graph->constant_bytes;
+  gboolean is_short = limit_host (weights * 3 / 4);
+  g_autoptr (OclNet) net = ocl_net_new (context, graph, &(OclNetParams){ "resnet" }, &error);
+
+  ck_assert_no_error (error);
+  if (is_short)
+    ck_assert_uint_lt (ocl_net_get_usage (net).bytes_in_use, weights + 5 * MIB);
+}
+END_TEST
+
 int
 main (void)
 {
   TCase *cases = tcase_create ("footprint");
 
+  tcase_add_checked_fixture (cases, NULL, lift_limit);
+  tcase_add_test (cases, a_file_is_not_read_into_the_hosts_last_memory);
+  tcase_add_test (cases, the_host_never_holds_the_weights_twice);
   tcase_add_test (cases, resnet50_fits_in_its_weights_and_an_allowance);
   return test_run ("net-footprint", cases);
 }

@@ -61,6 +61,16 @@ START_TEST (version_1_cgroups_are_read_too)
 }
 END_TEST
 
+START_TEST (a_limit_on_address_space_holds)
+{
+  put ("proc/self/status", "VmPeak:\t  900 kB\nVmSize:\t  100 kB\n");
+  put ("proc/self/limits", "Max address space         unlimited   unlimited   bytes\n");
+  ck_assert_uint_eq (ocl_host_get_free_memory (root), 4096000);
+  put ("proc/self/limits", "Max address space         502400      unlimited   bytes\n");
+  ck_assert_uint_eq (ocl_host_get_free_memory (root), 400000);
+}
+END_TEST
+
 START_TEST (the_cpu_count_follows_affinity_and_quota)
 {
   cpu_set_t all, one;
@@ -107,6 +117,7 @@ main (void)
   tcase_add_test (cases, without_a_cgroup_the_kernels_estimate_holds);
   tcase_add_test (cases, the_tightest_cgroup_holds_and_its_cache_counts_as_free);
   tcase_add_test (cases, version_1_cgroups_are_read_too);
+  tcase_add_test (cases, a_limit_on_address_space_holds);
   tcase_add_test (cases, the_cpu_count_follows_affinity_and_quota);
   tcase_add_test (cases, a_gpu_that_this_user_may_not_open_is_found);
   return test_run ("host", cases);

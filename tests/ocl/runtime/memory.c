@@ -50,8 +50,7 @@ END_TEST
 
 START_TEST (the_smallest_limit_holds)
 {
-  guint64 whole = ocl_context_get_headroom (context);
-  gint first, second;
+  const gint first = 0, second = 0;
 
   ocl_context_request_limit (context, &first, 5000);
   ocl_context_request_limit (context, &second, 3000);
@@ -59,7 +58,7 @@ START_TEST (the_smallest_limit_holds)
   ocl_context_request_limit (context, &second, 0);
   ck_assert_uint_eq (ocl_context_get_headroom (context), 5000);
   ocl_context_request_limit (context, &first, 0);
-  ck_assert_uint_eq (ocl_context_get_headroom (context), whole);
+  ck_assert_uint_gt (ocl_context_get_headroom (context), 1024 * KIB);
 }
 END_TEST
 
@@ -150,10 +149,21 @@ START_TEST (more_than_the_host_has_is_an_error)
 {
   g_autoptr (GError) error = NULL;
 
-  ck_assert (ocl_host_check_room (4096 * KIB, "a frame", NULL));
-  ck_assert (!ocl_host_check_room ((guint64) 1 << 50, "the weights", &error));
+  ck_assert_ptr_null (ocl_host_try_malloc ((guint64) 1 << 50, "the weights", &error));
   ck_assert_int_eq (error->code, OCL_ERROR_NO_MEMORY);
   ck_assert_error_says (error, "no room for the weights: 1125899906842624 bytes are needed");
+}
+END_TEST
+
+START_TEST (two_claims_cannot_count_on_the_same_memory)
+{
+  guint64 most = ocl_host_get_room () / 4 * 3;
+
+  ck_assert (ocl_host_claim (most, "one model", NULL));
+  ck_assert (!ocl_host_claim (most, "another", NULL));
+  ocl_host_settle (most);
+  ck_assert (ocl_host_claim (most, "another", NULL));
+  ocl_host_settle (most);
 }
 END_TEST
 
@@ -219,6 +229,7 @@ main (void)
   tcase_add_test (cases, a_pool_reuses_its_buffers_and_lets_them_outlive_it);
   tcase_add_test (cases, host_blocks_outlive_their_pool_and_context);
   tcase_add_test (cases, more_than_the_host_has_is_an_error);
+  tcase_add_test (cases, two_claims_cannot_count_on_the_same_memory);
   tcase_add_test (cases, threads_share_one_object_until_the_last_lets_go);
   return test_run ("memory", cases);
 }

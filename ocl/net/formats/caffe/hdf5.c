@@ -11,6 +11,11 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "ocl/runtime/host.h"
+
+/* The converter holds a layer as numbers and as a record, and its output lies in memory. */
+#define CONVERSION_GROWTH 3
+
 /* The converter lies beside the engine's library, in the build tree as when installed. */
 static gchar *
 find_converter (void)
@@ -70,11 +75,15 @@ ocl_caffe_convert_hdf5 (OclFile *file, GError **error)
 
   close (file->descriptor);
   file->descriptor = output;
-  if (!run_converter (file, output, error))
+
+  guint64 claimed = CONVERSION_GROWTH * file->size;
+  if (!ocl_host_claim (claimed, "converting weights from HDF5", error))
     return FALSE;
 
+  gboolean converted = run_converter (file, output, error);
+  ocl_host_settle (claimed);
   file->size = (guint64) lseek (output, 0, SEEK_END);
-  return TRUE;
+  return converted;
 }
 
 #else
