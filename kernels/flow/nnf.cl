@@ -190,15 +190,22 @@ try_neighbour (&layout, target, matches, &search, x + step_x (k) * distance, y +
 
     
 
-/* Good matches are scattered, so each draw near the best comes with one from anywhere; and some
- * patches suit many, so also with one that another cell has chosen. */
+/* A draw from afar seldom beats a polished match at once, even where a better one lies beside it.
+ * So those draws compete among themselves, and the winner walks downhill first. Some patches suit
+ * many, so half of them are patches that other cells have chosen. */
+Search rival = search;
+rival.best.cost = INT_MAX;
 int reach = max (search.last_left, search.last_top), draw = 0;
 for (int radius = reach; radius >= 1; radius /= 2) {
   try_random (&layout, target, &search, radius, random_bits (random, x, y, draw++));
-  try_random (&layout, target, &search, reach, random_bits (random, x, y, draw++));
-try_chosen (&layout, source, target, matches, &search, colour, random_bits (random, x, y, draw++));
+  try_random (&layout, target, &rival, reach, random_bits (random, x, y, draw++));
+  try_chosen (&layout, source, target, matches, &rival, colour, random_bits (random, x, y, draw++));
 }
-    matches[y * layout.columns + x] = search.best;
+for (int k = 0; k < 16; k++) {
+  int stride = max (4 >> k / 4, 1);
+  try_patch (&layout, target, &rival, rival.left + vector_u (rival.best.vector) + step_x (k) * stride, rival.top + vector_v (rival.best.vector) + step_y (k) * stride);
+}
+matches[y * layout.columns + x] = rival.best.cost < search.best.cost ? rival.best : search.best;
   }
 }
 
