@@ -328,7 +328,7 @@ assign_blobs (OclTracker *tracker, const OclBrightness *frame, guint min_points,
   g_array_set_size (tracker->verdicts, blobs->n_movers);
 
   for (const OclBlob *blob = blobs->blobs; blob < blobs->blobs + blobs->n_blobs; blob++) {
-    guint8 tracks[OCL_TRACKER_MAX_TRACKS];
+    guint8 tracks[OCL_TRACKER_MAX_TRACKS] = { 0 };
     gboolean is_real = blob->count * 4 >= min_points && verify_blob (tracker, frame, blob);
     guint count = is_real ? find_tracks (tracker, blob, tracks) : 0;
 

@@ -302,9 +302,11 @@ draw_marks (OclFlowPainter *painter, OclCanvas *canvas, const OclField *field, g
     gboolean as_lines)
 {
   const gint spacing = painter->spacing;
+  const gint left = get_first_mark (canvas->width, spacing),
+             top = get_first_mark (canvas->height, spacing);
 
-  for (gint y = get_first_mark (canvas->height, spacing); y < canvas->height; y += spacing) {
-    for (gint x = get_first_mark (canvas->width, spacing); x < canvas->width; x += spacing) {
+  for (gint y = top; y <= canvas->height - top; y += spacing) {
+    for (gint x = left; x <= canvas->width - left; x += spacing) {
       OclPoint point = { (gfloat) x, (gfloat) y };
       const gfloat *vector = field->vectors + 2 * ocl_field_get_cell (field, point.x, point.y);
       gfloat length = get_length (vector), share = length / scale;
