@@ -28,6 +28,7 @@ if opencl_dep.found()
     'opencl/queue.c',
     'opencl/session.c',
     'opencl/status.c',
+    'opencl/vendors.c',
   )
   engine_private_deps += [opencl_dep, cc.find_library('dl', required: false)]
 endif

@@ -182,36 +182,62 @@ ocl_survey_describe_hidden_gpus (const OclSurvey *survey)
   return sentences != NULL ? g_strchomp (sentences) : NULL;
 }
 
+typedef struct
+{
+  OclError code;
+  const gchar *cause, *remedy;
+} Absence;
+
+static Absence
+diagnose (const OclSurvey *survey, const gchar *selector)
+{
+  gboolean wants_cpu = is (selector, "cpu") || is (selector, "opencl-cpu");
+  gboolean wants_gpu = is (selector, "gpu");
+  const gchar *install = wants_cpu ? "Install " CPU_DRIVER
+      : wants_gpu                  ? "Install " GPU_DRIVERS
+                                   : "Install " GPU_DRIVERS ", or " CPU_DRIVER " for the CPU";
+
+  if (is (selector, "native")) {
+    return (Absence){ OCL_ERROR_NO_DEVICE, "this build has no native kernels for this CPU",
+      "Build with clang installed and -Dnative=enabled" };
+  }
+  /* Some drivers offer no platform at all to a user who may not open the GPU. */
+  if (!wants_cpu && survey->forbidden_gpu != NULL && !has_gpu (survey) &&
+      survey->n_platforms + survey->n_drivers > 0)
+    return (Absence){ OCL_ERROR_NO_PERMISSION, "no permission to use the GPU",
+      "Grant that permission" };
+  if (survey->n_platforms == 0 && survey->n_drivers > 0 && !wants_cpu) {
+    return (Absence){ OCL_ERROR_NO_PLATFORM, "an OpenCL driver is installed but offers no platform",
+      "Check that it suits the GPU and its kernel module, and install it again" };
+  }
+  if (survey->n_platforms == 0) {
+#ifdef HAVE_OPENCL
+    return (Absence){ OCL_ERROR_NO_PLATFORM, "no OpenCL platform is installed", install };
+#else
+    return (Absence){ OCL_ERROR_NO_PLATFORM, "this build has no OpenCL support",
+      "Build with ocl-icd-opencl-dev installed and -Dopencl=enabled" };
+#endif
+  }
+  if (wants_cpu &&
+      g_ptr_array_find_with_equal_func (
+          survey->empty_platforms, OCL_POCL_PLATFORM, g_str_equal, NULL)) {
+    return (Absence){ OCL_ERROR_NO_DEVICE, "no device matches",
+      "PoCL does so when it cannot write its cache: set POCL_CACHE_DIR to a writable folder" };
+  }
+  return (Absence){ OCL_ERROR_NO_DEVICE, "no device matches",
+    wants_cpu || wants_gpu || survey->devices->len == 0
+        ? install
+        : "Give the number or part of the name of one of these" };
+}
+
 void
 ocl_survey_explain_absence (const OclSurvey *survey, const gchar *selector, GError **error)
 {
   g_autofree gchar *devices = ocl_survey_describe (survey);
   g_autofree gchar *hidden = ocl_survey_describe_hidden_gpus (survey);
-  gboolean wants_cpu = is (selector, "cpu") || is (selector, "opencl-cpu");
-  OclError code = OCL_ERROR_NO_DEVICE;
-  const gchar *cause = "no device matches";
-  const gchar *remedy = wants_cpu ? "Install " CPU_DRIVER
-      : is (selector, "gpu")      ? "Install " GPU_DRIVERS
-                                  : "Install " GPU_DRIVERS ", or " CPU_DRIVER " for the CPU";
+  Absence absence = diagnose (survey, selector);
 
-  if (is (selector, "native")) {
-    cause = "this build has no native kernels for this CPU";
-    remedy = "Build with clang installed and -Dnative=enabled";
-  } else if (survey->n_platforms == 0) {
-    code = OCL_ERROR_NO_PLATFORM;
-#ifdef HAVE_OPENCL
-    cause = "no OpenCL platform is installed";
-#else
-    cause = "this build has no OpenCL support";
-    remedy = "Build with ocl-icd-opencl-dev installed and -Dopencl=enabled";
-#endif
-  } else if (!wants_cpu && survey->forbidden_gpu != NULL && !has_gpu (survey)) {
-    code = OCL_ERROR_NO_PERMISSION;
-    cause = "no permission to use the GPU";
-    remedy = "Grant that permission";
-  }
-
-  g_set_error (error, OCL_ERROR, code, "Cannot use device=%s: %s. %s%s%s %s%s.", selector, cause,
-      hidden != NULL ? hidden : "", hidden != NULL ? " " : "", devices, remedy,
-      survey->devices->len > 0 ? ", or set device=auto" : "");
+  g_set_error (error, OCL_ERROR, absence.code, "Cannot use device=%s: %s. %s%s%s %s%s.", selector,
+      absence.cause, hidden != NULL ? hidden : "", hidden != NULL ? " " : "", devices,
+      absence.remedy, survey->devices->len > 0 ? ", or set device=auto" : "");
 }

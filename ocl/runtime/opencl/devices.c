@@ -3,6 +3,7 @@
 #include <glib/gstdio.h>
 
 #include "ocl/runtime/opencl/session.h"
+#include "ocl/runtime/opencl/vendors.h"
 
 #include <CL/cl_ext.h>
 
@@ -182,6 +183,16 @@ survey_platform (OclSurvey *survey, cl_platform_id platform)
   }
 }
 
+static gboolean
+has_only_cpus (const OclSurvey *survey)
+{
+  for (guint i = 0; i < survey->devices->len; i++) {
+    if (((OclDevice *) survey->devices->pdata[i])->kind != OCL_DEVICE_OPENCL_CPU)
+      return FALSE;
+  }
+  return TRUE;
+}
+
 void
 ocl_opencl_survey (OclSurvey *survey)
 {
@@ -197,6 +208,10 @@ ocl_opencl_survey (OclSurvey *survey)
   survey->n_platforms = status == CL_SUCCESS ? MIN (count, MAX_PLATFORMS) : 0;
   for (guint i = 0; i < survey->n_platforms; i++)
     survey_platform (survey, platforms[i]);
+
+  /* A simulator or a vendor's own library takes the loader's place, and may clash with drivers. */
+  if (has_only_cpus (survey))
+    survey->n_drivers = ocl_opencl_check_vendors (survey->faults);
 }
 
 OclDevice *

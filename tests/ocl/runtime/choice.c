@@ -20,7 +20,8 @@ set_up (void)
   g_ptr_array_set_size (survey->devices, 0);
   g_ptr_array_set_size (survey->empty_platforms, 0);
   g_clear_pointer (&survey->forbidden_gpu, g_free);
-  survey->n_platforms = 1;
+  g_ptr_array_set_size (survey->faults, 0);
+  survey->n_drivers = survey->n_platforms = 1;
   add_device ("pthread", OCL_DEVICE_OPENCL_CPU, TRUE);
   add_device ("Simulator", OCL_DEVICE_OTHER, FALSE);
   add_device ("Iris", OCL_DEVICE_GPU, TRUE);
@@ -69,6 +70,7 @@ START_TEST (an_unknown_name_lists_the_devices)
   ck_assert_int_eq (error->code, OCL_ERROR_NO_DEVICE);
   ck_assert_error_says (error, "device=radeon: no device matches");
   ck_assert_error_says (error, "2 'Iris' (gpu), 3 'RTX 4090' (gpu)");
+  ck_assert_error_says (error, "Give the number or part of the name of one of these");
 }
 END_TEST
 
@@ -77,6 +79,7 @@ START_TEST (a_forbidden_gpu_is_told_apart)
   g_autoptr (GError) error = NULL;
 
   g_ptr_array_remove_range (survey->devices, 2, 2);
+  survey->n_platforms = _i; /* some drivers then offer none */
   survey->forbidden_gpu = g_strdup ("/dev/mali0");
   ocl_survey_explain_absence (survey, "gpu", &error);
   ck_assert_int_eq (error->code, OCL_ERROR_NO_PERMISSION);
@@ -177,7 +180,7 @@ main (void)
   tcase_add_loop_test (
       cases, a_selector_means_devices_in_a_fixed_order, 0, G_N_ELEMENTS (selections));
   tcase_add_test (cases, an_unknown_name_lists_the_devices);
-  tcase_add_test (cases, a_forbidden_gpu_is_told_apart);
+  tcase_add_loop_test (cases, a_forbidden_gpu_is_told_apart, 0, 2);
   tcase_add_test (cases, the_environment_decides_only_for_auto);
   tcase_add_test (cases, a_device_has_one_shared_context);
   tcase_add_test (cases, an_applications_context_is_used_as_it_is);
