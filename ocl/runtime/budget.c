@@ -179,9 +179,12 @@ void
 ocl_budget_back_off (OclBudget *budget)
 {
   OCL_SCOPED_LOCK (&budget->lock);
-  guint64 trust = MIN (budget->device_limit, budget->total.bytes_in_use) / 2;
+  guint64 half = budget->total.bytes_in_use / 2;
 
-  budget->device_limit = trust < LEAST_TRUST ? 0 : trust;
+  /* Streams fail together; until the last step has taken effect, theirs is the same news. */
+  if (budget->total.bytes_in_use > budget->device_limit)
+    return;
+  budget->device_limit = half < LEAST_TRUST ? 0 : half;
   update_limit_locked (budget);
 }
 

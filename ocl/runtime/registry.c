@@ -22,7 +22,7 @@ struct _OclSlot
   gboolean shared; /* listed in @slots */
   gpointer handle;
   OclContext *current; /* not owned; NULL between contexts */
-  guint openings;
+  guint failures; /* contexts in a row that were lost or did not open */
   gint64 opened_at;
 };
 
@@ -61,13 +61,21 @@ slot_acquire (const Request *request, const OclDevice *device)
   return slot;
 }
 
+static void
+slot_drop_current (OclSlot *slot)
+{
+  if (slot->current != NULL && ocl_context_is_lost (slot->current))
+    slot->failures++;
+  slot->current = NULL;
+}
+
 void
 ocl_slot_leave (OclSlot *slot, OclContext *context)
 {
   LOCK_REGISTRY ();
 
   if (slot->current == context)
-    slot->current = NULL;
+    slot_drop_current (slot);
   if (--slot->users == 0) {
     slots = g_slist_remove (slots, slot);
     g_free (slot);
@@ -103,14 +111,14 @@ slot_open (OclSlot *slot, const OclDevice *device, const gchar *limits, GError *
   if (context != NULL)
     return context;
 
+  slot_drop_current (slot);
   if (g_get_monotonic_time () - slot->opened_at > FORGIVE_AFTER)
-    slot->openings = MIN (slot->openings, 1);
-  if (slot->openings > MAX_REBUILDS) {
+    slot->failures = MIN (slot->failures, 1);
+  if (slot->failures > MAX_REBUILDS) {
     g_set_error (error, OCL_ERROR, OCL_ERROR_DEVICE_LOST,
         "Device '%s' kept failing after %d rebuilds", device->name, MAX_REBUILDS);
     return NULL;
   }
-  slot->openings++;
   slot->opened_at = g_get_monotonic_time ();
 
   context = open_tested (device, limits, NULL, error);
@@ -118,6 +126,8 @@ slot_open (OclSlot *slot, const OclDevice *device, const gchar *limits, GError *
     context->slot = slot;
     slot->current = context;
     slot->users++;
+  } else {
+    slot->failures++;
   }
   return context;
 }
@@ -173,9 +183,10 @@ choose (const Request *request, GError **error)
     g_autofree gchar *devices = ocl_survey_describe (survey);
     g_set_error (error, OCL_ERROR, code, "Cannot use device=%s: %s%s%s", request->selector,
         reasons->str, devices,
-        code == OCL_ERROR_SETTINGS ? ""
-                                   : " Install a newer driver for it, or choose another device; "
-                                     "gst-oclvision-info tests each one.");
+        code == OCL_ERROR_SETTINGS || code == OCL_ERROR_NO_MEMORY
+            ? ""
+            : " Install a newer driver for it, or choose another device; "
+              "gst-oclvision-info tests each one.");
     return NULL;
   }
 
@@ -255,8 +266,8 @@ static OclContext *
 rebuild (OclContext *lost, const GError *failure, GString *reasons)
 {
   for (;;) {
+    gboolean was_given_up = lost->slot->failures > MAX_REBUILDS;
     g_autoptr (GError) error = NULL;
-    guint openings = lost->slot->openings;
     OclContext *context = slot_open (lost->slot, lost->device, lost->limits, &error);
 
     if (context != NULL) {
@@ -265,7 +276,7 @@ rebuild (OclContext *lost, const GError *failure, GString *reasons)
       ocl_context_warn (context, "rebuilt", "%s. Its context has been rebuilt.", failure->message);
       return context;
     }
-    if (lost->slot->openings == openings) {
+    if (was_given_up) {
       append_sentence (reasons, error->message);
       return NULL;
     }

@@ -21,7 +21,7 @@ typedef struct
   cl_int status;
   guint64 memory_limit;
   gboolean lazy;
-  gsize group_limit;
+  gsize buffer_limit, group_limit;
   const gchar *refused_text;
   gboolean corrupts;
   const gchar *gpu_version;
@@ -77,6 +77,13 @@ test_driver_limit_memory (guint64 bytes, gboolean lazy)
   OCL_SCOPED_LOCK (&lock);
   script.memory_limit = MAX (bytes, 1);
   script.lazy = lazy;
+}
+
+void
+test_driver_limit_buffers (gsize size)
+{
+  OCL_SCOPED_LOCK (&lock);
+  script.buffer_limit = size;
 }
 
 void
@@ -343,7 +350,14 @@ clCreateCommandQueue (
 cl_mem
 clCreateBuffer (cl_context context, cl_mem_flags flags, size_t size, void *host, cl_int *status)
 {
+  gsize limit = get_script ().buffer_limit;
+
   ENTER_CREATING (status);
+  if (limit != 0 && size > limit) {
+    *status = inject (CL_OUT_OF_HOST_MEMORY);
+    return NULL;
+  }
+
   cl_mem memory = created (REAL (clCreateBuffer) (context, flags, size, host, status));
 
   if (memory == NULL || (flags & CL_MEM_ALLOC_HOST_PTR) != 0)

@@ -21,6 +21,9 @@ void test_driver_fail_commands (guint skip, guint count);
  * and refuses the first command that uses it. */
 void test_driver_limit_memory (guint64 bytes, gboolean lazy);
 
+/* Refuses every buffer of more than @size bytes, host-backed or not. */
+void test_driver_limit_buffers (gsize size);
+
 /* Refuses launches with larger groups than @size, although it reports that it takes them. */
 void test_driver_limit_groups (gsize size);
 

@@ -7,6 +7,8 @@
 #define GPU_CLEAR_CHUNK 1024
 #define CLEAR_BLOCK 64
 
+#define PROBE_BYTES 64
+
 static gboolean
 prepare_queue (OclSession *session, GError **error)
 {
@@ -59,33 +61,53 @@ commit (OclSession *session, OclMemory *memory, gsize size, gconstpointer data, 
   return ocl_opencl_finish (session->service, NULL, queued ? error : NULL) && queued;
 }
 
+static OclMemory *
+create_committed (
+    OclSession *session, gsize size, gconstpointer data, gboolean host_backed, GError **error)
+{
+  cl_mem_flags flags = CL_MEM_READ_WRITE | (host_backed ? CL_MEM_ALLOC_HOST_PTR : 0);
+  cl_int status;
+  OclMemory *memory = (OclMemory *) clCreateBuffer (session->context, flags, size, NULL, &status);
+
+  if (!ocl_opencl_check (status, "clCreateBuffer", error))
+    return NULL;
+  if (!commit (session, memory, size, data, error))
+    g_clear_pointer (&memory, ocl_opencl_memory_free);
+  return memory;
+}
+
+/* Drivers say "out of resources" both when they are full and when the context is ruined, from any
+ * call. One that is only full can still use a tiny buffer in the host's memory. */
+static gboolean
+is_only_full (OclSession *session)
+{
+  OclMemory *probe = create_committed (session, PROBE_BYTES, NULL, TRUE, NULL);
+
+  if (probe != NULL)
+    ocl_opencl_memory_free (probe);
+  return probe != NULL;
+}
+
 OclMemory *
 ocl_opencl_memory_new (
     OclSession *session, gsize size, gconstpointer data, gboolean host_backed, GError **error)
 {
-  cl_mem_flags flags = CL_MEM_READ_WRITE | (host_backed ? CL_MEM_ALLOC_HOST_PTR : 0);
   GError *failure = NULL;
-  cl_int status;
 
   OCL_SCOPED_LOCK (&session->service_lock);
   if (!prepare_queue (session, &failure) || !prepare_kernel (session, &failure)) {
-    failure->code = failure->code == OCL_ERROR_BUILD ? OCL_ERROR_BUILD : OCL_ERROR_DEVICE_LOST;
+    if (failure->code != OCL_ERROR_BUILD && failure->code != OCL_ERROR_NO_MEMORY)
+      failure->code = OCL_ERROR_DEVICE_LOST;
     g_propagate_error (error, failure);
     return NULL;
   }
 
-  OclMemory *memory = (OclMemory *) clCreateBuffer (session->context, flags, size, NULL, &status);
-  if (!ocl_opencl_check (status, "clCreateBuffer", error))
-    return NULL;
-  if (commit (session, memory, size, data, &failure))
-    return memory;
-
-  /* So small a kernel is only ever refused for want of memory. */
-  if (failure->code == OCL_ERROR_KERNEL)
-    failure->code = OCL_ERROR_MEMORY_REFUSED;
-  g_propagate_error (error, failure);
-  ocl_opencl_memory_free (memory);
-  return NULL;
+  OclMemory *memory = create_committed (session, size, data, host_backed, &failure);
+  if (memory == NULL) {
+    failure->code = is_only_full (session) ? OCL_ERROR_MEMORY_REFUSED : OCL_ERROR_DEVICE_LOST;
+    g_propagate_error (error, failure);
+  }
+  return memory;
 }
 
 void

@@ -1,9 +1,13 @@
 /* Builds programs, from the cache where it can, and makes their kernels. */
+#include "ocl/runtime/host.h"
 #include "ocl/runtime/opencl/cache.h"
 #include "ocl/runtime/opencl/session.h"
 
 /* Enough of a build log to show the first errors. */
 #define MAX_LOG_BYTES 4000
+
+/* What PoCL's compiler takes of the host at its first build, and keeps. */
+#define POCL_COMPILER_BYTES ((guint64) 128 << 20)
 
 struct _OclProgram
 {
@@ -90,24 +94,31 @@ store_cached (cl_program program, const gchar *key)
     ocl_cache_store (key, binary, size);
 }
 
+static gboolean
+is_pocl (const OclDevice *device)
+{
+  return g_str_equal (device->platform, OCL_POCL_PLATFORM);
+}
+
 static cl_program
 compile (OclSession *session, const gchar *text, const gchar *options, GError **error)
 {
+  static gint pocl_has_compiled;
+  guint64 claimed =
+      is_pocl (session->device) && !g_atomic_int_get (&pocl_has_compiled) ? POCL_COMPILER_BYTES : 0;
   cl_int status;
-  cl_program program = clCreateProgramWithSource (session->context, 1, &text, NULL, &status);
 
-  if (!ocl_opencl_check (status, "clCreateProgramWithSource", error))
+  if (claimed > 0 && !ocl_host_claim (claimed, "PoCL's compiler", error))
     return NULL;
-  return build (session, program, options, error);
-}
 
-/* To hand out a binary, PoCL compiles every kernel once more, which would nearly double the first
- * start. At the end it delays no frame, and the binary then holds what the launches compiled too.
- */
-static gboolean
-stores_at_end (const OclDevice *device)
-{
-  return g_str_equal (device->platform, "Portable Computing Language");
+  cl_program program = clCreateProgramWithSource (session->context, 1, &text, NULL, &status);
+  program = ocl_opencl_check (status, "clCreateProgramWithSource", error)
+      ? build (session, program, options, error)
+      : NULL;
+  ocl_host_settle (claimed);
+  if (claimed > 0)
+    g_atomic_int_set (&pocl_has_compiled, TRUE);
+  return program;
 }
 
 OclProgram *
@@ -122,7 +133,11 @@ ocl_opencl_program_new (
     program.handle = compile (session, source->source, options, error);
     if (program.handle == NULL)
       return NULL;
-    if (stores_at_end (session->device))
+
+    /* To hand out a binary, PoCL compiles every kernel once more, which would nearly double the
+     * first start. At the end it delays no frame, and the binary holds what the launches compiled.
+     */
+    if (is_pocl (session->device))
       program.pending_key = g_steal_pointer (&key);
     else
       store_cached (program.handle, key);

@@ -4,6 +4,11 @@
 #include "tests/support/driver.h"
 #include "tests/support/suite.h"
 
+/* A job's earlier commands commit its buffers, and are simply tried again. */
+#define FIRST_STREAM_COMMAND 2
+
+#define PLATFORM_NOT_FOUND (-1001)
+
 static OclContext *context;
 
 static void
@@ -109,8 +114,11 @@ START_TEST (any_command_may_fail_after_it_was_queued)
       ck_assert_uint_eq (n, 6);
       break;
     }
-    assert_one_warning (
-        "a queued command gave CL_OUT_OF_RESOURCES (-5). Its context has been rebuilt");
+    if (n < FIRST_STREAM_COMMAND)
+      ck_assert_ptr_null (ocl_context_pop_warning (context));
+    else
+      assert_one_warning (
+          "a queued command gave CL_OUT_OF_RESOURCES (-5). Its context has been rebuilt");
     tear_down ();
   }
 }
@@ -134,12 +142,54 @@ START_TEST (a_refusal_in_mid_frame_lowers_the_budget)
 }
 END_TEST
 
+START_TEST (streams_that_are_refused_together_lower_the_budget_once)
+{
+  gint32 value = 0;
+
+  open_gpu ();
+  g_autoptr (OclAccount) account = ocl_account_new (context, "frames");
+  OclBuffer *buffer = ocl_buffer_new (account, "frame", 4000000, NULL, NULL);
+
+  test_driver_fail_calls ("clEnqueueWriteBuffer", 0, G_MAXUINT, CL_MEM_OBJECT_ALLOCATION_FAILURE);
+  for (guint i = 0; i < 4; i++) {
+    g_autoptr (OclStream) stream = ocl_stream_new (context, "camera", OCL_STREAM_DEFAULT, NULL);
+    ocl_stream_write (stream, buffer, 0, &value, sizeof (value));
+    ck_assert (!ocl_stream_finish (stream, NULL));
+  }
+  ocl_buffer_unref (buffer);
+  ck_assert_uint_eq (ocl_context_get_headroom (context), 2000000);
+}
+END_TEST
+
+START_TEST (out_of_resources_at_the_first_write_makes_a_buffer_spill)
+{
+  static const gchar weights[] = "weights";
+
+  open_gpu ();
+  test_driver_fail_calls ("clEnqueueWriteBuffer", 0, 2, CL_OUT_OF_RESOURCES);
+  g_autoptr (OclAccount) account = ocl_account_new (context, "model");
+  g_autoptr (OclBuffer) buffer = ocl_buffer_new (account, "fc6", sizeof (weights), weights, NULL);
+
+  ck_assert_ptr_nonnull (buffer);
+  ck_assert_uint_eq (ocl_account_get_usage (account).bytes_spilled, sizeof (weights));
+}
+END_TEST
+
+START_TEST (a_loss_that_an_allocation_meets_is_not_taken_for_a_shortage)
+{
+  open_gpu ();
+  test_driver_fail_calls ("clCreateBuffer", 0, 3, CL_OUT_OF_RESOURCES);
+  assert_job_recovers ("gpu");
+  assert_one_warning ("clCreateBuffer gave CL_OUT_OF_RESOURCES (-5). Its context has been rebuilt");
+}
+END_TEST
+
 START_TEST (no_room_anywhere_is_an_error)
 {
   g_autoptr (GError) error = NULL;
 
   open_gpu ();
-  test_driver_fail_calls ("clCreateBuffer", 0, G_MAXUINT, CL_OUT_OF_HOST_MEMORY);
+  test_driver_limit_buffers (1000);
   ck_assert (!job_run_with_recovery (&context, "gpu", &error));
   ck_assert_error_says (error, "Neither device 'Mock GPU' nor the host has room for the 160000");
 }
@@ -184,7 +234,7 @@ START_TEST (streams_that_fail_together_share_the_new_context)
   g_autoptr (OclContext) lost = ocl_context_ref (context);
   g_autoptr (OclContext) neighbour = ocl_context_ref (context);
 
-  test_driver_fail_commands (0, 1);
+  test_driver_fail_commands (FIRST_STREAM_COMMAND, 1);
   assert_job_recovers ("gpu");
   ck_assert (ocl_context_is_lost (lost));
   ck_assert (job_run_with_recovery (&neighbour, "gpu", NULL));
@@ -202,6 +252,22 @@ START_TEST (rebuilding_is_bounded)
   ck_assert (!job_run_with_recovery (&context, "gpu", &error));
   ck_assert_error_says (error, "Device 'Mock GPU' kept failing after 3 rebuilds");
   ck_assert_uint_eq (test_driver_count_calls ("clCreateContext"), 4);
+}
+END_TEST
+
+/* As when an application keeps a frame's results from before the loss. */
+START_TEST (a_lost_context_that_is_still_held_does_not_use_up_the_rebuilds)
+{
+  open_gpu ();
+  g_autoptr (OclContext) lost = ocl_context_ref (context);
+
+  test_driver_fail_commands (FIRST_STREAM_COMMAND, 1);
+  assert_job_recovers ("gpu");
+  ck_assert (ocl_context_is_lost (lost));
+  for (guint i = 0; i < 5; i++) {
+    g_clear_pointer (&context, ocl_context_unref);
+    open_gpu ();
+  }
 }
 END_TEST
 
@@ -225,19 +291,42 @@ START_TEST (a_platform_without_devices_is_named)
   ck_assert_ptr_null (ocl_context_acquire ("opencl-cpu", &error));
   ck_assert_int_eq (error->code, OCL_ERROR_NO_DEVICE);
   ck_assert_error_says (error, "lists no device");
+  ck_assert_error_says (error, "set POCL_CACHE_DIR");
 }
 END_TEST
 
 START_TEST (no_platform_is_told_apart)
 {
-  const cl_int platform_not_found = -1001;
   g_autoptr (GError) error = NULL;
 
-  test_driver_fail_calls ("clGetPlatformIDs", 0, G_MAXUINT, platform_not_found);
+  test_driver_fail_calls ("clGetPlatformIDs", 0, G_MAXUINT, PLATFORM_NOT_FOUND);
   ck_assert_ptr_null (ocl_context_acquire ("opencl-cpu", &error));
   ck_assert_int_eq (error->code, OCL_ERROR_NO_PLATFORM);
   ck_assert_error_says (error, "no OpenCL platform is installed");
   ck_assert_error_says (error, "Install pocl-opencl-icd");
+}
+END_TEST
+
+START_TEST (a_driver_that_cannot_be_loaded_is_named)
+{
+  g_autoptr (GError) error = NULL;
+  g_autofree gchar *vendors = test_folder_new ();
+  g_autofree gchar *path = g_build_filename (vendors, "mali.icd", NULL);
+
+  /* The real loader has read its folder by then, and does not look again. */
+  open_gpu ();
+  ck_assert (g_file_set_contents (path, "libabsent-driver.so\n", -1, NULL));
+  g_auto (GStrv) environment = g_get_environ ();
+  const gchar *original = g_environ_getenv (environment, "OCL_ICD_VENDORS");
+
+  g_setenv ("OCL_ICD_VENDORS", vendors, TRUE);
+  test_driver_fail_calls ("clGetPlatformIDs", 0, G_MAXUINT, PLATFORM_NOT_FOUND);
+  ck_assert_ptr_null (ocl_context_acquire ("gpu", &error));
+  g_setenv ("OCL_ICD_VENDORS", original != NULL ? original : "", TRUE);
+  test_folder_remove (vendors);
+
+  ck_assert_error_says (error, "an OpenCL driver is installed but offers no platform");
+  ck_assert_error_says (error, "mali.icd names cannot be loaded (libabsent-driver.so");
 }
 END_TEST
 
@@ -293,15 +382,20 @@ main (void)
   tcase_add_test (cases, any_command_may_fail_after_it_was_queued);
   tcase_add_loop_test (cases, a_driver_without_room_makes_buffers_spill, FALSE, TRUE + 1);
   tcase_add_test (cases, a_refusal_in_mid_frame_lowers_the_budget);
+  tcase_add_test (cases, streams_that_are_refused_together_lower_the_budget_once);
+  tcase_add_test (cases, out_of_resources_at_the_first_write_makes_a_buffer_spill);
+  tcase_add_test (cases, a_loss_that_an_allocation_meets_is_not_taken_for_a_shortage);
   tcase_add_test (cases, no_room_anywhere_is_an_error);
   tcase_add_test (cases, refused_groups_are_made_smaller);
   tcase_add_test (cases, a_failed_tuned_kernel_lowers_the_family);
   tcase_add_test (cases, bad_input_has_no_way_out);
   tcase_add_test (cases, streams_that_fail_together_share_the_new_context);
   tcase_add_test (cases, rebuilding_is_bounded);
+  tcase_add_test (cases, a_lost_context_that_is_still_held_does_not_use_up_the_rebuilds);
   tcase_add_test (cases, a_named_device_that_does_not_build_gives_the_log);
   tcase_add_test (cases, a_platform_without_devices_is_named);
   tcase_add_test (cases, no_platform_is_told_apart);
+  tcase_add_test (cases, a_driver_that_cannot_be_loaded_is_named);
   tcase_add_test (cases, auto_takes_a_working_gpu);
 #ifdef HAVE_NATIVE
   tcase_add_test (cases, auto_passes_over_a_gpu_that_computes_wrongly);
