@@ -1,8 +1,11 @@
 /* Regions and classes as GstAnalytics metadata, from the real elements. */
-#include <gst/analytics/analytics.h>
+#include "config.h"
 
 #include "tests/support/crossing.h"
 #include "tests/support/models.h"
+
+#ifdef HAVE_ANALYTICS
+#include <gst/analytics/analytics.h>
 
 static void
 check_best_class (GstAnalyticsClsMtd *classes, const gchar *label)
@@ -67,3 +70,13 @@ GST_START_TEST (mirror_our_metas)
 GST_END_TEST
 
 TEST_GST_MAIN (analytics, mirror_our_metas)
+
+#else
+
+int
+main (void)
+{
+  return TEST_SKIP;
+}
+
+#endif

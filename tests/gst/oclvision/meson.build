@@ -5,12 +5,10 @@ gst_tests += {
     'devices': [],
   },
 }
-if analytics_dep.found()
-  gst_tests += {
-    'analytics': {
-      'sources': files('analytics.c'),
-      'deps': [analytics_dep],
-      'devices': [test_devices[0]],
-    },
-  }
-endif
+gst_tests += {
+  'analytics': {
+    'sources': files('analytics.c'),
+    'deps': [analytics_dep],
+    'devices': [test_devices[0]],
+  },
+}
