@@ -107,9 +107,10 @@ compare_confidence (gconstpointer a, gconstpointer b)
 START_TEST (errors_are_below_the_peers_and_confidence_finds_them)
 {
   static const gdouble targets[] = { 0.88, 0.78, 0.58 };
+  const guint n_pairs = G_N_ELEMENTS (pairs);
   gdouble log_sum = 0, sintel_error = 0, confident_error = 0;
 
-  for (guint i = 0; i < G_N_ELEMENTS (pairs); i++) {
+  for (guint i = 0; i < n_pairs; i++) {
     g_autoptr (GArray) vectors = judge_pair (pairs[i].name, _i);
     gdouble error = get_mean_error (vectors, 0),
             ratio = error / pairs[i].peer[_i != OCL_FLOW_QUALITY_FAST];
@@ -122,7 +123,7 @@ START_TEST (errors_are_below_the_peers_and_confidence_finds_them)
       confident_error += get_mean_error (vectors, vectors->len / 5);
     }
   }
-  ck_assert_double_le (exp (log_sum / (gdouble) G_N_ELEMENTS (pairs)), targets[_i]);
+  ck_assert_double_le (exp (log_sum / n_pairs), targets[_i]);
   ck_assert_double_le (confident_error, sintel_error / 2);
 }
 END_TEST
