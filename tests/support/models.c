@@ -1,50 +1,7 @@
 #include "tests/support/models.h"
 
+#include "tests/support/protobuf.h"
 #include "tests/support/support.h"
-
-/* Protocol buffers. Each function appends a field to @message and returns that. */
-
-static GString *
-empty (void)
-{
-  return g_string_new (NULL);
-}
-
-static GString *
-add_varint (GString *message, gsize value)
-{
-  for (; value >= 0x80; value >>= 7)
-    g_string_append_c (message, (gchar) (value | 0x80));
-  return g_string_append_c (message, (gchar) value);
-}
-
-static GString *
-add_number (GString *message, guint field, gsize value)
-{
-  return add_varint (add_varint (message, field << 3), value);
-}
-
-static GString *
-add_bytes (GString *message, guint field, gconstpointer data, gsize size)
-{
-  return g_string_append_len (
-      add_varint (add_varint (message, field << 3 | 2), size), data, (gssize) size);
-}
-
-static GString *
-add_text (GString *message, guint field, const gchar *text)
-{
-  return add_bytes (message, field, text, strlen (text));
-}
-
-/* Frees @part. */
-static GString *
-add_message (GString *message, guint field, GString *part)
-{
-  add_bytes (message, field, part->str, part->len);
-  g_string_free (part, TRUE);
-  return message;
-}
 
 void
 test_model_write_file (const gchar *folder, const gchar *name, gconstpointer data, gssize size)
@@ -59,10 +16,13 @@ test_model_write_file (const gchar *folder, const gchar *name, gconstpointer dat
 }
 
 /* @dims holds one byte for each. */
-static GString *
+static GByteArray *
 new_blob (const gchar *dims, const gfloat *values, gsize size)
 {
-  return add_bytes (add_message (empty (), 7, add_text (empty (), 1, dims)), 5, values, size);
+  GByteArray *blob = g_byte_array_new ();
+
+  test_proto_add_message (blob, 7, test_proto_add_text (g_byte_array_new (), 1, dims));
+  return test_proto_add_bytes (blob, 5, values, size);
 }
 
 void
@@ -70,12 +30,14 @@ test_model_write (const gchar *folder, gfloat gain)
 {
   const gfloat weights[TEST_MODEL_CLASSES][3] = { { gain }, { 0, gain }, { 0, 0, gain } };
   const gfloat bias[TEST_MODEL_CLASSES] = { 0, 0, 0, gain / 2 };
-  GString *layer = add_text (add_text (empty (), 1, "logits"), 2, "InnerProduct");
+  GByteArray *layer = test_proto_add_text (
+      test_proto_add_text (g_byte_array_new (), 1, "logits"), 2, "InnerProduct");
 
-  add_message (layer, 7, new_blob ("\4\3", weights[0], sizeof (weights)));
-  add_message (layer, 7, new_blob ("\4", bias, sizeof (bias)));
+  test_proto_add_message (layer, 7, new_blob ("\4\3", weights[0], sizeof (weights)));
+  test_proto_add_message (layer, 7, new_blob ("\4", bias, sizeof (bias)));
 
-  g_autoptr (GString) net = add_message (add_text (empty (), 1, "colours"), 100, layer);
+  g_autoptr (GByteArray) net =
+      test_proto_add_message (test_proto_add_text (g_byte_array_new (), 1, "colours"), 100, layer);
   g_autofree gchar *definition = g_strdup_printf (
       "input: 'data' input_shape { dim: 10 dim: 3 dim: %d dim: %d }\n"
       "layer { name: 'colour' type: 'Pooling' bottom: 'data' top: 'colour'\n"
@@ -86,7 +48,7 @@ test_model_write (const gchar *folder, gfloat gain)
       TEST_MODEL_HEIGHT, TEST_MODEL_WIDTH, TEST_MODEL_CLASSES);
 
   test_model_write_file (folder, "deploy.prototxt", definition, -1);
-  test_model_write_file (folder, "weights.caffemodel", net->str, (gssize) net->len);
+  test_model_write_file (folder, "weights.caffemodel", net->data, (gssize) net->len);
   test_model_write_file (folder, "labels.txt", "red\ngreen\nblue\ndark\n", -1);
   test_model_write_file (folder, "model.ini",
       "[model]\nmodel-file=deploy.prototxt\nweights-file=weights.caffemodel\n"
@@ -95,17 +57,19 @@ test_model_write (const gchar *folder, gfloat gain)
 }
 
 /* An ONNX ValueInfoProto of floats. */
-static GString *
+static GByteArray *
 new_value (const gchar *name, const gint dims[4])
 {
-  GString *shape = empty ();
+  GByteArray *shape = g_byte_array_new ();
 
   for (guint i = 0; i < 4; i++)
-    add_message (shape, 1, add_number (empty (), 1, dims[i]));
+    test_proto_add_message (shape, 1, test_proto_add_number (g_byte_array_new (), 1, dims[i]));
 
-  GString *tensor = add_message (add_number (empty (), 1, 1), 2, shape);
+  GByteArray *tensor =
+      test_proto_add_message (test_proto_add_number (g_byte_array_new (), 1, 1), 2, shape);
 
-  return add_message (add_text (empty (), 1, name), 2, add_message (empty (), 1, tensor));
+  return test_proto_add_message (test_proto_add_text (g_byte_array_new (), 1, name), 2,
+      test_proto_add_message (g_byte_array_new (), 1, tensor));
 }
 
 void
@@ -113,16 +77,20 @@ test_model_write_onnx_identity (const gchar *folder, const gchar *name, gboolean
 {
   static const gint shapes[2][4] = { { 1, 3, TEST_MODEL_HEIGHT, TEST_MODEL_WIDTH },
     { 1, TEST_MODEL_HEIGHT, TEST_MODEL_WIDTH, 3 } };
-  GString *node = add_text (add_text (add_text (empty (), 1, "in"), 2, "out"), 4, "Identity");
-  GString *graph = add_message (empty (), 1, node);
+  GByteArray *node = g_byte_array_new (), *graph = g_byte_array_new ();
 
-  add_message (graph, 11, new_value ("in", shapes[channels_last]));
-  add_message (graph, 12, new_value ("out", shapes[channels_last]));
+  test_proto_add_text (node, 1, "in");
+  test_proto_add_text (node, 2, "out");
+  test_proto_add_text (node, 4, "Identity");
+  test_proto_add_message (graph, 1, node);
+  test_proto_add_message (graph, 11, new_value ("in", shapes[channels_last]));
+  test_proto_add_message (graph, 12, new_value ("out", shapes[channels_last]));
 
-  g_autoptr (GString) model = add_message (add_number (empty (), 1, 7), 7, graph);
+  g_autoptr (GByteArray) model =
+      test_proto_add_message (test_proto_add_number (g_byte_array_new (), 1, 7), 7, graph);
 
-  add_message (model, 8, add_number (empty (), 2, 13));
-  test_model_write_file (folder, name, model->str, (gssize) model->len);
+  test_proto_add_message (model, 8, test_proto_add_number (g_byte_array_new (), 2, 13));
+  test_model_write_file (folder, name, model->data, (gssize) model->len);
 }
 
 void
@@ -140,8 +108,8 @@ test_model_write_array (const gchar *folder, const gchar *name, const gfloat *va
   test_model_write_file (folder, name, file->str, (gssize) file->len);
 }
 
-static GString *
-add_random_layer (GString *net, const gchar *name, const gchar *dims)
+static GByteArray *
+add_random_layer (GByteArray *net, const gchar *name, const gchar *dims)
 {
   gsize count = 1;
 
@@ -149,8 +117,9 @@ add_random_layer (GString *net, const gchar *name, const gchar *dims)
     count *= (gsize) *dim;
 
   g_autofree gfloat *weights = test_random_floats (count, count, -0.2f, 0.2f);
-  GString *blob = new_blob (dims, weights, count * sizeof (gfloat));
-  return add_message (net, 100, add_message (add_text (empty (), 1, name), 7, blob));
+  GByteArray *blob = new_blob (dims, weights, count * sizeof (gfloat));
+  return test_proto_add_message (net, 100,
+      test_proto_add_message (test_proto_add_text (g_byte_array_new (), 1, name), 7, blob));
 }
 
 void
@@ -167,10 +136,11 @@ test_model_write_convolutional (const gchar *folder)
       "  inner_product_param { num_output: 4 bias_term: false } }\n"
       "layer { name: 'prob' type: 'Softmax' bottom: 'dense' top: 'prob' }\n";
 
-  g_autoptr (GString) net = add_random_layer (empty (), "conv", (const gchar[]){ 6, 3, 3, 3, 0 });
+  g_autoptr (GByteArray) net =
+      add_random_layer (g_byte_array_new (), "conv", (const gchar[]){ 6, 3, 3, 3, 0 });
 
   add_random_layer (net, "dense", (const gchar[]){ 4, 6 * 4 * 4, 0 });
-  test_model_write_file (folder, "net.caffemodel", net->str, (gssize) net->len);
+  test_model_write_file (folder, "net.caffemodel", net->data, (gssize) net->len);
   test_model_write_file (folder, "net.prototxt", definition, -1);
   test_model_write_file (folder, "labels.txt", "north\neast\nsouth\nwest\n", -1);
   test_model_write_file (folder, "model.ini",

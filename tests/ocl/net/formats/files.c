@@ -267,7 +267,7 @@ START_TEST (floods_of_records_are_refused)
   if (_i == 0)
     g_byte_array_append (file, records->data, records->len);
   else
-    wire_append_record (file, 100, records->data, records->len);
+    test_proto_add_bytes (file, 100, records->data, records->len);
   check_refused (fixture_take ("flood", file), AS_WEIGHTS, "which is the limit");
 }
 END_TEST

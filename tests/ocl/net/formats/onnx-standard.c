@@ -84,9 +84,9 @@ append_input (GByteArray *model, const gchar *folder, guint index, const gchar *
 
   if (tensor == NULL)
     return;
-  wire_append_record (tensor, 8, name, strlen (name));
-  wire_append_record (graph, GRAPH_INITIALIZER, tensor->data, tensor->len);
-  wire_append_record (model, MODEL_GRAPH, graph->data, graph->len);
+  test_proto_add_text (tensor, 8, name);
+  test_proto_add_bytes (graph, GRAPH_INITIALIZER, tensor->data, tensor->len);
+  test_proto_add_bytes (model, MODEL_GRAPH, graph->data, graph->len);
 }
 
 /* A net must depend on its input, so a result that is computed at load is added to one. */

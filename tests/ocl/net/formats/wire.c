@@ -5,24 +5,6 @@
 #include "ocl/net/formats/caffe/weights.h"
 #include "ocl/net/formats/onnx/schema.pb-c.h"
 
-static void
-append_varint (GByteArray *message, guint64 value)
-{
-  do {
-    guint8 byte = (value & 0x7f) | (value >= 0x80 ? 0x80 : 0);
-    g_byte_array_append (message, &byte, 1);
-    value >>= 7;
-  } while (value != 0);
-}
-
-void
-wire_append_record (GByteArray *message, guint number, gconstpointer data, gsize size)
-{
-  append_varint (message, number << 3 | PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED);
-  append_varint (message, size);
-  g_byte_array_append (message, data, size);
-}
-
 GByteArray *
 wire_from_hex (const gchar *hex)
 {
@@ -41,16 +23,12 @@ append_number (GByteArray *message, const ProtobufCFieldDescriptor *field, const
   gdouble wide = g_ascii_strtod (text, NULL);
   gfloat narrow = (gfloat) wide;
 
-  if (field->type == PROTOBUF_C_TYPE_FLOAT) {
-    append_varint (message, field->id << 3 | PROTOBUF_C_WIRE_TYPE_32BIT);
-    g_byte_array_append (message, (guint8 *) &narrow, sizeof narrow);
-  } else if (field->type == PROTOBUF_C_TYPE_DOUBLE) {
-    append_varint (message, field->id << 3 | PROTOBUF_C_WIRE_TYPE_64BIT);
-    g_byte_array_append (message, (guint8 *) &wide, sizeof wide);
-  } else {
-    append_varint (message, field->id << 3 | PROTOBUF_C_WIRE_TYPE_VARINT);
-    append_varint (message, (guint64) g_ascii_strtoll (text, NULL, 0));
-  }
+  if (field->type == PROTOBUF_C_TYPE_FLOAT)
+    test_proto_add_fixed (message, field->id, &narrow, sizeof narrow);
+  else if (field->type == PROTOBUF_C_TYPE_DOUBLE)
+    test_proto_add_fixed (message, field->id, &wide, sizeof wide);
+  else
+    test_proto_add_number (message, field->id, (guint64) g_ascii_strtoll (text, NULL, 0));
 }
 
 static GByteArray *
@@ -70,12 +48,12 @@ encode (const OclTextField *block, const ProtobufCMessageDescriptor *descriptor)
     else if (field->type == PROTOBUF_C_TYPE_BYTES)
       inner = wire_from_hex (item->value);
     else if (field->type == PROTOBUF_C_TYPE_STRING)
-      wire_append_record (message, field->id, item->value, strlen (item->value));
+      test_proto_add_text (message, field->id, item->value);
     else
       append_number (message, field, item->value);
 
     if (inner != NULL)
-      wire_append_record (message, field->id, inner->data, inner->len);
+      test_proto_add_bytes (message, field->id, inner->data, inner->len);
   }
   return message;
 }
@@ -96,12 +74,12 @@ wire_caffemodel (const gchar *text)
   g_autoptr (OclPrototxt) parsed = parse (text);
   GByteArray *file = g_byte_array_new ();
 
-  wire_append_record (file, 1, "net", strlen ("net"));
+  test_proto_add_text (file, 1, "net");
   for (const OclTextField *item = parsed->root.children; item != NULL; item = item->next) {
     gboolean old = g_str_equal (item->name, "layers");
     g_autoptr (GByteArray) layer =
         encode (item, old ? &ocl__caffe__layer_v1__descriptor : &ocl__caffe__layer__descriptor);
-    wire_append_record (
+    test_proto_add_bytes (
         file, old ? OCL_CAFFE_FIELD_LAYER_V1 : OCL_CAFFE_FIELD_LAYER, layer->data, layer->len);
   }
   return file;

@@ -2,10 +2,7 @@
  * are those of the readers' schemas; bytes are written in hexadecimal. */
 #pragma once
 
-#include <glib.h>
-
-/* Appends a length-prefixed field. */
-void wire_append_record (GByteArray *message, guint number, gconstpointer data, gsize size);
+#include "tests/support/protobuf.h"
 
 /* `layer { name: ... blobs { ... } }`, or `layers { ... }` for V1 */
 GByteArray *wire_caffemodel (const gchar *text);
