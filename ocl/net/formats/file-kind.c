@@ -107,6 +107,24 @@ has_line (const gchar *text, const gchar *word, const gchar *next)
   return FALSE;
 }
 
+/* Code and model hosts answer a bad link with one line of plain text or JSON. */
+static gboolean
+is_server_reply (const gchar *text)
+{
+  static const gchar *const replies[] = { "404: not found", "404 not found", "404 page not found",
+    "400: invalid request", "entry not found", "repository not found", "revision not found",
+    "invalid username or password", "access to model ", "found. redirecting to ",
+    "temporary redirect. redirecting to ", "{\"error\":\"" };
+  const gchar *rest = text + strcspn (text, "\n");
+
+  if (rest[strspn (rest, " \t\n")] != '\0')
+    return FALSE;
+  for (gsize i = 0; i < G_N_ELEMENTS (replies); i++)
+    if (g_str_has_prefix (text, replies[i]))
+      return TRUE;
+  return FALSE;
+}
+
 /* What a failed download leaves in a file's place; no verdict for other text. */
 static Identity
 identify_stand_in (const gchar *text)
@@ -128,6 +146,10 @@ identify_stand_in (const gchar *text)
     return (Identity){ 0,
       "an XML document: a server's error page, or another tool's model. Download it again, or "
       "export the model to ONNX." };
+  if (is_server_reply (text))
+    return (Identity){ 0,
+      "a web server's error or redirection, not the file itself. Check the link and your access "
+      "to it, and download it again, following redirections (curl -fL)." };
   return (Identity){ 0, NULL };
 }
 

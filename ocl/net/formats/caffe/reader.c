@@ -78,8 +78,7 @@ build_source (Reader *self, const OclCaffeStage *stage)
     if (image != NULL) {
       ocl_builder_fail (self->builder, OCL_ERROR_UNSUPPORTED,
           "\"%.100s\" is a second input beside \"%s\", and only a frame can be fed; set "
-          "output-name "
-          "to a blob that needs one input",
+          "output-name to a blob that needs one input",
           top->name, image->name);
       return;
     }

@@ -89,8 +89,7 @@ build_input (Reader *self, OclOnnxValue *value)
   if (builder->graph->input != NULL) {
     ocl_builder_fail (builder, OCL_ERROR_UNSUPPORTED,
         "it is a second input beside \"%s\", and only a frame can be fed; export the model with "
-        "one "
-        "input, and with its weights",
+        "one input, and with its weights",
         builder->graph->input->name);
     return;
   }
@@ -122,8 +121,7 @@ check_exact (Reader *self, const OclOnnxValue *value)
     if (fabsf (numbers[i]) >= FIRST_INEXACT_INTEGER && fabsf (numbers[i]) < FIRST_ENDLESS_INTEGER)
       ocl_builder_fail (self->builder, OCL_ERROR_LIMIT,
           "the integer %.0f is past the limit of %.0f for sizes and indices; use a smaller model "
-          "or "
-          "input size",
+          "or input size",
           numbers[i], FIRST_INEXACT_INTEGER - 1);
 }
 
