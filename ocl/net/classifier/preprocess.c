@@ -36,21 +36,34 @@ reorder (OclChannelValues given, gboolean reverse)
   return (OclChannelValues){ 3, { given.values[2], given.values[1], given.values[0] } };
 }
 
-/* Spreads the first of @choices that is given over the channels. The last one always is. */
+/* Where a mean or a scale can come from; the first that gives one wins. */
+typedef enum
+{
+  FROM_SETTING,
+  FROM_PRESET,
+  FROM_MODEL,
+  FROM_DEFAULT,
+  N_ORIGINS,
+} Origin;
+
+/* Spreads the winner of @choices over the channels. */
 static gboolean
-choose_values (const OclChannelValues *choices, const gchar *key, const OclSharedNet *net,
+choose_values (const OclChannelValues choices[N_ORIGINS], const gchar *key, const OclSharedNet *net,
     gfloat values[3], GError **error)
 {
-  while (choices->count == 0)
-    choices++;
+  Origin origin = FROM_SETTING;
+
+  while (origin < FROM_DEFAULT && choices[origin].count == 0)
+    origin++;
   for (guint c = 0; c < 3; c++)
-    values[c] = choices->values[choices->count == 3 ? c : 0];
+    values[c] = choices[origin].values[choices[origin].count == 3 ? c : 0];
   if (net->channels == 3 || (values[0] == values[1] && values[0] == values[2]))
     return TRUE;
   g_set_error (error, OCL_ERROR, OCL_ERROR_SETTINGS,
       "The %s has 3 different values (%g, %g, %g), but the model takes 1 channel. Set %s to one "
-      "number.",
-      key, values[0], values[1], values[2], key);
+      "number%s.",
+      key, values[0], values[1], values[2], key,
+      origin == FROM_PRESET ? ", or leave out preprocess, which gives these for colour" : "");
   return FALSE;
 }
 
@@ -70,8 +83,7 @@ find_training_mean (const gchar *written, const gchar *model_file, GError **erro
   }
   g_set_error (error, OCL_ERROR, OCL_ERROR_NOT_FOUND,
       "%s was trained with the mean file %s, which is missing. Put it at %s, or set mean-file, "
-      "mean "
-      "or preprocess.",
+      "mean or preprocess.",
       model_file, written, beside);
   return NULL;
 }
@@ -83,13 +95,13 @@ ocl_preprocessing_choose (OclPreprocessing *preprocessing, const OclClassifierSe
   const OclModel *model = net->model;
   const Preset *preset = &presets[settings->preprocess];
   OclChannelOrder order = choose_order (settings, model);
-  const OclChannelValues means[] = {
+  const OclChannelValues means[N_ORIGINS] = {
     settings->mean,
     reorder (preset->mean, order != preset->order),
     { model->n_means, { model->means[0], model->means[1], model->means[2] } },
     { 1, { 0 } },
   };
-  const OclChannelValues scales[] = {
+  const OclChannelValues scales[N_ORIGINS] = {
     settings->scale,
     reorder (preset->scale, order != preset->order),
     { model->scale != 0 ? 1 : 0, { model->scale } },
