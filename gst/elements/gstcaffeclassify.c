@@ -111,7 +111,8 @@ gst_caffe_classify_reload (GstCaffeClassify *self)
     Successor next = { gst_caffe_classify_options_resolve (self->options, &failure) };
 
     if (next.settings != NULL && context != NULL)
-      next.model = gst_caffe_classify_model_new (analyser, context, NULL, next.settings, &failure);
+      next.model =
+          gst_caffe_classify_model_new (analyser, context, NULL, NULL, next.settings, &failure);
     if (failure == NULL)
       next = exchange_successor (self, next);
     else
@@ -123,19 +124,19 @@ gst_caffe_classify_reload (GstCaffeClassify *self)
 
 /* Planning */
 
-/* Puts a model for @settings in place: @spare if that suits, else a new one. The one before stays
- * until then, so weights that the two have in common are not read again. */
+/* Puts a model for @settings in place: @original if that suits, else one made from it, so that
+ * files which have changed since it was loaded do not matter. @original may point to NULL. */
 static gboolean
 install_model (GstCaffeClassify *self, OclStream *stream, const OclClassifierSettings *settings,
-    GstCaffeClassifyModel **spare, GError **error)
+    GstCaffeClassifyModel **original, GError **error)
 {
   GstOclVisionAnalyser *analyser = GST_OCL_VISION_ANALYSER (self);
   OclContext *context = ocl_stream_get_context (stream);
   GstCaffeClassifyModel *model =
-      spare != NULL && *spare != NULL && gst_caffe_classify_model_suits (*spare, context, settings)
-      ? g_steal_pointer (spare)
+      *original != NULL && gst_caffe_classify_model_suits (*original, context, settings)
+      ? g_steal_pointer (original)
       : gst_caffe_classify_model_new (
-            analyser, context, settings->no_block ? NULL : stream, settings, error);
+            analyser, context, settings->no_block ? NULL : stream, *original, settings, error);
 
   if (model == NULL)
     return FALSE;
@@ -210,7 +211,7 @@ gst_caffe_classify_plan (
   install_successor (self, stream);
   if ((self->model == NULL ||
           !gst_caffe_classify_model_suits (self->model, context, self->settings)) &&
-      !install_model (self, stream, self->settings, NULL, error))
+      !install_model (self, stream, self->settings, &self->model, error))
     return FALSE;
   if (!self->has_warned)
     gst_caffe_classify_model_post_warnings (self->model, analyser);

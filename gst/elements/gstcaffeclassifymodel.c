@@ -43,7 +43,7 @@ post_step (gdouble fraction, gpointer user_data)
 
 GstCaffeClassifyModel *
 gst_caffe_classify_model_new (GstOclVisionAnalyser *element, OclContext *context, OclStream *stream,
-    const OclClassifierSettings *settings, GError **error)
+    const GstCaffeClassifyModel *original, const OclClassifierSettings *settings, GError **error)
 {
   g_autoptr (GstCaffeClassifyModel) self = g_new0 (GstCaffeClassifyModel, 1);
   g_autofree gchar *name = gst_object_get_name (GST_OBJECT (element));
@@ -53,10 +53,15 @@ gst_caffe_classify_model_new (GstOclVisionAnalyser *element, OclContext *context
   self->region = settings->inference_region;
 
   post_progress (&progress, GST_PROGRESS_TYPE_START, 0, "Loading %s", settings->model_file);
-  if (stream != NULL)
-    self->classifier = ocl_classifier_new (stream, settings, post_step, &progress, error);
-  else
-    self->worker = ocl_classifier_worker_new (context, name, settings, post_step, &progress, error);
+  self->loaded = original != NULL && original->context == context
+      ? ocl_loaded_model_ref (original->loaded)
+      : ocl_loaded_model_new (context, settings, error);
+  if (self->loaded != NULL && stream != NULL)
+    self->classifier =
+        ocl_classifier_new (stream, self->loaded, settings, post_step, &progress, error);
+  else if (self->loaded != NULL)
+    self->worker = ocl_classifier_worker_new (
+        context, name, self->loaded, settings, post_step, &progress, error);
   if (self->classifier == NULL && self->worker == NULL) {
     post_progress (
         &progress, GST_PROGRESS_TYPE_ERROR, 100, "Could not load %s", settings->model_file);
@@ -71,6 +76,7 @@ gst_caffe_classify_model_free (GstCaffeClassifyModel *self)
 {
   g_clear_pointer (&self->worker, ocl_classifier_worker_free);
   g_clear_pointer (&self->classifier, ocl_classifier_free);
+  g_clear_pointer (&self->loaded, ocl_loaded_model_unref);
   ocl_context_unref (self->context);
   g_free (self);
 }
@@ -87,12 +93,11 @@ void
 gst_caffe_classify_model_post_warnings (
     const GstCaffeClassifyModel *self, GstOclVisionAnalyser *element)
 {
-  const gchar *const *texts = self->worker != NULL
-      ? ocl_classifier_worker_get_warnings (self->worker)
-      : ocl_classifier_get_warnings (self->classifier);
+  const GPtrArray *texts = self->loaded->warnings;
 
-  for (; *texts != NULL; texts++) {
-    g_autoptr (GError) warning = g_error_new_literal (OCL_ERROR, OCL_ERROR_SETTINGS, *texts);
+  for (guint i = 0; i < texts->len; i++) {
+    g_autoptr (GError) warning =
+        g_error_new_literal (OCL_ERROR, OCL_ERROR_SETTINGS, texts->pdata[i]);
 
     gst_ocl_vision_analyser_post_warning (element, warning);
   }

@@ -7,15 +7,18 @@
 /* Exactly one of @classifier and @worker is set. */
 typedef struct
 {
+  OclLoadedModel *loaded;
   OclClassifier *classifier;
   OclClassifierWorker *worker;
   OclContext *context;
   OclInferenceRegion region; /* what its batch was sized for */
 } GstCaffeClassifyModel;
 
-/* Loads for @stream, or for a worker of its own on @context if @stream is NULL. */
+/* Loads for @stream, or for a worker of its own on @context if @stream is NULL. The files are not
+ * read again if there is an @original on that context. */
 GstCaffeClassifyModel *gst_caffe_classify_model_new (GstOclVisionAnalyser *element,
-    OclContext *context, OclStream *stream, const OclClassifierSettings *settings, GError **error);
+    OclContext *context, OclStream *stream, const GstCaffeClassifyModel *original,
+    const OclClassifierSettings *settings, GError **error);
 void gst_caffe_classify_model_free (GstCaffeClassifyModel *self);
 
 /* Whether it can run on @context in the way that @settings ask. */

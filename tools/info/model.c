@@ -102,19 +102,19 @@ static gboolean
 report (OclContext *context, const OclClassifierSettings *settings, guint runs, GError **error)
 {
   g_autoptr (OclStream) stream = ocl_stream_new (context, "classifier", OCL_STREAM_DEFAULT, error);
+  g_autoptr (OclLoadedModel) model =
+      stream != NULL ? ocl_loaded_model_new (context, settings, error) : NULL;
   g_autoptr (OclClassifier) classifier =
-      stream != NULL ? ocl_classifier_new (stream, settings, NULL, NULL, error) : NULL;
-  g_autoptr (OclShared) shared =
-      classifier != NULL ? ocl_shared_net_acquire (context, settings, error) : NULL;
+      model != NULL ? ocl_classifier_new (stream, model, settings, NULL, NULL, error) : NULL;
 
-  if (shared == NULL)
+  if (classifier == NULL)
     return FALSE;
 
-  const OclSharedNet *net = ocl_shared_get (shared);
+  const OclSharedNet *net = ocl_shared_get (model->net);
   g_print ("Model:  %s\nInput:  %dx%d, %s\nDevice: %s\n\n", settings->model_file, net->width,
       net->height, net->channels == 1 ? "grey" : "colour", ocl_context_get_device (context)->name);
-  for (const gchar *const *text = ocl_classifier_get_warnings (classifier); *text != NULL; text++)
-    g_printerr ("Warning: %s\n", *text);
+  for (guint i = 0; i < model->warnings->len; i++)
+    g_printerr ("Warning: %s\n", (const gchar *) model->warnings->pdata[i]);
   return time_and_print (context, net->net, runs, error);
 }
 

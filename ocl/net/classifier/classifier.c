@@ -1,8 +1,5 @@
 #include "ocl/net/classifier/classifier.h"
 
-#include "ocl/net/classifier/preprocess.h"
-#include "ocl/net/formats/labels.h"
-
 /* One region leaves most of a GPU idle. A CPU is busy with one, and a batch would only push the
  * activations out of its cache. */
 #define GPU_BATCH_SIZE 16
@@ -13,18 +10,13 @@
 struct _OclClassifier
 {
   OclStream *stream;
-  OclShared *net; /* OclSharedNet */
-  OclShared *mean; /* OclSharedMean, or NULL */
+  OclLoadedModel *model;
   OclNetRunner *runner;
   OclTensorConverter *converter;
   guint max_batch;
 
-  gsize n_outputs;
-  gboolean add_softmax;
   gfloat *probabilities; /* scratch for the added softmax */
   OclHostPool *tensors;
-  GPtrArray *labels;
-  GPtrArray *warnings;
 };
 
 typedef struct
@@ -43,57 +35,20 @@ report_planning (gdouble fraction, gpointer user_data)
 }
 
 static gboolean
-load_labels (OclClassifier *classifier, const OclClassifierSettings *settings, GError **error)
-{
-  g_auto (GStrv) labels = ocl_labels_load (settings->labels_file, error);
-  g_autoptr (GError) mismatch = NULL;
-
-  if (labels == NULL)
-    return FALSE;
-  if (ocl_labels_check_count (
-          (const gchar *const *) labels, settings->labels_file, classifier->n_outputs, &mismatch)) {
-    classifier->labels = g_ptr_array_new_full (classifier->n_outputs, g_free);
-    for (gsize i = 0; i < classifier->n_outputs; i++)
-      g_ptr_array_add (classifier->labels, g_steal_pointer (&labels[i]));
-    return TRUE;
-  }
-  if (settings->output_name == NULL) {
-    g_propagate_error (error, g_steal_pointer (&mismatch));
-    return FALSE;
-  }
-  /* The features of an inner layer are wanted, from a model that comes with its classes' names. */
-  g_ptr_array_add (classifier->warnings,
-      g_strdup_printf ("The output \"%s\" is reported without labels. %s", settings->output_name,
-          mismatch->message));
-  return TRUE;
-}
-
-static gboolean
 plan_output (OclClassifier *classifier, const OclClassifierSettings *settings, GError **error)
 {
-  const OclSharedNet *net = ocl_shared_get (classifier->net);
-  gboolean is_auto = settings->softmax == OCL_SOFTMAX_AUTO;
+  gsize count = classifier->model->n_outputs;
 
-  classifier->n_outputs = ocl_shape_get_count (ocl_net_get_output_shape (net->net));
-  classifier->add_softmax = net->ending != OCL_NET_ENDS_IN_SOFTMAX &&
-      (is_auto ? settings->output_name == NULL : settings->softmax == OCL_SOFTMAX_ON);
-  if (classifier->add_softmax && is_auto &&
-      (classifier->n_outputs == 1 || net->ending == OCL_NET_ENDS_IN_SIGMOID))
-    g_ptr_array_add (classifier->warnings,
-        g_strdup_printf ("A softmax is added to %s, which %s. Set softmax=off for its own values.",
-            settings->model_file,
-            classifier->n_outputs == 1 ? "has one output" : "already ends in a sigmoid"));
-
-  classifier->tensors = ocl_host_pool_new (NULL, classifier->n_outputs * sizeof (gfloat));
-  classifier->probabilities = g_try_new (gfloat, classifier->n_outputs);
+  classifier->tensors = ocl_host_pool_new (NULL, count * sizeof (gfloat));
+  classifier->probabilities = g_try_new (gfloat, count);
   if (classifier->probabilities == NULL) {
     g_set_error (error, OCL_ERROR, OCL_ERROR_NO_MEMORY,
         "There is no memory for the %" G_GSIZE_FORMAT " outputs of %s. Free some, or choose a "
         "smaller output with output-name.",
-        classifier->n_outputs, settings->model_file);
+        count, settings->model_file);
     return FALSE;
   }
-  return settings->labels_file == NULL || load_labels (classifier, settings, error);
+  return TRUE;
 }
 
 static guint
@@ -110,7 +65,7 @@ choose_batch_size (OclContext *context, const OclClassifierSettings *settings)
 static gboolean
 plan_runner (OclClassifier *classifier, Progress *progress, GError **error)
 {
-  const OclSharedNet *net = ocl_shared_get (classifier->net);
+  const OclSharedNet *net = ocl_shared_get (classifier->model->net);
 
   for (;; classifier->max_batch /= 2) {
     g_autoptr (GError) failure = NULL;
@@ -129,11 +84,12 @@ plan_runner (OclClassifier *classifier, Progress *progress, GError **error)
 }
 
 static gboolean
-plan_converter (OclClassifier *classifier, const OclPreprocessing *preprocessing,
-    OclResizeMode resize_mode, GError **error)
+plan_converter (OclClassifier *classifier, OclResizeMode resize_mode, GError **error)
 {
-  const OclSharedNet *net = ocl_shared_get (classifier->net);
-  const OclSharedMean *mean = classifier->mean != NULL ? ocl_shared_get (classifier->mean) : NULL;
+  const OclLoadedModel *model = classifier->model;
+  const OclPreprocessing *preprocessing = &model->preprocessing;
+  const OclSharedNet *net = ocl_shared_get (model->net);
+  const OclSharedMean *mean = model->mean != NULL ? ocl_shared_get (model->mean) : NULL;
   const OclNetInput *input = ocl_net_runner_get_input (classifier->runner);
   OclTensorParams params = {
     .width = net->width,
@@ -157,43 +113,19 @@ plan_converter (OclClassifier *classifier, const OclPreprocessing *preprocessing
 }
 
 OclClassifier *
-ocl_classifier_new (OclStream *stream, const OclClassifierSettings *settings,
+ocl_classifier_new (OclStream *stream, OclLoadedModel *model, const OclClassifierSettings *settings,
     OclProgressFunc progress, gpointer progress_data, GError **error)
 {
-  OclContext *context = ocl_stream_get_context (stream);
   g_autoptr (OclClassifier) classifier = g_new0 (OclClassifier, 1);
-  g_auto (OclPreprocessing) preprocessing = { 0 };
   Progress reporter = { progress, progress_data };
 
   classifier->stream = stream;
-  classifier->max_batch = choose_batch_size (context, settings);
-  classifier->warnings = g_ptr_array_new_with_free_func (g_free);
-  classifier->net = ocl_shared_net_acquire (context, settings, error);
-  if (classifier->net == NULL)
-    return NULL;
-
-  const OclSharedNet *net = ocl_shared_get (classifier->net);
-
-  if (!plan_output (classifier, settings, error) ||
-      !ocl_preprocessing_choose (&preprocessing, settings, net, error))
-    return NULL;
-  if (preprocessing.mean_file != NULL) {
-    classifier->mean = ocl_shared_mean_acquire (context, preprocessing.mean_file, net, error);
-    if (classifier->mean == NULL)
-      return NULL;
-  }
-  if (preprocessing.is_guess)
-    g_ptr_array_add (classifier->warnings,
-        g_strdup_printf (
-            "Nothing says how pixels are normalised for %s, so it gets them in 0...255 "
-            "and its classes may be wrong. Set preprocess (imagenet, caffe, inception "
-            "or none), or mean and scale.",
-            settings->model_file));
-  g_ptr_array_add (classifier->warnings, NULL);
+  classifier->model = ocl_loaded_model_ref (model);
+  classifier->max_batch = choose_batch_size (ocl_stream_get_context (stream), settings);
 
   report_planning (0, &reporter);
-  if (!plan_runner (classifier, &reporter, error) ||
-      !plan_converter (classifier, &preprocessing, settings->resize_mode, error))
+  if (!plan_output (classifier, settings, error) || !plan_runner (classifier, &reporter, error) ||
+      !plan_converter (classifier, settings->resize_mode, error))
     return NULL;
   return g_steal_pointer (&classifier);
 }
@@ -203,36 +135,28 @@ ocl_classifier_free (OclClassifier *classifier)
 {
   g_clear_pointer (&classifier->converter, ocl_tensor_converter_free);
   g_clear_pointer (&classifier->runner, ocl_net_runner_free);
-  g_clear_pointer (&classifier->mean, ocl_shared_release);
-  g_clear_pointer (&classifier->net, ocl_shared_release);
   g_clear_pointer (&classifier->tensors, ocl_host_pool_free);
-  g_clear_pointer (&classifier->labels, g_ptr_array_unref);
-  g_ptr_array_unref (classifier->warnings);
+  ocl_loaded_model_unref (classifier->model);
   g_free (classifier->probabilities);
   g_free (classifier);
-}
-
-const gchar *const *
-ocl_classifier_get_warnings (const OclClassifier *classifier)
-{
-  return (const gchar *const *) classifier->warnings->pdata;
 }
 
 static OclClassification *
 classify_output (OclClassifier *classifier, const gfloat *scores, const OclClassifierQuery *query,
     GError **error)
 {
-  gsize count = classifier->n_outputs;
+  const OclLoadedModel *model = classifier->model;
+  gsize count = model->n_outputs;
   guint top_k = (guint) MIN (query->top_k, count);
   g_autoptr (OclClassification) result =
       g_atomic_rc_box_alloc0 (sizeof (OclClassification) + top_k * sizeof (OclScore));
 
-  if (classifier->add_softmax) {
+  if (model->add_softmax) {
     ocl_scores_softmax (scores, classifier->probabilities, count);
     scores = classifier->probabilities;
   }
   result->n_classes = ocl_scores_select (scores, count, top_k, query->threshold, result->classes);
-  result->labels = classifier->labels != NULL ? g_ptr_array_ref (classifier->labels) : NULL;
+  result->labels = model->labels != NULL ? g_ptr_array_ref (model->labels) : NULL;
   if (query->attach_tensor) {
     g_autoptr (OclHostBlock) block = ocl_host_pool_acquire (classifier->tensors, error);
 
@@ -267,7 +191,7 @@ ocl_classifier_process (OclClassifier *classifier, const OclFrame *frame,
     }
     for (guint i = 0; i < batch; i++) {
       OclClassification *result =
-          classify_output (classifier, outputs + i * classifier->n_outputs, query, error);
+          classify_output (classifier, outputs + i * classifier->model->n_outputs, query, error);
 
       if (result == NULL)
         return NULL;

@@ -2,8 +2,8 @@
  * by one thread at a time; its weights are shared with the other streams of the context. */
 #pragma once
 
+#include "ocl/net/classifier/loaded.h"
 #include "ocl/net/classifier/scores.h"
-#include "ocl/net/classifier/settings.h"
 
 typedef struct _OclClassifier OclClassifier;
 
@@ -24,15 +24,12 @@ typedef struct
   gboolean attach_tensor;
 } OclClassifierQuery;
 
-/* Reads the model unless another stream has, builds the programs and allocates all memory.
- * @settings come from ocl_classifier_settings_resolve(). @progress may be NULL. @stream must
- * outlive the result. */
-OclClassifier *ocl_classifier_new (OclStream *stream, const OclClassifierSettings *settings,
-    OclProgressFunc progress, gpointer progress_data, GError **error);
+/* Builds the programs and allocates all memory; reads none of the model's files. @model was loaded
+ * on the context of @stream, which must outlive the result. @progress may be NULL. */
+OclClassifier *ocl_classifier_new (OclStream *stream, OclLoadedModel *model,
+    const OclClassifierSettings *settings, OclProgressFunc progress, gpointer progress_data,
+    GError **error);
 void ocl_classifier_free (OclClassifier *classifier);
-
-/* What the user should hear about these settings; NULL-terminated. */
-const gchar *const *ocl_classifier_get_warnings (const OclClassifier *classifier);
 
 /* An OclClassification for each of @regions, which lie inside @frame and are not empty. The frame's
  * upload may still be queued. Finishes the stream once for each batch, and at least once, on

@@ -1,5 +1,6 @@
 engine_sources += files(
   'classifier.c',
+  'loaded.c',
   'preprocess.c',
   'resolve.c',
   'schedule.c',

@@ -72,7 +72,7 @@ run_jobs (gpointer data)
 }
 
 OclClassifierWorker *
-ocl_classifier_worker_new (OclContext *context, const gchar *owner,
+ocl_classifier_worker_new (OclContext *context, const gchar *owner, OclLoadedModel *model,
     const OclClassifierSettings *settings, OclProgressFunc progress, gpointer progress_data,
     GError **error)
 {
@@ -84,7 +84,7 @@ ocl_classifier_worker_new (OclContext *context, const gchar *owner,
   if (worker->stream == NULL)
     return NULL;
   worker->classifier =
-      ocl_classifier_new (worker->stream, settings, progress, progress_data, error);
+      ocl_classifier_new (worker->stream, model, settings, progress, progress_data, error);
   if (worker->classifier == NULL)
     return NULL;
   worker->thread = g_thread_try_new ("oclv-classify", run_jobs, worker, error);
@@ -113,12 +113,6 @@ OclAccount *
 ocl_classifier_worker_get_account (OclClassifierWorker *worker)
 {
   return ocl_stream_get_account (worker->stream);
-}
-
-const gchar *const *
-ocl_classifier_worker_get_warnings (OclClassifierWorker *worker)
-{
-  return ocl_classifier_get_warnings (worker->classifier);
 }
 
 gboolean

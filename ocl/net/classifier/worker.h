@@ -8,14 +8,13 @@ typedef struct _OclClassifierWorker OclClassifierWorker;
 
 /* Plans on the calling thread, as ocl_classifier_new() does. @owner names the stream. */
 OclClassifierWorker *ocl_classifier_worker_new (OclContext *context, const gchar *owner,
-    const OclClassifierSettings *settings, OclProgressFunc progress, gpointer progress_data,
-    GError **error);
+    OclLoadedModel *model, const OclClassifierSettings *settings, OclProgressFunc progress,
+    gpointer progress_data, GError **error);
 
 /* Waits for a job that is running. */
 void ocl_classifier_worker_free (OclClassifierWorker *worker);
 
 OclAccount *ocl_classifier_worker_get_account (OclClassifierWorker *worker);
-const gchar *const *ocl_classifier_worker_get_warnings (OclClassifierWorker *worker);
 
 /* Whether a job has been started and not yet collected. */
 gboolean ocl_classifier_worker_is_busy (OclClassifierWorker *worker);

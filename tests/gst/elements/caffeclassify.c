@@ -364,6 +364,23 @@ GST_START_TEST (reload_applies_changes_together_or_not_at_all)
 }
 GST_END_TEST;
 
+GST_START_TEST (changed_files_wait_for_a_reload)
+{
+  g_auto (Fixture) fixture = start ("no-block=true");
+
+  test_model_write_file (fixture.folder, "weights.caffemodel", "<!DOCTYPE html><html>", -1);
+  test_model_write_file (fixture.folder, "labels.txt", "one\ntwo\nthree\nfour\n", -1);
+  g_object_set (fixture.element, "no-block", FALSE, NULL);
+  expect_frame (&fixture, "rrrr", "red@0");
+
+  /* A reload takes the files as they are then, not as they are at the next frame. */
+  test_model_write (fixture.folder, -8);
+  g_signal_emit_by_name (fixture.element, "reload");
+  test_model_write_file (fixture.folder, "weights.caffemodel", "", -1);
+  expect_frame (&fixture, "rrgg", "blue@0");
+}
+GST_END_TEST;
+
 static gpointer
 reload_often (gpointer element)
 {
@@ -462,6 +479,6 @@ TEST_GST_MAIN (caffeclassify, frames_of_every_format_are_named,
     crop_meta_and_resize_mode_choose_the_pixels, results_age_between_intervals_and_end_at_a_seek,
     regions_are_clipped_filtered_and_batched, a_region_keeps_its_class_between_intervals,
     no_block_attaches_the_newest_finished_result, reload_applies_changes_together_or_not_at_all,
-    reload_is_safe_beside_frames_and_a_stop, the_model_is_ready_before_caps_with_progress,
-    a_bad_model_is_one_error_that_names_the_cause, passthrough_lasts_until_a_good_reload,
-    missing_preprocessing_is_one_warning)
+    changed_files_wait_for_a_reload, reload_is_safe_beside_frames_and_a_stop,
+    the_model_is_ready_before_caps_with_progress, a_bad_model_is_one_error_that_names_the_cause,
+    passthrough_lasts_until_a_good_reload, missing_preprocessing_is_one_warning)

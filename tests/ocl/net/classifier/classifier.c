@@ -55,8 +55,10 @@ static OclClassifier *
 try_load (OclStream *on, const gchar *model, const gchar *options, GError **error)
 {
   g_autoptr (OclClassifierSettings) settings = test_resolve (folder, model, options, error);
+  g_autoptr (OclLoadedModel) loaded =
+      settings != NULL ? ocl_loaded_model_new (ocl_stream_get_context (on), settings, error) : NULL;
 
-  return settings != NULL ? ocl_classifier_new (on, settings, NULL, NULL, error) : NULL;
+  return loaded != NULL ? ocl_classifier_new (on, loaded, settings, NULL, NULL, error) : NULL;
 }
 
 static OclClassifier *
@@ -158,14 +160,20 @@ static const struct
 
 START_TEST (settings_shape_the_result)
 {
-  g_autoptr (OclClassifier) classifier = load (stream, outcomes[_i].model, outcomes[_i].options);
+  g_autoptr (OclClassifierSettings) settings =
+      test_resolve (folder, outcomes[_i].model, outcomes[_i].options, NULL);
+  g_autoptr (OclLoadedModel) model = ocl_loaded_model_new (context, settings, NULL);
+
+  ck_assert_ptr_nonnull (model);
+
+  g_autoptr (OclClassifier) classifier =
+      ocl_classifier_new (stream, model, settings, NULL, NULL, NULL);
   g_autoptr (OclClassification) result = classify_orange (classifier);
-  const gchar *const *warnings = ocl_classifier_get_warnings (classifier);
 
   check_tensor (result, outcomes[_i].expected, outcomes[_i].count);
+  ck_assert_uint_eq (model->warnings->len, outcomes[_i].warning != NULL);
   if (outcomes[_i].warning != NULL)
-    ck_assert_ptr_nonnull (strstr (*warnings++, outcomes[_i].warning));
-  ck_assert_pstr_eq (*warnings, NULL);
+    ck_assert_ptr_nonnull (strstr (model->warnings->pdata[0], outcomes[_i].warning));
 }
 END_TEST
 
@@ -179,7 +187,9 @@ static const struct
   { "$", "output-name=fc9", { "fc9" } },
   { "$/none.onnx", "", { "none.onnx" } },
   { "$/two.prototxt", "", { "two.prototxt", "1 or 3 channels" } },
-  { "$/grey.prototxt", "preprocess=imagenet", { "takes 1 channel" } },
+  { "$/grey.prototxt", "preprocess=imagenet", { "takes 1 channel", "preprocess" } },
+  { "$/grey.prototxt", "preprocess=imagenet|mean=1", { "takes 1 channel", "preprocess" } },
+  { "$/grey.prototxt", "scale=1,2,3", { "takes 1 channel", "Set scale" } },
   { "$/lost.prototxt", "", { "lost.npy", "mean-file" } },
 };
 
