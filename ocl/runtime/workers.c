@@ -16,6 +16,9 @@
 /* A share is taken in this many bites, so that threads that finish early can help the others. */
 #define BITES_PER_SHARE 16
 
+/* Larger copies are shared among the threads, in pieces of this size. */
+#define COPY_PIECE ((gsize) 256 * 1024)
+
 /* Each thread starts on the same part of every range, so what it wrote in one launch is still in
  * its own cache for the next. One cache line each. */
 typedef struct
@@ -140,14 +143,22 @@ worker_main (gpointer data)
   }
 }
 
+/* Sees to it that @wanted workers are awake, or all that there are. */
 static void
-announce (OclWorkers *workers)
+announce (OclWorkers *workers, guint64 wanted)
 {
   atomic_fetch_add (&workers->generation, 1);
-  if (atomic_load (&workers->sleepers) > 0) {
-    OCL_SCOPED_LOCK (&workers->lock);
+
+  guint n_workers = workers->threads->len;
+  guint awake = n_workers - atomic_load (&workers->sleepers);
+  if (awake == n_workers)
+    return;
+
+  OCL_SCOPED_LOCK (&workers->lock);
+  if (wanted >= n_workers)
     g_cond_broadcast (&workers->work_arrived);
-  }
+  for (; wanted < n_workers && awake < wanted; awake++)
+    g_cond_signal (&workers->work_arrived);
 }
 
 static void
@@ -197,12 +208,40 @@ ocl_workers_run (OclWorkers *workers, OclWorkFunc func, gconstpointer data, guin
     job->shares[i].end = count * (i + 1) / n_shares;
   }
   atomic_store (&job->open, TRUE);
-  announce (workers);
+  announce (workers, count - 1);
 
   work_on (workers, job, 0);
   atomic_store (&job->open, FALSE);
   wait_for_helpers (workers, job);
   atomic_store (&job->taken, FALSE);
+}
+
+typedef struct
+{
+  guint8 *to;
+  const guint8 *from; /* NULL for zeros */
+  gsize size;
+} Copy;
+
+static void
+copy_pieces (gconstpointer data, guint64 first, guint64 end)
+{
+  const Copy *copy = data;
+  gsize offset = first * COPY_PIECE;
+  gsize size = MIN (end * COPY_PIECE, copy->size) - offset;
+
+  if (copy->from != NULL)
+    memcpy (copy->to + offset, copy->from + offset, size);
+  else
+    memset (copy->to + offset, 0, size);
+}
+
+void
+ocl_workers_copy (OclWorkers *workers, gpointer to, gconstpointer from, gsize size)
+{
+  Copy copy = { to, from, size };
+
+  ocl_workers_run (workers, copy_pieces, &copy, (size + COPY_PIECE - 1) / COPY_PIECE);
 }
 
 OclWorkers *
@@ -236,7 +275,7 @@ ocl_workers_release (OclWorkers *workers)
     return;
 
   atomic_store (&workers->stopping, TRUE);
-  announce (workers);
+  announce (workers, MAX_THREADS);
   for (guint i = 0; i < workers->threads->len; i++)
     g_thread_join (workers->threads->pdata[i]);
   g_ptr_array_unref (workers->threads);

@@ -16,3 +16,6 @@ void ocl_workers_release (OclWorkers *workers);
 
 /* Calls @func over all of @count items, each exactly once, and returns when they are done. */
 void ocl_workers_run (OclWorkers *workers, OclWorkFunc func, gconstpointer data, guint64 count);
+
+/* memcpy(), shared among the threads if it is large. With @from NULL it writes zeros. */
+void ocl_workers_copy (OclWorkers *workers, gpointer to, gconstpointer from, gsize size);

@@ -11,9 +11,6 @@
 #include "ocl/runtime/native/targets.h"
 #include "ocl/runtime/workers.h"
 
-/* Larger copies are shared among the threads, in pieces of this size. */
-#define COPY_PIECE ((gsize) 256 * 1024)
-
 /* OclMemory is the memory itself, OclProgram an OclProgramSource and OclEntry an OclNativeFunc in
  * the embedded table. */
 struct _OclSession
@@ -84,34 +81,6 @@ get_session_handle (OclSession *session)
   return NULL;
 }
 
-typedef struct
-{
-  guint8 *to;
-  const guint8 *from; /* NULL for zeros */
-  gsize size;
-} Copy;
-
-static void
-copy_pieces (gconstpointer data, guint64 first, guint64 end)
-{
-  const Copy *copy = data;
-  gsize offset = first * COPY_PIECE;
-  gsize size = MIN (end * COPY_PIECE, copy->size) - offset;
-
-  if (copy->from != NULL)
-    memcpy (copy->to + offset, copy->from + offset, size);
-  else
-    memset (copy->to + offset, 0, size);
-}
-
-static void
-run_copy (OclWorkers *workers, gpointer to, gconstpointer from, gsize size)
-{
-  Copy copy = { to, from, size };
-
-  ocl_workers_run (workers, copy_pieces, &copy, (size + COPY_PIECE - 1) / COPY_PIECE);
-}
-
 static OclMemory *
 memory_new (
     OclSession *session, gsize size, gconstpointer data, gboolean host_backed, GError **error)
@@ -122,7 +91,7 @@ memory_new (
     g_set_error (error, OCL_ERROR, OCL_ERROR_MEMORY_REFUSED, "the system refused the memory");
     return NULL;
   }
-  run_copy (session->workers, memory, data, size);
+  ocl_workers_copy (session->workers, memory, data, size);
   return memory;
 }
 
@@ -209,7 +178,7 @@ transfer (OclQueue *queue, gpointer to, gconstpointer from, gsize size)
 {
   guint64 start = read_clock (queue);
 
-  run_copy (queue->workers, to, from, size);
+  ocl_workers_copy (queue->workers, to, from, size);
   book_time (queue, start);
   return TRUE;
 }

@@ -95,6 +95,20 @@ START_TEST (shared_workers_sleep_when_idle_and_wake_for_a_job)
 }
 END_TEST
 
+START_TEST (a_copy_reaches_every_byte_and_no_further)
+{
+  const gsize size = 1000003;
+  OclWorkers *workers = ocl_workers_acquire (N_THREADS);
+  g_autofree gfloat *from = test_random_floats (1, size / sizeof (gfloat) + 1, 1, 2);
+  g_autofree guint8 *to = memset (g_malloc (size + 1), 7, size + 1);
+
+  ocl_workers_copy (workers, to, from, size);
+  ck_assert_mem_eq (to, from, size);
+  ck_assert_uint_eq (to[size], 7);
+  ocl_workers_release (workers);
+}
+END_TEST
+
 int
 main (void)
 {
@@ -102,5 +116,6 @@ main (void)
 
   tcase_add_test (cases, shared_workers_sleep_when_idle_and_wake_for_a_job);
   tcase_add_test (cases, each_item_runs_once_whatever_the_number_of_callers);
+  tcase_add_test (cases, a_copy_reaches_every_byte_and_no_further);
   return test_run ("workers", cases);
 }
