@@ -9,6 +9,8 @@
  * gst-launch-1.0 videotestsrc pattern=ball ! patchmatchflow ! flowoverlay ! autovideosink
  * ]|
  */
+#include <string.h>
+
 #include "gst/analyser/gstoclvisionanalyser.h"
 #include "gst/analyser/gstoclvisiondevicememory.h"
 #include "gst/analyser/gstoclvisionframememory.h"
@@ -228,7 +230,7 @@ gst_patch_match_flow_set_property (
       settings->max_size = g_value_get_uint (value);
       break;
     case PROP_SCENE_CUT_THRESHOLD:
-      settings->scene_cut_threshold = (gfloat) g_value_get_double (value);
+      settings->scene_cut_threshold = g_value_get_float (value);
       break;
     case PROP_OUTPUT:
       settings->device_output = g_value_get_enum (value) != OUTPUT_HOST;
@@ -277,7 +279,7 @@ gst_patch_match_flow_get_property (GObject *object, guint id, GValue *value, GPa
       g_value_set_uint (value, settings.max_size);
       break;
     case PROP_SCENE_CUT_THRESHOLD:
-      g_value_set_double (value, settings.scene_cut_threshold);
+      g_value_set_float (value, settings.scene_cut_threshold);
       break;
     case PROP_OUTPUT:
       if (settings.skip_download)
@@ -331,7 +333,7 @@ install_properties (GObjectClass *klass)
     [PROP_MAX_SIZE] = g_param_spec_uint ("max-size", "Maximum size",
         "Match at no more than this many pixels on the longer side (0 = no cap)", 0, G_MAXUINT, 0,
         flags),
-    [PROP_SCENE_CUT_THRESHOLD] = g_param_spec_double ("scene-cut-threshold", "Scene cut threshold",
+    [PROP_SCENE_CUT_THRESHOLD] = g_param_spec_float ("scene-cut-threshold", "Scene cut threshold",
         "How unlike its reference a frame must be to count as a cut (0 = never)", 0, 1,
         OCL_FLOW_DEFAULT_SCENE_CUT_THRESHOLD, flags),
     [PROP_OUTPUT] = g_param_spec_enum (
