@@ -203,6 +203,16 @@ class Download(WithHub):
         self.download()
         self.assertEqual(weights.read_bytes(), whole)
 
+    def test_a_repair_keeps_what_the_user_wrote(self):
+        folder = Path(self.download())
+        written = {"model.ini": "[model]\nlabels-file=german.txt\n", "german.txt": "Schleie\n"}
+        for name, text in written.items():
+            (folder / name).write_text(text)
+        (folder / "weights.caffemodel").unlink()
+        self.download()
+        self.assertTrue(get_model.is_intact(folder))
+        self.assertEqual({name: (folder / name).read_text() for name in written}, written)
+
     def test_another_file_is_refused_and_nothing_is_kept(self):
         right = self.hub.files[WEIGHTS_PATH]
         for wrong in (right[:-1] + b"\1", right[:100], right + b"\0", b"<html>Log in</html>"):
