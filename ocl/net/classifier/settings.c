@@ -206,21 +206,6 @@ ocl_classifier_settings_new (void)
   return settings;
 }
 
-OclClassifierSettings *
-ocl_classifier_settings_copy (const OclClassifierSettings *settings)
-{
-  OclClassifierSettings *copy = g_memdup2 (settings, sizeof (*settings));
-
-  for (guint i = 0; i < G_N_ELEMENTS (keys); i++) {
-    if (keys[i].parse == parse_text) {
-      gchar **text = G_STRUCT_MEMBER_P (copy, keys[i].offset);
-
-      *text = g_strdup (*text);
-    }
-  }
-  return copy;
-}
-
 void
 ocl_classifier_settings_free (OclClassifierSettings *settings)
 {

@@ -76,7 +76,6 @@ typedef struct
 
 /* The defaults, which name no model. */
 OclClassifierSettings *ocl_classifier_settings_new (void);
-OclClassifierSettings *ocl_classifier_settings_copy (const OclClassifierSettings *settings);
 void ocl_classifier_settings_free (OclClassifierSettings *settings);
 
 /* Sets the key @name from its text. An empty text withdraws a path, a name or a list of numbers. A
