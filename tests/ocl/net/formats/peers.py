@@ -2,8 +2,9 @@
 """Compares the outputs of real models with those of Caffe, OpenCV and ONNX Runtime.
 
 Without ONNX files as arguments, it takes everything under OCLVISION_TEST_DATA: the outputs of real
-Caffe in layers/, the trained models/, and each definition in nets/ with seeded weights. Any ONNX
-files are compared with ONNX Runtime, which then has to be installed.
+Caffe in layers/, the trained models/, and each definition in nets/ with seeded weights. Those come
+from the data's companion, ../tools/fill-weights PROTOTXT CAFFEMODEL; without it nets/ is left out.
+Any ONNX files are compared with ONNX Runtime, which then has to be installed.
 """
 
 import argparse
@@ -101,6 +102,10 @@ def trained_cases(data):
 
 def definition_cases(data, runner):
     """With seeded weights the probabilities are nearly flat, so these compare the logits."""
+    filler = data.parent / "tools/fill-weights"
+    if not filler.exists():
+        print(f"skipped nets/: there is no {filler} to give them weights")
+        return
     for model in sorted(data.glob("nets/*.prototxt")):
         if "train_val" in model.name:
             continue
@@ -111,7 +116,7 @@ def definition_cases(data, runner):
         # At its own size, VGG-16's weights alone take longer to make than all the rest to run.
         smaller = 64 if "vgg" in model.name else 0
         copy.write_text(text.replace(f"dim: {size}", f"dim: {smaller}") if smaller else text)
-        fill = [sys.executable, data.parent / "tools/fill-weights", copy, weights]
+        fill = [sys.executable, filler, copy, weights]
         subprocess.run(fill, check=True, stdout=subprocess.DEVNULL)
 
         layers = re.split(r"\blayers?\s*\{", text)[1:]
