@@ -17,6 +17,12 @@
 /* A vector counts unless its expected error is this many times its motion. */
 #define DOUBT_LIMIT 8
 
+/* A blob is mostly spread if few of its points come near the confidence of its best. */
+#define NEAR_BEST 0.5f
+#define FEW_POINTS 0.25f
+
+#define NO_BOUNDS ((OclBounds){ G_MAXFLOAT, G_MAXFLOAT, -G_MAXFLOAT, -G_MAXFLOAT })
+
 typedef struct
 {
   gint step; /* in cells */
@@ -115,11 +121,12 @@ is_credible (gfloat confidence, gfloat motion_square)
   return doubt * doubt <= evidence * evidence * motion_square;
 }
 
-/* Notes @motion where @point, a point of the grid with @vector, is in the current frame. */
+/* Notes @mover, a point of the grid with @vector, where it is in the current frame. */
 static void
 mark_point (OclBlobs *self, const OclField *field, const OclBlobParams *params,
-    const Lattice *lattice, OclPoint point, const gfloat *vector, OclPoint motion)
+    const Lattice *lattice, const OclMover *mover, const gfloat *vector)
 {
+  const OclPoint point = mover->position, motion = mover->motion;
   const gfloat sign = field->on_reference ? 1 : -1;
   const OclPoint other = { point.x + sign * vector[0], point.y + sign * vector[1] };
   const OclPoint now = field->on_reference ? other : point;
@@ -132,7 +139,9 @@ mark_point (OclBlobs *self, const OclField *field, const OclBlobParams *params,
 
   gint column = ocl_field_clamp_index ((now.x - field->grid_x) / self->pitch.x, lattice->columns);
   gint row = ocl_field_clamp_index ((now.y - field->grid_y) / self->pitch.y, lattice->rows);
-  self->lattice[(row + 1) * (lattice->columns + 2) + column + 1] = motion;
+  gint index = (row + 1) * (lattice->columns + 2) + column + 1;
+  self->lattice[index] = motion;
+  self->confidences[index] = mover->confidence;
 }
 
 static void
@@ -156,9 +165,13 @@ mark_movers (
       OclPoint motion = { vector[0] - camera.x, vector[1] - camera.y };
       gfloat square = get_square (motion);
 
-      if (square >= least && square >= PARALLAX * PARALLAX * get_square (camera) &&
-          (field->confidence == NULL || is_credible (field->confidence[cell], square)))
-        mark_point (self, field, params, lattice, point, vector, motion);
+      if (!(square >= least && square >= PARALLAX * PARALLAX * get_square (camera)))
+        continue;
+
+      const OclMover mover = { point, motion,
+        field->confidence != NULL ? field->confidence[cell] : 1 };
+      if (is_credible (mover.confidence, square))
+        mark_point (self, field, params, lattice, &mover, vector);
     }
   }
 }
@@ -182,9 +195,18 @@ take_point (OclBlobs *self, const Lattice *lattice, guint index, OclPoint *sum)
     { lattice->origin.x + (gfloat) column * self->pitch.x,
         lattice->origin.y + (gfloat) row * self->pitch.y },
     motion,
+    self->confidences[index],
   };
   self->lattice[index] = (OclPoint){ 0, 0 };
   *sum = (OclPoint){ sum->x + motion.x, sum->y + motion.y };
+}
+
+static inline OclBounds
+include_point (OclBounds bounds, OclPoint position, OclPoint pitch)
+{
+  return (OclBounds){ MIN (bounds.left, position.x - pitch.x / 2),
+    MIN (bounds.top, position.y - pitch.y / 2), MAX (bounds.right, position.x + pitch.x / 2),
+    MAX (bounds.bottom, position.y + pitch.y / 2) };
 }
 
 /* A point joins if it agrees with the mean so far. Were it compared with its neighbour, the ramp
@@ -193,21 +215,17 @@ static OclBlob
 grow_blob (OclBlobs *self, const Lattice *lattice, guint seed)
 {
   const guint stride = lattice->columns + 2;
-  OclBlob blob = { self->n_movers, 0, { G_MAXFLOAT, G_MAXFLOAT, -G_MAXFLOAT, -G_MAXFLOAT } };
+  OclBlob blob = { self->n_movers, 0, NO_BOUNDS };
   OclPoint sum = { 0, 0 };
 
   take_point (self, lattice, seed, &sum);
   for (guint next = blob.first; next < self->n_movers; next++) {
     const guint index = self->queue[next];
     const guint neighbours[] = { index - 1, index + 1, index - stride, index + stride };
-    const OclPoint position = self->movers[next].position;
     const gfloat share = 1 / (gfloat) (self->n_movers - blob.first);
 
     blob.motion = (OclPoint){ sum.x * share, sum.y * share };
-    blob.bounds = (OclBounds){ MIN (blob.bounds.left, position.x - self->pitch.x / 2),
-      MIN (blob.bounds.top, position.y - self->pitch.y / 2),
-      MAX (blob.bounds.right, position.x + self->pitch.x / 2),
-      MAX (blob.bounds.bottom, position.y + self->pitch.y / 2) };
+    blob.bounds = include_point (blob.bounds, self->movers[next].position, self->pitch);
     for (guint i = 0; i < G_N_ELEMENTS (neighbours); i++) {
       OclPoint motion = self->lattice[neighbours[i]];
       if (is_marked (motion) && ocl_motions_agree (motion, blob.motion))
@@ -227,6 +245,7 @@ ocl_blobs_find (OclBlobs *self, const OclField *field, const OclBlobParams *para
   /* Growing takes every mark away, so the lattice is clear again for the next frame. */
   if (self->lattice == NULL) {
     self->lattice = g_new0 (OclPoint, MAX_PADDED_POINTS);
+    self->confidences = g_new (gfloat, MAX_PADDED_POINTS);
     self->queue = g_new (guint, MAX_POINTS);
     self->movers = g_new (OclMover, MAX_POINTS);
     self->blobs = g_new (OclBlob, MAX_POINTS);
@@ -243,10 +262,40 @@ ocl_blobs_find (OclBlobs *self, const OclField *field, const OclBlobParams *para
   }
 }
 
+gboolean
+ocl_blobs_strip_spread (OclBlobs *self, OclBlob *blob)
+{
+  OclMover *movers = self->movers + blob->first;
+  OclBlob kept = { blob->first, 0, NO_BOUNDS };
+  gfloat least = 0;
+  guint count = 0;
+
+  for (guint i = 0; i < blob->count; i++)
+    least = MAX (least, NEAR_BEST * movers[i].confidence);
+  for (guint i = 0; i < blob->count; i++)
+    count += movers[i].confidence >= least;
+  if (count == 0 || (gfloat) count > FEW_POINTS * (gfloat) blob->count)
+    return FALSE;
+
+  for (guint i = 0; i < blob->count; i++) {
+    const OclMover mover = movers[i];
+
+    if (mover.confidence >= least) {
+      movers[kept.count++] = mover;
+      kept.bounds = include_point (kept.bounds, mover.position, self->pitch);
+      kept.motion.x += mover.motion.x / (gfloat) count;
+      kept.motion.y += mover.motion.y / (gfloat) count;
+    }
+  }
+  *blob = kept;
+  return TRUE;
+}
+
 void
 ocl_blobs_clear (OclBlobs *self)
 {
   g_free (self->lattice);
+  g_free (self->confidences);
   g_free (self->queue);
   g_free (self->movers);
   g_free (self->blobs);

@@ -23,6 +23,7 @@ typedef struct
 {
   OclPoint position;
   OclPoint motion; /* against the background */
+  gfloat confidence;
 } OclMover;
 
 typedef struct
@@ -42,11 +43,16 @@ typedef struct
 
   gfloat background[6]; /* its motion, as an affine map of a position */
   OclPoint *lattice; /* the motion at each point, with a border; zeros where there is none */
+  gfloat *confidences; /* of those motions */
   guint *queue; /* the lattice point of each mover */
 } OclBlobs;
 
 void ocl_blobs_find (OclBlobs *self, const OclField *field, const OclBlobParams *params);
 void ocl_blobs_clear (OclBlobs *self);
+
+/* On a plain background, flow spreads far around a small thing, with little confidence. If @blob is
+ * mostly such a spread, this leaves it only its confident movers and returns TRUE. */
+gboolean ocl_blobs_strip_spread (OclBlobs *self, OclBlob *blob);
 
 /* Whether one thing could have both motions, as a walker's body and limbs do. */
 gboolean ocl_motions_agree (OclPoint first, OclPoint second);

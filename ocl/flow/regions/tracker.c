@@ -18,6 +18,9 @@
 #define MIN_MOVED 0.04f
 #define MAX_CHECKS 512
 
+/* Below this share the thing may be a small part of its blob, which a sample mostly misses. */
+#define CLEARLY_MOVED 0.1f
+
 /* How much of a new measurement a box and a velocity take on. */
 #define BOX_GAIN 0.6f
 #define VELOCITY_GAIN 0.6f
@@ -260,10 +263,10 @@ share_blob (OclTracker *tracker, const OclBlob *blob, const guint8 *tracks, guin
       track->claimed = blob->bounds;
   }
 
-  for (guint m = blob->first; m < blob->first + blob->count; m++) {
+  for (guint m = blob->first; count > 0 && m < blob->first + blob->count; m++) {
     gfloat least = G_MAXFLOAT;
 
-    owners[m] = count > 0 ? tracks[0] : NO_TRACK;
+    owners[m] = tracks[0];
     for (guint i = 0; count > 1 && i < count; i++) {
       gfloat cost = get_cost (&tracker->tracks[tracks[i]], &tracker->blobs.movers[m]);
       if (cost < least) {
@@ -297,9 +300,9 @@ compare_blobs (gconstpointer first, gconstpointer second)
                               : (gint) a->first - (gint) b->first;
 }
 
-/* Whether the pixels bear the blob out. Large blobs are sampled. */
-static gboolean
-verify_blob (OclTracker *tracker, const OclBrightness *frame, const OclBlob *blob)
+/* The share of the blob's points at which its own motion is decisive. Large blobs are sampled. */
+static gfloat
+judge_blob (OclTracker *tracker, const OclBrightness *frame, const OclBlob *blob)
 {
   guint8 *verdicts = (guint8 *) tracker->verdicts->data + blob->first;
   const OclMover *movers = tracker->blobs.movers + blob->first;
@@ -315,7 +318,18 @@ verify_blob (OclTracker *tracker, const OclBrightness *frame, const OclBlob *blo
 
   guint judged =
       counts[OCL_VERDICT_BACKGROUND] + counts[OCL_VERDICT_CHANGED] + counts[OCL_VERDICT_MOVED];
-  return counts[OCL_VERDICT_MOVED] >= MAX (2, MIN_MOVED * (gfloat) judged);
+  return counts[OCL_VERDICT_MOVED] >= 2 ? (gfloat) counts[OCL_VERDICT_MOVED] / (gfloat) judged : 0;
+}
+
+/* Whether the pixels bear the blob out, or else the part that the flow is sure of. */
+static gboolean
+verify_blob (OclTracker *tracker, const OclBrightness *frame, OclBlob *blob)
+{
+  gfloat moved = judge_blob (tracker, frame, blob);
+
+  if (moved < CLEARLY_MOVED && ocl_blobs_strip_spread (&tracker->blobs, blob))
+    moved = judge_blob (tracker, frame, blob);
+  return moved >= MIN_MOVED;
 }
 
 static void
@@ -327,7 +341,10 @@ assign_blobs (OclTracker *tracker, const OclBrightness *frame, guint min_points,
   g_array_set_size (tracker->owners, blobs->n_movers);
   g_array_set_size (tracker->verdicts, blobs->n_movers);
 
-  for (const OclBlob *blob = blobs->blobs; blob < blobs->blobs + blobs->n_blobs; blob++) {
+  for (guint m = 0; m < blobs->n_movers; m++)
+    g_array_index (tracker->owners, guint8, m) = NO_TRACK;
+
+  for (OclBlob *blob = blobs->blobs; blob < blobs->blobs + blobs->n_blobs; blob++) {
     guint8 tracks[OCL_TRACKER_MAX_TRACKS] = { 0 };
     gboolean is_real = blob->count * 4 >= min_points && verify_blob (tracker, frame, blob);
     guint count = is_real ? find_tracks (tracker, blob, tracks) : 0;

@@ -1,4 +1,7 @@
 /* From pixels to named regions, through patchmatchflow, motionregions and caffeclassify. */
+#include <gst/app/gstappsink.h>
+
+#include "tests/support/chain.h"
 #include "tests/support/crossing.h"
 #include "tests/support/models.h"
 
@@ -130,5 +133,61 @@ GST_START_TEST (noise_flicker_and_pans_are_nothing)
 }
 GST_END_TEST
 
+/* The mean position of a grey frame's bright pixels. */
+static void
+find_ball (GstBuffer *buffer, gint width, gdouble *x, gdouble *y)
+{
+  gdouble count = 0;
+  GstMapInfo map;
+
+  *x = *y = 0;
+  fail_unless (gst_buffer_map (buffer, &map, GST_MAP_READ));
+  for (gint i = 0; i < (gint) map.size; i++) {
+    const gint column = i % width, row = i / width, is_bright = map.data[i] > 128;
+
+    *x += is_bright * column;
+    *y += is_bright * row;
+    count += is_bright;
+  }
+  gst_buffer_unmap (buffer, &map);
+  *x /= count;
+  *y /= count;
+}
+
+/* The ball is 40 pixels wide at any size, and its flow spreads over much of the black. */
+GST_START_TEST (a_small_ball_on_a_plain_background_is_one_region)
+{
+  const gint sizes[][2] = { { 320, 240 }, { 1280, 720 } };
+  const guint count = 10;
+
+  for (guint s = 0; s < G_N_ELEMENTS (sizes); s++) {
+    g_autoptr (GstElement) pipeline = test_pipeline_new (
+        "videotestsrc pattern=ball num-buffers=%u ! video/x-raw,format=GRAY8,width=%d,height=%d ! "
+        "patchmatchflow ! motionregions ! appsink name=sink sync=false wait-on-eos=false",
+        count, sizes[s][0], sizes[s][1]);
+    g_autoptr (GstElement) sink = gst_bin_get_by_name (GST_BIN (pipeline), "sink");
+
+    gst_element_set_state (pipeline, GST_STATE_PLAYING);
+    test_pipeline_wait_for_end (pipeline);
+    for (guint i = 0; i < count; i++) {
+      g_autoptr (GstSample) sample = gst_app_sink_pull_sample (GST_APP_SINK (sink));
+      GstBuffer *buffer = gst_sample_get_buffer (sample);
+      const GstOclVisionRegionMeta *region = gst_buffer_get_ocl_vision_region_meta (buffer, 1);
+      gdouble x, y;
+
+      if (i < FIRST_CHECKED_FRAME)
+        continue;
+      fail_unless (count_regions (buffer) == 1 && region != NULL);
+      find_ball (buffer, sizes[s][0], &x, &y);
+      fail_unless_near (region->box.x + region->box.w / 2.0, x, 10);
+      fail_unless_near (region->box.y + region->box.h / 2.0, y, 10);
+      fail_unless_near (region->box.w, 52, 16);
+      fail_unless_near (region->box.h, 52, 16);
+    }
+    gst_element_set_state (pipeline, GST_STATE_NULL);
+  }
+}
+GST_END_TEST
+
 TEST_GST_MAIN (what_moved, one_thing_over_a_pan_is_one_named_region, two_that_cross_keep_their_ids,
-    noise_flicker_and_pans_are_nothing)
+    noise_flicker_and_pans_are_nothing, a_small_ball_on_a_plain_background_is_one_region)
