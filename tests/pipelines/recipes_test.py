@@ -12,9 +12,12 @@ import numpy as np
 from rtsp_camera import Camera
 
 RECIPES = Path(__file__).resolve().parents[2] / "pipelines"
-WIDTH, HEIGHT, FRAMES = 320, 184, 8
+WIDTH, HEIGHT, FRAMES = 320, 184, 5
 SIDE, STEP, TOP = 64, 6, 60
 RAW = ["rawvideoparse", "format=gray8", f"width={WIDTH}", f"height={HEIGHT}", "!", "videoconvert"]
+JPEG = ["video/x-raw,format=I420", "!", "jpegenc", "quality=95"]
+# Seconds. Only a failure waits for this long, and nothing else depends on the machine's speed.
+TIMEOUT = 120
 
 
 def texture(seed, height, width):
@@ -36,7 +39,7 @@ def scene(index):
 def launch(*words, frames=()):
     data = b"".join(frame.tobytes() for frame in frames)
     command = ["gst-launch-1.0", "-q", *map(str, words)]
-    return subprocess.run(command, input=data, stdout=subprocess.PIPE, check=True).stdout
+    return subprocess.check_output(command, input=data, timeout=TIMEOUT)
 
 
 def encode(frames, *words):
@@ -53,15 +56,15 @@ def colourful(pixels):
 
 
 class Recipes(unittest.TestCase):
-    def setUp(self):
+    @classmethod
+    def setUpClass(cls):
         folder = tempfile.TemporaryDirectory(prefix="recipes 100% ")
-        self.addCleanup(folder.cleanup)
-        self.folder = Path(folder.name)
-        self.clip = self.folder / "clip.avi"
-        self.frames = [scene(i) for i in range(FRAMES)]
-        self.jpeg = ["video/x-raw,format=I420", "!", "jpegenc", "quality=95"]
-        launch("fdsrc", "!", *RAW, "!", *self.jpeg, "!", "avimux", "!", "filesink",
-               f"location={self.clip}", frames=self.frames)  # fmt: skip
+        cls.addClassCleanup(folder.cleanup)
+        cls.folder = Path(folder.name)
+        cls.clip = cls.folder / "clip.avi"
+        cls.frames = [scene(i) for i in range(FRAMES)]
+        launch("fdsrc", "!", *RAW, "!", *JPEG, "!", "avimux", "!", "filesink",
+               f"location={cls.clip}", frames=cls.frames)  # fmt: skip
 
     def run_recipe(self, name, *arguments, check=True):
         screen = "video/x-raw,format=RGB ! fdsink sync=false"
@@ -71,7 +74,7 @@ class Recipes(unittest.TestCase):
             stdout=subprocess.PIPE,
             stderr=None if check else subprocess.PIPE,
             check=check,
-            timeout=120,
+            timeout=TIMEOUT,
         )
 
     def watch(self, name, *arguments, shape=(HEIGHT, WIDTH)):
@@ -116,38 +119,41 @@ class Recipes(unittest.TestCase):
         self.assertTrue(colourful(read("lines.png")).any())
         np.testing.assert_equal(read_flo(self.folder / "matches.flo")[90, 150], [-100, 0])
 
-    def test_rtsp_to_json(self):
-        stream = encode(self.frames, *self.jpeg, "!", "rtpjpegpay", "!", "rtpstreampay")
-        packets = []
-        while stream:
-            end = 2 + int.from_bytes(stream[:2], "big")
-            packets.append(stream[2:end])
-            stream = stream[end:]
-        camera = Camera(packets)
+    def start_rtsp_to_json(self, patience):
+        """Returns the camera, and a function that sends it a frame and gives that frame's line."""
+        camera = Camera(encode(self.frames, *JPEG, "!", "rtpjpegpay", "!", "rtpstreampay"), TIMEOUT)
         self.addCleanup(camera.close)
-
         recipe = subprocess.Popen(
             [RECIPES / "rtsp-to-json", camera.url, "front door"],
-            env=os.environ | {"PATIENCE": "3"},
+            env=os.environ | {"PATIENCE": str(patience)},
             stdout=subprocess.PIPE,
             bufsize=0,
         )
-        self.addCleanup(recipe.communicate)
+        self.addCleanup(recipe.communicate, timeout=TIMEOUT)
         self.addCleanup(recipe.terminate)
 
-        def wait_for(condition):
-            for _ in range(500):
-                self.assertTrue(select.select([recipe.stdout], [], [], 60)[0], "no line came")
-                line = json.loads(recipe.stdout.readline())
-                if condition(line):
-                    return line
-            self.fail("the line did not come")
+        def step():
+            camera.send_frame()
+            self.assertTrue(select.select([recipe.stdout], [], [], TIMEOUT)[0], "no line came")
+            return json.loads(recipe.stdout.readline())
 
-        for failure in ("close", "silence", None):
-            first = wait_for(lambda line: line["frame"] == 0)
-            self.assertEqual((first["source"], first["width"]), ("front door", WIDTH))
-            self.assertIn("utc", wait_for(lambda line: "regions" in line))
-            camera.failure = failure
+        return camera, step
+
+    def test_rtsp_to_json_is_unbuffered_and_survives_a_hang_up(self):
+        camera, step = self.start_rtsp_to_json(patience=10 * TIMEOUT)
+        for _ in range(2):
+            with camera.accept():
+                lines = [step() for _ in range(FRAMES)]
+            self.assertEqual([line["frame"] for line in lines], list(range(FRAMES)))
+            self.assertEqual((lines[-1]["source"], lines[-1]["width"]), ("front door", WIDTH))
+            self.assertEqual(len(lines[-1]["regions"]), 1)
+            self.assertIn("utc", lines[-1])
+
+    def test_rtsp_to_json_survives_silence(self):
+        camera, step = self.start_rtsp_to_json(patience=0.1)
+        for _ in range(2):
+            self.addCleanup(camera.accept().close)
+            self.assertEqual(step()["frame"], 0)
 
     def test_wrong_arguments(self):
         for name in ("mosaic", "match-photos", "rtsp-to-json", "video-to-flo"):

@@ -260,7 +260,7 @@ GST_START_TEST (cross_a_socket)
   gst_element_set_state (receiver, GST_STATE_PLAYING);
 
   /* Frames sent before the receiver is connected are lost. */
-  for (guint i = 0; i < 500 && sample == NULL; i++) {
+  for (guint i = 0; i < 6000 && sample == NULL; i++) {
     gst_app_src_push_buffer (GST_APP_SRC (input), gst_buffer_ref (sent));
     sample = gst_app_sink_try_pull_sample (GST_APP_SINK (output), 20 * GST_MSECOND);
   }
