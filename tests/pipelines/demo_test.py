@@ -282,6 +282,15 @@ class Demo(WithHub):
         self.assertIn("Not Found", said)
         self.assertIn("no classes", said)
 
+    def test_frames_stops_exactly_behind_a_decoder_that_holds_some_back(self):
+        self.launch(
+            f"{self.PATTERN} num-buffers=40 ! video/x-raw,width=160,height=120,framerate=10/1 "
+            f"! avenc_mpeg4 max-bframes=2 ! matroskamux ! filesink location='{self.folder}/clip'"
+        )
+        self.demo("--model=none", "--frames=5", "clip")
+        times = [line["pts"] for line in self.read_results()]
+        self.assertEqual(np.diff(times).tolist(), [100_000_000] * 4)
+
     def test_a_camera_that_sends_jpegs_over_http(self):
         jpeg = self.launch(f"{self.PATTERN} num-buffers=1 ! jpegenc ! fdsink")
         self.hub.files["/camera"] = [
