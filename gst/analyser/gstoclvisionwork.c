@@ -191,9 +191,6 @@ process (GstOclVisionAnalyser *self, GstBuffer *buffer, GError **error)
     return FALSE;
   }
 
-  if (GST_BUFFER_FLAG_IS_SET (buffer, GST_BUFFER_FLAG_GAP) && gst_buffer_get_size (buffer) == 0)
-    return FALSE;
-
   /* A bad buffer is no reason to give up the plan. */
   if (!gst_ocl_vision_layout_from_buffer (&layout, &extent, &priv->info, buffer, error))
     return FALSE;
@@ -216,6 +213,9 @@ gboolean
 gst_ocl_vision_work_process (GstOclVisionAnalyser *self, GstBuffer *buffer)
 {
   g_autoptr (GError) error = NULL;
+
+  if (GST_BUFFER_FLAG_IS_SET (buffer, GST_BUFFER_FLAG_GAP) && gst_buffer_get_size (buffer) == 0)
+    return TRUE;
 
   if (!process (self, buffer, &error)) {
     GST_OBJECT_LOCK (self);

@@ -136,6 +136,7 @@ GST_START_TEST (an_empty_gap_passes_quietly)
   g_autoptr (GstBuffer) out = test_rig_push (rig, gap);
   g_autofree gchar *complaints = test_rig_take_complaints (rig);
   fail_unless (out != NULL);
+  fail_unless_equals_int (test_get_stat (rig->bin, "flow", "failed"), 0);
   fail_unless_equals_string (complaints, "");
 }
 GST_END_TEST
