@@ -186,8 +186,7 @@ gst_ocl_vision_analyser_src_event (GstBaseTransform *base, GstEvent *event)
   return PARENT_CLASS->src_event (base, event);
 }
 
-/* Elements start from the sink upwards, so one that names a device may be asked before it has it.
- */
+/* Elements start from the sink up, so one that names a device may be asked before it has it. */
 static GstOclVisionContext *
 get_context_to_offer (GstOclVisionAnalyser *self)
 {

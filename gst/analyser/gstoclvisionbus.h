@@ -3,7 +3,6 @@
 
 #include <gst/gst.h>
 
-/* @type is GST_MESSAGE_ERROR or GST_MESSAGE_WARNING. @suffix, which may be NULL, follows the text.
- */
+/* @type is GST_MESSAGE_ERROR or GST_MESSAGE_WARNING. @suffix, if not NULL, follows the text. */
 void gst_ocl_vision_post_failure (
     GstElement *element, GstMessageType type, const GError *error, const gchar *suffix);

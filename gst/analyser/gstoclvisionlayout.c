@@ -37,8 +37,7 @@ set_colorimetry (OclFrameLayout *layout, const GstVideoInfo *info)
   }
 }
 
-/* Without a crop meta the caps' size is the visible one: a video meta may describe a larger area.
- */
+/* Without a crop meta the caps' size is the visible one: a video meta may describe more. */
 static gboolean
 set_visible_part (OclFrameLayout *layout, const GstVideoInfo *info, const GstVideoCropMeta *crop,
     guint width, guint height, GError **error)

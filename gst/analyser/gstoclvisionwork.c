@@ -1,10 +1,9 @@
-/* The base class as a subclass sees it: opening, planning, analysing, and what follows a failure.
- */
+/* The base class as a subclass sees it: opening, planning, analysing and recovering. */
 #include "gst/analyser/gstoclvisionanalyser-private.h"
 
 #include "gst/analyser/gstoclvisionbus.h"
 #include "gst/analyser/gstoclvisionlayout.h"
-#include "gst/elements/gstoclvisionreport.h"
+#include "gst/analyser/gstoclvisionreport.h"
 
 GST_DEBUG_CATEGORY_EXTERN (gst_ocl_vision_debug);
 #define GST_CAT_DEFAULT gst_ocl_vision_debug

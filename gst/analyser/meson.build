@@ -7,6 +7,7 @@ analyser_sources = files(
   'gstoclvisionlayout.c',
   'gstoclvisionneighbours.c',
   'gstoclvisionpacer.c',
+  'gstoclvisionreport.c',
   'gstoclvisionseat.c',
   'gstoclvisionuploader.c',
   'gstoclvisionuploadmeta.c',

@@ -18,7 +18,7 @@
 #include "gst/analyser/gstoclvisionlayout.h"
 #include "gst/elements/gstoclvisionelements.h"
 #include "gst/elements/gstoclvisionfield.h"
-#include "gst/elements/gstoclvisionreport.h"
+#include "gst/analyser/gstoclvisionreport.h"
 #include "gst/oclvision/gstoclvisionregionmeta.h"
 #include "ocl/flow/regions/tracker.h"
 

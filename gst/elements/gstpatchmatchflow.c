@@ -24,6 +24,14 @@ GST_DEBUG_CATEGORY_STATIC (patch_match_flow_debug);
 
 #define DEFAULT_GRID_SIZE 4
 
+/* The engine's values pass for the public ones. */
+#define SAME_VALUE(name) G_STATIC_ASSERT ((gint) OCL_FLOW_##name == GST_OCL_VISION_FLOW_##name)
+SAME_VALUE (STATUS_NO_REFERENCE);
+SAME_VALUE (STATUS_SCENE_CUT);
+SAME_VALUE (MODE_NNF);
+SAME_VALUE (ANCHOR_PREVIOUS);
+SAME_VALUE (REFERENCE_FIRST);
+
 typedef enum
 {
   OUTPUT_HOST,

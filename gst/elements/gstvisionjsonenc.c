@@ -13,7 +13,7 @@
 #include "gst/elements/gstoclvisionencoder.h"
 #include "gst/elements/gstoclvisionfield.h"
 #include "gst/elements/gstoclvisionjson.h"
-#include "gst/elements/gstoclvisionreport.h"
+#include "gst/analyser/gstoclvisionreport.h"
 
 enum
 {

@@ -11,7 +11,6 @@ plugin_sources = files(
   'gstoclvisionfield.c',
   'gstoclvisionjson.c',
   'gstoclvisionoverlay.c',
-  'gstoclvisionreport.c',
   'gstvisionjsonenc.c',
   'gstpatchmatchflow.c',
   'plugin.c',

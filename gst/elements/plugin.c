@@ -1,5 +1,4 @@
-/* Loading the plugin touches no device: the registry scanner forks, and must work with no driver.
- */
+/* Loading the plugin touches no device: the registry scanner forks, and may have no driver. */
 #include "config.h"
 
 #include "gst/elements/gstoclvisionelements.h"

@@ -1,5 +1,4 @@
-/* The keys of the JSON lines and of `stats`, and the layout of the public structs, are a promise.
- */
+/* The keys of the JSON lines and of `stats`, and the public structs' layout, are a promise. */
 #include <json-glib/json-glib.h>
 
 #include "tests/support/chain.h"

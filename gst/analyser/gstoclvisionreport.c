@@ -1,4 +1,4 @@
-#include "gst/elements/gstoclvisionreport.h"
+#include "gst/analyser/gstoclvisionreport.h"
 
 #include "gst/oclvision/gstoclvisionresults.h"
 

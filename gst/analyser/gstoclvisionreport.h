@@ -1,5 +1,4 @@
-/* One frame's results, as bus messages and JSON lines carry them. Call from the streaming thread.
- */
+/* One frame's results, as bus messages and JSON lines carry them. For the streaming thread. */
 #pragma once
 
 #include <gst/base/gstbasetransform.h>
