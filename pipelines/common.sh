@@ -35,6 +35,7 @@ open_video() {
   video+=(! videoconvert ! "${queue[@]}")
 }
 
-# Where pictures go: a window, or the elements in $SCREEN.
+# Where pictures go: a window, or the elements in $SCREEN. The queue lets the next frame be
+# analysed while the window waits to show this one.
 # shellcheck disable=SC2034
-read -r -a screen <<<"videoconvert ! ${SCREEN:-autovideosink}"
+read -r -a screen <<<"videoconvert ! queue max-size-buffers=2 ! ${SCREEN:-autovideosink}"
