@@ -1,6 +1,7 @@
 /* The base class as GStreamer sees it: properties, states, events and queries. */
 #include "gst/analyser/gstoclvisionanalyser-private.h"
 
+#include "gst/analyser/gstoclvisionbus.h"
 #include "gst/analyser/gstoclvisionframememory.h"
 #include "gst/analyser/gstoclvisionlayout.h"
 #include "gst/analyser/gstoclvisionuploadmeta.h"
@@ -252,6 +253,7 @@ gst_ocl_vision_analyser_propose_allocation (
 
   if (pool == NULL && needs_pool && context != NULL) {
     pool = gst_ocl_vision_buffer_pool_new (context);
+    gst_ocl_vision_post_pool_failures (GST_ELEMENT (base), pool);
     GstStructure *config = gst_buffer_pool_get_config (pool);
     gst_buffer_pool_config_set_params (config, caps, size, min, max);
     if (!gst_buffer_pool_set_config (pool, config))

@@ -41,3 +41,29 @@ gst_ocl_vision_post_failure (
       is_gst ? error->code : (gint) get_resource_code (error),
       g_strjoin (" ", error->message, suffix, NULL), NULL, __FILE__, GST_FUNCTION, __LINE__);
 }
+
+static void
+post_pool_failure (GstBufferPool *pool, const GError *error, GWeakRef *poster)
+{
+  g_autoptr (GstElement) element = g_weak_ref_get (poster);
+
+  if (element != NULL)
+    gst_ocl_vision_post_failure (element, GST_MESSAGE_ERROR, error, NULL);
+}
+
+static void
+free_weak_ref (gpointer ref, GClosure *closure)
+{
+  g_weak_ref_clear (ref);
+  g_free (ref);
+}
+
+void
+gst_ocl_vision_post_pool_failures (GstElement *element, GstBufferPool *pool)
+{
+  GWeakRef *poster = g_new0 (GWeakRef, 1);
+
+  g_weak_ref_init (poster, element);
+  g_signal_connect_data (
+      pool, "no-memory", G_CALLBACK (post_pool_failure), poster, free_weak_ref, 0);
+}

@@ -6,6 +6,9 @@
  * A #GstVideoBufferPool of ordinary system memory, which is page-locked where the device is a
  * discrete GPU. The analysers offer one upstream; an application that feeds an `appsrc` can make
  * its own.
+ *
+ * Where the host has no room for a frame, acquiring one fails, and the pool first emits the signal
+ * `no-memory` with a #GError that says how much was missing.
  */
 #include "gst/oclvision/gstoclvisionbufferpool.h"
 
@@ -23,8 +26,9 @@ struct _GstOclVisionHostAllocator
 {
   GstAllocator parent;
   GstOclVisionContext *context;
-  OclHostPool *blocks; /* this and the size are under the object lock */
+  OclHostPool *blocks; /* this and the rest are under the object lock */
   gsize block_size;
+  GError *failure; /* the last, until the pool has passed it on */
 };
 
 G_DEFINE_FINAL_TYPE (GstOclVisionHostAllocator, gst_ocl_vision_host_allocator, GST_TYPE_ALLOCATOR)
@@ -40,22 +44,20 @@ struct _GstOclVisionBufferPool
 
 G_DEFINE_FINAL_TYPE (GstOclVisionBufferPool, gst_ocl_vision_buffer_pool, GST_TYPE_VIDEO_BUFFER_POOL)
 
+static guint no_memory_signal;
+
 static OclHostBlock *
 acquire_block (GstOclVisionHostAllocator *self, gsize size)
 {
-  g_autoptr (GError) error = NULL;
-
   GST_OBJECT_LOCK (self);
   if (size != self->block_size) {
     g_clear_pointer (&self->blocks, ocl_host_pool_free);
     self->blocks = ocl_host_pool_new (self->context->engine, size);
     self->block_size = size;
   }
-  OclHostBlock *block = ocl_host_pool_acquire (self->blocks, &error);
+  g_clear_error (&self->failure);
+  OclHostBlock *block = ocl_host_pool_acquire (self->blocks, &self->failure);
   GST_OBJECT_UNLOCK (self);
-
-  if (block == NULL)
-    GST_WARNING_OBJECT (self, "%s", error->message);
   return block;
 }
 
@@ -89,6 +91,7 @@ gst_ocl_vision_host_allocator_finalize (GObject *object)
 
   g_clear_pointer (&self->blocks, ocl_host_pool_free);
   gst_clear_object (&self->context);
+  g_clear_error (&self->failure);
   G_OBJECT_CLASS (gst_ocl_vision_host_allocator_parent_class)->finalize (object);
 }
 
@@ -117,6 +120,22 @@ gst_ocl_vision_buffer_pool_set_config (GstBufferPool *pool, GstStructure *config
   return GST_BUFFER_POOL_CLASS (gst_ocl_vision_buffer_pool_parent_class)->set_config (pool, config);
 }
 
+static GstFlowReturn
+gst_ocl_vision_buffer_pool_alloc_buffer (
+    GstBufferPool *pool, GstBuffer **buffer, GstBufferPoolAcquireParams *params)
+{
+  GstOclVisionHostAllocator *allocator = GST_OCL_VISION_BUFFER_POOL (pool)->allocator;
+  GstFlowReturn flow = GST_BUFFER_POOL_CLASS (gst_ocl_vision_buffer_pool_parent_class)
+                           ->alloc_buffer (pool, buffer, params);
+
+  GST_OBJECT_LOCK (allocator);
+  g_autoptr (GError) failure = g_steal_pointer (&allocator->failure);
+  GST_OBJECT_UNLOCK (allocator);
+  if (failure != NULL)
+    g_signal_emit (pool, no_memory_signal, 0, failure);
+  return flow;
+}
+
 static void
 gst_ocl_vision_buffer_pool_finalize (GObject *object)
 {
@@ -129,6 +148,10 @@ gst_ocl_vision_buffer_pool_class_init (GstOclVisionBufferPoolClass *klass)
 {
   G_OBJECT_CLASS (klass)->finalize = gst_ocl_vision_buffer_pool_finalize;
   GST_BUFFER_POOL_CLASS (klass)->set_config = gst_ocl_vision_buffer_pool_set_config;
+  GST_BUFFER_POOL_CLASS (klass)->alloc_buffer = gst_ocl_vision_buffer_pool_alloc_buffer;
+
+  no_memory_signal = g_signal_new ("no-memory", G_TYPE_FROM_CLASS (klass), G_SIGNAL_RUN_LAST, 0,
+      NULL, NULL, NULL, G_TYPE_NONE, 1, G_TYPE_ERROR);
 }
 
 static void

@@ -272,7 +272,32 @@ GST_START_TEST (the_offered_pool_recycles_its_frames)
 }
 GST_END_TEST
 
+GST_START_TEST (the_offered_pool_says_why_it_has_no_frame)
+{
+  g_autoptr (TestRig) rig = start_two_flows ();
+  g_autoptr (GstCaps) caps =
+      gst_caps_from_string ("video/x-raw,format=RGBA,width=8192,height=8192");
+  g_autoptr (GstQuery) query = gst_query_new_allocation (caps, TRUE);
+  g_autoptr (GstBufferPool) pool = NULL;
+
+  fail_unless (gst_pad_peer_query (rig->harness->srcpad, query));
+  gst_query_parse_nth_allocation_pool (query, 0, &pool, NULL, NULL, NULL);
+
+  /* All but half a frame, so that other processes' comings and goings change nothing. */
+  guint64 room = ocl_host_get_room ();
+  guint64 claimed = room - MIN (room, (guint64) 128 << 20);
+  fail_unless (ocl_host_claim (claimed, "the test", NULL));
+  fail_if (gst_buffer_pool_set_active (pool, TRUE));
+  ocl_host_settle (claimed);
+
+  g_autofree gchar *complaints = test_rig_take_complaints (rig);
+  fail_unless_equals_int (test_count_text (complaints, "\n"), 1);
+  fail_unless_says (complaints, "error: The host has no room for a frame");
+}
+GST_END_TEST
+
 TEST_GST_MAIN (upload, one_upload_and_no_allocation_behind_any_source,
     the_copy_crosses_a_queue_and_a_tee, any_memory_is_uploaded_once_and_keeps_its_kind,
     a_write_between_analysers_is_seen, a_write_never_reaches_the_producers_frame,
-    a_frame_that_a_decoder_holds_is_not_copied, the_offered_pool_recycles_its_frames)
+    a_frame_that_a_decoder_holds_is_not_copied, the_offered_pool_recycles_its_frames,
+    the_offered_pool_says_why_it_has_no_frame)
