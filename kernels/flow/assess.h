@@ -4,7 +4,6 @@
 #include "kernels/flow/warp.h"
 #include "kernels/flow/tuning.h"
 
-
 kernel void
 flow_assess (global const ushort *source_frame, global const ushort *target_frame, OclPlane frame,
     global const float *field, global const float *fit, global float *doubts, global float *costs,
@@ -17,32 +16,39 @@ flow_assess (global const ushort *source_frame, global const ushort *target_fram
     return;
 
   global float *row = doubts + plane_row (cells, 1, y);
-  int line = min (y * OCL_FLOW_CELL + 2, pixels.height - 1), frame_line = min (line * scale, frame.height - 1);
+  int line = min (y * OCL_FLOW_CELL + 2, pixels.height - 1),
+      frame_line = min (line * scale, frame.height - 1);
   floats cost = 0.0f;
   FOR_SPAN (x, item, cells.width, LANES) {
-    ints column = to_ints (lesser (to_floats (count_from (x) * OCL_FLOW_CELL + 2), (float) (pixels.width - 1)));
+    ints column = to_ints (
+        lesser (to_floats (count_from (x) * OCL_FLOW_CELL + 2), (float) (pixels.width - 1)));
     global const float *here = field + plane_row (pixels, OCL_FIELD_CHANNELS, line);
     floats u = gather_floats (here, column), v = gather_floats (here + pixels.pitch, column);
-    
 
-    ints back_x = to_ints (limit ((to_floats (column) + u) * (1.0f / OCL_FLOW_CELL), 0.0f, (float) (cells.width - 1)));
-    ints back_y = to_ints (limit (((float) line + v) * (1.0f / OCL_FLOW_CELL), 0.0f, (float) (cells.height - 1)));
+    ints back_x = to_ints (
+        limit ((to_floats (column) + u) * (1.0f / OCL_FLOW_CELL), 0.0f, (float) (cells.width - 1)));
+    ints back_y = to_ints (
+        limit (((float) line + v) * (1.0f / OCL_FLOW_CELL), 0.0f, (float) (cells.height - 1)));
     ints back = back_y * (OCL_FIT_CHANNELS * cells.pitch) + back_x;
     global const float *backward = fit + plane_row (cells, OCL_FIT_CHANNELS, cells.height);
     floats gap = magnitude (gather_floats (backward + OCL_FIT_U * cells.pitch, back) + u) +
         magnitude (gather_floats (backward + OCL_FIT_V * cells.pitch, back) + v);
-    floats lack = 1.0f - load_floats (fit + plane_row (cells, OCL_FIT_CHANNELS, y) + OCL_FIT_SUPPORT * cells.pitch + x);
-    floats doubt =  DOUBT_PER_GAP * gap +
+    floats lack = 1.0f -
+        load_floats (
+            fit + plane_row (cells, OCL_FIT_CHANNELS, y) + OCL_FIT_SUPPORT * cells.pitch + x);
+    floats doubt = DOUBT_PER_GAP * gap +
         lack * lack * (DOUBT_UNSUPPORTED + DOUBT_PER_LENGTH * root (magnitude (u) + magnitude (v)));
-    
 
     ints frame_column = column * scale;
     floats luma = 0.0f;
-    UNROLL EACH_LANE (lane)
-      LANE (luma, lane) = source_frame[plane_row (frame, 1, frame_line) + LANE (frame_column, lane)];
-    floats other = sample_cubic (target_frame, frame, to_floats (frame_column) + u * (float) scale, (float) frame_line + v * (float) scale);
+    UNROLL
+    EACH_LANE (lane)
+      LANE (luma, lane) =
+          source_frame[plane_row (frame, 1, frame_line) + LANE (frame_column, lane)];
+    floats other = sample_cubic (target_frame, frame, to_floats (frame_column) + u * (float) scale,
+        (float) frame_line + v * (float) scale);
     cost += count_from (x) < cells.width ? magnitude (other - luma * (1.0f / OCL_LUMA_ONE)) : 0.0f;
-store_row_floats (row, x, cells.width, doubt * (float) scale);
+    store_row_floats (row, x, cells.width, doubt * (float) scale);
   }
   costs[span_number (item, y, cells.width)] = sum_lanes (cost);
 }

@@ -1,5 +1,5 @@
-/* What both kinds of PatchMatch make candidates from: random numbers as a hash of their place, steps
- * to neighbours, and vectors of whole pixels packed into an int. All of it works on lanes. */
+/* What both kinds of PatchMatch make candidates from: random numbers as a hash of their place,
+ * steps to neighbours, and vectors of whole pixels packed into an int. All of it works on lanes. */
 #ifndef OCL_KERNELS_FLOW_CANDIDATE_H
 #define OCL_KERNELS_FLOW_CANDIDATE_H
 
@@ -8,7 +8,8 @@
 INLINE uints
 random_bits (int seed, ints x, int y, int draw)
 {
-  uints bits = REINTERPRET (x, uints) * 0x9e3779b1u + ((uint) seed + (uint) y * 0x85ebca77u + (uint) draw * 0xc2b2ae3du);
+  uints bits = REINTERPRET (x, uints) * 0x9e3779b1u +
+      ((uint) seed + (uint) y * 0x85ebca77u + (uint) draw * 0xc2b2ae3du);
 
   bits = (bits ^ bits >> 16) * 0x7feb352du;
   bits = (bits ^ bits >> 15) * 0x846ca68bu;

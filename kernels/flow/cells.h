@@ -7,7 +7,6 @@
 #include "kernels/flow/patch.h"
 #include "kernels/flow/tuning.h"
 
-
 typedef struct
 {
   ints x; /* lanes past the row's end repeat its last cell */
@@ -21,7 +20,8 @@ typedef struct
 
 /* @row counts through both directions. */
 INLINE Cells
-cells_at (const OclFlowLevel *level, global const ushort *source, global const ushort *target, int x, int row)
+cells_at (const OclFlowLevel *level, global const ushort *source, global const ushort *target,
+    int x, int row)
 {
   int last_left = max (level->pixels.width - level->patch, 0);
   int last_top = max (level->pixels.height - level->patch, 0);
@@ -56,7 +56,8 @@ cells_row (OclPlane cells, int channels, int direction, int y)
 INLINE ints
 cells_limit (const Cells *cell, ints u, ints v)
 {
-  return pack_vector (limit_ints (u, cell->low_u, cell->high_u), limit_ints (v, cell->low_v, cell->high_v));
+  return pack_vector (
+      limit_ints (u, cell->low_u, cell->high_u), limit_ints (v, cell->low_v, cell->high_v));
 }
 
 /* A vector may be one pixel beyond those allowed. */
@@ -65,7 +66,8 @@ cells_cost (const OclFlowLevel *level, const Cells *cell, ints u, ints v, ints w
 {
   int pitch = level->features.plane.pitch;
 
-  return patch_costs (cell->own, cell->patch, cell->other, cell->patch + v * pitch + u, pitch, level->patch, wanted);
+  return patch_costs (cell->own, cell->patch, cell->other, cell->patch + v * pitch + u, pitch,
+      level->patch, wanted);
 }
 
 #endif

@@ -4,8 +4,6 @@
 #include "kernels/flow/prior.h"
 #include "kernels/flow/tuning.h"
 
-
-
 /* The mean luma of the cell-sized blocks with these corners, moved inside the picture. */
 INLINE floats
 block_means (global const ushort *luma, OclPlane pixels, ints left, ints top)
@@ -14,7 +12,8 @@ block_means (global const ushort *luma, OclPlane pixels, ints left, ints top)
 
   left = limit_ints (left, 0, pixels.width - 1);
   for (int y = 0; y < OCL_FLOW_CELL; y++) {
-    Quad quad = gather_quad (luma, OCL_PLANE_MARGIN + limit_ints (top + y, 0, pixels.height - 1) * pixels.pitch + left);
+    Quad quad = gather_quad (
+        luma, OCL_PLANE_MARGIN + limit_ints (top + y, 0, pixels.height - 1) * pixels.pitch + left);
     sum += quad.first + quad.second + quad.third + quad.fourth;
   }
   return to_floats (sum) * (1.0f / (OCL_FLOW_CELL * OCL_FLOW_CELL * OCL_LUMA_ONE));
@@ -25,7 +24,7 @@ block_means (global const ushort *luma, OclPlane pixels, ints left, ints top)
 INLINE floats
 sub_pixel (floats before, floats cost, floats after)
 {
-  floats run = inverse (greater (greater (before, after) - cost , 1.0f));
+  floats run = inverse (greater (greater (before, after) - cost, 1.0f));
   floats reach = lesser (cost * run, 0.5f);
 
   return lesser (greater (0.5f * (before - after) * run, 0.0f - reach), reach);
@@ -49,7 +48,8 @@ flow_check (global const ushort *source, global const ushort *target,
     ints u = cell.exists ? vector_u (vector) : 0, v = cell.exists ? vector_v (vector) : 0;
     ints left = cell.x * OCL_FLOW_CELL, top = cell.y * OCL_FLOW_CELL;
 
-    ints back = gather_ints (matches + plane_row (cells, OCL_MATCH_CHANNELS, (1 - cell.direction) * cells.height),
+    ints back = gather_ints (
+        matches + plane_row (cells, OCL_MATCH_CHANNELS, (1 - cell.direction) * cells.height),
         limit_ints ((top + v + 2) >> 2, 0, cells.height - 1) * (OCL_MATCH_CHANNELS * cells.pitch) +
             limit_ints ((left + u + 2) >> 2, 0, cells.width - 1));
     floats gap_u = to_floats (u + vector_u (back)), gap_v = to_floats (v + vector_v (back));
@@ -57,24 +57,33 @@ flow_check (global const ushort *source, global const ushort *target,
 
     floats around[5];
     for (int k = 0; k < 5; k++)
-      around[k] = to_floats (cells_cost (&level, &cell, u + (k < 4 ? step_x (k) : 0), v + (k < 4 ? step_y (k) : 0), cell.exists));
+      around[k] = to_floats (cells_cost (
+          &level, &cell, u + (k < 4 ? step_x (k) : 0), v + (k < 4 ? step_y (k) : 0), cell.exists));
     /* The corner of the border is a flat patch. */
-    floats flat_cost = to_floats (patch_costs (cell.own, cell.patch, cell.own, OCL_PLANE_MARGIN, level.features.plane.pitch, level.patch, cell.exists));
+    floats flat_cost = to_floats (patch_costs (cell.own, cell.patch, cell.own, OCL_PLANE_MARGIN,
+        level.features.plane.pitch, level.patch, cell.exists));
     floats cost = around[4], share = (cost + COST_FLOOR * area) * inverse (flat_cost + 1.0f);
     global float *at = samples + plane_row (cells, OCL_SAMPLE_CHANNELS, row) + x;
-floats prior_u = load_floats (at + OCL_SAMPLE_PRIOR_U * cells.pitch), prior_v = load_floats (at + OCL_SAMPLE_PRIOR_V * cells.pitch);
-ints rests = is_at_rest ( prior_u, prior_v);
+    floats prior_u = load_floats (at + OCL_SAMPLE_PRIOR_U * cells.pitch),
+           prior_v = load_floats (at + OCL_SAMPLE_PRIOR_V * cells.pitch);
+    ints rests = is_at_rest (prior_u, prior_v);
 
+    floats good =
+        limit (((rests ? (floats) RESTING_CHANCE_SHARE : CHANCE_SHARE) - share) * GOOD_PER_SHARE,
+            0.0f, 1.0f);
+    floats rise = greater (0.5f * lesser (around[0] + around[1], around[2] + around[3]) -
+            cost * (rests ? (floats) RESTING_CHANCE_RISE : CHANCE_RISE),
+        0.0f);
 
-floats good = limit (((rests ? (floats) RESTING_CHANCE_SHARE : CHANCE_SHARE) - share) * GOOD_PER_SHARE, 0.0f, 1.0f);
-    floats rise = greater (0.5f * lesser (around[0] + around[1], around[2] + around[3]) - cost * (rests ? (floats) RESTING_CHANCE_RISE : CHANCE_RISE), 0.0f);
-
-    
-    store_floats (at + OCL_SAMPLE_U * cells.pitch, to_floats (u) + sub_pixel (around[1], cost, around[0]));
-    store_floats (at + OCL_SAMPLE_V * cells.pitch, to_floats (v) + sub_pixel (around[3], cost, around[2]));
-    store_floats (at + OCL_SAMPLE_WEIGHT * cells.pitch, good * mutual * rise * inverse (rise + HALF_SHARPNESS * area));
-    store_floats (at + OCL_SAMPLE_LUMA * cells.pitch, block_means (cell.direction ? target_luma : source_luma, level.pixels, left, top));
-    store_floats (at + OCL_SAMPLE_MATCHED_LUMA * cells.pitch, block_means (cell.direction ? source_luma : target_luma, level.pixels, left + u, top + v));
-    
+    store_floats (
+        at + OCL_SAMPLE_U * cells.pitch, to_floats (u) + sub_pixel (around[1], cost, around[0]));
+    store_floats (
+        at + OCL_SAMPLE_V * cells.pitch, to_floats (v) + sub_pixel (around[3], cost, around[2]));
+    store_floats (at + OCL_SAMPLE_WEIGHT * cells.pitch,
+        good * mutual * rise * inverse (rise + HALF_SHARPNESS * area));
+    store_floats (at + OCL_SAMPLE_LUMA * cells.pitch,
+        block_means (cell.direction ? target_luma : source_luma, level.pixels, left, top));
+    store_floats (at + OCL_SAMPLE_MATCHED_LUMA * cells.pitch,
+        block_means (cell.direction ? source_luma : target_luma, level.pixels, left + u, top + v));
   }
 }

@@ -15,15 +15,20 @@ pixel_costs (const OclFlowLevel *level, global const ushort *source, global cons
 {
   int pitch = level->features.plane.pitch;
   ints to_x = count_from (x) + u, to_y = y + v;
-  ints patch = count_from (feature_index (level->features, x - PIXEL_PATCH / 2, y - PIXEL_PATCH / 2));
+  ints patch =
+      count_from (feature_index (level->features, x - PIXEL_PATCH / 2, y - PIXEL_PATCH / 2));
 
-  wanted &= (to_x >= 0) & (to_x < level->pixels.width) & (to_y >= 0) & (to_y < level->pixels.height);
-  return wanted ? patch_costs (source, patch, target, patch + v * pitch + u, pitch, PIXEL_PATCH, wanted) : INT_MAX;
+  wanted &=
+      (to_x >= 0) & (to_x < level->pixels.width) & (to_y >= 0) & (to_y < level->pixels.height);
+  return wanted
+      ? patch_costs (source, patch, target, patch + v * pitch + u, pitch, PIXEL_PATCH, wanted)
+      : INT_MAX;
 }
 
 kernel void
 flow_densify (global const ushort *source, global const ushort *target,
-    global const float *coarse_field, global const float *fit, global float *field, OclFlowLevel level)
+    global const float *coarse_field, global const float *fit, global float *field,
+    OclFlowLevel level)
 {
   int item = get_global_id (0), y = get_global_id (1);
   OclPlane pixels = level.pixels, cells = level.cells, coarse = level.coarse_pixels;
@@ -43,19 +48,22 @@ flow_densify (global const ushort *source, global const ushort *target,
       Footprint above = footprint_at (coarse, OCL_FIELD_CHANNELS, 0.5f, x, y);
       prior_u = 2.0f * resample (coarse_field + OCL_FIELD_U * coarse.pitch, &above);
       prior_v = 2.0f * resample (coarse_field + OCL_FIELD_V * coarse.pitch, &above);
-settle_prior (&prior_u, &prior_v);
+      settle_prior (&prior_u, &prior_v);
     }
 
     floats gap = magnitude (u - prior_u) + magnitude (v - prior_v);
-    floats share = gap < SAME_MOTION ? resample (fit + OCL_FIT_SUPPORT * cells.pitch, &around) : 1.0f;
+    floats share =
+        gap < SAME_MOTION ? resample (fit + OCL_FIT_SUPPORT * cells.pitch, &around) : 1.0f;
     ints disputed = greater (gap, corner_spread (cell_u) + corner_spread (cell_v)) >= DISPUTE;
     u = blend (prior_u, u, share);
     v = blend (prior_v, v, share);
 
     disputed &= count_from (x) < pixels.width;
     if (lane_bits (disputed) != 0) {
-      floats us[CHOICES] = { prior_u, cell_u.upper_left, cell_u.upper_right, cell_u.lower_left, cell_u.lower_right };
-      floats vs[CHOICES] = { prior_v, cell_v.upper_left, cell_v.upper_right, cell_v.lower_left, cell_v.lower_right };
+      floats us[CHOICES] = { prior_u, cell_u.upper_left, cell_u.upper_right, cell_u.lower_left,
+        cell_u.lower_right };
+      floats vs[CHOICES] = { prior_v, cell_v.upper_left, cell_v.upper_right, cell_v.lower_left,
+        cell_v.lower_right };
       ints best_u = round_to_ints (u), best_v = round_to_ints (v);
       ints least = pixel_costs (&level, source, target, x, y, best_u, best_v, disputed);
 
@@ -64,7 +72,8 @@ settle_prior (&prior_u, &prior_v);
       least -= SWITCH_COST;
       for (int k = 0; k < CHOICES; k++) {
         ints whole_u = round_to_ints (us[k]), whole_v = round_to_ints (vs[k]);
-        ints cost = pixel_costs (&level, source, target, x, y, whole_u, whole_v, disputed & ((whole_u != best_u) | (whole_v != best_v)));
+        ints cost = pixel_costs (&level, source, target, x, y, whole_u, whole_v,
+            disputed & ((whole_u != best_u) | (whole_v != best_v)));
         ints wins = cost < least;
 
         u = wins ? us[k] : u;

@@ -12,7 +12,6 @@
 #define RAY_STEPS 6
 #define TAPS (RAYS * RAY_STEPS)
 
-
 typedef struct
 {
   int x, y;
@@ -22,11 +21,12 @@ typedef struct
 INLINE Tap
 tap_at (int index)
 {
-/* The first quarter of the taps, along a side and a diagonal; the rest are these turned by right
- * angles. The rays bend so that far taps cover the angles between them. */
-const int ray_x[2 * RAY_STEPS] = { 1, 2, 3, 5, 9, 16, 1, 2, 2, 3, 7, 8 };
-const int ray_y[2 * RAY_STEPS] = { 0, 0, 1, 1, -1, 3, 1, 2, 3, 5, 6, 14 };
-  int turns = index / (2 * RAY_STEPS), x = ray_x[index % (2 * RAY_STEPS)], y = ray_y[index % (2 * RAY_STEPS)];
+  /* The first quarter of the taps, along a side and a diagonal; the rest are these turned by right
+   * angles. The rays bend so that far taps cover the angles between them. */
+  const int ray_x[2 * RAY_STEPS] = { 1, 2, 3, 5, 9, 16, 1, 2, 2, 3, 7, 8 };
+  const int ray_y[2 * RAY_STEPS] = { 0, 0, 1, 1, -1, 3, 1, 2, 3, 5, 6, 14 };
+  int turns = index / (2 * RAY_STEPS), x = ray_x[index % (2 * RAY_STEPS)],
+      y = ray_y[index % (2 * RAY_STEPS)];
   Tap tap = { turns & 1 ? -y : x, turns & 1 ? x : y, (float) (x + max (y, -y)) };
 
   if (turns & 2) {
@@ -75,8 +75,10 @@ improve_model (Affine *model, const Moments *sums)
   floats x = sums->x * share, y = sums->y * share, u = sums->u * share, v = sums->v * share;
   floats xx = sums->xx * share - x * x + ridge, yy = sums->yy * share - y * y + ridge;
   floats xy = sums->xy * share - x * y;
-  floats ux = sums->ux * share - u * x - ridge * model->ux, uy = sums->uy * share - u * y - ridge * model->uy;
-  floats vx = sums->vx * share - v * x - ridge * model->vx, vy = sums->vy * share - v * y - ridge * model->vy;
+  floats ux = sums->ux * share - u * x - ridge * model->ux,
+         uy = sums->uy * share - u * y - ridge * model->uy;
+  floats vx = sums->vx * share - v * x - ridge * model->vx,
+         vy = sums->vy * share - v * y - ridge * model->vy;
   floats scale = inverse (xx * yy - xy * xy);
   floats dux = (yy * ux - xy * uy) * scale, duy = (xx * uy - xy * ux) * scale;
   floats dvx = (yy * vx - xy * vy) * scale, dvy = (xx * vy - xy * vx) * scale;
@@ -116,11 +118,13 @@ look_around (Surroundings *seen, global const float *own, OclPlane cells, int x,
 
   seen->weight = seen->u = seen->v = 0.0f;
   seen->luma = seen->matched_luma = 1.0f;
-  UNROLL_ON_GPU for (int i = 0; i < TAPS; i++) {
+  UNROLL_ON_GPU
+  for (int i = 0; i < TAPS; i++) {
     Tap tap = tap_at (i);
     int has_row = y + tap.y >= 0 && y + tap.y < cells.height;
     global const float *at = own + (has_row ? tap.y : 0) * OCL_SAMPLE_CHANNELS * pitch + tap.x;
-    ints column = count_from (x + tap.x), exists = (column >= 0) & (column < (has_row ? cells.width : 0));
+    ints column = count_from (x + tap.x),
+         exists = (column >= 0) & (column < (has_row ? cells.width : 0));
     floats weight = load_floats (at + OCL_SAMPLE_WEIGHT * pitch);
     floats luma = load_floats (at + OCL_SAMPLE_LUMA * pitch), contrast = luma - own_luma;
 
@@ -131,7 +135,8 @@ look_around (Surroundings *seen, global const float *own, OclPlane cells, int x,
     seen->luma += weight * luma;
     seen->matched_luma += weight * load_floats (at + OCL_SAMPLE_MATCHED_LUMA * pitch);
 
-    weight *= rough_inverse ((1.0f + contrast * contrast * (1.0f / (LUMA_SCALE * LUMA_SCALE))) * (1.0f + FALLOFF * (tap.distance - 1.0f)));
+    weight *= rough_inverse ((1.0f + contrast * contrast * (1.0f / (LUMA_SCALE * LUMA_SCALE))) *
+        (1.0f + FALLOFF * (tap.distance - 1.0f)));
     seen->weights[i] = weight;
     seen->us[i] = load_floats (at + OCL_SAMPLE_U * pitch);
     seen->vs[i] = load_floats (at + OCL_SAMPLE_V * pitch);
@@ -166,7 +171,8 @@ flow_fit (global const float *samples, global float *fit, OclFlowLevel level)
 
   FOR_SPAN (x, item, cells.width, LANES) {
     global const float *own = samples + plane_row (cells, OCL_SAMPLE_CHANNELS, row) + x;
-    floats own_u = load_floats (own + OCL_SAMPLE_U * pitch), own_v = load_floats (own + OCL_SAMPLE_V * pitch);
+    floats own_u = load_floats (own + OCL_SAMPLE_U * pitch),
+           own_v = load_floats (own + OCL_SAMPLE_V * pitch);
     floats own_weight = load_floats (own + OCL_SAMPLE_WEIGHT * pitch);
     floats prior_u = load_floats (own + OCL_SAMPLE_PRIOR_U * pitch);
     floats prior_v = load_floats (own + OCL_SAMPLE_PRIOR_V * pitch);
@@ -175,7 +181,8 @@ flow_fit (global const float *samples, global float *fit, OclFlowLevel level)
 
     look_around (&seen, own, cells, x, y);
 
-    floats start = OWN_START_WEIGHT * own_weight * own_weight, share = inverse (seen.weight + start + PRIOR_WEIGHT);
+    floats start = OWN_START_WEIGHT * own_weight * own_weight,
+           share = inverse (seen.weight + start + PRIOR_WEIGHT);
     Affine model = { (seen.u + start * own_u + PRIOR_WEIGHT * prior_u) * share, 0.0f, 0.0f,
       (seen.v + start * own_v + PRIOR_WEIGHT * prior_v) * share, 0.0f, 0.0f };
     floats agreeing = 0.0f;
@@ -183,7 +190,8 @@ flow_fit (global const float *samples, global float *fit, OclFlowLevel level)
       Moments sums = { 0.0f };
 
       add_sample (&sums, &model, centre, OWN_WEIGHT * own_weight, own_u, own_v);
-      UNROLL_ON_GPU for (int i = 0; i < TAPS; i++)
+      UNROLL_ON_GPU
+      for (int i = 0; i < TAPS; i++)
         add_sample (&sums, &model, tap_at (i), seen.weights[i], seen.us[i], seen.vs[i]);
       agreeing = sums.one;
       add_sample (&sums, &model, centre, prior_weight, prior_u, prior_v);
@@ -195,7 +203,9 @@ flow_fit (global const float *samples, global float *fit, OclFlowLevel level)
     global float *to = fit + plane_row (cells, OCL_FIT_CHANNELS, row);
     store_row_floats (to + OCL_FIT_U * pitch, x, cells.width, limit (model.u, -reach, reach));
     store_row_floats (to + OCL_FIT_V * pitch, x, cells.width, limit (model.v, -reach, reach));
-    store_row_floats (to + OCL_FIT_SUPPORT * pitch, x, cells.width, agreeing * inverse (seen.weight + OWN_WEIGHT * own_weight + HALF_SUPPORT));
-    store_row_floats (to + OCL_FIT_GAIN * pitch, x, cells.width, 1.0f + (seen.luma - seen.matched_luma) * inverse (seen.matched_luma));
+    store_row_floats (to + OCL_FIT_SUPPORT * pitch, x, cells.width,
+        agreeing * inverse (seen.weight + OWN_WEIGHT * own_weight + HALF_SUPPORT));
+    store_row_floats (to + OCL_FIT_GAIN * pitch, x, cells.width,
+        1.0f + (seen.luma - seen.matched_luma) * inverse (seen.matched_luma));
   }
 }

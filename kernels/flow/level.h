@@ -29,7 +29,8 @@ typedef struct
   int has_history; /* the fit still holds the last frame's motion */
 } OclFlowPass;
 
-/* Ints per cell, with an apron for the vectors: PatchMatch's state. Vectors are whole pixels, x in the low half and y in the high. */
+/* Ints per cell, with an apron for the vectors: PatchMatch's state. Vectors are whole pixels, x in
+ * the low half and y in the high. */
 enum
 {
   OCL_MATCH_VECTOR,
@@ -91,7 +92,8 @@ enum
 #define OCL_FLOW_CPU_TILE_WIDTH 320
 #define OCL_FLOW_CPU_TILE_HEIGHT 48
 
-/* Groups on a GPU have 256 work-items, which all of them allow, and at most 16 KB of local memory. */
+/* Groups on a GPU have 256 work-items, which all of them allow, and at most 16 KB of local memory.
+ */
 #define OCL_FLOW_GPU_MATCH_GROUP_WIDTH 32
 #define OCL_FLOW_GPU_SOLVE_GROUP_WIDTH 64
 #define OCL_FLOW_GPU_SOLVE_GROUP_HEIGHT 4

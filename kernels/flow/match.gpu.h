@@ -1,6 +1,7 @@
 /* One PatchMatch pass, with a round's candidates tried at once, as the small levels have too few
- * cells to fill a GPU. A group has a run of cells in one row, and a work-item has one candidate of one
- * cell. Work-items side by side have the same candidate of neighbours, so their loads lie together. */
+ * cells to fill a GPU. A group has a run of cells in one row, and a work-item has one candidate of
+ * one cell. Work-items side by side have the same candidate of neighbours, so their loads lie
+ * together. */
 #include "kernels/flow/search.h"
 
 kernel void
@@ -18,12 +19,13 @@ flow_match (global const ushort *source, global const ushort *target,
   for (int round = 0; round < 2; round++) {
     int vector = candidate_of (&level, &pass, &cell, &hints, &best, round, k);
 
-    tried[round][k][place] = (int2) (vector, candidate_cost (&level, &cell, vector, best.prior, best.vector));
+    tried[round][k][place] =
+        (int2) (vector, candidate_cost (&level, &cell, vector, best.prior, best.vector));
     barrier (CLK_LOCAL_MEM_FENCE);
     for (int i = 0; i < OCL_FLOW_CANDIDATES; i++)
       keep_better (&best, tried[round][i][place].x, tried[round][i][place].y);
   }
 
   if (k == 0 && cell.exists)
-store_match (&level, &pass, x, row, &best, after, samples);
+    store_match (&level, &pass, x, row, &best, after, samples);
 }

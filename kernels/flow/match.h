@@ -1,5 +1,5 @@
-/* One PatchMatch pass. A work-item has a span of one row of cells, in one direction, and tries their
- * candidates in turn. */
+/* One PatchMatch pass. A work-item has a span of one row of cells, in one direction, and tries
+ * their candidates in turn. */
 #include "kernels/flow/search.h"
 
 kernel void
@@ -23,8 +23,9 @@ flow_match (global const ushort *source, global const ushort *target,
 
       for (int k = 0; k < OCL_FLOW_CANDIDATES; k++) {
         ints vector = candidate_of (&level, &pass, &cell, &hints, &start, round, k);
-        
-keep_better (&best, vector, candidate_cost (&level, &cell, vector, best.prior, best.vector));
+
+        keep_better (
+            &best, vector, candidate_cost (&level, &cell, vector, best.prior, best.vector));
       }
     }
     store_match (&level, &pass, x, row, &best, after, samples);

@@ -1,6 +1,6 @@
 /* Moves each vector towards the weighted mode of those around it, as a median filter would. Pixels
- * that look alike and match well count most, which pulls a motion's edge onto the picture's and fills
- * what is hidden from its own side. A work-item has a span of one row. */
+ * that look alike and match well count most, which pulls a motion's edge onto the picture's and
+ * fills what is hidden from its own side. A work-item has a span of one row. */
 #include "kernels/flow/level.h"
 #include "kernels/flow/tuning.h"
 #include "kernels/image/lanes.h"
@@ -8,7 +8,8 @@
 #define MEDIAN_TAPS 17
 
 kernel void
-flow_median (global const ushort *source, global const float *system, global const float *field, global float *next, OclPlane pixels)
+flow_median (global const ushort *source, global const float *system, global const float *field,
+    global float *next, OclPlane pixels)
 {
   /* The pixel and four rings of four, which reach across a cell and stay within the apron. */
   const int tap_x[MEDIAN_TAPS] = { 0, 1, -1, 1, -1, 3, -3, 0, 0, 4, -4, 4, -4, 7, -7, 0, 0 };
@@ -25,13 +26,17 @@ flow_median (global const ushort *source, global const float *system, global con
     floats weights[MEDIAN_TAPS], us[MEDIAN_TAPS], vs[MEDIAN_TAPS];
     floats total = 0.0f, sum_u = 0.0f, sum_v = 0.0f;
 
-    UNROLL for (int i = 0; i < MEDIAN_TAPS; i++) {
+    UNROLL
+    for (int i = 0; i < MEDIAN_TAPS; i++) {
       int column = x + tap_x[i], line = y + tap_y[i];
-      global const float *at = field + plane_nearest_row (pixels, OCL_FIELD_CHANNELS, line) + column;
+      global const float *at =
+          field + plane_nearest_row (pixels, OCL_FIELD_CHANNELS, line) + column;
       floats contrast = load_luma (source + plane_nearest_row (pixels, 1, line) + column) - luma;
-      floats miss = load_floats (system + plane_nearest_row (pixels, OCL_SYSTEM_CHANNELS, line) + OCL_SYSTEM_MISS * pitch + column);
+      floats miss = load_floats (system + plane_nearest_row (pixels, OCL_SYSTEM_CHANNELS, line) +
+          OCL_SYSTEM_MISS * pitch + column);
 
-      weights[i] = rough_inverse ((MEDIAN_CONTRAST * MEDIAN_CONTRAST + contrast * contrast) * (MEDIAN_MISS * MEDIAN_MISS + miss));
+      weights[i] = rough_inverse ((MEDIAN_CONTRAST * MEDIAN_CONTRAST + contrast * contrast) *
+          (MEDIAN_MISS * MEDIAN_MISS + miss));
       us[i] = load_floats (at) - own_u;
       vs[i] = load_floats (at + pitch) - own_v;
       total += weights[i];
@@ -41,9 +46,11 @@ flow_median (global const ushort *source, global const float *system, global con
 
     floats mean_u = sum_u * inverse (total), mean_v = sum_v * inverse (total);
     total = sum_u = sum_v = 0.0f;
-    UNROLL for (int i = 0; i < MEDIAN_TAPS; i++) {
+    UNROLL
+    for (int i = 0; i < MEDIAN_TAPS; i++) {
       floats du = us[i] - mean_u, dv = vs[i] - mean_v;
-      floats weight = weights[i] * rough_inverse (MEDIAN_SPREAD * MEDIAN_SPREAD + du * du + dv * dv);
+      floats weight =
+          weights[i] * rough_inverse (MEDIAN_SPREAD * MEDIAN_SPREAD + du * du + dv * dv);
 
       total += weight;
       sum_u += weight * us[i];

@@ -10,7 +10,8 @@
 
 /* The mean colour of each block of @scale by @scale frame pixels. */
 kernel void
-nnf_colour (global const uchar *frame, OclFrameLayout layout, global uint *picture, OclPlane pixels, int scale)
+nnf_colour (global const uchar *frame, OclFrameLayout layout, global uint *picture, OclPlane pixels,
+    int scale)
 {
   int item = get_global_id (0), y = get_global_id (1);
 
@@ -34,7 +35,8 @@ nnf_colour (global const uchar *frame, OclFrameLayout layout, global uint *pictu
   }
 }
 
-/* The sum of squared differences, or any value from @enough up once it is clear that it gets there. */
+/* The sum of squared differences, or any value from @enough up once it is clear that it gets there.
+ */
 INLINE int
 colour_cost (const OclNnfLayout *layout, global const uint *a, global const uint *b, int enough)
 {
@@ -46,10 +48,13 @@ colour_cost (const OclNnfLayout *layout, global const uint *a, global const uint
     int8 sums = 0;
 
     for (int x = 0; x < layout->patch_width; x += 4) {
-      short16 wanted = (short16) (0, 0, 0, 0, 1, 1, 1, 1, 2, 2, 2, 2, 3, 3, 3, 3) < (short) (layout->patch_width - x);
-      short16 differences = wanted & (__builtin_convertvector (*(global const four_pixels *) (a + x), short16) -
-          __builtin_convertvector (*(global const four_pixels *) (b + x), short16));
-      int16 squares = __builtin_convertvector (differences, int16) * __builtin_convertvector (differences, int16);
+      short16 wanted = (short16) (0, 0, 0, 0, 1, 1, 1, 1, 2, 2, 2, 2, 3, 3, 3, 3) <
+          (short) (layout->patch_width - x);
+      short16 differences = wanted &
+          (__builtin_convertvector(*(global const four_pixels *) (a + x), short16) -
+              __builtin_convertvector(*(global const four_pixels *) (b + x), short16));
+      int16 squares =
+          __builtin_convertvector(differences, int16) * __builtin_convertvector(differences, int16);
       sums += squares.even + squares.odd;
     }
     int4 four = sums.lo + sums.hi;
@@ -83,8 +88,10 @@ search_at (const OclNnfLayout *layout, global const uint *source, int x, int y)
 
   search.last_left = layout->pixels.width - layout->patch_width;
   search.last_top = layout->pixels.height - layout->patch_height;
-  search.left = min (max (x * layout->spacing + layout->spacing / 2 - layout->patch_width / 2, 0), search.last_left);
-  search.top = min (max (y * layout->spacing + layout->spacing / 2 - layout->patch_height / 2, 0), search.last_top);
+  search.left = min (max (x * layout->spacing + layout->spacing / 2 - layout->patch_width / 2, 0),
+      search.last_left);
+  search.top = min (max (y * layout->spacing + layout->spacing / 2 - layout->patch_height / 2, 0),
+      search.last_top);
   search.patch = source + plane_row (layout->pixels, 1, search.top) + search.left;
   search.best.vector = NO_VECTOR;
   search.best.cost = INT_MAX;
@@ -102,7 +109,8 @@ try_patch (const OclNnfLayout *layout, global const uint *target, Search *search
   if (vector == search->best.vector)
     return;
 
-  int cost = colour_cost (layout, search->patch, target + plane_row (layout->pixels, 1, top) + left, search->best.cost);
+  int cost = colour_cost (
+      layout, search->patch, target + plane_row (layout->pixels, 1, top) + left, search->best.cost);
   if (cost < search->best.cost) {
     search->best.vector = vector;
     search->best.cost = cost;
@@ -111,9 +119,11 @@ try_patch (const OclNnfLayout *layout, global const uint *target, Search *search
 
 /* Tries a random patch within @radius of the best. */
 INLINE void
-try_random (const OclNnfLayout *layout, global const uint *target, Search *search, int radius, uint bits)
+try_random (
+    const OclNnfLayout *layout, global const uint *target, Search *search, int radius, uint bits)
 {
-  int left = search->left + vector_u (search->best.vector), top = search->top + vector_v (search->best.vector);
+  int left = search->left + vector_u (search->best.vector),
+      top = search->top + vector_v (search->best.vector);
 
   try_patch (layout, target, search,
       random_between (bits, max (left - radius, 0), min (left + radius, search->last_left)),
@@ -122,18 +132,21 @@ try_random (const OclNnfLayout *layout, global const uint *target, Search *searc
 
 /* Tries the vector of another cell, if that exists. */
 INLINE void
-try_neighbour (const OclNnfLayout *layout, global const uint *target, global const OclNnfMatch *matches, Search *search, int x, int y)
+try_neighbour (const OclNnfLayout *layout, global const uint *target,
+    global const OclNnfMatch *matches, Search *search, int x, int y)
 {
   if (x < 0 || x >= layout->columns || y < 0 || y >= layout->rows)
     return;
 
   int vector = matches[y * layout->columns + x].vector;
-  try_patch (layout, target, search, search->left + vector_u (vector), search->top + vector_v (vector));
+  try_patch (
+      layout, target, search, search->left + vector_u (vector), search->top + vector_v (vector));
 }
 
 /* Tries the very patch that a random cell, which is not of @colour, has matched. */
 INLINE void
-try_chosen (const OclNnfLayout *layout, global const uint *source, global const uint *target, global const OclNnfMatch *matches, Search *search, int colour, uint bits)
+try_chosen (const OclNnfLayout *layout, global const uint *source, global const uint *target,
+    global const OclNnfMatch *matches, Search *search, int colour, uint bits)
 {
   int y = random_between (bits, 0, layout->rows - 1);
   int x = (random_between (bits >> 16, 0, layout->columns - 1) & ~1) + ((y + colour + 1) & 1);
@@ -160,7 +173,8 @@ nnf_start (global const uint *source, global const uint *target, global OclNnfMa
     Search search = search_at (&layout, source, x, y);
 
     try_patch (&layout, target, &search, search.left, search.top);
-    try_random (&layout, target, &search, max (search.last_left, search.last_top), random_bits (random, x, y, 0));
+    try_random (&layout, target, &search, max (search.last_left, search.last_top),
+        random_bits (random, x, y, 0));
     matches[y * layout.columns + x] = search.best;
   }
 }
@@ -184,28 +198,30 @@ nnf_improve (global const uint *source, global const uint *target, global OclNnf
     search.best = matches[y * layout.columns + x];
     for (int k = 0; k < 8; k++) {
       int distance = k < 4 ? 1 : jump;
-      
-try_neighbour (&layout, target, matches, &search, x + step_x (k) * distance, y + step_y (k) * distance);
+
+      try_neighbour (
+          &layout, target, matches, &search, x + step_x (k) * distance, y + step_y (k) * distance);
     }
 
-    
-
-/* A draw from afar seldom beats a polished match at once, even where a better one lies beside it.
- * So those draws compete among themselves, and the winner walks downhill first. Some patches suit
- * many, so half of them are patches that other cells have chosen. */
-Search rival = search;
-rival.best.cost = INT_MAX;
-int reach = max (search.last_left, search.last_top), draw = 0;
-for (int radius = reach; radius >= 1; radius /= 2) {
-  try_random (&layout, target, &search, radius, random_bits (random, x, y, draw++));
-  try_random (&layout, target, &rival, reach, random_bits (random, x, y, draw++));
-  try_chosen (&layout, source, target, matches, &rival, colour, random_bits (random, x, y, draw++));
-}
-for (int k = 0; k < 16; k++) {
-  int stride = max (4 >> k / 4, 1);
-  try_patch (&layout, target, &rival, rival.left + vector_u (rival.best.vector) + step_x (k) * stride, rival.top + vector_v (rival.best.vector) + step_y (k) * stride);
-}
-matches[y * layout.columns + x] = rival.best.cost < search.best.cost ? rival.best : search.best;
+    /* A draw from afar seldom beats a polished match at once, even where a better one lies beside
+     * it. So those draws compete among themselves, and the winner walks downhill first. Some
+     * patches suit many, so half of them are patches that other cells have chosen. */
+    Search rival = search;
+    rival.best.cost = INT_MAX;
+    int reach = max (search.last_left, search.last_top), draw = 0;
+    for (int radius = reach; radius >= 1; radius /= 2) {
+      try_random (&layout, target, &search, radius, random_bits (random, x, y, draw++));
+      try_random (&layout, target, &rival, reach, random_bits (random, x, y, draw++));
+      try_chosen (
+          &layout, source, target, matches, &rival, colour, random_bits (random, x, y, draw++));
+    }
+    for (int k = 0; k < 16; k++) {
+      int stride = max (4 >> k / 4, 1);
+      try_patch (&layout, target, &rival,
+          rival.left + vector_u (rival.best.vector) + step_x (k) * stride,
+          rival.top + vector_v (rival.best.vector) + step_y (k) * stride);
+    }
+    matches[y * layout.columns + x] = rival.best.cost < search.best.cost ? rival.best : search.best;
   }
 }
 
@@ -220,7 +236,8 @@ nnf_total (global const OclNnfMatch *matches, global float *costs, OclNnfLayout 
     return;
 
   FOR_SPAN (x, item, layout.columns, 1) {
-    if (x >= layout.first_column && x <= layout.last_column && y >= layout.first_row && y <= layout.last_row)
+    if (x >= layout.first_column && x <= layout.last_column && y >= layout.first_row &&
+        y <= layout.last_row)
       sum += (float) matches[y * layout.columns + x].cost * (1.0f / (255 * 255));
   }
   costs[span_number (item, y, layout.columns)] = sum;
@@ -233,7 +250,8 @@ nnf_output (global const OclNnfMatch *matches, global float *vectors, global flo
 {
   int item = get_global_id (0), y = get_global_id (1);
   int scale = grid.is_reversed ? -grid.scale : grid.scale, span = layout.spacing * grid.scale;
-  float half_cost = HALF_CONFIDENCE * HALF_CONFIDENCE * (float) (3 * layout.patch_width * layout.patch_height);
+  float half_cost =
+      HALF_CONFIDENCE * HALF_CONFIDENCE * (float) (3 * layout.patch_width * layout.patch_height);
   float length = 0.0f;
 
   if (y >= grid.height || item * SPAN >= grid.width)
@@ -241,7 +259,8 @@ nnf_output (global const OclNnfMatch *matches, global float *vectors, global flo
 
   FOR_SPAN (x, item, grid.width, 1) {
     OclNnfMatch match = matches[y * grid.size / span * layout.columns + x * grid.size / span];
-    float u = (float) (vector_u (match.vector) * scale), v = (float) (vector_v (match.vector) * scale);
+    float u = (float) (vector_u (match.vector) * scale),
+          v = (float) (vector_v (match.vector) * scale);
     int cell = y * grid.width + x;
 
     vectors[2 * cell] = u;

@@ -14,7 +14,8 @@ typedef struct
   int patch_width, patch_height;
   int columns, rows; /* of cells that are matched */
   int spacing; /* pixels from one to the next */
-  /* The cells that count towards the mean cost: those whose patch was not moved, if there are any. */
+  /* The cells that count towards the mean cost: those whose patch was not moved, if there are any.
+   */
   int first_column, last_column, first_row, last_row;
 } OclNnfLayout;
 

@@ -49,7 +49,7 @@ INLINE uint
 add_differences (uint a, uint b, uint sum)
 {
 #ifdef NVIDIA_PTX
-  asm ("vabsdiff4.u32.u32.u32.add %0, %1, %2, %3;" : "=r"(sum) : "r"(a), "r"(b), "r"(sum));
+  asm("vabsdiff4.u32.u32.u32.add %0, %1, %2, %3;" : "=r"(sum) : "r"(a), "r"(b), "r"(sum));
   return sum;
 #else
   uchar4 differences = abs_diff (as_uchar4 (a), as_uchar4 (b));

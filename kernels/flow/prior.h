@@ -2,10 +2,8 @@
 #ifndef OCL_KERNELS_FLOW_PRIOR_H
 #define OCL_KERNELS_FLOW_PRIOR_H
 
-
 #include "kernels/flow/tuning.h"
 #include "kernels/image/lanes.h"
-
 
 /* Takes motion that the coarser level could not have measured as rest. Where there is texture this
  * level finds it again; on a blank wall it would double from level to level. */
@@ -18,12 +16,11 @@ settle_prior (floats *u, floats *v)
   *v = moves ? *v : 0.0f;
 }
 
-
 /* Whether the coarser level saw no motion. */
 INLINE ints
-is_at_rest ( floats u, floats v)
+is_at_rest (floats u, floats v)
 {
-  return (u == 0.0f) & (v == 0.0f) ;
+  return (u == 0.0f) & (v == 0.0f);
 }
 
 #endif

@@ -40,7 +40,8 @@ footprint_at (OclPlane plane, int channels, float step, int x, int y)
 INLINE floats
 gather_footprint (global const float *row, const Footprint *footprint)
 {
-  return footprint->is_near ? gather_near_floats (row, footprint->left) : gather_floats (row, footprint->left);
+  return footprint->is_near ? gather_near_floats (row, footprint->left)
+                            : gather_floats (row, footprint->left);
 }
 
 /* @channel points at the plane, moved on by the channel's number times the pitch. */
@@ -72,8 +73,10 @@ resample (global const float *channel, const Footprint *footprint)
 INLINE floats
 corner_spread (Corners corners)
 {
-  return greater (greater (corners.upper_left, corners.upper_right), greater (corners.lower_left, corners.lower_right)) -
-      lesser (lesser (corners.upper_left, corners.upper_right), lesser (corners.lower_left, corners.lower_right));
+  return greater (greater (corners.upper_left, corners.upper_right),
+             greater (corners.lower_left, corners.lower_right)) -
+      lesser (lesser (corners.upper_left, corners.upper_right),
+          lesser (corners.lower_left, corners.lower_right));
 }
 
 #endif

@@ -1,8 +1,8 @@
 /* The candidates of one PatchMatch pass, and what they cost.
  *
- * A pass has two rounds of OCL_FLOW_CANDIDATES each: propagation, then a search around the best so far. It
- * reads only the pass before, and a round's candidates do not depend on one another, so they may be
- * tried in any order or at once. Of equal costs the earlier wins. */
+ * A pass has two rounds of OCL_FLOW_CANDIDATES each: propagation, then a search around the best so
+ * far. It reads only the pass before, and a round's candidates do not depend on one another, so
+ * they may be tried in any order or at once. Of equal costs the earlier wins. */
 #ifndef OCL_KERNELS_FLOW_SEARCH_H
 #define OCL_KERNELS_FLOW_SEARCH_H
 
@@ -10,10 +10,6 @@
 #include "kernels/flow/prior.h"
 #include "kernels/flow/resample.h"
 #include "kernels/flow/tuning.h"
-
-
-
-
 
 /* What a pass reads besides the pictures. */
 typedef struct
@@ -37,7 +33,8 @@ candidate_cost (const OclFlowLevel *level, const Cells *cell, ints vector, ints 
 {
   ints u = vector_u (vector), v = vector_v (vector), wanted = cell->exists & (vector != known);
   ints stray = distance_between (u, vector_u (prior)) + distance_between (v, vector_v (prior));
-  ints penalty = limit_ints (stray, 0, STRAY_LIMIT) * (STRAY_COST * level->patch * level->patch) >> 6;
+  ints penalty =
+      limit_ints (stray, 0, STRAY_LIMIT) * (STRAY_COST * level->patch * level->patch) >> 6;
 
   return wanted ? cells_cost (level, cell, u, v, wanted) + penalty : INT_MAX;
 }
@@ -53,17 +50,23 @@ inherit_prior (const OclFlowLevel *level, const Cells *cell, const Hints *hints,
     return 0.0f;
   if (cell->direction) {
     Footprint around = footprint_at (cells, OCL_FIT_CHANNELS, 0.5f, LANE (cell->x, 0), cell->y);
-    return 2.0f * resample (hints->coarse_fit + (cells.height * OCL_FIT_CHANNELS + OCL_FIT_U + c) * cells.pitch, &around);
+    return 2.0f *
+        resample (
+            hints->coarse_fit + (cells.height * OCL_FIT_CHANNELS + OCL_FIT_U + c) * cells.pitch,
+            &around);
   }
 
   global const float *values = hints->coarse_field + c * pixels.pitch;
-  return gather_floats (values + plane_nearest_row (pixels, OCL_FIELD_CHANNELS, 2 * cell->y), 2 * cell->x) +
-      gather_floats (values + plane_nearest_row (pixels, OCL_FIELD_CHANNELS, 2 * cell->y + 1) + 1, 2 * cell->x);
+  return gather_floats (
+             values + plane_nearest_row (pixels, OCL_FIELD_CHANNELS, 2 * cell->y), 2 * cell->x) +
+      gather_floats (values + plane_nearest_row (pixels, OCL_FIELD_CHANNELS, 2 * cell->y + 1) + 1,
+          2 * cell->x);
 }
 
 /* The match that a pass starts from. The first pass has none, and takes its first candidate. */
 INLINE Match
-starting_match (const OclFlowLevel *level, const OclFlowPass *pass, const Cells *cell, const Hints *hints)
+starting_match (
+    const OclFlowLevel *level, const OclFlowPass *pass, const Cells *cell, const Hints *hints)
 {
   OclPlane cells = level->cells;
   Match match;
@@ -73,10 +76,12 @@ starting_match (const OclFlowLevel *level, const OclFlowPass *pass, const Cells 
     match.cost = INT_MAX;
     match.prior_u = inherit_prior (level, cell, hints, 0);
     match.prior_v = inherit_prior (level, cell, hints, 1);
-settle_prior (&match.prior_u, &match.prior_v);
+    settle_prior (&match.prior_u, &match.prior_v);
   } else {
-    global const int *before = hints->matches + cells_row (cells, OCL_MATCH_CHANNELS, cell->direction, cell->y) + LANE (cell->x, 0);
-    global const float *sample = hints->samples + cells_row (cells, OCL_SAMPLE_CHANNELS, cell->direction, cell->y) + LANE (cell->x, 0);
+    global const int *before = hints->matches +
+        cells_row (cells, OCL_MATCH_CHANNELS, cell->direction, cell->y) + LANE (cell->x, 0);
+    global const float *sample = hints->samples +
+        cells_row (cells, OCL_SAMPLE_CHANNELS, cell->direction, cell->y) + LANE (cell->x, 0);
     match.vector = load_ints (before + OCL_MATCH_VECTOR * cells.pitch);
     match.cost = load_ints (before + OCL_MATCH_COST * cells.pitch);
     match.prior_u = load_floats (sample + OCL_SAMPLE_PRIOR_U * cells.pitch);
@@ -86,29 +91,38 @@ settle_prior (&match.prior_u, &match.prior_v);
   return match;
 }
 
-/* The index, within one direction of the fit, of a random cell that is no further than the search goes. */
+/* The index, within one direction of the fit, of a random cell that is no further than the search
+ * goes. */
 INLINE ints
 random_cell (const OclFlowLevel *level, const OclFlowPass *pass, const Cells *cell)
 {
   OclPlane cells = level->cells;
   int reach = pass->radius / OCL_FLOW_CELL;
   uints bits = random_bits (pass->random, cell->x, cell->y, cell->direction * OCL_FLOW_CANDIDATES);
-  ints x = random_between (bits, limit_ints (cell->x - reach, 0, cell->x), limit_ints (cell->x + reach, 0, cells.width - 1));
+  ints x = random_between (bits, limit_ints (cell->x - reach, 0, cell->x),
+      limit_ints (cell->x + reach, 0, cells.width - 1));
 
-  return random_between (bits >> 16, max (cell->y - reach, 0), min (cell->y + reach, cells.height - 1)) * (OCL_FIT_CHANNELS * cells.pitch) + x;
+  return random_between (
+             bits >> 16, max (cell->y - reach, 0), min (cell->y + reach, cells.height - 1)) *
+      (OCL_FIT_CHANNELS * cells.pitch) +
+      x;
 }
 
 /* What moved in the last frame may move on. A thing that was here left its motion, reversed, in the
  * other direction's fit; one that is arriving is somewhere near. */
 INLINE ints
-remembered_candidate (const OclFlowLevel *level, const OclFlowPass *pass, const Cells *cell, const Hints *hints, int was_here)
+remembered_candidate (const OclFlowLevel *level, const OclFlowPass *pass, const Cells *cell,
+    const Hints *hints, int was_here)
 {
   OclPlane cells = level->cells;
-  global const float *fit = hints->last_fit + cells_row (cells, OCL_FIT_CHANNELS, was_here ? 1 - cell->direction : cell->direction, 0);
-  ints index = was_here ? cell->y * OCL_FIT_CHANNELS * cells.pitch + cell->x : random_cell (level, pass, cell);
+  global const float *fit = hints->last_fit +
+      cells_row (cells, OCL_FIT_CHANNELS, was_here ? 1 - cell->direction : cell->direction, 0);
+  ints index = was_here ? cell->y * OCL_FIT_CHANNELS * cells.pitch + cell->x
+                        : random_cell (level, pass, cell);
   float sign = was_here ? -1.0f : 1.0f;
 
-  return cells_limit (cell, round_to_ints (sign * gather_floats (fit + OCL_FIT_U * cells.pitch, index)),
+  return cells_limit (cell,
+      round_to_ints (sign * gather_floats (fit + OCL_FIT_U * cells.pitch, index)),
       round_to_ints (sign * gather_floats (fit + OCL_FIT_V * cells.pitch, index)));
 }
 
@@ -122,16 +136,17 @@ inherited_candidate (const OclFlowLevel *level, const OclFlowPass *pass, const C
   OclPlane plane = level->coarse_cells;
   global const float *row;
   ints x = cell->x >> 1;
-  
-if (k > 0 && k < 3 && pass->has_history)
- return remembered_candidate (level, pass, cell, hints, k == 1);
-if (k < 3 || plane.width == 0)
- return prior;
 
-if (k == 3) {
+  if (k > 0 && k < 3 && pass->has_history)
+    return remembered_candidate (level, pass, cell, hints, k == 1);
+  if (k < 3 || plane.width == 0)
+    return prior;
+
+  if (k == 3) {
     row = hints->coarse_fit + cells_row (plane, OCL_FIT_CHANNELS, cell->direction, cell->y >> 1);
   } else {
-    row = hints->coarse_samples + cells_row (plane, OCL_SAMPLE_CHANNELS, cell->direction, (cell->y - 1 + (k & 2)) >> 1);
+    row = hints->coarse_samples +
+        cells_row (plane, OCL_SAMPLE_CHANNELS, cell->direction, (cell->y - 1 + (k & 2)) >> 1);
     x = limit_ints ((cell->x - 1 + (k & 1) * 2) >> 1, 0, plane.width - 1);
   }
   /* Both planes start with U and V. */
@@ -141,10 +156,13 @@ if (k == 3) {
 
 /* Later passes propagate from the four next cells and four far ones. */
 INLINE ints
-neighbour_candidate (const OclFlowLevel *level, const OclFlowPass *pass, const Cells *cell, const Hints *hints, int k)
+neighbour_candidate (const OclFlowLevel *level, const OclFlowPass *pass, const Cells *cell,
+    const Hints *hints, int k)
 {
   int distance = k < 4 ? 1 : pass->jump;
-  ints vector = load_ints (hints->matches + cells_row (level->cells, OCL_MATCH_CHANNELS, cell->direction, cell->y + step_y (k) * distance) +
+  ints vector = load_ints (hints->matches +
+      cells_row (
+          level->cells, OCL_MATCH_CHANNELS, cell->direction, cell->y + step_y (k) * distance) +
       LANE (cell->x, 0) + step_x (k) * distance);
 
   return cells_limit (cell, vector_u (vector), vector_v (vector));
@@ -160,18 +178,20 @@ search_candidate (const OclFlowPass *pass, const Cells *cell, ints centre, int k
     return cells_limit (cell, u + step_x (k), v + step_y (k));
 
   int radius = pass->radius >> (k - 4);
-  ints low = cells_limit (cell, u - radius, v - radius), high = cells_limit (cell, u + radius, v + radius);
-  uints bits = random_bits (pass->random, cell->x, cell->y, cell->direction * OCL_FLOW_CANDIDATES + k);
+  ints low = cells_limit (cell, u - radius, v - radius),
+       high = cells_limit (cell, u + radius, v + radius);
+  uints bits =
+      random_bits (pass->random, cell->x, cell->y, cell->direction * OCL_FLOW_CANDIDATES + k);
   return pack_vector (random_between (bits, vector_u (low), vector_u (high)),
       random_between (bits >> 16, vector_v (low), vector_v (high)));
 }
 
 /* Candidate @k of a round that starts from @match. */
 INLINE ints
-candidate_of (const OclFlowLevel *level, const OclFlowPass *pass, const Cells *cell, const Hints *hints, const Match *match, int round, int k)
+candidate_of (const OclFlowLevel *level, const OclFlowPass *pass, const Cells *cell,
+    const Hints *hints, const Match *match, int round, int k)
 {
-  
-  
+
   if (round > 0)
     return search_candidate (pass, cell, match->vector, k);
   if (pass->index > 0)
@@ -187,7 +207,8 @@ keep_better (Match *best, ints vector, ints cost)
 }
 
 INLINE void
-store_match (const OclFlowLevel *level, const OclFlowPass *pass, int x, int row, const Match *match, global int *matches, global float *samples)
+store_match (const OclFlowLevel *level, const OclFlowPass *pass, int x, int row, const Match *match,
+    global int *matches, global float *samples)
 {
   OclPlane cells = level->cells;
   global int *at = matches + plane_row (cells, OCL_MATCH_CHANNELS, row);

@@ -1,14 +1,14 @@
 /* The arithmetic of the solver, which its three kernels share so that they agree to the bit.
  *
- * It is Jacobi's method with Chebyshev's acceleration: a step reads only the two before it, so pixels
- * may be done in any order, and a tile with a halo as wide as the number of steps needs no other. */
+ * It is Jacobi's method with Chebyshev's acceleration: a step reads only the two before it, so
+ * pixels may be done in any order, and a tile with a halo as wide as the number of steps needs no
+ * other. */
 #ifndef OCL_KERNELS_FLOW_SOLVER_H
 #define OCL_KERNELS_FLOW_SOLVER_H
 
 #include "kernels/flow/level.h"
 #include "kernels/flow/tuning.h"
 #include "kernels/image/lanes.h"
-
 
 typedef struct
 {
@@ -26,8 +26,9 @@ load_equation (global const float *system, OclPlane pixels, int x, int y)
 {
   global const float *at = system + plane_row (pixels, OCL_SYSTEM_CHANNELS, y) + x;
   int pitch = pixels.pitch;
-  Equation equation = { load_floats (at + OCL_SYSTEM_M_UU * pitch), load_floats (at + OCL_SYSTEM_M_UV * pitch),
-    load_floats (at + OCL_SYSTEM_M_VV * pitch), load_floats (at + OCL_SYSTEM_T_U * pitch), load_floats (at + OCL_SYSTEM_T_V * pitch),
+  Equation equation = { load_floats (at + OCL_SYSTEM_M_UU * pitch),
+    load_floats (at + OCL_SYSTEM_M_UV * pitch), load_floats (at + OCL_SYSTEM_M_VV * pitch),
+    load_floats (at + OCL_SYSTEM_T_U * pitch), load_floats (at + OCL_SYSTEM_T_V * pitch),
     count_from (x) > 0 ? load_floats (at + OCL_SYSTEM_LINK_RIGHT * pitch - 1) : 0.0f,
     load_floats (at + OCL_SYSTEM_LINK_RIGHT * pitch),
     y > 0 ? load_floats (at + (OCL_SYSTEM_LINK_DOWN - OCL_SYSTEM_CHANNELS) * pitch) : 0.0f,
@@ -65,11 +66,15 @@ momentum_of (int step)
 }
 
 INLINE Vector
-relax (Equation equation, Vector left, Vector right, Vector up, Vector down, Vector older, float momentum)
+relax (Equation equation, Vector left, Vector right, Vector up, Vector down, Vector older,
+    float momentum)
 {
-  floats u = equation.u + (equation.left * left.u + equation.right * right.u) + (equation.up * up.u + equation.down * down.u);
-  floats v = equation.v + (equation.left * left.v + equation.right * right.v) + (equation.up * up.v + equation.down * down.v);
-  Vector next = { blend (older.u, equation.uu * u + equation.uv * v, momentum), blend (older.v, equation.vv * v + equation.uv * u, momentum) };
+  floats u = equation.u + (equation.left * left.u + equation.right * right.u) +
+      (equation.up * up.u + equation.down * down.u);
+  floats v = equation.v + (equation.left * left.v + equation.right * right.v) +
+      (equation.up * up.v + equation.down * down.v);
+  Vector next = { blend (older.u, equation.uu * u + equation.uv * v, momentum),
+    blend (older.v, equation.vv * v + equation.uv * u, momentum) };
 
   return next;
 }

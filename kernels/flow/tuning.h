@@ -1,5 +1,5 @@
-/* The tuned constants of flow mode, by the file that uses them. The plain C reference reads them too.
- * Lengths are in the pixels of the level at hand, and luma is in 0...255. */
+/* The tuned constants of flow mode, by the file that uses them. The plain C reference reads them
+ * too. Lengths are in the pixels of the level at hand, and luma is in 0...255. */
 #ifndef OCL_KERNELS_FLOW_TUNING_H
 #define OCL_KERNELS_FLOW_TUNING_H
 
@@ -10,8 +10,8 @@
 
 /* search.h */
 
-/* Per pixel of distance from the prior, and per 64 features: enough to hold a patch still on an edge
- * or a repeating pattern, too little to hide a real match. */
+/* Per pixel of distance from the prior, and per 64 features: enough to hold a patch still on an
+ * edge or a repeating pattern, too little to hide a real match. */
 #define STRAY_COST 40
 #define STRAY_LIMIT 24
 
@@ -22,9 +22,9 @@
 
 /* check.h */
 
-/* Two unrelated patches cost about 1.4 times as much as either does against a flat one, and the best
- * of many tries about as much. Weight starts below that share, and at a lower one where the coarser
- * level saw no motion, so that noise does not stir a still scene. */
+/* Two unrelated patches cost about 1.4 times as much as either does against a flat one, and the
+ * best of many tries about as much. Weight starts below that share, and at a lower one where the
+ * coarser level saw no motion, so that noise does not stir a still scene. */
 #define CHANCE_SHARE 1.0f
 #define RESTING_CHANCE_SHARE 0.7f
 #define GOOD_PER_SHARE 1.7f
@@ -41,7 +41,8 @@
 /* fit.h */
 
 /* A tap's weight: the share of a ray that a sample of full weight stops, the difference in luma
- * that halves it, as the cell may then lie on another surface, and its loss per cell of distance. */
+ * that halves it, as the cell may then lie on another surface, and its loss per cell of distance.
+ */
 #define OPACITY 0.55f
 #define LUMA_SCALE 20.0f
 #define FALLOFF 0.1f
@@ -55,8 +56,8 @@
 /* The miss in pixels that quarters a sample's weight, and its growth per cell of distance. */
 #define MISS_SCALE 0.6f
 #define MISS_GROWTH 0.3f
-/* Keeps slopes near zero where the samples do not fix them: in squared cells, and more if they weigh
- * little. */
+/* Keeps slopes near zero where the samples do not fix them: in squared cells, and more if they
+ * weigh little. */
 #define SLOPE_RIDGE 0.05f
 #define SLOPE_FLOOR 0.01f
 #define FIT_ROUNDS 2
@@ -76,8 +77,8 @@
 
 /* linearise.h */
 
-/* Both penalties grow in proportion to the difference, except below these many pixels, where they are
- * rounded off: between neighbours' vectors, and in the data. */
+/* Both penalties grow in proportion to the difference, except below these many pixels, where they
+ * are rounded off: between neighbours' vectors, and in the data. */
 #define SMOOTH_KNEE 0.015f
 #define DATA_KNEE 0.1f
 /* The step in luma that halves a link, and what is left of one across any edge. */
@@ -100,8 +101,8 @@
 
 /* median.h */
 
-/* The differences that halve a tap's weight: in luma from the pixel, in luma from its own match, and
- * in pixels from the weighted mean of the vectors. */
+/* The differences that halve a tap's weight: in luma from the pixel, in luma from its own match,
+ * and in pixels from the weighted mean of the vectors. */
 #define MEDIAN_CONTRAST 10.0f
 #define MEDIAN_MISS 3.0f
 #define MEDIAN_SPREAD 0.25f
@@ -115,7 +116,8 @@
 
 /* output.h */
 
-/* Confidence is 1 / (1 + doubt). A cell's doubt grows by the step between the vectors blended here. */
+/* Confidence is 1 / (1 + doubt). A cell's doubt grows by the step between the vectors blended here.
+ */
 #define DOUBT_PER_STEP 1.0f
 
 #endif

@@ -46,14 +46,17 @@ sample_cubic (global const ushort *luma, OclPlane plane, floats x, floats y)
   ints first = line > 0 ? second - plane.pitch : second;
   ints third = line < plane.height - 1 ? second + plane.pitch : second;
   ints fourth = line < plane.height - 2 ? third + plane.pitch : third;
-  floats value = filter_row (luma, first, across) * down.first + filter_row (luma, second, across) * down.second +
-      filter_row (luma, third, across) * down.third + filter_row (luma, fourth, across) * down.fourth;
+  floats value = filter_row (luma, first, across) * down.first +
+      filter_row (luma, second, across) * down.second +
+      filter_row (luma, third, across) * down.third +
+      filter_row (luma, fourth, across) * down.fourth;
 
   return limit (value * (1.0f / OCL_LUMA_ONE), 0.0f, 255.0f);
 }
 
 kernel void
-flow_warp (global const ushort *target, global const float *field, global float *warped, OclPlane pixels)
+flow_warp (
+    global const ushort *target, global const float *field, global float *warped, OclPlane pixels)
 {
   int item = get_global_id (0), y = get_global_id (1);
 
@@ -65,9 +68,11 @@ flow_warp (global const ushort *target, global const float *field, global float 
   FOR_SPAN (x, item, pixels.width, LANES) {
     floats to_x = to_floats (count_from (x)) + load_floats (vectors + x);
     floats to_y = (float) y + load_floats (vectors + pixels.pitch + x);
-    ints in_view = (to_x >= -0.5f) & (to_x <= (float) pixels.width - 0.5f) & (to_y >= -0.5f) & (to_y <= (float) pixels.height - 0.5f);
+    ints in_view = (to_x >= -0.5f) & (to_x <= (float) pixels.width - 0.5f) & (to_y >= -0.5f) &
+        (to_y <= (float) pixels.height - 0.5f);
 
-    store_row_floats (row, x, pixels.width, in_view ? sample_cubic (target, pixels, to_x, to_y) : OUT_OF_VIEW);
+    store_row_floats (
+        row, x, pixels.width, in_view ? sample_cubic (target, pixels, to_x, to_y) : OUT_OF_VIEW);
   }
 }
 

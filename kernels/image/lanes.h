@@ -1,9 +1,9 @@
 /* Lets one kernel body serve every device. For OpenCL C only.
  *
- * A body walks along a row of a plane, LANES elements at a time, with the types `floats` and `ints`.
- * By default there is one lane and a work-item has one element. A CPU program defines WHOLE_ROWS:
- * then the lanes fill a register and a work-item has a whole row. With ONE_LANE as well, it walks
- * that row an element at a time.
+ * A body walks along a row of a plane, LANES elements at a time, with the types `floats` and
+ * `ints`. By default there is one lane and a work-item has one element. A CPU program defines
+ * WHOLE_ROWS: then the lanes fill a register and a work-item has a whole row. With ONE_LANE as
+ * well, it walks that row an element at a time.
  *
  * The result of a comparison is 1 in one lane and -1 in several, so it may only feed ?:, &, | and
  * lane_bits(). The arithmetic is additions and multiplications that are never fused, which every
@@ -36,7 +36,7 @@ typedef int stored_ints __attribute__ ((ext_vector_type (LANES), aligned (1), ma
 typedef ushort stored_ushorts __attribute__ ((ext_vector_type (LANES), aligned (1), may_alias));
 typedef uchar stored_uchars __attribute__ ((ext_vector_type (LANES), aligned (1), may_alias));
 
-#define CONVERT(values, type) __builtin_convertvector (values, type)
+#define CONVERT(values, type) __builtin_convertvector(values, type)
 #define REINTERPRET(values, type) __builtin_astype (values, type)
 
 #else
@@ -62,7 +62,7 @@ typedef uchar stored_uchars;
 
 /* The elements of a row of @width that work-item @item has, @step at a time. */
 #define FOR_SPAN(x, item, width, step) \
-  for (int x = (item) * SPAN; x < min (((item) + 1) * SPAN, (width)); x += (step))
+  for (int x = (item) *SPAN; x < min (((item) + 1) * SPAN, (width)); x += (step))
 
 #define EACH_LANE(lane) for (int lane = 0; lane < LANES; lane++)
 
@@ -176,7 +176,8 @@ count_from (int x)
 {
   ints lanes = 0;
 
-  UNROLL EACH_LANE (lane)
+  UNROLL
+  EACH_LANE (lane)
     LANE (lanes, lane) = lane;
   return lanes + x;
 }
@@ -194,7 +195,8 @@ lane_bits (ints condition)
 #else
   int bits = 0;
 
-  UNROLL EACH_LANE (lane)
+  UNROLL
+  EACH_LANE (lane)
     bits |= condition[lane] & 1 << lane;
   return bits;
 #endif
@@ -221,7 +223,8 @@ sum_lanes (floats values)
 {
   float sum = 0.0f;
 
-  UNROLL EACH_LANE (lane)
+  UNROLL
+  EACH_LANE (lane)
     sum += LANE (values, lane);
   return sum;
 }
@@ -313,7 +316,8 @@ gather_floats (global const float *row, ints indices)
 {
   floats values = 0.0f;
 
-  UNROLL EACH_LANE (lane)
+  UNROLL
+  EACH_LANE (lane)
     LANE (values, lane) = row[LANE (indices, lane)];
   return values;
 }
@@ -323,7 +327,8 @@ gather_ints (global const int *row, ints indices)
 {
   ints values = 0;
 
-  UNROLL EACH_LANE (lane)
+  UNROLL
+  EACH_LANE (lane)
     LANE (values, lane) = row[LANE (indices, lane)];
   return values;
 }
@@ -357,9 +362,11 @@ gather_quad (global const ushort *row, ints indices)
   if (lane_bits (indices != count_from (indices[0])) == 0) {
     /* Smooth motion keeps neighbours side by side. */
     global const ushort *at = row + indices[0];
-    return (Quad) { load_ushorts (at), load_ushorts (at + 1), load_ushorts (at + 2), load_ushorts (at + 3) };
+    return (Quad){ load_ushorts (at), load_ushorts (at + 1), load_ushorts (at + 2),
+      load_ushorts (at + 3) };
   }
-  UNROLL EACH_LANE (lane) {
+  UNROLL
+  EACH_LANE (lane) {
     early[lane] = *(global const stored_pair *) (row + indices[lane]);
     late[lane] = *(global const stored_pair *) (row + indices[lane] + 2);
   }
@@ -372,12 +379,16 @@ gather_quad (global const ushort *row, ints indices)
 #define STORE_WITH_APRON(store, row, x, width, values) \
   do { \
     store ((row) + (x), values); \
-    if ((x) == 0) \
-      UNROLL for (int apron = 1; apron <= OCL_PLANE_APRON; apron++) \
+    if ((x) == 0) { \
+      UNROLL \
+      for (int apron = 1; apron <= OCL_PLANE_APRON; apron++) \
         (row)[-apron] = LANE (values, 0); \
-    if ((x) + LANES >= (width)) \
-      UNROLL for (int apron = 0; apron < OCL_PLANE_APRON; apron++) \
-        (row)[(width) + apron] = LANE (values, (width) - 1 - (x)); \
+    } \
+    if ((x) + LANES >= (width)) { \
+      UNROLL \
+      for (int apron = 0; apron < OCL_PLANE_APRON; apron++) \
+        (row)[(width) + apron] = LANE (values, (width) - (x) -1); \
+    } \
   } while (0)
 
 INLINE void

@@ -4,9 +4,9 @@
  *
  *   OCL_PLANE_MARGIN + (y * channels + c) * pitch + x
  *
- * The pitch leaves room for a whole vector at the end of a row and for an apron on both sides of it,
- * where some kernels repeat the row's first and last elements. Rows have no apron above or below:
- * readers clamp y. */
+ * The pitch leaves room for a whole vector at the end of a row and for an apron on both sides of
+ * it, where some kernels repeat the row's first and last elements. Rows have no apron above or
+ * below: readers clamp y. */
 #ifndef OCL_KERNELS_IMAGE_PLANE_H
 #define OCL_KERNELS_IMAGE_PLANE_H
 

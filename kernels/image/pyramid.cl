@@ -3,7 +3,6 @@
 #include "kernels/image/lanes.h"
 #include "kernels/image/sample.h"
 
-
 /* Component @c of consecutive pixels, in 0...255. It must not be subsampled. */
 INLINE floats
 load_component (global const uchar *frame, const OclFrameLayout *layout, int c, int x, int y)
@@ -22,7 +21,8 @@ load_component (global const uchar *frame, const OclFrameLayout *layout, int c, 
   } else if (step == 4) {
     values = *(global const stored_ints *) at;
   } else {
-    UNROLL EACH_LANE (lane)
+    UNROLL
+    EACH_LANE (lane)
       values[lane] = at[lane * step] | at[lane * step + 1] << 8;
   }
   return layout->is_wide ? to_floats (values & 0xffff) * (1.0f / 256) : to_floats (values & 0xff);
@@ -70,7 +70,8 @@ filter_pairs (global const ushort *at)
 #if LANES == 1
   return at[-1] + 3 * (at[0] + at[1]) + at[2];
 #else
-  ints before = *(global const stored_ints *) (at - 1), after = *(global const stored_ints *) (at + 1);
+  ints before = *(global const stored_ints *) (at - 1),
+       after = *(global const stored_ints *) (at + 1);
 
   return (before & 0xffff) + 3 * ((before >> 16 & 0xffff) + (after & 0xffff)) +
       (after >> 16 & 0xffff);
@@ -79,14 +80,16 @@ filter_pairs (global const ushort *at)
 
 /* Pixel x of the result lies between pixels 2x and 2x + 1 of the source. */
 INLINE void
-halve_row (global const ushort *source, OclPlane from, global ushort *target, OclPlane to, int item, int y)
+halve_row (
+    global const ushort *source, OclPlane from, global ushort *target, OclPlane to, int item, int y)
 {
 
   global ushort *row = target + plane_row (to, 1, y);
   FOR_SPAN (x, item, to.width, LANES) {
     ints sum = 32;
 
-    UNROLL for (int tap = -1; tap <= 2; tap++)
+    UNROLL
+    for (int tap = -1; tap <= 2; tap++)
       sum += (tap == 0 || tap == 1 ? 3 : 1) *
           filter_pairs (source + plane_nearest_row (from, 1, 2 * y + tap) + 2 * x);
     store_row_ushorts (row, x, to.width, sum >> 6);
@@ -95,12 +98,11 @@ halve_row (global const ushort *source, OclPlane from, global ushort *target, Oc
 
 /* Sobel's gradient, saturating softly. @row counts from the top of the border. */
 INLINE void
-describe_row (global const ushort *luma, OclPlane plane, global ushort *features, OclFeaturePlane layout, int item, int row)
+describe_row (global const ushort *luma, OclPlane plane, global ushort *features,
+    OclFeaturePlane layout, int item, int row)
 {
   int y = row - layout.border;
   const int flat = OCL_FEATURE_ZERO | OCL_FEATURE_ZERO << 8;
-
-  
 
   FOR_SPAN (column, item, layout.plane.width, LANES) {
     int x = column - layout.border;
@@ -112,7 +114,8 @@ describe_row (global const ushort *luma, OclPlane plane, global ushort *features
       global const ushort *below = luma + plane_nearest_row (plane, 1, y + 1) + x;
       ints falling = load_ushorts (below + 1) - load_ushorts (above - 1);
       ints rising = load_ushorts (above + 1) - load_ushorts (below - 1);
-      floats dx = to_floats (falling + rising + 2 * (load_ushorts (here + 1) - load_ushorts (here - 1)));
+      floats dx =
+          to_floats (falling + rising + 2 * (load_ushorts (here + 1) - load_ushorts (here - 1)));
       floats dy = to_floats (falling - rising + 2 * (load_ushorts (below) - load_ushorts (above)));
       float knee = OCL_FEATURE_KNEE * 8 * OCL_LUMA_ONE;
       floats scale = 127.0f * rough_inverse_root (dx * dx + dy * dy + knee * knee);
@@ -125,10 +128,11 @@ describe_row (global const ushort *luma, OclPlane plane, global ushort *features
   }
 }
 
-/* Both things that are made from a level, in one launch: the first rows of the range are those of its
- * features, and the rest those of the next level. Either plane may be empty. */
+/* Both things that are made from a level, in one launch: the first rows of the range are those of
+ * its features, and the rest those of the next level. Either plane may be empty. */
 kernel void
-pyramid_step (global const ushort *luma, OclPlane plane, global ushort *features, OclFeaturePlane layout, global ushort *next, OclPlane next_plane)
+pyramid_step (global const ushort *luma, OclPlane plane, global ushort *features,
+    OclFeaturePlane layout, global ushort *next, OclPlane next_plane)
 {
   int item = get_global_id (0), row = get_global_id (1);
 

@@ -17,15 +17,19 @@ allocate_level (OclPyramid *pyramid, guint index, GError **error)
   OclAccount *account = ocl_stream_get_account (pyramid->stream);
   OclPyramidLevel *level = &pyramid->levels[index];
   gint width = ((params->width - 1) >> index) + 1, height = ((params->height - 1) >> index) + 1;
-  gint border = (params->border + OCL_PLANE_ALIGNMENT - 1) / OCL_PLANE_ALIGNMENT * OCL_PLANE_ALIGNMENT;
+  gint border =
+      (params->border + OCL_PLANE_ALIGNMENT - 1) / OCL_PLANE_ALIGNMENT * OCL_PLANE_ALIGNMENT;
 
   level->plane = ocl_plane_make (width, height);
-  level->luma = ocl_buffer_new (account, "luma", ocl_pyramid_level_luma_arg (level).size, NULL, error);
+  level->luma =
+      ocl_buffer_new (account, "luma", ocl_pyramid_level_luma_arg (level).size, NULL, error);
   if (level->luma == NULL || index < params->first_features)
     return level->luma != NULL;
 
-  level->feature_plane = (OclFeaturePlane) { ocl_plane_make (width + 2 * border, height + 2 * border), border };
-  level->features = ocl_buffer_new (account, "features", ocl_pyramid_level_features_arg (level).size, NULL, error);
+  level->feature_plane =
+      (OclFeaturePlane){ ocl_plane_make (width + 2 * border, height + 2 * border), border };
+  level->features = ocl_buffer_new (
+      account, "features", ocl_pyramid_level_features_arg (level).size, NULL, error);
   return level->features != NULL;
 }
 
@@ -48,7 +52,7 @@ ocl_pyramid_new (OclStream *stream, const OclPyramidParams *params, GError **err
   for (guint i = 0; i < G_N_ELEMENTS (kernels); i++) {
     OclKernelDesc desc = ocl_rows_describe_kernel (program, params->family, kernels[i].name);
 
-*kernels[i].kernel = ocl_kernel_new (context, &desc, error);
+    *kernels[i].kernel = ocl_kernel_new (context, &desc, error);
     if (*kernels[i].kernel == NULL)
       return NULL;
   }
@@ -83,20 +87,25 @@ ocl_pyramid_build (OclPyramid *pyramid, const OclFrame *frame)
   const OclPyramidParams *params = &pyramid->params;
   const OclPyramidLevel *levels = pyramid->levels;
 
-  ocl_launch (pyramid->stream, pyramid->luma, ocl_rows_get_range (params->family, params->width, params->height),
+  ocl_launch (pyramid->stream, pyramid->luma,
+      ocl_rows_get_range (params->family, params->width, params->height),
       OCL_BUFFER (frame->buffer, ocl_frame_layout_get_reach (&frame->layout)),
       OCL_STRUCT (frame->layout), ocl_pyramid_level_luma_arg (levels), OCL_STRUCT (levels->plane));
 
   for (guint i = 0; i < params->n_levels; i++) {
     const OclPyramidLevel *level = &levels[i];
     gboolean is_last = i + 1 == params->n_levels;
-    OclPlane features = level->feature_plane.plane, next = is_last ? (OclPlane) { 0 } : level[1].plane;
+    OclPlane features = level->feature_plane.plane,
+             next = is_last ? (OclPlane){ 0 } : level[1].plane;
     /* An empty plane still needs some buffer. */
     OclArg luma = ocl_pyramid_level_luma_arg (level);
 
     ocl_launch (pyramid->stream, pyramid->step,
-        ocl_rows_get_range (params->family, MAX (features.width, next.width), features.height + next.height), luma,
-        OCL_STRUCT (level->plane), level->features != NULL ? ocl_pyramid_level_features_arg (level) : luma,
-        OCL_STRUCT (level->feature_plane), is_last ? luma : ocl_pyramid_level_luma_arg (level + 1), OCL_STRUCT (next));
+        ocl_rows_get_range (
+            params->family, MAX (features.width, next.width), features.height + next.height),
+        luma, OCL_STRUCT (level->plane),
+        level->features != NULL ? ocl_pyramid_level_features_arg (level) : luma,
+        OCL_STRUCT (level->feature_plane), is_last ? luma : ocl_pyramid_level_luma_arg (level + 1),
+        OCL_STRUCT (next));
   }
 }

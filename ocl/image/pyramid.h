@@ -45,7 +45,8 @@ ocl_pyramid_level_luma_arg (const OclPyramidLevel *level)
 static inline OclArg
 ocl_pyramid_level_features_arg (const OclPyramidLevel *level)
 {
-  return OCL_BUFFER (level->features, ocl_plane_get_size (level->feature_plane.plane, sizeof (guint16)));
+  return OCL_BUFFER (
+      level->features, ocl_plane_get_size (level->feature_plane.plane, sizeof (guint16)));
 }
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (OclPyramid, ocl_pyramid_free)

@@ -23,32 +23,38 @@ static Cell
 make_cell (const ReferenceFlow *flow, gint x, gint row)
 {
   const OclFlowLevel *level = &flow->level;
-  gint last_left = MAX (level->pixels.width - level->patch, 0), last_top = MAX (level->pixels.height - level->patch, 0);
+  gint last_left = MAX (level->pixels.width - level->patch, 0),
+       last_top = MAX (level->pixels.height - level->patch, 0);
   gint y = row % level->cells.height, inset = (OCL_FLOW_CELL - level->patch) / 2;
-  gint left = CLAMP (x * OCL_FLOW_CELL + inset, 0, last_left), top = CLAMP (y * OCL_FLOW_CELL + inset, 0, last_top);
+  gint left = CLAMP (x * OCL_FLOW_CELL + inset, 0, last_left),
+       top = CLAMP (y * OCL_FLOW_CELL + inset, 0, last_top);
 
-  return (Cell) { flow, x, y, row / level->cells.height, left, top, { -OVERHANG - left, -OVERHANG - top },
+  return (Cell){ flow, x, y, row / level->cells.height, left, top,
+    { -OVERHANG - left, -OVERHANG - top },
     { last_left + OVERHANG - left, last_top + OVERHANG - top } };
 }
 
 static Step
 allow (const Cell *cell, gdouble u, gdouble v)
 {
-  return (Step) { (gint) CLAMP (round (u), cell->low.u, cell->high.u), (gint) CLAMP (round (v), cell->low.v, cell->high.v) };
+  return (Step){ (gint) CLAMP (round (u), cell->low.u, cell->high.u),
+    (gint) CLAMP (round (v), cell->low.v, cell->high.v) };
 }
 
 static Step
 get_match (const ReferenceFlow *flow, gint direction, gint x, gint y)
 {
-  gint32 packed = flow->matches[reference_cell_index (flow->level.cells, OCL_MATCH_CHANNELS, OCL_MATCH_VECTOR, direction, x, y)];
+  gint32 packed = flow->matches[reference_cell_index (
+      flow->level.cells, OCL_MATCH_CHANNELS, OCL_MATCH_VECTOR, direction, x, y)];
 
-  return (Step) { (gint16) packed, packed >> 16 };
+  return (Step){ (gint16) packed, packed >> 16 };
 }
 
 static gdouble
 get_sample (const Cell *cell, gint channel, gint dx, gint dy)
 {
-  return cell->flow->samples[reference_cell_index (cell->flow->level.cells, OCL_SAMPLE_CHANNELS, channel, cell->direction, cell->x + dx, cell->y + dy)];
+  return cell->flow->samples[reference_cell_index (cell->flow->level.cells, OCL_SAMPLE_CHANNELS,
+      channel, cell->direction, cell->x + dx, cell->y + dy)];
 }
 
 static const guint16 *
@@ -56,11 +62,13 @@ get_feature (const ReferenceFlow *flow, gint picture, gint x, gint y)
 {
   OclFeaturePlane layout = flow->level.features;
 
-  return &flow->features[picture][reference_index (layout.plane, 1, 0, x + layout.border, y + layout.border)];
+  return &flow->features[picture][reference_index (
+      layout.plane, 1, 0, x + layout.border, y + layout.border)];
 }
 
 gint
-reference_patch_cost (const ReferenceFlow *flow, gint from, gint x, gint y, gint u, gint v, gint size)
+reference_patch_cost (
+    const ReferenceFlow *flow, gint from, gint x, gint y, gint u, gint v, gint size)
 {
   gint sum = 0;
 
@@ -75,7 +83,8 @@ reference_patch_cost (const ReferenceFlow *flow, gint from, gint x, gint y, gint
 static gint
 get_cost (const Cell *cell, gint u, gint v)
 {
-  return reference_patch_cost (cell->flow, cell->direction, cell->left, cell->top, u, v, cell->flow->level.patch);
+  return reference_patch_cost (
+      cell->flow, cell->direction, cell->left, cell->top, u, v, cell->flow->level.patch);
 }
 
 void
@@ -88,7 +97,8 @@ reference_flow_prior (const ReferenceFlow *flow, gint x, gint row, gdouble prior
     if (pixels.width == 0) {
       prior[c] = 0;
     } else if (cell.direction == 1) {
-      const gfloat *backward = flow->coarse_fit + (gsize) cells.height * OCL_FIT_CHANNELS * cells.pitch;
+      const gfloat *backward =
+          flow->coarse_fit + (gsize) cells.height * OCL_FIT_CHANNELS * cells.pitch;
       prior[c] = 2 * reference_resample (backward, cells, OCL_FIT_CHANNELS, c, 0.5, x, cell.y);
     } else {
       prior[c] = flow->coarse_field[reference_index (pixels, 2, c, 2 * x, 2 * cell.y)] +
@@ -103,12 +113,14 @@ reference_flow_prior (const ReferenceFlow *flow, gint x, gint row, gdouble prior
 static Step
 draw (const Cell *cell, const OclFlowPass *pass, guint32 k, Step low, Step high)
 {
-  guint32 bits = (guint32) pass->random + cell->x * 0x9e3779b1u + cell->y * 0x85ebca77u + (cell->direction * OCL_FLOW_CANDIDATES + k) * 0xc2b2ae3du;
+  guint32 bits = (guint32) pass->random + cell->x * 0x9e3779b1u + cell->y * 0x85ebca77u +
+      (cell->direction * OCL_FLOW_CANDIDATES + k) * 0xc2b2ae3du;
 
   bits = (bits ^ bits >> 16) * 0x7feb352du;
   bits = (bits ^ bits >> 15) * 0x846ca68bu;
   bits ^= bits >> 16;
-  return (Step) { low.u + (gint) (bits % 65536 * (high.u - low.u + 1) / 65536), low.v + (gint) (bits / 65536 * (high.v - low.v + 1) / 65536) };
+  return (Step){ low.u + (gint) (bits % 65536 * (high.u - low.u + 1) / 65536),
+    low.v + (gint) (bits / 65536 * (high.v - low.v + 1) / 65536) };
 }
 
 static Step
@@ -125,25 +137,31 @@ inherit (const Cell *cell, const OclFlowPass *pass, Step prior, gint k)
   gint x = cell->x, y = cell->y, direction = cell->direction, reach = pass->radius / OCL_FLOW_CELL;
 
   if (k == 1 && pass->has_history)
-    return scale_vector (cell, flow->fit, cells, reference_cell_index (cells, OCL_FIT_CHANNELS, 0, 1 - direction, x, y), -1);
+    return scale_vector (cell, flow->fit, cells,
+        reference_cell_index (cells, OCL_FIT_CHANNELS, 0, 1 - direction, x, y), -1);
   if (k == 2 && pass->has_history) {
-    Step at = draw (cell, pass, 0, (Step) { MAX (x - reach, 0), MAX (y - reach, 0) },
-        (Step) { MIN (x + reach, cells.width - 1), MIN (y + reach, cells.height - 1) });
-    return scale_vector (cell, flow->fit, cells, reference_cell_index (cells, OCL_FIT_CHANNELS, 0, direction, at.u, at.v), 1);
+    Step at = draw (cell, pass, 0, (Step){ MAX (x - reach, 0), MAX (y - reach, 0) },
+        (Step){ MIN (x + reach, cells.width - 1), MIN (y + reach, cells.height - 1) });
+    return scale_vector (cell, flow->fit, cells,
+        reference_cell_index (cells, OCL_FIT_CHANNELS, 0, direction, at.u, at.v), 1);
   }
   if (k < 3 || coarse.width == 0)
     return prior;
   if (k == 3)
-    return scale_vector (cell, flow->coarse_fit, coarse, reference_cell_index (coarse, OCL_FIT_CHANNELS, 0, direction, x / 2, y / 2), 2);
+    return scale_vector (cell, flow->coarse_fit, coarse,
+        reference_cell_index (coarse, OCL_FIT_CHANNELS, 0, direction, x / 2, y / 2), 2);
   return scale_vector (cell, flow->coarse_samples, coarse,
-      reference_cell_index (coarse, OCL_SAMPLE_CHANNELS, 0, direction, (x + (k % 2 ? 1 : -1)) / 2, (y + (k >= 6 ? 1 : -1)) / 2), 2);
+      reference_cell_index (coarse, OCL_SAMPLE_CHANNELS, 0, direction, (x + (k % 2 ? 1 : -1)) / 2,
+          (y + (k >= 6 ? 1 : -1)) / 2),
+      2);
 }
 
 static Step
 propagate (const Cell *cell, const OclFlowPass *pass, gint k)
 {
   gint distance = k < 4 ? 1 : pass->jump;
-  Step step = get_match (cell->flow, cell->direction, cell->x + sides[k % 4].u * distance, cell->y + sides[k % 4].v * distance);
+  Step step = get_match (cell->flow, cell->direction, cell->x + sides[k % 4].u * distance,
+      cell->y + sides[k % 4].v * distance);
 
   return allow (cell, step.u, step.v);
 }
@@ -155,14 +173,17 @@ search (const Cell *cell, const OclFlowPass *pass, Step centre, gint k)
     return allow (cell, centre.u + sides[k].u, centre.v + sides[k].v);
 
   gint radius = pass->radius >> (k - 4);
-  return draw (cell, pass, k, allow (cell, centre.u - radius, centre.v - radius), allow (cell, centre.u + radius, centre.v + radius));
+  return draw (cell, pass, k, allow (cell, centre.u - radius, centre.v - radius),
+      allow (cell, centre.u + radius, centre.v + radius));
 }
 
 void
-reference_flow_match (const ReferenceFlow *flow, const OclFlowPass *pass, gint x, gint row, gint32 match[OCL_MATCH_CHANNELS])
+reference_flow_match (const ReferenceFlow *flow, const OclFlowPass *pass, gint x, gint row,
+    gint32 match[OCL_MATCH_CHANNELS])
 {
   Cell cell = make_cell (flow, x, row);
-  Step prior = allow (&cell, get_sample (&cell, OCL_SAMPLE_PRIOR_U, 0, 0), get_sample (&cell, OCL_SAMPLE_PRIOR_V, 0, 0));
+  Step prior = allow (&cell, get_sample (&cell, OCL_SAMPLE_PRIOR_U, 0, 0),
+      get_sample (&cell, OCL_SAMPLE_PRIOR_V, 0, 0));
   Step best = { 0 }, centre = { 0 };
   gint least = G_MAXINT, area = flow->level.patch * flow->level.patch;
 
@@ -192,7 +213,8 @@ reference_flow_match (const ReferenceFlow *flow, const OclFlowPass *pass, gint x
 static gboolean
 rests (const Cell *cell)
 {
-  return get_sample (cell, OCL_SAMPLE_PRIOR_U, 0, 0) == 0 && get_sample (cell, OCL_SAMPLE_PRIOR_V, 0, 0) == 0;
+  return get_sample (cell, OCL_SAMPLE_PRIOR_U, 0, 0) == 0 &&
+      get_sample (cell, OCL_SAMPLE_PRIOR_V, 0, 0) == 0;
 }
 
 static gdouble
@@ -209,7 +231,8 @@ get_block_mean (const ReferenceFlow *flow, gint picture, gint left, gint top)
   gdouble sum = 0;
 
   for (gint i = 0; i < 16; i++)
-    sum += flow->luma[picture][reference_index (flow->level.pixels, 1, 0, MAX (left, 0) + i % 4, top + i / 4)];
+    sum += flow->luma[picture][reference_index (
+        flow->level.pixels, 1, 0, MAX (left, 0) + i % 4, top + i / 4)];
   return sum / 16 / OCL_LUMA_ONE;
 }
 
@@ -232,13 +255,17 @@ reference_flow_check (const ReferenceFlow *flow, gint x, gint row, gdouble *samp
   gdouble share = (cost + COST_FLOOR * area) / (flat + 1);
   gdouble good = ((rests (&cell) ? RESTING_CHANCE_SHARE : CHANCE_SHARE) - share) * GOOD_PER_SHARE;
   gdouble mutual = 1 - (pow (step.u + back.u, 2) + pow (step.v + back.v, 2)) / MUTUAL_LIMIT;
-  gdouble rise = fmax (fmin (around[0] + around[1], around[2] + around[3]) / 2 - cost * (rests (&cell) ? RESTING_CHANCE_RISE : CHANCE_RISE), 0);
+  gdouble rise = fmax (fmin (around[0] + around[1], around[2] + around[3]) / 2 -
+          cost * (rests (&cell) ? RESTING_CHANCE_RISE : CHANCE_RISE),
+      0);
 
   sample[OCL_SAMPLE_U] = step.u + find_tip (around[1], cost, around[0]);
   sample[OCL_SAMPLE_V] = step.v + find_tip (around[3], cost, around[2]);
-  sample[OCL_SAMPLE_WEIGHT] = CLAMP (good, 0, 1) * fmax (mutual, 0) * rise / (rise + HALF_SHARPNESS * area);
+  sample[OCL_SAMPLE_WEIGHT] =
+      CLAMP (good, 0, 1) * fmax (mutual, 0) * rise / (rise + HALF_SHARPNESS * area);
   sample[OCL_SAMPLE_LUMA] = get_block_mean (flow, cell.direction, left, top);
-  sample[OCL_SAMPLE_MATCHED_LUMA] = get_block_mean (flow, 1 - cell.direction, left + step.u, top + step.v);
+  sample[OCL_SAMPLE_MATCHED_LUMA] =
+      get_block_mean (flow, 1 - cell.direction, left + step.u, top + step.v);
   reference_flow_prior (flow, x, row, &sample[OCL_SAMPLE_PRIOR_U]);
 }
 
@@ -262,14 +289,19 @@ cast_rays (const Cell *cell, GArray *taps)
     for (gint i = 0; i < 6; i++) {
       Step at = rays[ray % 2][i];
       for (gint turn = 0; turn < ray / 2; turn++)
-        at = (Step) { -at.v, at.u };
-      if ((guint) (cell->x + at.u) >= (guint) cells.width || (guint) (cell->y + at.v) >= (guint) cells.height)
+        at = (Step){ -at.v, at.u };
+      if ((guint) (cell->x + at.u) >= (guint) cells.width ||
+          (guint) (cell->y + at.v) >= (guint) cells.height)
         continue;
 
       gdouble seen = clear * get_sample (cell, OCL_SAMPLE_WEIGHT, at.u, at.v);
-      gdouble contrast = get_sample (cell, OCL_SAMPLE_LUMA, at.u, at.v) - get_sample (cell, OCL_SAMPLE_LUMA, 0, 0);
-      Tap tap = { at.u, at.v, seen / (1 + pow (contrast / LUMA_SCALE, 2)) / (1 + FALLOFF * (abs (at.u) + abs (at.v) - 1.0)),
-        { get_sample (cell, OCL_SAMPLE_U, at.u, at.v), get_sample (cell, OCL_SAMPLE_V, at.u, at.v) } };
+      gdouble contrast =
+          get_sample (cell, OCL_SAMPLE_LUMA, at.u, at.v) - get_sample (cell, OCL_SAMPLE_LUMA, 0, 0);
+      Tap tap = { at.u, at.v,
+        seen / (1 + pow (contrast / LUMA_SCALE, 2)) /
+            (1 + FALLOFF * (abs (at.u) + abs (at.v) - 1.0)),
+        { get_sample (cell, OCL_SAMPLE_U, at.u, at.v),
+            get_sample (cell, OCL_SAMPLE_V, at.u, at.v) } };
 
       g_array_append_val (taps, tap);
       luma += seen * get_sample (cell, OCL_SAMPLE_LUMA, at.u, at.v);
@@ -286,16 +318,18 @@ get_determinant (gdouble m[3][3])
   gdouble sum = 0;
 
   for (gint i = 0; i < 3; i++)
-    sum += m[0][i] * (m[1][(i + 1) % 3] * m[2][(i + 2) % 3] - m[1][(i + 2) % 3] * m[2][(i + 1) % 3]);
+    sum +=
+        m[0][i] * (m[1][(i + 1) % 3] * m[2][(i + 2) % 3] - m[1][(i + 2) % 3] * m[2][(i + 1) % 3]);
   return sum;
 }
 
-/* One round of reweighted least squares on @model: for u and v, the value and two slopes. Returns the
- * weight of all taps but the last. */
+/* One round of reweighted least squares on @model: for u and v, the value and two slopes. Returns
+ * the weight of all taps but the last. */
 static gdouble
 refit (const GArray *taps, gdouble model[2][3])
 {
-  gdouble normal[3][3] = { { 1e-8 } }, right[2][3] = { { 1e-8 * model[0][0] }, { 1e-8 * model[1][0] } }, agreeing = 0;
+  gdouble normal[3][3] = { { 1e-8 } },
+          right[2][3] = { { 1e-8 * model[0][0] }, { 1e-8 * model[1][0] } }, agreeing = 0;
 
   for (guint t = 0; t < taps->len; t++) {
     const Tap *tap = &g_array_index (taps, Tap, t);
@@ -304,7 +338,8 @@ refit (const GArray *taps, gdouble model[2][3])
     for (gint c = 0; c < 2; c++)
       miss += pow (tap->vector[c] - model[c][0] - model[c][1] * tap->x - model[c][2] * tap->y, 2);
 
-    gdouble weight = tap->weight / pow (1 + miss / pow (MISS_SCALE + MISS_GROWTH * (fabs (tap->x) + fabs (tap->y)), 2), 2);
+    gdouble weight = tap->weight /
+        pow (1 + miss / pow (MISS_SCALE + MISS_GROWTH * (fabs (tap->x) + fabs (tap->y)), 2), 2);
     agreeing = normal[0][0];
     for (gint i = 0; i < 9; i++)
       normal[i / 3][i % 3] += weight * basis[i / 3] * basis[i % 3];
@@ -329,11 +364,15 @@ reference_flow_fit (const ReferenceFlow *flow, gint x, gint row, gdouble *fit)
 {
   Cell cell = make_cell (flow, x, row);
   g_autoptr (GArray) taps = g_array_new (FALSE, FALSE, sizeof (Tap));
-  gdouble weight = get_sample (&cell, OCL_SAMPLE_WEIGHT, 0, 0), model[2][3] = { { 0 } }, total = 0, agreeing = 0;
+  gdouble weight = get_sample (&cell, OCL_SAMPLE_WEIGHT, 0, 0), model[2][3] = { { 0 } }, total = 0,
+          agreeing = 0;
   gdouble reach = MAX (flow->level.pixels.width, flow->level.pixels.height);
   Tap centre[] = {
-    { 0, 0, OWN_START_WEIGHT * weight * weight, { get_sample (&cell, OCL_SAMPLE_U, 0, 0), get_sample (&cell, OCL_SAMPLE_V, 0, 0) } },
-    { 0, 0, PRIOR_WEIGHT, { get_sample (&cell, OCL_SAMPLE_PRIOR_U, 0, 0), get_sample (&cell, OCL_SAMPLE_PRIOR_V, 0, 0) } },
+    { 0, 0, OWN_START_WEIGHT * weight * weight,
+        { get_sample (&cell, OCL_SAMPLE_U, 0, 0), get_sample (&cell, OCL_SAMPLE_V, 0, 0) } },
+    { 0, 0, PRIOR_WEIGHT,
+        { get_sample (&cell, OCL_SAMPLE_PRIOR_U, 0, 0),
+            get_sample (&cell, OCL_SAMPLE_PRIOR_V, 0, 0) } },
   };
 
   fit[OCL_FIT_GAIN] = cast_rays (&cell, taps);
@@ -341,7 +380,8 @@ reference_flow_fit (const ReferenceFlow *flow, gint x, gint row, gdouble *fit)
   for (guint t = 0; t < taps->len; t++)
     total += g_array_index (taps, Tap, t).weight;
   for (guint i = 0; i < 2 * taps->len; i++)
-    model[i % 2][0] += g_array_index (taps, Tap, i / 2).weight * g_array_index (taps, Tap, i / 2).vector[i % 2] / total;
+    model[i % 2][0] += g_array_index (taps, Tap, i / 2).weight *
+        g_array_index (taps, Tap, i / 2).vector[i % 2] / total;
 
   g_array_index (taps, Tap, taps->len - 2).weight = OWN_WEIGHT * weight;
   g_array_index (taps, Tap, taps->len - 1).weight = rests (&cell) ? REST_WEIGHT : PRIOR_WEIGHT;
@@ -350,5 +390,6 @@ reference_flow_fit (const ReferenceFlow *flow, gint x, gint row, gdouble *fit)
 
   fit[OCL_FIT_U] = CLAMP (model[0][0], -reach, reach);
   fit[OCL_FIT_V] = CLAMP (model[1][0], -reach, reach);
-  fit[OCL_FIT_SUPPORT] = agreeing / (total - centre[0].weight - centre[1].weight + OWN_WEIGHT * weight + HALF_SUPPORT);
+  fit[OCL_FIT_SUPPORT] =
+      agreeing / (total - centre[0].weight - centre[1].weight + OWN_WEIGHT * weight + HALF_SUPPORT);
 }

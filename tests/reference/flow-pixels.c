@@ -14,32 +14,38 @@ find_neighbour (gdouble step, gint position, gint after)
 }
 
 static void
-get_corners (const gfloat *values, OclPlane plane, gint channels, gint channel, gdouble step, gint x, gint y, gdouble corners[4])
+get_corners (const gfloat *values, OclPlane plane, gint channels, gint channel, gdouble step,
+    gint x, gint y, gdouble corners[4])
 {
   for (gint i = 0; i < 4; i++)
-    corners[i] = values[reference_index (plane, channels, channel, find_neighbour (step, x, i % 2), find_neighbour (step, y, i / 2))];
+    corners[i] = values[reference_index (plane, channels, channel, find_neighbour (step, x, i % 2),
+        find_neighbour (step, y, i / 2))];
 }
 
 static gdouble
 get_spread (const gdouble corners[4])
 {
-  return fmax (fmax (corners[0], corners[1]), fmax (corners[2], corners[3])) - fmin (fmin (corners[0], corners[1]), fmin (corners[2], corners[3]));
+  return fmax (fmax (corners[0], corners[1]), fmax (corners[2], corners[3])) -
+      fmin (fmin (corners[0], corners[1]), fmin (corners[2], corners[3]));
 }
 
 gdouble
-reference_resample (const gfloat *values, OclPlane plane, gint channels, gint channel, gdouble step, gint x, gint y)
+reference_resample (
+    const gfloat *values, OclPlane plane, gint channels, gint channel, gdouble step, gint x, gint y)
 {
   gdouble across = (x + 0.5) * step - 0.5 - find_neighbour (step, x, 0);
   gdouble down = (y + 0.5) * step - 0.5 - find_neighbour (step, y, 0), corners[4];
 
   get_corners (values, plane, channels, channel, step, x, y, corners);
-  return (corners[0] * (1 - across) + corners[1] * across) * (1 - down) + (corners[2] * (1 - across) + corners[3] * across) * down;
+  return (corners[0] * (1 - across) + corners[1] * across) * (1 - down) +
+      (corners[2] * (1 - across) + corners[3] * across) * down;
 }
 
 static gdouble
 get_fit (const ReferenceFlow *flow, gint channel, gint x, gint y)
 {
-  return reference_resample (flow->fit, flow->level.cells, OCL_FIT_CHANNELS, channel, 1.0 / OCL_FLOW_CELL, x, y);
+  return reference_resample (
+      flow->fit, flow->level.cells, OCL_FIT_CHANNELS, channel, 1.0 / OCL_FLOW_CELL, x, y);
 }
 
 static gdouble
@@ -51,7 +57,8 @@ get_field (const ReferenceFlow *flow, gint c, gint x, gint y)
 static gdouble
 get_luma (const ReferenceFlow *flow, gint picture, gint x, gint y)
 {
-  return (gdouble) flow->luma[picture][reference_index (flow->level.pixels, 1, 0, x, y)] / OCL_LUMA_ONE;
+  return (gdouble) flow->luma[picture][reference_index (flow->level.pixels, 1, 0, x, y)] /
+      OCL_LUMA_ONE;
 }
 
 static gdouble
@@ -63,7 +70,8 @@ get_system (const ReferenceFlow *flow, gint channel, gint x, gint y)
 static gboolean
 is_inside (const ReferenceFlow *flow, gdouble x, gdouble y)
 {
-  return x >= -0.5 && x <= flow->level.pixels.width - 0.5 && y >= -0.5 && y <= flow->level.pixels.height - 0.5;
+  return x >= -0.5 && x <= flow->level.pixels.width - 0.5 && y >= -0.5 &&
+      y <= flow->level.pixels.height - 0.5;
 }
 
 static gdouble
@@ -71,7 +79,8 @@ get_pixel_cost (const ReferenceFlow *flow, gint x, gint y, gdouble u, gdouble v)
 {
   if (!is_inside (flow, x + round (u), y + round (v)))
     return INFINITY;
-  return reference_patch_cost (flow, 0, x - PIXEL_PATCH / 2, y - PIXEL_PATCH / 2, (gint) round (u), (gint) round (v), PIXEL_PATCH);
+  return reference_patch_cost (flow, 0, x - PIXEL_PATCH / 2, y - PIXEL_PATCH / 2, (gint) round (u),
+      (gint) round (v), PIXEL_PATCH);
 }
 
 void
@@ -82,8 +91,11 @@ reference_flow_densify (const ReferenceFlow *flow, gint x, gint y, gdouble *vect
 
   for (gint c = 0; c < 2; c++) {
     vector[c] = get_fit (flow, c, x, y);
-    choices[c][0] = coarse.width > 0 ? 2 * reference_resample (flow->coarse_field, coarse, 2, c, 0.5, x, y) : vector[c];
-    get_corners (flow->fit, flow->level.cells, OCL_FIT_CHANNELS, c, 1.0 / OCL_FLOW_CELL, x, y, &choices[c][1]);
+    choices[c][0] = coarse.width > 0
+        ? 2 * reference_resample (flow->coarse_field, coarse, 2, c, 0.5, x, y)
+        : vector[c];
+    get_corners (flow->fit, flow->level.cells, OCL_FIT_CHANNELS, c, 1.0 / OCL_FLOW_CELL, x, y,
+        &choices[c][1]);
   }
   if (coarse.width > 0 && hypot (choices[0][0], choices[1][0]) < DEAD_ZONE)
     choices[0][0] = choices[1][0] = 0;
@@ -130,7 +142,9 @@ sample_target (const ReferenceFlow *flow, gint x, gint y)
 void
 reference_flow_warp (const ReferenceFlow *flow, gint x, gint y, gdouble *luma)
 {
-  *luma = is_inside (flow, x + get_field (flow, 0, x, y), y + get_field (flow, 1, x, y)) ? sample_target (flow, x, y) : -1;
+  *luma = is_inside (flow, x + get_field (flow, 0, x, y), y + get_field (flow, 1, x, y))
+      ? sample_target (flow, x, y)
+      : -1;
 }
 
 static gdouble
@@ -138,7 +152,8 @@ get_link (const ReferenceFlow *flow, gint x, gint y, gint side)
 {
   gint to_x = x + sides[side][0], to_y = y + sides[side][1];
   gdouble contrast = get_luma (flow, 0, to_x, to_y) - get_luma (flow, 0, x, y);
-  gdouble step = hypot (get_field (flow, 0, to_x, to_y) - get_field (flow, 0, x, y), get_field (flow, 1, to_x, to_y) - get_field (flow, 1, x, y));
+  gdouble step = hypot (get_field (flow, 0, to_x, to_y) - get_field (flow, 0, x, y),
+      get_field (flow, 1, to_x, to_y) - get_field (flow, 1, x, y));
 
   if (!is_inside (flow, to_x, to_y))
     return 0;
@@ -149,8 +164,9 @@ void
 reference_flow_linearise (const ReferenceFlow *flow, gint x, gint y, gdouble *system)
 {
   /* The value, its derivatives in x and y, and those in xx, xy and yy. */
-  static const gdouble stencils[6][9] = { { 0, 0, 0, 0, 1 }, { 0, 0, 0, -0.5, 0, 0.5 }, { 0, -0.5, 0, 0, 0, 0, 0, 0.5 },
-    { 0, 0, 0, 1, -2, 1 }, { 0.25, 0, -0.25, 0, 0, 0, -0.25, 0, 0.25 }, { 0, 1, 0, 0, -2, 0, 0, 1 } };
+  static const gdouble stencils[6][9] = { { 0, 0, 0, 0, 1 }, { 0, 0, 0, -0.5, 0, 0.5 },
+    { 0, -0.5, 0, 0, 0, 0, 0, 0.5 }, { 0, 0, 0, 1, -2, 1 },
+    { 0.25, 0, -0.25, 0, 0, 0, -0.25, 0, 0.25 }, { 0, 1, 0, 0, -2, 0, 0, 1 } };
   /* For the value and each first derivative, the two that say how it changes with u and v. */
   static const gint slopes[3][2] = { { 1, 2 }, { 3, 4 }, { 4, 5 } };
   OclPlane pixels = flow->level.pixels;
@@ -159,7 +175,8 @@ reference_flow_linearise (const ReferenceFlow *flow, gint x, gint y, gdouble *sy
 
   for (gint i = 0; i < 9; i++) {
     gint column = x + i % 3 - 1, row = y + i / 3 - 1;
-    gdouble own = get_luma (flow, 0, column, row), other = flow->warped[reference_index (pixels, 1, 0, column, row)];
+    gdouble own = get_luma (flow, 0, column, row),
+            other = flow->warped[reference_index (pixels, 1, 0, column, row)];
 
     usable = usable && other >= 0 && is_inside (flow, column, row);
     for (gint d = 0; d < 6; d++) {
@@ -168,15 +185,18 @@ reference_flow_linearise (const ReferenceFlow *flow, gint x, gint y, gdouble *sy
     }
   }
   for (gint d = 0; d < 3; d++)
-    weights[d] = 1 / (pow (mean[slopes[d][0]], 2) + pow (mean[slopes[d][1]], 2) + pow (NOISE_LEVEL, 2));
+    weights[d] =
+        1 / (pow (mean[slopes[d][0]], 2) + pow (mean[slopes[d][1]], 2) + pow (NOISE_LEVEL, 2));
 
   gdouble of_luma = LUMA_WEIGHT / sqrt (weights[0] * pow (miss[0], 2) + pow (DATA_KNEE, 2));
-  gdouble of_gradient = 1 / sqrt (weights[1] * pow (miss[1], 2) + weights[2] * pow (miss[2], 2) + pow (DATA_KNEE, 2));
+  gdouble of_gradient =
+      1 / sqrt (weights[1] * pow (miss[1], 2) + weights[2] * pow (miss[2], 2) + pow (DATA_KNEE, 2));
   gdouble u = get_field (flow, 0, x, y), v = get_field (flow, 1, x, y);
   gdouble uu = ANCHOR, uv = 0, vv = ANCHOR, pull_u = ANCHOR * u, pull_v = ANCHOR * v;
 
   for (gint d = 0; d < 3 && usable; d++) {
-    gdouble weight = weights[d] * (d == 0 ? of_luma : of_gradient), a = mean[slopes[d][0]], b = mean[slopes[d][1]];
+    gdouble weight = weights[d] * (d == 0 ? of_luma : of_gradient), a = mean[slopes[d][0]],
+            b = mean[slopes[d][1]];
 
     uu += weight * a * a;
     uv += weight * a * b;
@@ -196,25 +216,29 @@ reference_flow_linearise (const ReferenceFlow *flow, gint x, gint y, gdouble *sy
   system[OCL_SYSTEM_T_V] = pull_v;
   system[OCL_SYSTEM_LINK_RIGHT] = get_link (flow, x, y, 0);
   system[OCL_SYSTEM_LINK_DOWN] = get_link (flow, x, y, 1);
-  system[OCL_SYSTEM_MISS] = pow (flow->warped[reference_index (pixels, 1, 0, x, y)] < 0 ? UNSEEN_MISS : miss[0], 2);
+  system[OCL_SYSTEM_MISS] =
+      pow (flow->warped[reference_index (pixels, 1, 0, x, y)] < 0 ? UNSEEN_MISS : miss[0], 2);
 }
 
 /* Moves @next, which holds the step before the present field, past Jacobi's update. */
 static void
 relax (const ReferenceFlow *flow, gint x, gint y, gdouble momentum, gfloat *next)
 {
-  gdouble pull[] = { get_system (flow, OCL_SYSTEM_T_U, x, y), get_system (flow, OCL_SYSTEM_T_V, x, y) };
+  gdouble pull[] = { get_system (flow, OCL_SYSTEM_T_U, x, y),
+    get_system (flow, OCL_SYSTEM_T_V, x, y) };
 
   for (gint side = 0; side < 4; side++) {
     gint to_x = x + sides[side][0], to_y = y + sides[side][1];
-    gdouble link = get_system (flow, OCL_SYSTEM_LINK_RIGHT + side % 2, MIN (x, to_x), MIN (y, to_y));
+    gdouble link =
+        get_system (flow, OCL_SYSTEM_LINK_RIGHT + side % 2, MIN (x, to_x), MIN (y, to_y));
 
     for (gint c = 0; c < 2 && is_inside (flow, to_x, to_y); c++)
       pull[c] += link * get_field (flow, c, to_x, to_y);
   }
   for (gint c = 0; c < 2; c++) {
     gfloat *value = &next[reference_index (flow->level.pixels, OCL_FIELD_CHANNELS, c, x, y)];
-    gdouble jacobi = get_system (flow, OCL_SYSTEM_M_UU + c, x, y) * pull[0] + get_system (flow, OCL_SYSTEM_M_UV + c, x, y) * pull[1];
+    gdouble jacobi = get_system (flow, OCL_SYSTEM_M_UU + c, x, y) * pull[0] +
+        get_system (flow, OCL_SYSTEM_M_UV + c, x, y) * pull[1];
 
     *value = (gfloat) (*value + momentum * (jacobi - *value));
   }
@@ -250,9 +274,12 @@ reference_flow_median (const ReferenceFlow *flow, gint x, gint y, gdouble *vecto
 
     for (gint i = 3; i < 20; i++) {
       const gint *ring = rings[i / 4], *turn = sides[i % 4];
-      gint column = x + ring[0] * turn[0] - ring[1] * turn[1], row = y + ring[0] * turn[1] + ring[1] * turn[0];
+      gint column = x + ring[0] * turn[0] - ring[1] * turn[1],
+           row = y + ring[0] * turn[1] + ring[1] * turn[0];
       gdouble u = get_field (flow, 0, column, row), v = get_field (flow, 1, column, row);
-      gdouble weight = 1 / (pow (MEDIAN_CONTRAST, 2) + pow (get_luma (flow, 0, column, row) - get_luma (flow, 0, x, y), 2)) /
+      gdouble weight = 1 /
+          (pow (MEDIAN_CONTRAST, 2) +
+              pow (get_luma (flow, 0, column, row) - get_luma (flow, 0, x, y), 2)) /
           (pow (MEDIAN_MISS, 2) + get_system (flow, OCL_SYSTEM_MISS, column, row));
 
       if (round > 0)
@@ -276,12 +303,15 @@ void
 reference_flow_doubt (const ReferenceFlow *flow, gint x, gint y, gdouble *doubt)
 {
   OclPlane cells = flow->level.cells;
-  gint column = get_centre (x, flow->level.pixels.width), row = get_centre (y, flow->level.pixels.height);
+  gint column = get_centre (x, flow->level.pixels.width),
+       row = get_centre (y, flow->level.pixels.height);
   gdouble u = get_field (flow, 0, column, row), v = get_field (flow, 1, column, row);
-  const gfloat *back = &flow->fit[reference_cell_index (cells, OCL_FIT_CHANNELS, OCL_FIT_U, 1, (gint) ((column + u) / OCL_FLOW_CELL), (gint) ((row + v) / OCL_FLOW_CELL))];
+  const gfloat *back = &flow->fit[reference_cell_index (cells, OCL_FIT_CHANNELS, OCL_FIT_U, 1,
+      (gint) ((column + u) / OCL_FLOW_CELL), (gint) ((row + v) / OCL_FLOW_CELL))];
   gdouble lack = 1 - flow->fit[reference_index (cells, OCL_FIT_CHANNELS, OCL_FIT_SUPPORT, x, y)];
 
-  *doubt = DOUBT_PER_GAP * (fabs (back[0] + u) + fabs (back[cells.pitch] + v)) + lack * lack * (DOUBT_UNSUPPORTED + DOUBT_PER_LENGTH * sqrt (fabs (u) + fabs (v)));
+  *doubt = DOUBT_PER_GAP * (fabs (back[0] + u) + fabs (back[cells.pitch] + v)) +
+      lack * lack * (DOUBT_UNSUPPORTED + DOUBT_PER_LENGTH * sqrt (fabs (u) + fabs (v)));
 }
 
 gdouble
@@ -291,20 +321,24 @@ reference_flow_cost (const ReferenceFlow *flow)
   gdouble sum = 0;
 
   for (gint i = 0; i < cells.width * cells.height; i++) {
-    gint x = get_centre (i % cells.width, pixels.width), y = get_centre (i / cells.width, pixels.height);
+    gint x = get_centre (i % cells.width, pixels.width),
+         y = get_centre (i / cells.width, pixels.height);
     sum += fabs (sample_target (flow, x, y) - get_luma (flow, 0, x, y));
   }
   return sum;
 }
 
 void
-reference_flow_output (const ReferenceFlow *flow, const OclFlowGrid *grid, gint x, gint y, gdouble cell[3])
+reference_flow_output (
+    const ReferenceFlow *flow, const OclFlowGrid *grid, gint x, gint y, gdouble cell[3])
 {
   gdouble step = (gdouble) grid->size / grid->scale, corners[4];
-  gdouble doubt = reference_resample (flow->doubts, flow->level.cells, 1, 0, step / OCL_FLOW_CELL, x, y);
+  gdouble doubt =
+      reference_resample (flow->doubts, flow->level.cells, 1, 0, step / OCL_FLOW_CELL, x, y);
 
   for (gint c = 0; c < 2; c++) {
-    cell[c] = reference_resample (flow->field, flow->level.pixels, 2, c, step, x, y) * (grid->is_reversed ? -grid->scale : grid->scale);
+    cell[c] = reference_resample (flow->field, flow->level.pixels, 2, c, step, x, y) *
+        (grid->is_reversed ? -grid->scale : grid->scale);
     get_corners (flow->field, flow->level.pixels, 2, c, step, x, y, corners);
     doubt += DOUBT_PER_STEP * get_spread (corners) * grid->scale;
   }

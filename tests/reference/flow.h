@@ -24,25 +24,31 @@ typedef struct
 static inline gsize
 reference_index (OclPlane plane, gint channels, gint channel, gint x, gint y)
 {
-  return OCL_PLANE_MARGIN + ((gsize) CLAMP (y, 0, plane.height - 1) * channels + channel) * plane.pitch + CLAMP (x, 0, plane.width - 1);
+  return OCL_PLANE_MARGIN +
+      ((gsize) CLAMP (y, 0, plane.height - 1) * channels + channel) * plane.pitch +
+      CLAMP (x, 0, plane.width - 1);
 }
 
 /* The same in one direction of a plane of cells. */
 static inline gsize
 reference_cell_index (OclPlane cells, gint channels, gint channel, gint direction, gint x, gint y)
 {
-  return reference_index (cells, channels, channel, x, y) + (gsize) direction * cells.height * channels * cells.pitch;
+  return reference_index (cells, channels, channel, x, y) +
+      (gsize) direction * cells.height * channels * cells.pitch;
 }
 
 /* A channel at the centre of element (x, y) of a plane whose elements are @step of this one's. */
-gdouble reference_resample (const gfloat *values, OclPlane plane, gint channels, gint channel, gdouble step, gint x, gint y);
+gdouble reference_resample (const gfloat *values, OclPlane plane, gint channels, gint channel,
+    gdouble step, gint x, gint y);
 
 /* The cost of the patch at (x, y) in picture @from, moved by (u, v) in the other. */
-gint reference_patch_cost (const ReferenceFlow *flow, gint from, gint x, gint y, gint u, gint v, gint size);
+gint reference_patch_cost (
+    const ReferenceFlow *flow, gint from, gint x, gint y, gint u, gint v, gint size);
 
 /* Cells. @row counts through both directions. The match takes its prior from the samples. */
 void reference_flow_prior (const ReferenceFlow *flow, gint x, gint row, gdouble prior[2]);
-void reference_flow_match (const ReferenceFlow *flow, const OclFlowPass *pass, gint x, gint row, gint32 match[OCL_MATCH_CHANNELS]);
+void reference_flow_match (const ReferenceFlow *flow, const OclFlowPass *pass, gint x, gint row,
+    gint32 match[OCL_MATCH_CHANNELS]);
 void reference_flow_check (const ReferenceFlow *flow, gint x, gint row, gdouble *sample);
 void reference_flow_fit (const ReferenceFlow *flow, gint x, gint row, gdouble *fit);
 
@@ -60,4 +66,5 @@ void reference_flow_doubt (const ReferenceFlow *flow, gint x, gint y, gdouble *d
 gdouble reference_flow_cost (const ReferenceFlow *flow);
 
 /* A cell of the user's grid: u, v and confidence. */
-void reference_flow_output (const ReferenceFlow *flow, const OclFlowGrid *grid, gint x, gint y, gdouble cell[3]);
+void reference_flow_output (
+    const ReferenceFlow *flow, const OclFlowGrid *grid, gint x, gint y, gdouble cell[3]);
