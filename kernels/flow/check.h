@@ -30,6 +30,16 @@ sub_pixel (floats before, floats cost, floats after)
   return lesser (greater (0.5f * (before - after) * run, 0.0f - reach), reach);
 }
 
+/* The mean of the costs one step up and down from @component, which is allowed from @low to @high.
+ * A step over the picture's edge does not count: it meets the flat border, which would make even a
+ * shaded wall look sharp. */
+INLINE floats
+cost_beside (floats up, floats down, ints component, ints low, ints high)
+{
+  return 0.5f *
+      ((component < high - OVERHANG ? up : down) + (component > low + OVERHANG ? down : up));
+}
+
 kernel void
 flow_check (global const ushort *source, global const ushort *target,
     global const ushort *source_luma, global const ushort *target_luma, global const int *matches,
@@ -71,9 +81,10 @@ flow_check (global const ushort *source, global const ushort *target,
     floats good =
         limit (((rests ? (floats) RESTING_CHANCE_SHARE : CHANCE_SHARE) - share) * GOOD_PER_SHARE,
             0.0f, 1.0f);
-    floats rise = greater (0.5f * lesser (around[0] + around[1], around[2] + around[3]) -
-            cost * (rests ? (floats) RESTING_CHANCE_RISE : CHANCE_RISE),
-        0.0f);
+    floats beside = lesser (cost_beside (around[0], around[1], u, cell.low_u, cell.high_u),
+        cost_beside (around[2], around[3], v, cell.low_v, cell.high_v));
+    floats rise =
+        greater (beside - cost * (rests ? (floats) RESTING_CHANCE_RISE : CHANCE_RISE), 0.0f);
 
     store_floats (
         at + OCL_SAMPLE_U * cells.pitch, to_floats (u) + sub_pixel (around[1], cost, around[0]));

@@ -30,7 +30,7 @@
 #define GOOD_PER_SHARE 1.7f
 /* Along an edge, noise alone leaves the costs beside the best one this many times as high. */
 #define CHANCE_RISE 1.08f
-#define RESTING_CHANCE_RISE 1.45f
+#define RESTING_CHANCE_RISE 1.6f
 /* The rise in cost per feature, one pixel away along the worse axis, that earns half the weight. */
 #define HALF_SHARPNESS 4.0f
 /* Per feature: what rounding alone would cost. Fainter texture proves nothing. */

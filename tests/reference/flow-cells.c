@@ -244,9 +244,17 @@ reference_flow_check (const ReferenceFlow *flow, gint x, gint row, gdouble *samp
   Step step = get_match (flow, cell.direction, x, cell.y);
   Step back = get_match (flow, 1 - cell.direction, (left + step.u + 2) / 4, (top + step.v + 2) / 4);
   gdouble cost = get_cost (&cell, step.u, step.v), around[4], flat = 0, area = patch * patch;
+  gdouble beside[2] = { 0 };
 
   for (gint k = 0; k < 4; k++)
     around[k] = get_cost (&cell, step.u + sides[k].u, step.v + sides[k].v);
+  for (gint k = 0; k < 4; k++) {
+    gint along = k < 2 ? cell.left + step.u + sides[k].u : cell.top + step.v + sides[k].v;
+    gint length = k < 2 ? flow->level.pixels.width : flow->level.pixels.height;
+    gboolean leaves = k % 2 == 0 ? along > MAX (length - patch, 0) : along < 0;
+
+    beside[k / 2] += around[leaves ? k ^ 1 : k] / 2;
+  }
   for (gint i = 0; i < patch * patch; i++) {
     gint feature = *get_feature (flow, cell.direction, cell.left + i % patch, cell.top + i / patch);
     flat += abs (feature % 256 - OCL_FEATURE_ZERO) + abs (feature / 256 - OCL_FEATURE_ZERO);
@@ -255,9 +263,8 @@ reference_flow_check (const ReferenceFlow *flow, gint x, gint row, gdouble *samp
   gdouble share = (cost + COST_FLOOR * area) / (flat + 1);
   gdouble good = ((rests (&cell) ? RESTING_CHANCE_SHARE : CHANCE_SHARE) - share) * GOOD_PER_SHARE;
   gdouble mutual = 1 - (pow (step.u + back.u, 2) + pow (step.v + back.v, 2)) / MUTUAL_LIMIT;
-  gdouble rise = fmax (fmin (around[0] + around[1], around[2] + around[3]) / 2 -
-          cost * (rests (&cell) ? RESTING_CHANCE_RISE : CHANCE_RISE),
-      0);
+  gdouble rise = fmax (
+      fmin (beside[0], beside[1]) - cost * (rests (&cell) ? RESTING_CHANCE_RISE : CHANCE_RISE), 0);
 
   sample[OCL_SAMPLE_U] = step.u + find_tip (around[1], cost, around[0]);
   sample[OCL_SAMPLE_V] = step.v + find_tip (around[3], cost, around[2]);

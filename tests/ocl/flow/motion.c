@@ -59,14 +59,18 @@ START_TEST (noise_does_not_stir_a_still_scene)
 {
   g_autoptr (Viewer) viewer = viewer_new (NULL, usual_params (_i));
 
-  for (gint wall = 0; wall <= WIDTH; wall += WIDTH / 4) {
+  /* Ever more of the picture is wall, evenly lit and then shaded. */
+  for (guint trial = 0; trial < 10; trial++) {
+    Scene scene = { .wall = (gint) trial % 5 * WIDTH / 4,
+      .shade = trial < 5 ? 0 : 140,
+      .noise = 4,
+      .noise_seed = 2 * trial };
     guint count = WIDTH * HEIGHT / 16, moving = 0;
 
     ocl_flow_reset (viewer->flow);
-    viewer_show (viewer, (Scene){ .wall = wall, .noise = 4, .noise_seed = wall });
-    ck_assert_int_eq (
-        viewer_show (viewer, (Scene){ .wall = wall, .noise = 4, .noise_seed = wall + 1 }),
-        OCL_FLOW_STATUS_OK);
+    viewer_show (viewer, scene);
+    scene.noise_seed++;
+    ck_assert_int_eq (viewer_show (viewer, scene), OCL_FLOW_STATUS_OK);
     for (gsize i = 0; i < count; i++)
       moving += hypotf (viewer->vectors[2 * i], viewer->vectors[2 * i + 1]) > 0.5f;
     ck_assert_uint_lt (moving, count / 100);

@@ -39,7 +39,7 @@ scene_draw (const Scene *scene, gint width, gint height)
 
   for (gint i = 0; i < width * height; i++) {
     gint x = i % width, y = i / width, thing_x = x - scene->thing_x, thing_y = y - scene->thing_y;
-    gdouble value = 140;
+    gdouble value = 140 + scene->shade * ((gdouble) y / height - 0.5);
 
     if (MIN (thing_x, thing_y) >= 0 && MAX (thing_x, thing_y) < scene->thing_size)
       value = get_texture (scene->seed + 100, thing_x, thing_y);

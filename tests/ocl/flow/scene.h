@@ -15,6 +15,7 @@ typedef struct
   gdouble noise; /* the sensor's standard deviation */
   guint noise_seed;
   gint wall; /* this many columns on the left are blank */
+  gdouble shade; /* how much brighter the wall is at the bottom than at the top */
   gint thing_x, thing_y, thing_size; /* a square of another picture in front */
 } Scene;
 
