@@ -10,7 +10,7 @@ ocl_plane_make (gint width, gint height)
 {
   gint vectors = (width + OCL_PLANE_ALIGNMENT - 1) / OCL_PLANE_ALIGNMENT;
 
-  return (OclPlane) { width, height, vectors * OCL_PLANE_ALIGNMENT + 2 * OCL_PLANE_APRON };
+  return (OclPlane){ width, height, vectors * OCL_PLANE_ALIGNMENT + 2 * OCL_PLANE_APRON };
 }
 
 /* The bytes of a plane whose channels together take @element_size bytes per position, none of them
@@ -25,7 +25,8 @@ ocl_plane_get_size (OclPlane plane, gsize element_size)
 static inline gboolean
 ocl_plane_allocate (OclStream *stream, OclArg *arg, const gchar *label, gsize size, GError **error)
 {
-  *arg = OCL_BUFFER (ocl_buffer_new (ocl_stream_get_account (stream), label, size, NULL, error), size);
+  *arg =
+      OCL_BUFFER (ocl_buffer_new (ocl_stream_get_account (stream), label, size, NULL, error), size);
   return arg->buffer != NULL;
 }
 
