@@ -3,6 +3,7 @@
  *   bench-gpu-cameras --streams 32 --rate 30 --size 1920x1080 "patchmatchflow ! caffeclassify ..."
  *
  * A camera hands over NV12 frames of a panning texture in ordinary memory, a new buffer each time.
+ * All cameras draw on the same few pictures, which a large processor cache may hold.
  * With a rate, a frame's delay runs from when it was due until it reaches the sink: a stream that
  * cannot keep up falls further and further behind, since nothing is dropped. */
 #include <gst/app/gstappsrc.h>

@@ -7,6 +7,9 @@
   start     the first result with empty caches, the driver's own included, and with warm ones
   accuracy  fp32 and fp16 against the CPU on the labelled photos; needs OCLVISION_TEST_DATA
 
+On data-centre GPUs our fp32 makes each product of three TF32 ones on tensor cores, which keeps 22
+of a float's 24 bits. The peer's fp32, and that ceiling, use no tensor cores.
+
 Needs torch, torchvision and onnx. The build is found as pipeline.py describes; without a build
 tree, bench-gpu-cameras and the plugin must be on the usual paths.
 """
@@ -113,6 +116,7 @@ def run_streams():
     ):
         elements = f"patchmatchflow ! {classifier('resnet50', precision)}"
         options = {"size": FULL_HD, "streams": streams, "rate": rate, "frames": 120 if rate else 45}
+        # Each process starts timing once it is warm, so two of them overlap only in part.
         with ThreadPoolExecutor() as pool:
             runs = [pool.submit(run_cameras, elements, **options) for _ in range(processes)]
         rates, cores, *delays = (

@@ -147,6 +147,19 @@ def compare(
     return ratios
 
 
+def time_start(name: str, net: Net, devices: list[str]) -> None:
+    for device in devices:
+        description = f"videotestsrc num-buffers=1 ! {net.element(device)} ! fakesink name=sink"
+        with tempfile.TemporaryDirectory() as ours, tempfile.TemporaryDirectory() as drivers:
+            env = {"GST_OCLVISION_CACHE": ours, "POCL_CACHE_DIR": drivers}
+            cold, warm = (pipeline.run(description, env=env) for _ in range(2))
+        print(
+            f"{name:13}{device:11}first result after {cold.first / 1000:5.2f} s with empty caches, "
+            f"{warm.first / 1000:5.2f} s with warm ones  {cold.device}",
+            flush=True,
+        )
+
+
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("models", type=Path, metavar="MODELS")
@@ -157,15 +170,25 @@ def parse_options() -> argparse.Namespace:
     )
     parser.add_argument("--frames", type=int, default=40, help="per round")
     parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--start", action="store_true", help="time the first result instead")
     return parser.parse_args()
 
 
 def main() -> None:
     options = parse_options()
     data = Path(os.environ["OCLVISION_TEST_DATA"])
+    nets = {}
+    for name in options.nets:
+        stem, size, logits = NETS[name]
+        weights = options.models / f"{stem}.caffemodel"
+        nets[name] = Net(data / "nets" / f"{stem}.prototxt", weights, size, logits)
+    if options.start:
+        for name, net in nets.items():
+            time_start(name, net, options.devices)
+        return
+
     photo = cv2.imread(str(min((data / "photos" / "imagenet").iterdir())))
     ceilings = json.loads(profile())
-    ratios = []
 
     print(
         f"OpenCV {cv2.__version__}, ORT {onnxruntime.__version__ if onnxruntime else 'absent'}; "
@@ -173,11 +196,7 @@ def main() -> None:
         f"Ceilings: {ceilings['gflops']} GFLOP/s, {ceilings['gigabytes_per_second']} GB/s. The "
         "share counts the plain algorithm's operations, so Winograd can take it past 100%."
     )
-    for name in options.nets:
-        stem, size, logits = NETS[name]
-        weights = options.models / f"{stem}.caffemodel"
-        net = Net(data / "nets" / f"{stem}.prototxt", weights, size, logits)
-        ratios.append(compare(name, net, photo, ceilings["gflops"], options))
+    ratios = [compare(name, net, photo, ceilings["gflops"], options) for name, net in nets.items()]
 
     for device, peer in ratios[0]:
         column = [row[device, peer] for row in ratios]
