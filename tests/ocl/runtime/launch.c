@@ -101,13 +101,15 @@ END_TEST
 START_TEST (transfers_honour_offsets)
 {
   const gint32 patch[] = { 11, 12 };
-  gint32 output[4];
+  const gint32 expected[] = { input[0], 11, 12, input[3] };
+  gint32 output[G_N_ELEMENTS (expected)] = { 0 };
 
   ocl_stream_write (stream, source, sizeof (gint32), patch, sizeof (patch));
   ocl_stream_copy (stream, target, 8, source, 0, sizeof (output));
   ocl_stream_read (stream, target, 8, output, sizeof (output));
   ck_assert (ocl_stream_finish (stream, NULL));
-  ck_assert_mem_eq (output, ((gint32[]){ input[0], 11, 12, input[3] }), sizeof (output));
+  for (guint i = 0; i < G_N_ELEMENTS (output); i++)
+    ck_assert_int_eq (output[i], expected[i]);
 }
 END_TEST
 
