@@ -380,8 +380,21 @@ points_get_motion (const Points *points)
       OclPoint){ points->sum.x / (gfloat) points->count, points->sum.y / (gfloat) points->count };
 }
 
+/* Whether the pixels show mover @index as a part of @track. Asking them again is dear, and matters
+ * only if the point would widen the box. */
+static gboolean
+has_changed (const OclTracker *tracker, const OclBrightness *frame, const Track *track, guint index)
+{
+  const OclPoint at = tracker->blobs.movers[index].position;
+
+  return g_array_index (tracker->verdicts, guint8, index) >= OCL_VERDICT_CHANGED &&
+      (get_gap (track->changed.bounds, (OclBounds){ at.x, at.y, at.x, at.y }) == 0 ||
+          !ocl_witness_sees_background (
+              &tracker->witness, frame, at, ocl_blobs_get_camera_motion (&tracker->blobs, at)));
+}
+
 static void
-gather_points (OclTracker *tracker)
+gather_points (OclTracker *tracker, const OclBrightness *frame)
 {
   const OclBlobs *blobs = &tracker->blobs;
   const guint8 *owners = (guint8 *) tracker->owners->data;
@@ -400,7 +413,7 @@ gather_points (OclTracker *tracker)
     if ((motion.x * sum.x + motion.y * sum.y) * (gfloat) track->all.count >=
         CORE_SPEED * (sum.x * sum.x + sum.y * sum.y)) {
       points_add (&track->core, &blobs->movers[m], blobs->pitch);
-      if (g_array_index (tracker->verdicts, guint8, m) >= OCL_VERDICT_CHANGED)
+      if (has_changed (tracker, frame, track, m))
         points_add (&track->changed, &blobs->movers[m], blobs->pitch);
     }
   }
@@ -557,7 +570,7 @@ follow (
 
   predict (tracker);
   assign_blobs (tracker, frame, min_points, time);
-  gather_points (tracker);
+  gather_points (tracker, frame);
   update_tracks (tracker, params, min_points);
 }
 

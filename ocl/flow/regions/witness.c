@@ -78,11 +78,33 @@ ocl_witness_clear (OclWitness *self)
   *self = (OclWitness){ 0 };
 }
 
-/* The variance of the difference between @patch and the frame with its corner at @x, @y, so that a
- * change of exposure does not count. Negative outside the frame. */
-static gfloat
-get_error (const guint8 *patch, const OclBrightness *frame, gfloat x, gfloat y)
+typedef struct
 {
+  const guint8 *pixels;
+  OclPoint corner;
+} Patch;
+
+/* The patch nearest to where @position was before @motion. */
+static Patch
+find_patch (const OclWitness *self, OclPoint position, OclPoint motion)
+{
+  const gfloat pitch = (gfloat) self->pitch;
+  const gint column = ocl_field_clamp_index (
+      (position.x - motion.x - PATCH_WIDTH / 2.0f) / pitch + 0.5f, self->columns);
+  const gint row = ocl_field_clamp_index (
+      (position.y - motion.y - PATCH_HEIGHT / 2.0f) / pitch + 0.5f, self->rows);
+
+  return (Patch){ self->patches + (row * self->columns + column) * PATCH_SIZE,
+    { (gfloat) column * pitch, (gfloat) row * pitch } };
+}
+
+/* The variance of the difference between @patch, moved by @motion, and the frame, so that a change
+ * of exposure does not count. Negative outside the frame. */
+static gfloat
+get_error (Patch patch, const OclBrightness *frame, OclPoint motion)
+{
+  const gfloat x = patch.corner.x + motion.x, y = patch.corner.y + motion.y;
+
   if (!(x >= 0 && y >= 0 && x < (gfloat) (frame->width - PATCH_WIDTH) &&
           y < (gfloat) (frame->height - PATCH_HEIGHT)))
     return -1;
@@ -98,7 +120,8 @@ get_error (const guint8 *patch, const OclBrightness *frame, gfloat x, gfloat y)
   for (gsize i = 0; i < PATCH_SIZE; i += PATCH_WIDTH) {
     pixels += frame->stride;
     Words below = load_row (pixels, step) * left + load_row (pixels + step, step) * right;
-    Words difference = ((above * upper + below * lower + 128) >> 8) - load_row (patch + i, 1);
+    Words difference =
+        ((above * upper + below * lower + 128) >> 8) - load_row (patch.pixels + i, 1);
     memcpy (differences + i, &difference, sizeof difference);
     above = below;
   }
@@ -109,6 +132,17 @@ get_error (const guint8 *patch, const OclBrightness *frame, gfloat x, gfloat y)
   return (gfloat) (squares * (gint) PATCH_SIZE - sum * sum) / (PATCH_SIZE * PATCH_SIZE);
 }
 
+gboolean
+ocl_witness_sees_background (
+    const OclWitness *self, const OclBrightness *frame, OclPoint position, OclPoint camera)
+{
+  if (self->width != frame->width || self->height != frame->height)
+    return FALSE;
+
+  const gfloat error = get_error (find_patch (self, position, camera), frame, camera);
+  return error >= 0 && error < NEGLIGIBLE_ERROR;
+}
+
 OclVerdict
 ocl_witness_judge (
     const OclWitness *self, const OclBrightness *frame, const OclMover *mover, OclPoint camera)
@@ -116,23 +150,15 @@ ocl_witness_judge (
   if (self->width != frame->width || self->height != frame->height)
     return OCL_VERDICT_NONE;
 
-  /* The patch nearest to where the point was. */
   const OclPoint own = { camera.x + mover->motion.x, camera.y + mover->motion.y };
-  const gfloat pitch = (gfloat) self->pitch;
-  const gint column = ocl_field_clamp_index (
-      (mover->position.x - own.x - PATCH_WIDTH / 2.0f) / pitch + 0.5f, self->columns);
-  const gint row = ocl_field_clamp_index (
-      (mover->position.y - own.y - PATCH_HEIGHT / 2.0f) / pitch + 0.5f, self->rows);
-  const guint8 *patch = self->patches + (row * self->columns + column) * PATCH_SIZE;
-  const gfloat x = (gfloat) column * pitch, y = (gfloat) row * pitch;
-
-  const gfloat as_background = get_error (patch, frame, x + camera.x, y + camera.y);
+  const Patch patch = find_patch (self, mover->position, own);
+  const gfloat as_background = get_error (patch, frame, camera);
   if (as_background < 0)
     return OCL_VERDICT_NONE;
   if (as_background < NEGLIGIBLE_ERROR)
     return OCL_VERDICT_BACKGROUND;
 
-  const gfloat as_mover = get_error (patch, frame, x + own.x, y + own.y);
+  const gfloat as_mover = get_error (patch, frame, own);
   if (as_mover < 0)
     return OCL_VERDICT_NONE;
   if (as_background > DECISIVE_RATIO * as_mover + NEGLIGIBLE_ERROR)

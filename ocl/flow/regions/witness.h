@@ -34,6 +34,11 @@ typedef struct
 void ocl_witness_remember (OclWitness *self, const OclBrightness *frame);
 void ocl_witness_clear (OclWitness *self);
 
+/* Whether the background that is now at @position looks as it did. Ahead of a thing on a plain
+ * background it does, although the place where the point was has changed. */
+gboolean ocl_witness_sees_background (
+    const OclWitness *self, const OclBrightness *frame, OclPoint position, OclPoint camera);
+
 /* @frame follows the one remembered, and @camera is the background's motion at @mover. */
 OclVerdict ocl_witness_judge (
     const OclWitness *self, const OclBrightness *frame, const OclMover *mover, OclPoint camera);

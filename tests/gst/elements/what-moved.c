@@ -154,7 +154,8 @@ find_ball (GstBuffer *buffer, gint width, gdouble *x, gdouble *y)
   *y /= count;
 }
 
-/* The ball is 40 pixels wide at any size, and its flow spreads over much of the black. */
+/* The ball is 40 pixels wide at any size, and its flow spreads over much of the black. At 720p
+ * a box is made of 8-pixel steps. */
 GST_START_TEST (a_small_ball_on_a_plain_background_is_one_region)
 {
   const gint sizes[][2] = { { 320, 240 }, { 1280, 720 } };
@@ -166,11 +167,17 @@ GST_START_TEST (a_small_ball_on_a_plain_background_is_one_region)
         "patchmatchflow ! motionregions ! appsink name=sink sync=false wait-on-eos=false",
         count, sizes[s][0], sizes[s][1]);
     g_autoptr (GstElement) sink = gst_bin_get_by_name (GST_BIN (pipeline), "sink");
+    g_autoptr (GPtrArray) samples =
+        g_ptr_array_new_with_free_func ((GDestroyNotify) gst_sample_unref);
 
     gst_element_set_state (pipeline, GST_STATE_PLAYING);
     test_pipeline_wait_for_end (pipeline);
+    for (guint i = 0; i < count; i++)
+      g_ptr_array_add (samples, gst_app_sink_pull_sample (GST_APP_SINK (sink)));
+    gst_element_set_state (pipeline, GST_STATE_NULL);
+
     for (guint i = 0; i < count; i++) {
-      g_autoptr (GstSample) sample = gst_app_sink_pull_sample (GST_APP_SINK (sink));
+      GstSample *sample = samples->pdata[i];
       GstBuffer *buffer = gst_sample_get_buffer (sample);
       const GstOclVisionRegionMeta *region = gst_buffer_get_ocl_vision_region_meta (buffer, 1);
       gdouble x, y;
@@ -179,12 +186,11 @@ GST_START_TEST (a_small_ball_on_a_plain_background_is_one_region)
         continue;
       fail_unless (count_regions (buffer) == 1 && region != NULL);
       find_ball (buffer, sizes[s][0], &x, &y);
-      fail_unless_near (region->box.x + region->box.w / 2.0, x, 10);
-      fail_unless_near (region->box.y + region->box.h / 2.0, y, 10);
-      fail_unless_near (region->box.w, 52, 16);
-      fail_unless_near (region->box.h, 52, 16);
+      fail_unless_near (region->box.x + region->box.w / 2.0, x, 6);
+      fail_unless_near (region->box.y + region->box.h / 2.0, y, 6);
+      fail_unless_near (region->box.w, 40, 14);
+      fail_unless_near (region->box.h, 40, 14);
     }
-    gst_element_set_state (pipeline, GST_STATE_NULL);
   }
 }
 GST_END_TEST
