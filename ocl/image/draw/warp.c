@@ -14,6 +14,13 @@
 #define MAX_RUN 8
 #define RUN_TOLERANCE 0.25f
 
+/* One for each component at most. */
+#define MAX_LATTICES 3
+
+/* A block is read down its columns, which the processor does not foresee. This many bytes to the
+ * right are fetched ahead. */
+#define LOOK_AHEAD 256
+
 typedef guint8 Bytes __attribute__ ((vector_size (8)));
 typedef guint16 Words __attribute__ ((vector_size (16)));
 
@@ -191,6 +198,8 @@ move_block_fast (
 
     for (gint y = 0; y < block.height; y++, target += target_stride) {
       source += source_stride;
+      __builtin_prefetch (source + LOOK_AHEAD, 0);
+      __builtin_prefetch (target + LOOK_AHEAD, 1);
       Words below = mix_across (source, step, right, is_wide);
       store_samples (target, above * upper + below * lower, is_sparse ? &mask : NULL, is_wide);
       above = below;
@@ -302,33 +311,47 @@ move (const Lattice *lattice, OclBox block, OclPoint offset)
 }
 
 static void
-warp_rows (gconstpointer data, guint64 first, guint64 end)
+warp_row (const Lattice *shared, gint row)
 {
-  const Lattice lattice = *(const Lattice *) data;
+  const Lattice lattice = *shared;
   const OclField field = *lattice.field;
+  const gint top = get_top (&lattice, row), height = get_top (&lattice, row + 1) - top;
 
-  for (gint row = (gint) first; row < (gint) end; row++) {
-    const gint top = get_top (&lattice, row), height = get_top (&lattice, row + 1) - top;
+  for (gint column = 0, next; height > 0 && column < field.grid_width; column = next) {
+    const OclPoint offset = get_offset (&field, column, row);
 
-    for (gint column = 0, next; height > 0 && column < field.grid_width; column = next) {
-      const OclPoint offset = get_offset (&field, column, row);
-
-      for (next = column + 1; next < MIN (column + MAX_RUN, field.grid_width); next++) {
-        OclPoint other = get_offset (&field, next, row);
-        if (!(fabsf (other.x - offset.x) + fabsf (other.y - offset.y) < RUN_TOLERANCE))
-          break;
-      }
-      move (&lattice,
-          (OclBox){
-              lattice.edges[column], top, lattice.edges[next] - lattice.edges[column], height },
-          offset);
+    for (next = column + 1; next < MIN (column + MAX_RUN, field.grid_width); next++) {
+      OclPoint other = get_offset (&field, next, row);
+      if (!(fabsf (other.x - offset.x) + fabsf (other.y - offset.y) < RUN_TOLERANCE))
+        break;
     }
+    move (&lattice,
+        (OclBox){ lattice.edges[column], top, lattice.edges[next] - lattice.edges[column], height },
+        offset);
   }
 }
 
-/* Warps the samples of a plane that are @width pixels wide. */
+typedef struct
+{
+  Lattice lattices[MAX_LATTICES];
+  gint count;
+} Warp;
+
+/* Lattices take turns row by row, while the vectors and any bytes that they share are cached. */
 static void
-warp_lattice (const OclSurface *target, const OclSurface *source, gint index, gint width,
+warp_rows (gconstpointer data, guint64 first, guint64 end)
+{
+  const Warp *warp = data;
+
+  for (gint row = (gint) first; row < (gint) end; row++) {
+    for (gint i = 0; i < warp->count; i++)
+      warp_row (&warp->lattices[i], row);
+  }
+}
+
+/* Adds the samples of a plane that are @width pixels wide, if it has any. */
+static void
+add_lattice (Warp *warp, const OclSurface *target, const OclSurface *source, gint index, gint width,
     const OclField *field, gint *edges)
 {
   const OclSurfacePlane *to = &target->planes[index], *from = &source->planes[index];
@@ -365,8 +388,7 @@ warp_lattice (const OclSurface *target, const OclSurface *source, gint index, gi
     edges[column] =
         find_edge (field->grid_x + (gfloat) column * field->cell_width, width, lattice.columns);
   edges[field->grid_width] = lattice.columns;
-  ocl_surface_share_out (
-      target, warp_rows, &lattice, field->grid_height, (gint64) target->width * target->height);
+  warp->lattices[warp->count++] = lattice;
 }
 
 void
@@ -378,9 +400,16 @@ ocl_warp (const OclSurface *target, const OclSnapshot *source, const OclField *f
       !ocl_surface_has_format_of (pixels, target))
     return;
 
-  g_autofree gint *edges = g_try_new (gint, (gsize) field->grid_width + 1);
-  for (gint p = 0; edges != NULL && p < target->n_planes; p++) {
+  const gsize n_edges = (gsize) field->grid_width + 1;
+  g_autofree gint *edges = g_try_new (gint, MAX_LATTICES * n_edges);
+  Warp warp = { .count = 0 };
+
+  if (edges == NULL)
+    return;
+  for (gint p = 0; p < target->n_planes; p++) {
     for (gint width = 1; width <= target->planes[p].group_width; width++)
-      warp_lattice (target, pixels, p, width, field, edges);
+      add_lattice (&warp, target, pixels, p, width, field, edges + warp.count * n_edges);
   }
+  ocl_surface_share_out (
+      target, warp_rows, &warp, field->grid_height, (gint64) target->width * target->height);
 }
