@@ -107,17 +107,22 @@ class Recipes(unittest.TestCase):
 
     def test_match_photos(self):
         photo, other = self.folder / "photo.png", self.folder / "other.png"
-        photo.write_bytes(encode([self.frames[0]], "pngenc"))
-        other.write_bytes(encode([np.roll(self.frames[0], 100, axis=1)], "pngenc"))
+        width, height = 160, 64
+        png = ["videocrop", f"right={WIDTH - width}", f"bottom={HEIGHT - height}", "!", "pngenc"]
+        pixels = self.frames[0][:height, :width]
+        rolled = self.frames[0].copy()
+        rolled[:height, :width] = np.roll(pixels, 50, axis=1)
+        photo.write_bytes(encode([self.frames[0]], *png))
+        other.write_bytes(encode([rolled], *png))
         self.run_recipe("match-photos", photo, other, self.folder)
 
         def read(name):
             words = ["filesrc", f"location={self.folder / name}", "!", "pngdec", "!", "fdsink"]
-            return np.frombuffer(launch(*words), np.uint8).reshape(HEIGHT, WIDTH, 3)
+            return np.frombuffer(launch(*words), np.uint8).reshape(height, width, 3)
 
-        self.assertGreater((read("rebuilt.png")[..., 1] == self.frames[0]).mean(), 0.9)
+        self.assertGreater((read("rebuilt.png")[..., 1] == pixels).mean(), 0.9)
         self.assertTrue(colourful(read("lines.png")).any())
-        np.testing.assert_equal(read_flo(self.folder / "matches.flo")[90, 150], [-100, 0])
+        np.testing.assert_equal(read_flo(self.folder / "matches.flo")[30, 70], [-50, 0])
 
     def start_rtsp_to_json(self, patience):
         """Returns the camera, and a function that sends it a frame and gives that frame's line."""
