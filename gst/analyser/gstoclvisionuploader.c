@@ -1,10 +1,10 @@
 #include "gst/analyser/gstoclvisionuploader.h"
 
+#include <string.h>
+
 #include "gst/analyser/gstoclvisionframememory.h"
 #include "gst/analyser/gstoclvisionlayout.h"
 #include "gst/analyser/gstoclvisionuploadmeta.h"
-#include "ocl/runtime/host.h"
-#include "ocl/runtime/workers.h"
 
 /* Small enough that a 1080p frame's transfer overlaps its staging, large enough for few commands.
  */
@@ -16,8 +16,6 @@ struct _GstOclVisionUploader
   OclBufferPool *pool;
   gsize pool_extent; /* the largest frame that the pool's buffers take */
   OclHostBlock *staging; /* of that size too, once it is needed */
-  OclWorkers
-      *workers; /* one thread would take longer to stage a frame than the GPU to analyse it */
   guint count;
 
   /* The upload under way */
@@ -54,7 +52,6 @@ gst_ocl_vision_uploader_free (GstOclVisionUploader *self)
   gst_ocl_vision_uploader_end (self, NULL, NULL);
   g_clear_pointer (&self->pool, ocl_buffer_pool_free);
   g_clear_pointer (&self->staging, ocl_host_block_unref);
-  g_clear_pointer (&self->workers, ocl_workers_release);
   g_array_unref (self->maps);
   g_free (self);
 }
@@ -94,14 +91,11 @@ queue_write (GstOclVisionUploader *self, const GstMapInfo *map, gsize offset, GE
     if (self->staging == NULL)
       return FALSE;
   }
-  if (self->workers == NULL)
-    self->workers = ocl_workers_acquire (ocl_host_get_cpu_count (OCL_HOST_ROOT));
-
   for (gsize done = 0; done < size; done += STAGING_PIECE) {
     gsize piece = MIN (STAGING_PIECE, size - done);
     guint8 *staged = (guint8 *) self->staging->data + offset + done;
 
-    ocl_workers_copy (self->workers, staged, map->data + done, piece);
+    memcpy (staged, map->data + done, piece);
     ocl_stream_write (self->stream, self->copy, offset + done, staged, piece);
   }
   return TRUE;
