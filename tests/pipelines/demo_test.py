@@ -285,7 +285,7 @@ class Demo(WithHub):
     def test_frames_stops_exactly_behind_a_decoder_that_holds_some_back(self):
         self.launch(
             f"{self.PATTERN} num-buffers=40 ! video/x-raw,width=160,height=120,framerate=10/1 "
-            f"! avenc_mpeg4 max-bframes=2 ! matroskamux ! filesink location='{self.folder}/clip'"
+            f"! avenc_mpeg4 max-bframes=2 ! avimux ! filesink location='{self.folder}/clip'"
         )
         self.demo("--model=none", "--frames=5", "clip")
         times = [line["pts"] for line in self.read_results()]
