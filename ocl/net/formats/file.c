@@ -162,6 +162,21 @@ normalize_text (gchar *text)
   *to = '\0';
 }
 
+/* Whether @data is UTF-8, but for some stray bytes at most. In another encoding few of the bytes
+ * past ASCII happen to form characters. */
+static gboolean
+is_mostly_utf8 (const gchar *data, gsize size)
+{
+  gsize characters = 0, strays = 0;
+
+  for (const gchar *at = data, *end = data + size, *stop; at < end; at = MIN (stop + 1, end)) {
+    strays += !g_utf8_validate_len (at, end - at, &stop);
+    for (; at < stop; at++)
+      characters += (guchar) *at >= 0xc0;
+  }
+  return characters >= strays && memchr (data, '\0', size) == NULL;
+}
+
 gchar *
 ocl_file_decode_text (const OclFile *file, GError **error)
 {
@@ -177,9 +192,9 @@ ocl_file_decode_text (const OclFile *file, GError **error)
   const gchar *encoding = ocl_file_guess_wide_encoding ((const guint8 *) data, size);
   g_autofree gchar *text = NULL;
 
-  if (encoding == NULL && g_utf8_validate_len (data, size, NULL)) {
-    text = g_strndup (data, size);
-    length = size;
+  if (encoding == NULL && is_mostly_utf8 (data, size)) {
+    text = g_utf8_make_valid (data, (gssize) size);
+    length = strlen (text);
   } else {
     text = g_convert (data, (gssize) size, "UTF-8", encoding != NULL ? encoding : "WINDOWS-1252",
         NULL, &length, NULL);

@@ -39,6 +39,11 @@ static const struct
   { "# Pets\n# in order\ncat\nbig dog", PETS },
   { "# \n$\n", "#|$" },
 
+  /* A stray byte costs its own character only */
+  { "café\ndog\xff\n", "café|dog\xef\xbf\xbd" },
+  { "猫と犬\n\x81 dog\n", "猫と犬|\xef\xbf\xbd dog" },
+  { "caf\xe9\nbig dog\n", "café|big dog" },
+
   /* Labels that only look numbered, or like JSON */
   { "0\n1\n2\n", "0|1|2" },
   { "0-2\n4-6\n", "0-2|4-6" },
