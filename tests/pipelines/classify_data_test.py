@@ -9,6 +9,8 @@ import tempfile
 import unittest
 from pathlib import Path
 
+from needs import needs_element
+
 try:
     import cv2
     import numpy as np
@@ -101,6 +103,7 @@ class RealPictures(unittest.TestCase):
                 self.assertGreater(named, len(paths) / 2)
 
     @unittest.skipUnless(COCKATOO.exists(), "python3-imageio has the clip")
+    @needs_element("avdec_h264")
     def test_the_bird_is_named_where_opencv_names_it(self):
         description = (
             f"filesrc location={COCKATOO} ! decodebin ! caffeclassify model-file={SQUEEZENET} "

@@ -24,6 +24,7 @@ from pathlib import Path
 from unittest import mock
 
 import numpy as np
+from needs import needs_element
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(sys.argv.pop(1)).resolve()
@@ -282,6 +283,7 @@ class Demo(WithHub):
         self.assertIn("Not Found", said)
         self.assertIn("no classes", said)
 
+    @needs_element("avenc_mpeg4")
     def test_frames_stops_exactly_behind_a_decoder_that_holds_some_back(self):
         self.launch(
             f"{self.PATTERN} num-buffers=40 ! video/x-raw,width=160,height=120,framerate=10/1 "
