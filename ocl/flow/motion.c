@@ -72,13 +72,19 @@ motion_load (OclMatcher *matcher, guint slot, const OclFrame *frame)
   ocl_pyramid_build (((Motion *) matcher)->pyramids[slot], frame);
 }
 
+static gboolean
+is_small (OclPlane cells)
+{
+  return cells.width * cells.height <= SMALL_CELLS;
+}
+
 static guint
 count_passes (const Motion *motion, const Effort *effort, OclPlane cells)
 {
   if (motion->params.iterations > 0)
     return motion->params.iterations;
 
-  if (cells.width * cells.height <= SMALL_CELLS)
+  if (is_small (cells))
     return recipes[motion->params.quality].small_passes;
   return effort->passes;
 }
@@ -86,7 +92,7 @@ count_passes (const Motion *motion, const Effort *effort, OclPlane cells)
 static gint
 choose_radius (const Motion *motion, const OclFlowLevel *level, guint index)
 {
-  if (index == motion->top || level->cells.width * level->cells.height <= SMALL_CELLS)
+  if (index == motion->top || is_small (level->cells))
     return MAX (level->pixels.width, level->pixels.height);
   return index == motion->finest ? recipes[motion->params.quality].finest_radius : SEARCH_RADIUS;
 }

@@ -238,12 +238,6 @@ ocl_flow_stages_linearise (OclFlowStages *stages, OclFlowWork *work)
       fit_arg (work), system_arg (work), OCL_STRUCT (work->level));
 }
 
-static gint
-divide_up (gint value, gint divisor)
-{
-  return (value + divisor - 1) / divisor;
-}
-
 void
 ocl_flow_stages_solve (OclFlowStages *stages, OclFlowWork *work)
 {
@@ -252,16 +246,18 @@ ocl_flow_stages_solve (OclFlowStages *stages, OclFlowWork *work)
 
   if (stages->family == OCL_FAMILY_CPU) {
     /* Tiles of equal width share out evenly among threads. */
-    gint columns = divide_up (pixels.width, OCL_FLOW_CPU_TILE_WIDTH);
-    gint tile_width = divide_up (pixels.width, columns * OCL_PLANE_ALIGNMENT) * OCL_PLANE_ALIGNMENT;
+    gint columns = ocl_divide_up (pixels.width, OCL_FLOW_CPU_TILE_WIDTH);
+    gint tile_width =
+        ocl_divide_up (pixels.width, columns * OCL_PLANE_ALIGNMENT) * OCL_PLANE_ALIGNMENT;
 
     ocl_launch (stages->stream, kernel,
-        OCL_RANGE (columns, divide_up (pixels.height, OCL_FLOW_CPU_TILE_HEIGHT)), system_arg (work),
-        field_arg (work, 0), field_arg (work, 1), OCL_STRUCT (pixels), OCL_INT (tile_width));
+        OCL_RANGE (columns, ocl_divide_up (pixels.height, OCL_FLOW_CPU_TILE_HEIGHT)),
+        system_arg (work), field_arg (work, 0), field_arg (work, 1), OCL_STRUCT (pixels),
+        OCL_INT (tile_width));
     promote (work->fields);
   } else if (stages->family == OCL_FAMILY_GPU) {
-    gsize columns = divide_up (pixels.width, OCL_FLOW_GPU_TILE_WIDTH),
-          rows = divide_up (pixels.height, OCL_FLOW_GPU_TILE_HEIGHT);
+    gsize columns = ocl_divide_up (pixels.width, OCL_FLOW_GPU_TILE_WIDTH),
+          rows = ocl_divide_up (pixels.height, OCL_FLOW_GPU_TILE_HEIGHT);
 
     ocl_launch (stages->stream, kernel,
         OCL_RANGE (

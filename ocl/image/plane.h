@@ -8,7 +8,7 @@
 static inline OclPlane
 ocl_plane_make (gint width, gint height)
 {
-  gint vectors = (width + OCL_PLANE_ALIGNMENT - 1) / OCL_PLANE_ALIGNMENT;
+  gint vectors = ocl_divide_up (width, OCL_PLANE_ALIGNMENT);
 
   return (OclPlane){ width, height, vectors * OCL_PLANE_ALIGNMENT + 2 * OCL_PLANE_APRON };
 }

@@ -17,8 +17,7 @@ allocate_level (OclPyramid *pyramid, guint index, GError **error)
   OclAccount *account = ocl_stream_get_account (pyramid->stream);
   OclPyramidLevel *level = &pyramid->levels[index];
   gint width = ((params->width - 1) >> index) + 1, height = ((params->height - 1) >> index) + 1;
-  gint border =
-      (params->border + OCL_PLANE_ALIGNMENT - 1) / OCL_PLANE_ALIGNMENT * OCL_PLANE_ALIGNMENT;
+  gint border = ocl_divide_up (params->border, OCL_PLANE_ALIGNMENT) * OCL_PLANE_ALIGNMENT;
 
   level->plane = ocl_plane_make (width, height);
   level->luma =

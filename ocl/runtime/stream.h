@@ -67,6 +67,13 @@ typedef struct
   gsize x, y, z;
 } OclRange;
 
+/* How many pieces of @divisor cover @value. */
+static inline gint
+ocl_divide_up (gint value, gint divisor)
+{
+  return (value + divisor - 1) / divisor;
+}
+
 /* clang-format off */
 #define OCL_RANGE(...) ((OclRange) { __VA_ARGS__ })
 

@@ -21,8 +21,6 @@
 #define NEAR_BEST 0.5f
 #define FEW_POINTS 0.25f
 
-#define NO_BOUNDS ((OclBounds){ G_MAXFLOAT, G_MAXFLOAT, -G_MAXFLOAT, -G_MAXFLOAT })
-
 typedef struct
 {
   gint step; /* in cells */
@@ -201,21 +199,13 @@ take_point (OclBlobs *self, const Lattice *lattice, guint index, OclPoint *sum)
   *sum = (OclPoint){ sum->x + motion.x, sum->y + motion.y };
 }
 
-static inline OclBounds
-include_point (OclBounds bounds, OclPoint position, OclPoint pitch)
-{
-  return (OclBounds){ MIN (bounds.left, position.x - pitch.x / 2),
-    MIN (bounds.top, position.y - pitch.y / 2), MAX (bounds.right, position.x + pitch.x / 2),
-    MAX (bounds.bottom, position.y + pitch.y / 2) };
-}
-
 /* A point joins if it agrees with the mean so far. Were it compared with its neighbour, the ramp
  * that smoothing leaves between two things would join them. */
 static OclBlob
 grow_blob (OclBlobs *self, const Lattice *lattice, guint seed)
 {
   const guint stride = lattice->columns + 2;
-  OclBlob blob = { self->n_movers, 0, NO_BOUNDS };
+  OclBlob blob = { self->n_movers, 0, OCL_NO_BOUNDS };
   OclPoint sum = { 0, 0 };
 
   take_point (self, lattice, seed, &sum);
@@ -225,7 +215,7 @@ grow_blob (OclBlobs *self, const Lattice *lattice, guint seed)
     const gfloat share = 1 / (gfloat) (self->n_movers - blob.first);
 
     blob.motion = (OclPoint){ sum.x * share, sum.y * share };
-    blob.bounds = include_point (blob.bounds, self->movers[next].position, self->pitch);
+    blob.bounds = ocl_bounds_include (blob.bounds, self->movers[next].position, self->pitch);
     for (guint i = 0; i < G_N_ELEMENTS (neighbours); i++) {
       OclPoint motion = self->lattice[neighbours[i]];
       if (is_marked (motion) && ocl_motions_agree (motion, blob.motion))
@@ -266,7 +256,7 @@ gboolean
 ocl_blobs_strip_spread (OclBlobs *self, OclBlob *blob)
 {
   OclMover *movers = self->movers + blob->first;
-  OclBlob kept = { blob->first, 0, NO_BOUNDS };
+  OclBlob kept = { blob->first, 0, OCL_NO_BOUNDS };
   gfloat least = 0;
   guint count = 0;
 
@@ -282,7 +272,7 @@ ocl_blobs_strip_spread (OclBlobs *self, OclBlob *blob)
 
     if (mover.confidence >= least) {
       movers[kept.count++] = mover;
-      kept.bounds = include_point (kept.bounds, mover.position, self->pitch);
+      kept.bounds = ocl_bounds_include (kept.bounds, mover.position, self->pitch);
       kept.motion.x += mover.motion.x / (gfloat) count;
       kept.motion.y += mover.motion.y / (gfloat) count;
     }

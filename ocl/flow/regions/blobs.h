@@ -73,6 +73,18 @@ ocl_bounds_intersect (OclBounds first, OclBounds second)
     MIN (first.right, second.right), MIN (first.bottom, second.bottom) };
 }
 
+/* What to start from with ocl_bounds_include(). */
+#define OCL_NO_BOUNDS ((OclBounds){ G_MAXFLOAT, G_MAXFLOAT, -G_MAXFLOAT, -G_MAXFLOAT })
+
+/* Grows @bounds to hold the cell of size @pitch around @position. */
+static inline OclBounds
+ocl_bounds_include (OclBounds bounds, OclPoint position, OclPoint pitch)
+{
+  return (OclBounds){ MIN (bounds.left, position.x - pitch.x / 2),
+    MIN (bounds.top, position.y - pitch.y / 2), MAX (bounds.right, position.x + pitch.x / 2),
+    MAX (bounds.bottom, position.y + pitch.y / 2) };
+}
+
 static inline OclBounds
 ocl_bounds_move (OclBounds bounds, gfloat x, gfloat y)
 {

@@ -363,13 +363,9 @@ assign_blobs (OclTracker *tracker, const OclBrightness *frame, guint min_points,
 static void
 points_add (Points *points, const OclMover *mover, OclPoint pitch)
 {
-  const OclPoint at = mover->position;
-  OclBounds own = { at.x - pitch.x / 2, at.y - pitch.y / 2, at.x + pitch.x / 2,
-    at.y + pitch.y / 2 };
-  const OclBounds *rest = points->count++ > 0 ? &points->bounds : &own;
+  const OclBounds rest = points->count++ > 0 ? points->bounds : OCL_NO_BOUNDS;
 
-  points->bounds = (OclBounds){ MIN (rest->left, own.left), MIN (rest->top, own.top),
-    MAX (rest->right, own.right), MAX (rest->bottom, own.bottom) };
+  points->bounds = ocl_bounds_include (rest, mover->position, pitch);
   points->sum = (OclPoint){ points->sum.x + mover->motion.x, points->sum.y + mover->motion.y };
 }
 
@@ -451,14 +447,12 @@ measure (const OclTracker *tracker, Track *track)
   const OclPoint motion = points_get_motion (points);
   const gboolean starts_over = track->age == 0 || !ocl_motions_agree (motion, track->motion);
   const gfloat box_gain = track->id == 0 || starts_over ? 1 : BOX_GAIN;
-  const gfloat gain = starts_over              ? 1
-      : track->is_crossing && track->was_alone ? VELOCITY_GAIN / 3
-                                               : VELOCITY_GAIN;
   OclBounds *bounds = &track->bounds;
 
   /* Its size is known from when it was alone, and holds while it keeps its course. */
   track->was_alone &= !starts_over;
   const gboolean keeps_size = track->is_crossing && track->was_alone;
+  const gfloat gain = starts_over ? 1 : keeps_size ? VELOCITY_GAIN / 3 : VELOCITY_GAIN;
 
   if (!keeps_size && track->unseen == 0)
     *bounds = ocl_bounds_move (track->before, motion.x, motion.y);

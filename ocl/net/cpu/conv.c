@@ -60,7 +60,7 @@ launch_conv (const OclTask *task, guint batch)
   NetConv conv = ocl_cpu_get_conv (task->step, batch);
   gint pixels = conv.output.images * conv.output.height * conv.output.width;
   OclCpuProduct product = {
-    .tiles = ocl_cpu_divide_up (pixels, ocl_cpu_get_tile_rows (task->target)),
+    .tiles = ocl_divide_up (pixels, ocl_cpu_get_tile_rows (task->target)),
     .panels = ocl_cpu_count_panels (task->step, task->target),
     .most_tiles = RUN_TILES,
     .weight_bytes = get_panels_size (task->step, task->target),
@@ -113,8 +113,8 @@ launch_dense (const OclTask *task, guint batch)
   NetMap map = ocl_view_get_map (&task->step->output, batch);
 
   ocl_cpu_launch_conv (task, batch,
-      OCL_RANGE ((gsize) ocl_cpu_divide_up (map.channels, NET_CPU_DENSE_PANEL),
-          (gsize) ocl_cpu_divide_up (map.images, NET_CPU_DENSE_ROWS)));
+      OCL_RANGE ((gsize) ocl_divide_up (map.channels, NET_CPU_DENSE_PANEL),
+          (gsize) ocl_divide_up (map.images, NET_CPU_DENSE_ROWS)));
 }
 
 const OclMethod ocl_cpu_dense = { "cpu dense", OCL_STEP_CONV, accepts_dense, get_panels_size,

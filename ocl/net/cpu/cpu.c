@@ -73,14 +73,14 @@ ocl_cpu_count_columns (const OclStep *step, const OclNetTarget *target)
   gint lanes = ocl_cpu_get_lanes (target);
 
   return (guint64) step->groups *
-      (guint64) (ocl_cpu_divide_up (step->output.shape.dims[1] / step->groups, lanes) * lanes);
+      (guint64) (ocl_divide_up (step->output.shape.dims[1] / step->groups, lanes) * lanes);
 }
 
 gint
 ocl_cpu_count_panels (const OclStep *step, const OclNetTarget *target)
 {
   return step->groups *
-      ocl_cpu_divide_up (step->output.shape.dims[1] / step->groups, 2 * ocl_cpu_get_lanes (target));
+      ocl_divide_up (step->output.shape.dims[1] / step->groups, 2 * ocl_cpu_get_lanes (target));
 }
 
 /* A core is quickest on the pixels that it computed in the last layer, so each takes a band of them
@@ -92,7 +92,7 @@ count_bands (const OclCpuProduct *product, gint cores)
 
   if (product->tiles < cores * least_tiles)
     return MAX (product->tiles / least_tiles, 1);
-  return cores * ocl_cpu_divide_up (product->tiles, cores * BAND_TILES);
+  return cores * ocl_divide_up (product->tiles, cores * BAND_TILES);
 }
 
 NetShares
@@ -100,16 +100,15 @@ ocl_cpu_deal (const OclCpuProduct *product, const OclNetTarget *target, OclRange
 {
   gint cores = (gint) MAX (target->device->compute_units, 1), wanted = cores * ITEMS_PER_CORE;
   NetShares shares = { product->tiles, product->panels, count_bands (product, cores) };
-  gint band_tiles = ocl_cpu_divide_up (shares.tiles, shares.bands);
+  gint band_tiles = ocl_divide_up (shares.tiles, shares.bands);
 
-  shares.runs_per_band = ocl_cpu_divide_up (band_tiles, product->most_tiles);
-  shares.panel_runs =
-      ocl_cpu_divide_up (shares.panels, CLAMP (product->most_panels, 1, shares.panels));
+  shares.runs_per_band = ocl_divide_up (band_tiles, product->most_tiles);
+  shares.panel_runs = ocl_divide_up (shares.panels, CLAMP (product->most_panels, 1, shares.panels));
 
   /* Further cuts go across the tiles while a band has plenty. */
-  gint runs = ocl_cpu_divide_up (ocl_cpu_divide_up (wanted, shares.bands), shares.panel_runs);
+  gint runs = ocl_divide_up (ocl_divide_up (wanted, shares.bands), shares.panel_runs);
   shares.runs_per_band = MAX (shares.runs_per_band, MIN (runs, band_tiles / 2));
-  runs = ocl_cpu_divide_up (wanted, shares.bands * shares.runs_per_band);
+  runs = ocl_divide_up (wanted, shares.bands * shares.runs_per_band);
   shares.panel_runs = CLAMP (runs, shares.panel_runs, shares.panels);
 
   *range =

@@ -19,12 +19,6 @@ ocl_cpu_get_tile_rows (const OclNetTarget *target)
   return NET_CPU_TILE_ROWS (target->device->vector_width);
 }
 
-static inline gint
-ocl_cpu_divide_up (gint value, gint divisor)
-{
-  return (value + divisor - 1) / divisor;
-}
-
 /* Whether the places of windows that lie in the padding can be worked out in 32 bits. */
 gboolean ocl_cpu_can_index_padding (const OclStep *step, const OclNetTarget *target);
 

@@ -25,7 +25,7 @@ launch_pool (const OclTask *task, guint batch)
   NetMap to = ocl_view_get_map (&step->output, batch);
   gint rows = to.images * to.height;
   /* Global pooling has too few rows to go round. */
-  gint parts = MIN (ocl_cpu_divide_up ((gint) task->target->device->compute_units, rows),
+  gint parts = MIN (ocl_divide_up ((gint) task->target->device->compute_units, rows),
       to.channels / ocl_cpu_get_lanes (task->target));
 
   ocl_launch (task->stream, task->kernels[0], OCL_RANGE ((gsize) parts, (gsize) rows),
@@ -120,7 +120,7 @@ launch_elementwise (const OclTask *task, guint batch)
   work.activation = ocl_cpu_get_activation (task->step);
   ocl_launch (task->stream, task->kernels[0],
       OCL_RANGE ((gsize) (work.extent.sizes[0] / piece),
-          (gsize) ocl_cpu_divide_up (work.extent.sizes[1], run),
+          (gsize) ocl_divide_up (work.extent.sizes[1], run),
           ocl_extent_get_count (&work.extent, 2)),
       ocl_task_input (task, 0, batch), ocl_task_input (task, 1, batch),
       ocl_task_input (task, 2, batch), ocl_task_output (task, batch), OCL_STRUCT (work),

@@ -15,14 +15,14 @@ get_shape (const OclStep *step, gint side)
 {
   gint size = side - step->window.width + 1;
 
-  return (NetWinograd){ side, size, ocl_cpu_divide_up (step->output.shape.dims[3], size),
-    ocl_cpu_divide_up (step->output.shape.dims[2], size) };
+  return (NetWinograd){ side, size, ocl_divide_up (step->output.shape.dims[3], size),
+    ocl_divide_up (step->output.shape.dims[2], size) };
 }
 
 static gint
 count_tiles (const OclStep *step, const OclNetTarget *target, const NetWinograd *shape, guint batch)
 {
-  return ocl_cpu_divide_up (step->output.shape.dims[0] * (gint) batch * shape->across * shape->down,
+  return ocl_divide_up (step->output.shape.dims[0] * (gint) batch * shape->across * shape->down,
       ocl_cpu_get_tile_rows (target));
 }
 
