@@ -39,11 +39,8 @@ TestRig *
 test_chain_start (const gchar *flow, const gchar *classify)
 {
   g_autofree gchar *chain = test_chain_new (flow, classify);
-  TestRig *rig = test_rig_new ("%s", chain);
 
-  if (!test_rig_start (rig, GST_VIDEO_FORMAT_NV12, TEST_CHAIN_WIDTH, TEST_CHAIN_HEIGHT))
-    fail ("%s", test_rig_take_complaints (rig));
-  return rig;
+  return test_rig_new_started (chain, GST_VIDEO_FORMAT_NV12, TEST_CHAIN_WIDTH, TEST_CHAIN_HEIGHT);
 }
 
 GPtrArray *

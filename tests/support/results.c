@@ -66,6 +66,12 @@ test_add_region (GstBuffer *buffer, const GstVideoInfo *info, gint id, GstVideoR
   return region;
 }
 
+guint
+test_count_regions (GstBuffer *buffer)
+{
+  return gst_buffer_get_n_meta (buffer, GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE);
+}
+
 static GstVideoInfo
 get_color_info (const GstVideoInfo *like)
 {

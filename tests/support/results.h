@@ -28,6 +28,8 @@ GstOclVisionClassMeta *test_add_class (GstBuffer *buffer, const GstVideoInfo *in
 GstVideoRegionOfInterestMeta *test_add_region (GstBuffer *buffer, const GstVideoInfo *info, gint id,
     GstVideoRectangle box, gfloat velocity_x, gfloat velocity_y);
 
+guint test_count_regions (GstBuffer *buffer);
+
 /* A frame of one colour, 0xRRGGBB. */
 GstBuffer *test_frame_new_plain (const GstVideoInfo *info, guint32 color);
 

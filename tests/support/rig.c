@@ -95,6 +95,16 @@ test_rig_new (const gchar *format, ...)
   return rig;
 }
 
+TestRig *
+test_rig_new_started (const gchar *description, GstVideoFormat format, gint width, gint height)
+{
+  TestRig *rig = test_rig_new ("%s", description);
+
+  if (!test_rig_start (rig, format, width, height))
+    fail ("%s", test_rig_take_complaints (rig));
+  return rig;
+}
+
 void
 test_rig_free (TestRig *rig)
 {

@@ -36,6 +36,10 @@ void test_rig_free (TestRig *rig);
 gboolean test_rig_start (TestRig *rig, GstVideoFormat format, gint width, gint height);
 void test_rig_set_format (TestRig *rig, GstVideoFormat format, gint width, gint height);
 
+/* A rig that has started, or else the test fails with what the elements said. */
+TestRig *test_rig_new_started (
+    const gchar *description, GstVideoFormat format, gint width, gint height);
+
 /* What comes out for @buffer, which is taken, or for a frame of the scene; NULL if nothing does. */
 GstBuffer *test_rig_push (TestRig *rig, GstBuffer *buffer);
 GstBuffer *test_rig_push_scene (TestRig *rig, guint index);

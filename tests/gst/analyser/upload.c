@@ -131,10 +131,7 @@ static GstBuffer *(*const frame_makers[]) (
 static TestRig *
 start_two_flows (void)
 {
-  TestRig *rig = test_rig_new (TWO_FLOWS);
-
-  fail_unless (test_rig_start (rig, GST_VIDEO_FORMAT_NV12, WIDTH, HEIGHT));
-  return rig;
+  return test_rig_new_started (TWO_FLOWS, GST_VIDEO_FORMAT_NV12, WIDTH, HEIGHT);
 }
 
 GST_START_TEST (any_memory_is_uploaded_once_and_keeps_its_kind)

@@ -11,15 +11,6 @@
 
 static const GstVideoRectangle box = { 150, 120, 100, 80 };
 
-static TestRig *
-start (const gchar *description, GstVideoFormat format, gint width, gint height)
-{
-  TestRig *rig = test_rig_new ("%s", description);
-
-  fail_unless (test_rig_start (rig, format, width, height));
-  return rig;
-}
-
 static guint32 *
 draw_label (TestRig *rig, const gchar *label, gfloat score)
 {
@@ -43,7 +34,8 @@ count_near (const GstVideoInfo *info, const guint32 *colors, guint32 color)
 GST_START_TEST (boxes_lie_on_regions_in_every_format)
 {
   for (guint f = 0; f < TEST_N_VIDEO_FORMATS; f++) {
-    g_autoptr (TestRig) rig = start ("classifyoverlay", test_video_formats[f], WIDTH, HEIGHT);
+    g_autoptr (TestRig) rig =
+        test_rig_new_started ("classifyoverlay", test_video_formats[f], WIDTH, HEIGHT);
     g_autoptr (GstBuffer) frame = test_frame_new_plain (&rig->info, BLACK);
     g_autoptr (GstBuffer) original = gst_buffer_copy_deep (frame);
 
@@ -66,7 +58,8 @@ GST_END_TEST
 
 GST_START_TEST (the_bar_is_as_long_as_the_score)
 {
-  g_autoptr (TestRig) rig = start ("classifyoverlay", GST_VIDEO_FORMAT_RGB, WIDTH, HEIGHT);
+  g_autoptr (TestRig) rig =
+      test_rig_new_started ("classifyoverlay", GST_VIDEO_FORMAT_RGB, WIDTH, HEIGHT);
   const gfloat scores[] = { 1, 0.25f, NAN, -3, 12 };
   gdouble lengths[G_N_ELEMENTS (scores)];
 
@@ -90,7 +83,8 @@ count_ink (TestRig *rig, const gchar *label)
 
 GST_START_TEST (labels_are_text_sized_to_the_frame)
 {
-  g_autoptr (TestRig) rig = start ("classifyoverlay", GST_VIDEO_FORMAT_RGB, 640, 480);
+  g_autoptr (TestRig) rig =
+      test_rig_new_started ("classifyoverlay", GST_VIDEO_FORMAT_RGB, 640, 480);
 
 #ifdef HAVE_PANGO
   const gchar *labels[] = { "<i></i>", "&amp;", "%s%n%s", "\xff\xfe", "кошка", "قطة", "猫猫",
@@ -120,7 +114,8 @@ GST_START_TEST (any_box_fits_any_frame)
   const GstVideoRectangle boxes[] = { { 0, 0, 1, 1 }, { 0, 0, 0, 0 }, { -5, -5, 20, 20 },
     { 30, 20, G_MAXINT, G_MAXINT }, { G_MAXINT, G_MAXINT, 9, 9 }, { 0, 0, 65, 49 } };
   const gint sizes[][2] = { { 1, 1 }, { 3, 2 }, { 65, 1 }, { 2, 49 }, { 65, 49 } };
-  g_autoptr (TestRig) rig = start ("classifyoverlay max-labels=10", GST_VIDEO_FORMAT_NV12, 1, 1);
+  g_autoptr (TestRig) rig =
+      test_rig_new_started ("classifyoverlay max-labels=10", GST_VIDEO_FORMAT_NV12, 1, 1);
 
   for (guint i = 0; i < TEST_N_VIDEO_FORMATS * G_N_ELEMENTS (sizes); i++) {
     const gint *size = sizes[i % G_N_ELEMENTS (sizes)];
@@ -166,7 +161,7 @@ GST_START_TEST (a_composition_looks_like_blending)
     "flowoverlay mode=arrows ! classifyoverlay" };
 
   for (guint i = 0; i < G_N_ELEMENTS (chains); i++) {
-    g_autoptr (TestRig) rig = start (chains[i], GST_VIDEO_FORMAT_RGB, WIDTH, HEIGHT);
+    g_autoptr (TestRig) rig = test_rig_new_started (chains[i], GST_VIDEO_FORMAT_RGB, WIDTH, HEIGHT);
     g_autoptr (GstBuffer) frame = new_full_frame (&rig->info);
     g_autoptr (GstBuffer) blended = test_rig_push (rig, gst_buffer_ref (frame));
     fail_unless (gst_buffer_get_video_overlay_composition_meta (blended) == NULL);
@@ -205,9 +200,9 @@ GST_END_TEST
 /* videoscale passes the sink's offer on, but would leave the composition at the old size. */
 GST_START_TEST (no_composition_goes_through_a_scaler)
 {
-  g_autoptr (TestRig) rig =
-      start ("classifyoverlay ! videoscale ! capsfilter caps=\"video/x-raw,width=160,height=120\"",
-          GST_VIDEO_FORMAT_I420, WIDTH, HEIGHT);
+  g_autoptr (TestRig) rig = test_rig_new_started (
+      "classifyoverlay ! videoscale ! capsfilter caps=\"video/x-raw,width=160,height=120\"",
+      GST_VIDEO_FORMAT_I420, WIDTH, HEIGHT);
 
   take_compositions (rig);
   g_autoptr (GstBuffer) buffer = test_rig_push (rig, new_full_frame (&rig->info));

@@ -9,9 +9,8 @@
 static TestRig *
 start (const gchar *description)
 {
-  TestRig *rig = test_rig_new ("%s", description);
+  TestRig *rig = test_rig_new_started (description, GST_VIDEO_FORMAT_NV12, 33, 17);
 
-  fail_unless (test_rig_start (rig, GST_VIDEO_FORMAT_NV12, 33, 17));
   gst_harness_set_live (rig->harness, FALSE);
   return rig;
 }

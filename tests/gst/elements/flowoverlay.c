@@ -12,10 +12,9 @@ static const gchar *const modes[] = { "color", "arrows", "lines", "confidence", 
 static TestRig *
 start (const gchar *properties, GstVideoFormat format, gint width, gint height)
 {
-  TestRig *rig = test_rig_new ("flowoverlay %s", properties);
+  g_autofree gchar *description = g_strdup_printf ("flowoverlay %s", properties);
 
-  fail_unless (test_rig_start (rig, format, width, height));
-  return rig;
+  return test_rig_new_started (description, format, width, height);
 }
 
 static guint32 *

@@ -11,16 +11,7 @@ static const TestCrossing passer = { .pan_x = -2, .things = { { 20, 40, 4, 0, TE
 static TestRig *
 start (const gchar *description)
 {
-  TestRig *rig = test_rig_new ("%s", description);
-
-  fail_unless (test_rig_start (rig, GST_VIDEO_FORMAT_I420, WIDTH, HEIGHT));
-  return rig;
-}
-
-static guint
-count_regions (GstBuffer *buffer)
-{
-  return gst_buffer_get_n_meta (buffer, GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE);
+  return test_rig_new_started (description, GST_VIDEO_FORMAT_I420, WIDTH, HEIGHT);
 }
 
 /* The first of @count frames that has a region, or -1. */
@@ -32,7 +23,7 @@ find_first_region (const gchar *description, guint count)
   for (guint i = 0; i < count; i++) {
     g_autoptr (GstBuffer) buffer =
         test_rig_push (rig, test_crossing_new_frame (&passer, &rig->info, i, TRUE));
-    if (count_regions (buffer) > 0)
+    if (test_count_regions (buffer) > 0)
       return (gint) i;
   }
   return -1;
@@ -100,7 +91,7 @@ GST_START_TEST (reads_every_format)
     }
 
     const GstOclVisionRegionMeta *region = gst_buffer_get_ocl_vision_region_meta (buffer, 1);
-    fail_unless (count_regions (buffer) == 1 && region != NULL);
+    fail_unless (test_count_regions (buffer) == 1 && region != NULL);
     fail_unless_near (region->box.x, 32, 4);
     fail_unless_near (region->box.h, TEST_THING_SIDE, 4);
     fail_unless_near (region->velocity_x, 4, 1e-3);
@@ -132,7 +123,7 @@ GST_START_TEST (disbelieves_false_flow)
       test_add_flow (frame, &rig->info, 1, get_false_motion, &values[i / 2]);
 
       g_autoptr (GstBuffer) buffer = test_rig_push (rig, frame);
-      fail_unless_equals_int (count_regions (buffer), 0);
+      fail_unless_equals_int (test_count_regions (buffer), 0);
     }
   }
 }

@@ -16,10 +16,9 @@
 static TestRig *
 start (const gchar *properties)
 {
-  TestRig *rig = test_rig_new ("patchmatchflow name=flow %s", properties);
+  g_autofree gchar *description = g_strdup_printf ("patchmatchflow name=flow %s", properties);
 
-  fail_unless (test_rig_start (rig, GST_VIDEO_FORMAT_I420, WIDTH, HEIGHT));
-  return rig;
+  return test_rig_new_started (description, GST_VIDEO_FORMAT_I420, WIDTH, HEIGHT);
 }
 
 /* Frame @index is matched with frame @reference. */

@@ -11,23 +11,17 @@
 static TestRig *
 start (const gchar *flow, const gchar *rest)
 {
-  TestRig *rig = test_rig_new ("patchmatchflow %s ! motionregions %s", flow, rest);
+  g_autofree gchar *description =
+      g_strdup_printf ("patchmatchflow %s ! motionregions %s", flow, rest);
 
-  fail_unless (
-      test_rig_start (rig, GST_VIDEO_FORMAT_I420, TEST_CROSSING_WIDTH, TEST_CROSSING_HEIGHT));
-  return rig;
+  return test_rig_new_started (
+      description, GST_VIDEO_FORMAT_I420, TEST_CROSSING_WIDTH, TEST_CROSSING_HEIGHT);
 }
 
 static GstBuffer *
 push (TestRig *rig, const TestCrossing *scene, guint index)
 {
   return test_rig_push (rig, test_crossing_new_frame (scene, &rig->info, index, FALSE));
-}
-
-static guint
-count_regions (GstBuffer *buffer)
-{
-  return gst_buffer_get_n_meta (buffer, GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE);
 }
 
 /* The intersection over the union of the region @id and the thing; 0 if there is no such region. */
@@ -61,7 +55,7 @@ check_one_thing (const gchar *flow, guint count)
 
     if (i < FIRST_CHECKED_FRAME)
       continue;
-    fail_unless_equals_int (count_regions (buffer), 1);
+    fail_unless_equals_int (test_count_regions (buffer), 1);
     fail_unless_near (get_fit (buffer, 1, &scene.things[0], i), 1, 0.25);
 
     const GstOclVisionRegionMeta *motion = gst_buffer_get_ocl_vision_region_meta (buffer, 1);
@@ -100,8 +94,8 @@ check_crossing (const TestCrossing *scene, guint count)
       fail_unless_near (get_fit (buffer, first_id, &scene->things[0], i), 1, 0.25);
       fail_unless_near (get_fit (buffer, 3 - first_id, &scene->things[1], i), 1, 0.25);
     }
-    fail_unless (
-        count_regions (buffer) <= 2 && gst_buffer_get_ocl_vision_region_meta (buffer, 3) == NULL);
+    fail_unless (test_count_regions (buffer) <= 2 &&
+        gst_buffer_get_ocl_vision_region_meta (buffer, 3) == NULL);
   }
 }
 
@@ -127,7 +121,7 @@ GST_START_TEST (noise_flicker_and_pans_are_nothing)
     g_autoptr (TestRig) rig = start ("", "");
     for (guint i = 0; i < 8; i++) {
       g_autoptr (GstBuffer) buffer = push (rig, &scenes[s], i);
-      fail_unless_equals_int (count_regions (buffer), 0);
+      fail_unless_equals_int (test_count_regions (buffer), 0);
     }
   }
 }
@@ -184,7 +178,7 @@ GST_START_TEST (a_small_ball_on_a_plain_background_is_one_region)
 
       if (i < FIRST_CHECKED_FRAME)
         continue;
-      fail_unless (count_regions (buffer) == 1 && region != NULL);
+      fail_unless (test_count_regions (buffer) == 1 && region != NULL);
       find_ball (buffer, sizes[s][0], &x, &y);
       fail_unless_near (region->box.x + region->box.w / 2.0, x, 6);
       fail_unless_near (region->box.y + region->box.h / 2.0, y, 6);

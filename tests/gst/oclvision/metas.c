@@ -48,9 +48,8 @@ frame_new (const GstVideoInfo *info)
 static GstBuffer *
 pass_through (const gchar *description)
 {
-  g_autoptr (TestRig) rig = test_rig_new ("%s", description);
-
-  fail_unless (test_rig_start (rig, GST_VIDEO_FORMAT_I420, WIDTH, HEIGHT));
+  g_autoptr (TestRig) rig =
+      test_rig_new_started (description, GST_VIDEO_FORMAT_I420, WIDTH, HEIGHT);
   GstBuffer *buffer = test_rig_push (rig, frame_new (&rig->info));
   return buffer != NULL ? buffer : gst_harness_pull (rig->harness);
 }

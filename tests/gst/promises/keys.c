@@ -1,7 +1,6 @@
 /* The keys of the JSON lines and of `stats`, and the public structs' layout, are a promise. */
-#include <json-glib/json-glib.h>
-
 #include "tests/support/chain.h"
+#include "tests/support/results.h"
 
 static void
 collect_keys (JsonNode *node, const gchar *path, GHashTable *keys)
@@ -46,11 +45,8 @@ new_rich_frame (const GstVideoInfo *info, guint index)
 {
   g_autoptr (GstCaps) unix_time = gst_caps_new_empty_simple ("timestamp/x-unix");
   GstBuffer *buffer = test_scene_new_frame (info, index);
-  GstVideoRegionOfInterestMeta *region =
-      gst_buffer_add_video_region_of_interest_meta (buffer, "motion", 8, 8, 32, 24);
 
-  region->id = 1;
-  gst_buffer_add_ocl_vision_region_meta (buffer, info->width, info->height, region);
+  test_add_region (buffer, info, 1, (GstVideoRectangle){ 8, 8, 32, 24 }, 0, 0);
   gst_buffer_add_reference_timestamp_meta (buffer, unix_time, GST_SECOND, GST_CLOCK_TIME_NONE);
   return buffer;
 }
@@ -67,10 +63,8 @@ GST_START_TEST (json_keys)
 
   fail_unless (test_rig_start (rig, GST_VIDEO_FORMAT_I420, TEST_CHAIN_WIDTH, TEST_CHAIN_HEIGHT));
   for (guint i = 0; i < 2; i++) {
-    g_autoptr (GstBuffer) out = test_rig_push (rig, new_rich_frame (&rig->info, i));
-    g_autofree gchar *line = g_malloc0 (gst_buffer_get_size (out) + 1);
-
-    gst_buffer_extract (out, 0, line, gst_buffer_get_size (out));
+    g_autofree gchar *line =
+        test_buffer_take_text (test_rig_push (rig, new_rich_frame (&rig->info, i)));
     g_autoptr (JsonNode) root = json_from_string (line, NULL);
     collect_keys (root, "", keys);
   }
