@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 project('gst-oclvision', 'c',
   version: '1.0.0',
   license: 'LGPL-2.1-or-later',

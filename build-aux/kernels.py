@@ -1,4 +1,5 @@
 #!/usr/bin/env python3
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Turn the OpenCL C programs under kernels/ into parts of the engine.
 
 `embed` writes the C table of ocl/runtime/programs.h: every program's source and signatures.

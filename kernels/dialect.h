@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The dialect of every kernel. This file is put in front of each program.
  *
  * A program is one file, and its suffix names its family:

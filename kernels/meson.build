@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 # Each folder adds its programs by name: the path from here, without `.cl`.
 kernel_programs = []
 subdir('runtime')

@@ -1,12 +1,18 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 # Each folder adds its sources, and the libraries that only they need.
 engine_sources = []
 engine_private_deps = []
 engine_public_deps = [glib_dep, math_dep]
 
+subdir('base')
 subdir('runtime')
 subdir('image')
 subdir('flow')
+subdir('model')
 subdir('net')
+subdir('inference')
+subdir('track')
+subdir('draw')
 
 engine_lib = shared_library('oclvision-engine', engine_sources, kernel_sources,
   include_directories: root_inc,

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 check_dep = dependency('check', required: get_option('tests'))
 if not check_dep.found()
   subdir_done()
@@ -44,10 +45,13 @@ reference_dep = declare_dependency(dependencies: engine_dep,
 engine_tests = {}
 gst_tests = {}
 
+subdir('ocl/base')
 subdir('ocl/runtime')
 subdir('ocl/image')
 subdir('ocl/flow')
+subdir('ocl/model')
 subdir('ocl/net')
+subdir('ocl/inference')
 subdir('tools')
 test_groups = [['engine', engine_tests, [check_dep, support_dep, reference_dep]]]
 
@@ -56,7 +60,7 @@ if get_option('gstreamer')
     dependency('gstreamer-check-1.0'), dependency('gstreamer-app-1.0'), oclvision_dep]
   gst_test_deps += declare_dependency(
     link_with: static_library('rig', rig_sources, dependencies: gst_test_deps))
-  subdir('gst/analyser')
+  subdir('gst/base')
   subdir('gst/oclvision')
   subdir('gst/elements')
   subdir('gst/promises')

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /**
  * SECTION:element-caffeclassify
  * @title: caffeclassify
@@ -299,8 +300,8 @@ start_job (GstCaffeClassify *self, GstBuffer *buffer, GError **error)
     return TRUE;
   }
 
-  g_autoptr (GPtrArray) results = ocl_classifier_process (self->model->classifier, &frame,
-      (const OclTensorRegion *) job->data, job->len, &query, error);
+  g_autoptr (GPtrArray) results = ocl_classifier_process (
+      self->model->classifier, &frame, (const OclRect *) job->data, job->len, &query, error);
 
   if (results != NULL)
     complete_job (self, results);

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "gst/elements/gstcaffeclassifymodel.h"
 
 /* Often enough for a progress bar; a start from a warm cache posts no steps at all. */

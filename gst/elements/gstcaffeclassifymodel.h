@@ -1,8 +1,9 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A model that caffeclassify has loaded, with word of its progress on the bus. */
 #pragma once
 
-#include "gst/analyser/gstoclvisionanalyser.h"
-#include "ocl/net/classifier/worker.h"
+#include "gst/base/gstoclvisionanalyser.h"
+#include "ocl/inference/worker.h"
 
 /* Exactly one of @classifier and @worker is set. */
 typedef struct

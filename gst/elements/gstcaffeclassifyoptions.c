@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "gst/elements/gstcaffeclassifyoptions.h"
 
 /* A model's property may be set at any time too, but then waits for `reload`. */

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* caffeclassify's own properties. Each is also a key of model.ini, and wins over it only once it
  * has been set, so they are kept as the options of ocl_classifier_settings_resolve(). Thread-safe.
  */
@@ -5,7 +6,7 @@
 
 #include <gst/gst.h>
 
-#include "ocl/net/classifier/settings.h"
+#include "ocl/inference/settings.h"
 
 typedef struct _GstCaffeClassifyOptions GstCaffeClassifyOptions;
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "gst/elements/gstcaffeclassifyregions.h"
 
 #include "gst/oclvision/oclvision.h"
@@ -91,7 +92,7 @@ gst_caffe_classify_regions_attach (
     GstCaffeClassifyRegions *self, const OclSchedule *schedule, GQuark classifier)
 {
   for (guint i = 0; i < self->subjects->len; i++) {
-    OclVerdict verdict = ocl_schedule_get_verdict (schedule, i);
+    OclScheduledResult verdict = ocl_schedule_get_result (schedule, i);
     const OclClassification *result = verdict.classification;
 
     if (result == NULL)

@@ -1,9 +1,10 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What caffeclassify names in a buffer, and the metas that it leaves there. */
 #pragma once
 
 #include <gst/video/video.h>
 
-#include "ocl/net/classifier/schedule.h"
+#include "ocl/inference/schedule.h"
 
 /* One buffer's subjects. */
 typedef struct

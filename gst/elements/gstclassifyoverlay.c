@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /**
  * SECTION:element-classifyoverlay
  * @title: classifyoverlay
@@ -11,11 +12,11 @@
  * ]|
  */
 #include "gst/elements/gstoclvisionelements.h"
-#include "gst/elements/gstoclvisionoverlay.h"
+#include "gst/base/gstoclvisionoverlay.h"
 #include "gst/oclvision/gstoclvisionclassmeta.h"
 #include "gst/oclvision/gstoclvisionregionmeta.h"
-#include "ocl/image/draw/label-painter.h"
-#include "ocl/image/draw/text.h"
+#include "ocl/draw/label-painter.h"
+#include "ocl/draw/text.h"
 
 #define DEFAULT_MAX_LABELS 3
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /**
  * SECTION:element-floenc
  * @title: floenc
@@ -11,8 +12,8 @@
  * ]|
  */
 #include "gst/elements/gstoclvisionelements.h"
-#include "gst/elements/gstoclvisionencoder.h"
-#include "gst/elements/gstoclvisionfield.h"
+#include "gst/base/gstoclvisionencoder.h"
+#include "gst/common/gstoclvisionfield.h"
 
 #define HEADER_SIZE 12
 #define UNKNOWN_FLOW 1e10f

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /**
  * SECTION:element-flowoverlay
  * @title: flowoverlay
@@ -11,10 +12,10 @@
  * ]|
  */
 #include "gst/elements/gstoclvisionelements.h"
-#include "gst/elements/gstoclvisionfield.h"
-#include "gst/elements/gstoclvisionoverlay.h"
-#include "ocl/image/draw/flow-painter.h"
-#include "ocl/image/draw/warp.h"
+#include "gst/common/gstoclvisionfield.h"
+#include "gst/base/gstoclvisionoverlay.h"
+#include "ocl/draw/flow-painter.h"
+#include "ocl/draw/warp.h"
 
 /* The other modes are those of OclFlowView. */
 #define MODE_WARP (OCL_FLOW_VIEW_CONFIDENCE + 1)

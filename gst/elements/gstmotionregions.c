@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /**
  * SECTION:element-motionregions
  * @title: motionregions
@@ -14,13 +15,13 @@
  *     classifyoverlay ! videoconvert ! autovideosink
  * ]|
  */
-#include "gst/analyser/gstoclvisionbus.h"
-#include "gst/analyser/gstoclvisionlayout.h"
+#include "gst/common/gstoclvisionbus.h"
+#include "gst/common/gstoclvisionlayout.h"
 #include "gst/elements/gstoclvisionelements.h"
-#include "gst/elements/gstoclvisionfield.h"
-#include "gst/analyser/gstoclvisionreport.h"
+#include "gst/common/gstoclvisionfield.h"
+#include "gst/common/gstoclvisionreport.h"
 #include "gst/oclvision/gstoclvisionregionmeta.h"
-#include "ocl/flow/regions/tracker.h"
+#include "ocl/track/tracker.h"
 
 #define DEFAULT_MIN_SPEED 1.0f
 #define DEFAULT_CONFIRM_FRAMES 3
@@ -65,7 +66,7 @@ static GstStaticPadTemplate src_template = GST_STATIC_PAD_TEMPLATE (
     "src", GST_PAD_SRC, GST_PAD_ALWAYS, GST_STATIC_CAPS (GST_OCL_VISION_CAPS));
 
 static gboolean
-parse_box (const gchar *text, OclBox *box)
+parse_box (const gchar *text, OclRect *box)
 {
   g_auto (GStrv) words = g_strsplit (text, ",", -1);
   gint64 numbers[4];
@@ -77,18 +78,18 @@ parse_box (const gchar *text, OclBox *box)
             g_strstrip (words[i]), 10, i < 2 ? 0 : 1, G_MAXINT, &numbers[i], NULL))
       return FALSE;
   }
-  *box = (OclBox){ (gint) numbers[0], (gint) numbers[1], (gint) numbers[2], (gint) numbers[3] };
+  *box = (OclRect){ (gint) numbers[0], (gint) numbers[1], (gint) numbers[2], (gint) numbers[3] };
   return TRUE;
 }
 
 static GArray *
 parse_boxes (const gchar *text)
 {
-  g_autoptr (GArray) boxes = g_array_new (FALSE, FALSE, sizeof (OclBox));
+  g_autoptr (GArray) boxes = g_array_new (FALSE, FALSE, sizeof (OclRect));
   g_auto (GStrv) parts = g_strsplit (text != NULL ? text : "", ";", -1);
 
   for (gchar **part = parts; *part != NULL; part++) {
-    OclBox box;
+    OclRect box;
     if (*g_strstrip (*part) == '\0')
       continue;
     if (!parse_box (*part, &box))
@@ -116,7 +117,7 @@ gst_motion_regions_get_params (GstMotionRegions *self, OclTrackerParams *params)
         (NULL));
     return NULL;
   }
-  params->blobs.ignored = (OclBox *) ignored->data;
+  params->blobs.ignored = (OclRect *) ignored->data;
   params->blobs.n_ignored = ignored->len;
   return ignored;
 }

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The plugin's elements. Each defines its entry with GST_ELEMENT_REGISTER_DEFINE. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /**
  * SECTION:element-patchmatchflow
  * @title: patchmatchflow
@@ -11,10 +12,10 @@
  */
 #include <string.h>
 
-#include "gst/analyser/gstoclvisionanalyser.h"
-#include "gst/analyser/gstoclvisiondevicememory.h"
-#include "gst/analyser/gstoclvisionframememory.h"
-#include "gst/analyser/gstoclvisionuploadmeta.h"
+#include "gst/base/gstoclvisionanalyser.h"
+#include "gst/common/gstoclvisiondevicememory.h"
+#include "gst/common/gstoclvisionframememory.h"
+#include "gst/common/gstoclvisionuploadmeta.h"
 #include "gst/elements/gstoclvisionelements.h"
 #include "gst/oclvision/gstoclvisionflowmeta.h"
 #include "ocl/flow/flow.h"

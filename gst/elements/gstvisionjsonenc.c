@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /**
  * SECTION:element-visionjsonenc
  * @title: visionjsonenc
@@ -10,10 +11,10 @@
  * ]|
  */
 #include "gst/elements/gstoclvisionelements.h"
-#include "gst/elements/gstoclvisionencoder.h"
-#include "gst/elements/gstoclvisionfield.h"
-#include "gst/elements/gstoclvisionjson.h"
-#include "gst/analyser/gstoclvisionreport.h"
+#include "gst/base/gstoclvisionencoder.h"
+#include "gst/common/gstoclvisionfield.h"
+#include "gst/common/gstoclvisionjson.h"
+#include "gst/common/gstoclvisionreport.h"
 
 enum
 {

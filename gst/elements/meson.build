@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 plugin_sources = files(
   'gstcaffeclassify.c',
   'gstcaffeclassifymodel.c',
@@ -7,17 +8,13 @@ plugin_sources = files(
   'gstfloenc.c',
   'gstflowoverlay.c',
   'gstmotionregions.c',
-  'gstoclvisionencoder.c',
-  'gstoclvisionfield.c',
-  'gstoclvisionjson.c',
-  'gstoclvisionoverlay.c',
   'gstvisionjsonenc.c',
   'gstpatchmatchflow.c',
   'plugin.c',
 )
 plugin_deps = [oclvision_dep, engine_dep, gst_base_dep, json_dep]
 
-plugin = shared_library('gstoclvision', plugin_sources, analyser_sources,
+plugin = shared_library('gstoclvision', plugin_sources, base_sources, common_sources,
   dependencies: plugin_deps,
   gnu_symbol_visibility: 'hidden',
   install: true,

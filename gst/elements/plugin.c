@@ -1,12 +1,17 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Loading the plugin touches no device: the registry scanner forks, and may have no driver. */
 #include "config.h"
 
 #include "gst/elements/gstoclvisionelements.h"
+#include "gst/oclvision/gstoclvisioncontext.h"
 
 static gboolean
 plugin_init (GstPlugin *plugin)
 {
   gboolean registered = TRUE;
+
+  /* This also registers the engine's debug categories. */
+  g_type_ensure (GST_TYPE_OCL_VISION_CONTEXT);
 
   registered &= GST_ELEMENT_REGISTER (patchmatchflow, plugin);
   registered &= GST_ELEMENT_REGISTER (caffeclassify, plugin);

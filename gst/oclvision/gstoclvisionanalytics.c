@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Our results once more as GstAnalytics metadata, for elements that know only that. */
 #include "config.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Frames in the memory that a device reads fastest. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /**
  * SECTION:gstoclvisionclassmeta
  * @title: GstOclVisionClassMeta
@@ -17,7 +18,7 @@
 #include <math.h>
 
 #include "gst/oclvision/gstoclvisiongeometry.h"
-#include "gst/oclvision/gstoclvisionwire.h"
+#include "gst/oclvision/gstoclvisionserializer.h"
 
 typedef struct
 {
@@ -102,53 +103,53 @@ class_meta_transform (
 }
 
 static void
-transfer_members (GstOclVisionWire *wire, GstOclVisionClassMeta *self, guint *count)
+transfer_members (GstOclVisionSerializer *serializer, GstOclVisionClassMeta *self, guint *count)
 {
-  gst_ocl_vision_wire_size (wire, &self->width, &self->height);
-  GST_OCL_VISION_WIRE_VALUE (wire, self->has_region);
-  GST_OCL_VISION_WIRE_VALUE (wire, self->region_id);
-  GST_OCL_VISION_WIRE_VALUE (wire, self->box);
-  gst_ocl_vision_wire_quark (wire, &self->classifier);
-  GST_OCL_VISION_WIRE_VALUE (wire, self->age);
-  GST_OCL_VISION_WIRE_VALUE (wire, self->source_pts);
-  gst_ocl_vision_wire_bytes (wire, &self->tensor);
-  GST_OCL_VISION_WIRE_VALUE (wire, *count);
+  gst_ocl_vision_serializer_size (serializer, &self->width, &self->height);
+  GST_OCL_VISION_SERIALIZER_VALUE (serializer, self->has_region);
+  GST_OCL_VISION_SERIALIZER_VALUE (serializer, self->region_id);
+  GST_OCL_VISION_SERIALIZER_VALUE (serializer, self->box);
+  gst_ocl_vision_serializer_quark (serializer, &self->classifier);
+  GST_OCL_VISION_SERIALIZER_VALUE (serializer, self->age);
+  GST_OCL_VISION_SERIALIZER_VALUE (serializer, self->source_pts);
+  gst_ocl_vision_serializer_bytes (serializer, &self->tensor);
+  GST_OCL_VISION_SERIALIZER_VALUE (serializer, *count);
 }
 
 static void
-transfer_class (GstOclVisionWire *wire, Class *entry)
+transfer_class (GstOclVisionSerializer *serializer, Class *entry)
 {
-  GST_OCL_VISION_WIRE_VALUE (wire, entry->index);
-  GST_OCL_VISION_WIRE_VALUE (wire, entry->score);
-  gst_ocl_vision_wire_string (wire, &entry->label);
+  GST_OCL_VISION_SERIALIZER_VALUE (serializer, entry->index);
+  GST_OCL_VISION_SERIALIZER_VALUE (serializer, entry->score);
+  gst_ocl_vision_serializer_string (serializer, &entry->label);
 }
 
 static void
-class_meta_write (GstOclVisionWire *wire, const GstMeta *meta)
+class_meta_write (GstOclVisionSerializer *serializer, const GstMeta *meta)
 {
   GstOclVisionClassMeta *self = (GstOclVisionClassMeta *) meta;
   guint count = self->classes->len;
 
-  transfer_members (wire, self, &count);
+  transfer_members (serializer, self, &count);
   for (guint i = 0; i < count; i++)
-    transfer_class (wire, &g_array_index (self->classes, Class, i));
+    transfer_class (serializer, &g_array_index (self->classes, Class, i));
 }
 
 static GstMeta *
-class_meta_read (GstOclVisionWire *wire, GstBuffer *buffer)
+class_meta_read (GstOclVisionSerializer *serializer, GstBuffer *buffer)
 {
   GstOclVisionClassMeta *self = add_empty (buffer);
   guint count = 0;
 
-  transfer_members (wire, self, &count);
-  for (guint i = 0; i < count && !wire->failed; i++) {
+  transfer_members (serializer, self, &count);
+  for (guint i = 0; i < count && !serializer->failed; i++) {
     Class entry = { 0 };
-    transfer_class (wire, &entry);
+    transfer_class (serializer, &entry);
     gst_ocl_vision_class_meta_add_class (self, entry.index, entry.label, entry.score);
     g_free (entry.label);
   }
 
-  if (wire->failed) {
+  if (serializer->failed) {
     gst_buffer_remove_meta (buffer, &self->meta);
     return NULL;
   }

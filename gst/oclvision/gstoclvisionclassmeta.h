@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What a classifier saw in a frame or in one of its regions. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The engine's side of a GstOclVisionContext, for the plugin. It is inline so that the library
  * exports nothing but its API. */
 #pragma once

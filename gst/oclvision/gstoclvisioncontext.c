@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /**
  * SECTION:gstoclvisioncontext
  * @title: GstOclVisionContext
@@ -17,7 +18,10 @@
  */
 #include "gst/oclvision/gstoclvisioncontext-private.h"
 
-G_DEFINE_FINAL_TYPE (GstOclVisionContext, gst_ocl_vision_context, GST_TYPE_OBJECT)
+#include "gst/oclvision/gstoclvisiondebug.h"
+
+G_DEFINE_FINAL_TYPE_WITH_CODE (
+    GstOclVisionContext, gst_ocl_vision_context, GST_TYPE_OBJECT, gst_ocl_vision_debug_init ())
 
 static void
 gst_ocl_vision_context_finalize (GObject *object)

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A device in use, and its way through a pipeline as a GstContext. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* No vector is interpolated: the cells are stretched and reordered, and those out of view go. */
 #include "gst/oclvision/gstoclvisionflowgeometry.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Carries a flow field through a change of the frame's geometry. Private to the library. */
 #pragma once
 

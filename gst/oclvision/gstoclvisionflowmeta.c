@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /**
  * SECTION:gstoclvisionflowmeta
  * @title: GstOclVisionFlowMeta
@@ -16,7 +17,7 @@
 #include <math.h>
 
 #include "gst/oclvision/gstoclvisionflowgeometry.h"
-#include "gst/oclvision/gstoclvisionwire.h"
+#include "gst/oclvision/gstoclvisionserializer.h"
 
 static GType
 register_enum (gsize *type, const gchar *name, const GEnumValue *values)
@@ -146,36 +147,39 @@ has_floats (GBytes *bytes, guint64 count)
 }
 
 static void
-flow_meta_transfer (GstOclVisionWire *wire, GstOclVisionFlowMeta *self)
+flow_meta_transfer (GstOclVisionSerializer *serializer, GstOclVisionFlowMeta *self)
 {
-  gst_ocl_vision_wire_size (wire, &self->width, &self->height);
-  self->status = gst_ocl_vision_wire_enum (wire, self->status, GST_TYPE_OCL_VISION_FLOW_STATUS);
-  self->mode = gst_ocl_vision_wire_enum (wire, self->mode, GST_TYPE_OCL_VISION_FLOW_MODE);
-  self->anchor = gst_ocl_vision_wire_enum (wire, self->anchor, GST_TYPE_OCL_VISION_FLOW_ANCHOR);
-  self->reference =
-      gst_ocl_vision_wire_enum (wire, self->reference, GST_TYPE_OCL_VISION_FLOW_REFERENCE);
-  GST_OCL_VISION_WIRE_VALUE (wire, self->reference_pts);
-  GST_OCL_VISION_WIRE_VALUE (wire, self->grid_width);
-  GST_OCL_VISION_WIRE_VALUE (wire, self->grid_height);
-  GST_OCL_VISION_WIRE_VALUE (wire, self->grid_x);
-  GST_OCL_VISION_WIRE_VALUE (wire, self->grid_y);
-  GST_OCL_VISION_WIRE_VALUE (wire, self->cell_width);
-  GST_OCL_VISION_WIRE_VALUE (wire, self->cell_height);
-  GST_OCL_VISION_WIRE_VALUE (wire, self->match_cost);
-  GST_OCL_VISION_WIRE_VALUE (wire, self->mean_motion);
-  GST_OCL_VISION_WIRE_VALUE (wire, self->camera);
-  gst_ocl_vision_wire_bytes (wire, &self->vectors);
-  gst_ocl_vision_wire_bytes (wire, &self->confidence);
+  gst_ocl_vision_serializer_size (serializer, &self->width, &self->height);
+  self->status =
+      gst_ocl_vision_serializer_enum (serializer, self->status, GST_TYPE_OCL_VISION_FLOW_STATUS);
+  self->mode =
+      gst_ocl_vision_serializer_enum (serializer, self->mode, GST_TYPE_OCL_VISION_FLOW_MODE);
+  self->anchor =
+      gst_ocl_vision_serializer_enum (serializer, self->anchor, GST_TYPE_OCL_VISION_FLOW_ANCHOR);
+  self->reference = gst_ocl_vision_serializer_enum (
+      serializer, self->reference, GST_TYPE_OCL_VISION_FLOW_REFERENCE);
+  GST_OCL_VISION_SERIALIZER_VALUE (serializer, self->reference_pts);
+  GST_OCL_VISION_SERIALIZER_VALUE (serializer, self->grid_width);
+  GST_OCL_VISION_SERIALIZER_VALUE (serializer, self->grid_height);
+  GST_OCL_VISION_SERIALIZER_VALUE (serializer, self->grid_x);
+  GST_OCL_VISION_SERIALIZER_VALUE (serializer, self->grid_y);
+  GST_OCL_VISION_SERIALIZER_VALUE (serializer, self->cell_width);
+  GST_OCL_VISION_SERIALIZER_VALUE (serializer, self->cell_height);
+  GST_OCL_VISION_SERIALIZER_VALUE (serializer, self->match_cost);
+  GST_OCL_VISION_SERIALIZER_VALUE (serializer, self->mean_motion);
+  GST_OCL_VISION_SERIALIZER_VALUE (serializer, self->camera);
+  gst_ocl_vision_serializer_bytes (serializer, &self->vectors);
+  gst_ocl_vision_serializer_bytes (serializer, &self->confidence);
 }
 
 static void
-flow_meta_write (GstOclVisionWire *wire, const GstMeta *meta)
+flow_meta_write (GstOclVisionSerializer *serializer, const GstMeta *meta)
 {
   GstOclVisionFlowMeta value = *(const GstOclVisionFlowMeta *) meta;
   g_autoptr (GBytes) vectors = gst_ocl_vision_flow_meta_get_vectors (&value);
 
   value.vectors = vectors;
-  flow_meta_transfer (wire, &value);
+  flow_meta_transfer (serializer, &value);
 }
 
 static gboolean
@@ -192,12 +196,12 @@ field_is_whole (const GstOclVisionFlowMeta *self)
 }
 
 static GstMeta *
-flow_meta_read (GstOclVisionWire *wire, GstBuffer *buffer)
+flow_meta_read (GstOclVisionSerializer *serializer, GstBuffer *buffer)
 {
   GstOclVisionFlowMeta value = { 0 };
 
-  flow_meta_transfer (wire, &value);
-  if (!wire->failed && field_is_whole (&value))
+  flow_meta_transfer (serializer, &value);
+  if (!serializer->failed && field_is_whole (&value))
     return attach (buffer, &value);
 
   flow_meta_free (&value.meta, NULL);

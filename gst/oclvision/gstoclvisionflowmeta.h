@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The motion between a frame and its reference. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What an element did to a frame, as our metas need to know it. Private to the library. */
 #pragma once
 

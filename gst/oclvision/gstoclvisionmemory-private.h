@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The engine's side of a device memory. The plugin makes them, and the library reads them. */
 #pragma once
 

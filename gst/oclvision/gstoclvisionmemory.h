@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Memory that lives on the device and comes to the host only if it is mapped. */
 #pragma once
 

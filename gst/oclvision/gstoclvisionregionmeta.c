@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /**
  * SECTION:gstoclvisionregionmeta
  * @title: GstOclVisionRegionMeta
@@ -9,7 +10,7 @@
 #include "gst/oclvision/gstoclvisionregionmeta.h"
 
 #include "gst/oclvision/gstoclvisiongeometry.h"
-#include "gst/oclvision/gstoclvisionwire.h"
+#include "gst/oclvision/gstoclvisionserializer.h"
 
 static gboolean
 region_meta_init (GstMeta *meta, gpointer params, GstBuffer *buffer)
@@ -49,33 +50,33 @@ region_meta_transform (
 }
 
 static void
-region_meta_transfer (GstOclVisionWire *wire, GstOclVisionRegionMeta *self)
+region_meta_transfer (GstOclVisionSerializer *serializer, GstOclVisionRegionMeta *self)
 {
-  gst_ocl_vision_wire_size (wire, &self->width, &self->height);
-  GST_OCL_VISION_WIRE_VALUE (wire, self->region_id);
-  gst_ocl_vision_wire_quark (wire, &self->region_type);
-  GST_OCL_VISION_WIRE_VALUE (wire, self->box);
-  GST_OCL_VISION_WIRE_VALUE (wire, self->velocity_x);
-  GST_OCL_VISION_WIRE_VALUE (wire, self->velocity_y);
-  GST_OCL_VISION_WIRE_VALUE (wire, self->relative_velocity_x);
-  GST_OCL_VISION_WIRE_VALUE (wire, self->relative_velocity_y);
-  GST_OCL_VISION_WIRE_VALUE (wire, self->age);
-  GST_OCL_VISION_WIRE_VALUE (wire, self->first_pts);
+  gst_ocl_vision_serializer_size (serializer, &self->width, &self->height);
+  GST_OCL_VISION_SERIALIZER_VALUE (serializer, self->region_id);
+  gst_ocl_vision_serializer_quark (serializer, &self->region_type);
+  GST_OCL_VISION_SERIALIZER_VALUE (serializer, self->box);
+  GST_OCL_VISION_SERIALIZER_VALUE (serializer, self->velocity_x);
+  GST_OCL_VISION_SERIALIZER_VALUE (serializer, self->velocity_y);
+  GST_OCL_VISION_SERIALIZER_VALUE (serializer, self->relative_velocity_x);
+  GST_OCL_VISION_SERIALIZER_VALUE (serializer, self->relative_velocity_y);
+  GST_OCL_VISION_SERIALIZER_VALUE (serializer, self->age);
+  GST_OCL_VISION_SERIALIZER_VALUE (serializer, self->first_pts);
 }
 
 static void
-region_meta_write (GstOclVisionWire *wire, const GstMeta *meta)
+region_meta_write (GstOclVisionSerializer *serializer, const GstMeta *meta)
 {
-  region_meta_transfer (wire, (GstOclVisionRegionMeta *) meta);
+  region_meta_transfer (serializer, (GstOclVisionRegionMeta *) meta);
 }
 
 static GstMeta *
-region_meta_read (GstOclVisionWire *wire, GstBuffer *buffer)
+region_meta_read (GstOclVisionSerializer *serializer, GstBuffer *buffer)
 {
   GstOclVisionRegionMeta value = { 0 };
 
-  region_meta_transfer (wire, &value);
-  if (wire->failed)
+  region_meta_transfer (serializer, &value);
+  if (serializer->failed)
     return NULL;
 
   /* GStreamer may not serialise its own region meta, and ours means nothing without it. */

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* All of a buffer's results as one structure. */
 #pragma once
 

@@ -1,16 +1,18 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 library_name = 'gstoclvision-' + api_version
 library_sources = files(
   'gstoclvisionanalytics.c',
   'gstoclvisionbufferpool.c',
   'gstoclvisionclassmeta.c',
   'gstoclvisioncontext.c',
+  'gstoclvisiondebug.c',
   'gstoclvisionflowgeometry.c',
   'gstoclvisionflowmeta.c',
   'gstoclvisiongeometry.c',
   'gstoclvisionmemory.c',
   'gstoclvisionregionmeta.c',
   'gstoclvisionresults.c',
-  'gstoclvisionwire.c',
+  'gstoclvisionserializer.c',
 )
 library_headers = files(
   'gstoclvisionbufferpool.h',

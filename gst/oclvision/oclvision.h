@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The one header that applications include. Link with `pkg-config gstreamer-oclvision-1.0`. */
 #pragma once
 

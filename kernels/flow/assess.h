@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Judges the finished field at each cell: its doubt (one float per cell, with aprons), and partial
  * sums of the luma difference in 0...255 that warping leaves at one frame pixel in the cell.
  * A work-item has a span of one row of cells. */

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What both kinds of PatchMatch make candidates from: random numbers as a hash of their place,
  * steps to neighbours, and vectors of whole pixels packed into an int. All of it works on lanes. */
 #ifndef OCL_KERNELS_FLOW_CANDIDATE_H

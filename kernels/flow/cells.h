@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Consecutive cells, one per lane, as the matching kernels see them: their patches, and where those
  * may go. */
 #ifndef OCL_KERNELS_FLOW_CELLS_H

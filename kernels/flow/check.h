@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Turns matches into samples: each gets a sub-pixel position, and a weight from how good, how sharp
  * and how mutual it is. A work-item has a span of one row of cells, in one direction. */
 #include "kernels/flow/cells.h"

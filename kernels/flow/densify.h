@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Gives each pixel a vector to refine. Where the cells around it and the coarser field agree, that
  * is a blend of them; at a motion's edge it is whichever of them matches a small patch best.
  * A work-item has a span of one row of pixels. */

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Fits an affine motion to the samples around each cell, robustly, and keeps its value at the cell.
  * That drops stray matches, and carries a surface's motion into its holes and out of the frame.
  * A work-item has a span of one row of cells, in one direction.

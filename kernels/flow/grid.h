@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The result of either mode on the device. Shared by C and OpenCL C.
  *
  * Vectors are two floats per cell of the user's grid, and confidence is one, row by row without

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* One level of the flow pyramid, and the planes that its kernels pass on. Shared by C and OpenCL C.
  *
  * Vectors are in the level's pixels and lead from the source picture to the target. Planes of cells

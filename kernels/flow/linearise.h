@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Sets up the linear system whose solution improves the field: the picture's gradient should be the
  * same at both ends of a vector, and neighbours should move alike unless an edge parts them. Both
  * wishes are robust, as weights taken from the present field. A work-item has a span of one row. */

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* One PatchMatch pass, with a round's candidates tried at once, as the small levels have too few
  * cells to fill a GPU. A group has a run of cells in one row, and a work-item has one candidate of
  * one cell. Work-items side by side have the same candidate of neighbours, so their loads lie

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* One PatchMatch pass. A work-item has a span of one row of cells, in one direction, and tries
  * their candidates in turn. */
 #include "kernels/flow/search.h"

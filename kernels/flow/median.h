@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Moves each vector towards the weighted mode of those around it, as a median filter would. Pixels
  * that look alike and match well count most, which pulls a motion's edge onto the picture's and
  * fills what is hidden from its own side. A work-item has a span of one row. */

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Flow mode, with one element per work-item. level.h describes the planes. */
 #include "kernels/flow/match.h"
 #include "kernels/flow/common.h"

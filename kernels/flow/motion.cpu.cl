@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Flow mode, with a row or a tile per work-item. level.h describes the planes. */
 #define WHOLE_ROWS
 #include "kernels/flow/match.h"

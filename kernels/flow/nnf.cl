@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Classic PatchMatch on RGB patches. nnf.h gives the layout. A work-item has a span of one row (see
  * lanes.h): of pixels in nnf_colour, of the user's grid in nnf_output, and else of cells. */
 #include "kernels/flow/nnf.h"

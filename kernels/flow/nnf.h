@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What the kernels of nnf mode share with the host. Shared by C and OpenCL C.
  *
  * A picture is a plane of uints with R, G and B in the low three bytes. Each cell of the grid has a

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Resamples the field and its doubt onto the user's grid (see grid.h), and leaves partial sums
  * of the vectors' lengths. A work-item has a span of one row of the grid. */
 #include "kernels/flow/grid.h"

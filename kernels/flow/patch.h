@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The cost of a match: the sum of absolute differences between two square patches of features.
  * It is an integer, so every variant here gives the same. */
 #ifndef OCL_KERNELS_FLOW_PATCH_H

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What a level takes over from the coarser one. */
 #ifndef OCL_KERNELS_FLOW_PRIOR_H
 #define OCL_KERNELS_FLOW_PRIOR_H

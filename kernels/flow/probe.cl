@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Boils a frame's result down to what the host needs. A work-item fills one probe (see grid.h). */
 #include "kernels/flow/grid.h"
 

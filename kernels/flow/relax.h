@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* One step of the solver, for one pixel per work-item. From the second step on, @next holds the
  * field of two steps back, and is overwritten. */
 #include "kernels/flow/solver.h"

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Bilinear reading of a float plane with aprons, for the lanes of a row of another size. */
 #ifndef OCL_KERNELS_FLOW_RESAMPLE_H
 #define OCL_KERNELS_FLOW_RESAMPLE_H

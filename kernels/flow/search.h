@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The candidates of one PatchMatch pass, and what they cost.
  *
  * A pass has two rounds of OCL_FLOW_CANDIDATES each: propagation, then a search around the best so

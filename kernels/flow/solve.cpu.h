@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* All the solver's steps on one tile per work-item. Each step follows one row behind the last, so
  * the few rows in use stay in the cache and the system is read from memory once. */
 #include "kernels/flow/solver.h"

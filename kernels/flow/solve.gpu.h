@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* All the solver's steps in one launch. A group has a tile with its halo, and a work-item has a
  * short column of that, whose equations stay in registers. Neighbours meet in local memory. */
 #include "kernels/flow/solver.h"

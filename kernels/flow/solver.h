@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The arithmetic of the solver, which its three kernels share so that they agree to the bit.
  *
  * It is Jacobi's method with Chebyshev's acceleration: a step reads only the two before it, so

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The tuned constants of flow mode, by the file that uses them. The plain C reference reads them
  * too. Lengths are in the pixels of the level at hand, and luma is in 0...255. */
 #ifndef OCL_KERNELS_FLOW_TUNING_H

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Samples the target picture where the field points, with a cubic filter. The result is one float
  * per pixel, with aprons: luma in 0...255, or OUT_OF_VIEW. A work-item has a span of one row. */
 #ifndef OCL_KERNELS_FLOW_WARP_H

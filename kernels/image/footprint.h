@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The samples under a tensor pixel's box, along one axis. For OpenCL C only. */
 #ifndef OCL_KERNELS_IMAGE_FOOTPRINT_H
 #define OCL_KERNELS_IMAGE_FOOTPRINT_H

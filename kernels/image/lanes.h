@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Lets one kernel body serve every device. For OpenCL C only.
  *
  * A body walks along a row of a plane, LANES elements at a time, with the types `floats` and

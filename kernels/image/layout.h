@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Where a frame's samples lie in one buffer, and how they become RGB. Shared by C and OpenCL C.
  *
  * Component c (Y, U, V or R, G, B) of the visible pixel (x, y) is the sample at byte

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Planes: the arrays that pyramids and flow work on. Shared by C and OpenCL C.
  *
  * A plane may have several channels, whose rows alternate. Element x of channel c in row y is at

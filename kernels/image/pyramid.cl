@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Luma pyramids and their features. A work-item computes a span of one row (see lanes.h) of a plane
  * (see plane.h). Luma planes have their aprons filled. */
 #include "kernels/image/lanes.h"

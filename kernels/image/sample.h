@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Reads single pixels of a frame in any layout. For OpenCL C only.
  *
  * (x, y) is a pixel of the visible part, and the caller keeps it inside. Values are in 0...255.

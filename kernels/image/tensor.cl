@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* One work-item computes all channels of pixel (x, y) of batch item z, as kernels/image/tensor.h
  * describes. On a GPU, neighbouring work-items read neighbouring boxes through the cache. */
 #include "kernels/image/footprint.h"

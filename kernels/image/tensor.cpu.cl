@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* One work-item computes tile (x, y) of batch item z, as kernels/image/tensor.h describes.
  *
  * The box is separable. Lines are first averaged downwards as plain bytes, whatever components they

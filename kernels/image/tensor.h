@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What the frame-to-tensor kernels are told. Shared by C and OpenCL C.
  *
  * A tensor's pixel is the mean of the frame under a box: the pixel's own footprint, but at least

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* OpenCL C's built-in functions for kernels that are compiled ahead of time, where no driver
  * supplies them. Each is an overload for scalars and for vectors of 2, 4, 8 and 16, as the
  * specification has it. What is missing from the headers below fails to compile; add it there. */

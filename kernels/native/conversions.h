@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* convert_TYPE(), with _sat for any integer and _rte, _rtn and _rtp from floats. */
 #pragma once
 

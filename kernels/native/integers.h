@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Built-ins for integers. The forms are those that LLVM turns into single instructions. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Built-ins for floats. Those that the CPU has no instruction for call the C library, one lane at a
  * time. */
 #pragma once

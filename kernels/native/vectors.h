@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Built-ins for every element type: loads, stores, comparisons, selection and shuffles. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Single elements: their storage as float or half, and their activation. */
 #include "kernels/net/layout.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What the host and the network kernels share. Offsets and strides count elements, not bytes.
  * Valid as C and as OpenCL C. */
 #ifndef OCL_KERNELS_NET_LAYOUT_H

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Finding an operand in a loop nest. */
 #include "kernels/net/layout.h"
 

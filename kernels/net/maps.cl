@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Layers on channels-last feature maps (NetMap). Except in a convolution, one work-item computes
  * one output element: x is its channel, and y its pixel, counted through all rows and images. */
 #include "kernels/net/element.h"

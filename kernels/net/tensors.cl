@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Layers on tensors of any rank and layout, each operand addressed through a loop nest (NetExtent
  * and NetStrides). One work-item computes one output element, except in softmax. */
 #include "kernels/net/element.h"

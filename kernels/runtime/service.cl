@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The runtime's own kernels. */
 
 /* One work-item zeroes `chunk` bytes, a multiple of 64, of a buffer of `blocks` 64-byte blocks and

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Random sampling finds the largest group of points that one map explains, and reweighted least
  * squares polishes that map. */
 #include "ocl/flow/camera.h"

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The camera's motion: the affine map that most of the picture follows. */
 #pragma once
 

@@ -1,8 +1,9 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "ocl/flow/cut.h"
 
 #include <math.h>
 
-/* The matched share of the detail at which strangeness is one half. Unrelated pictures reach a
+/* The matched share of the detail at which the cut score is one half. Unrelated pictures reach a
  * tenth of this, and blurred whip pans twice as much. */
 #define EVEN_SHARE 0.05f
 /* Cells that differ by less than this in luma show only noise. */
@@ -50,7 +51,7 @@ take_census (const gfloat *samples, OclPlane cells, gsize direction)
 }
 
 gfloat
-ocl_cut_get_strangeness (const gfloat *samples, OclPlane cells)
+ocl_cut_get_score (const gfloat *samples, OclPlane cells)
 {
   Census a = take_census (samples, cells, 0), b = take_census (samples, cells, 1);
   gfloat least = MAX (LEAST_SHARE * (gfloat) (cells.width * cells.height), LEAST_CELLS);

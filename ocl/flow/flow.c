@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What both modes share: checking the settings, and which frame is the reference. */
 #include "ocl/flow/flow.h"
 
@@ -151,8 +152,8 @@ get_status (OclFlow *flow)
 
   if (!flow->has_reference)
     return OCL_FLOW_STATUS_NO_REFERENCE;
-  if (threshold > 0 && flow->matcher->get_strangeness != NULL &&
-      flow->matcher->get_strangeness (flow->matcher) > threshold)
+  if (threshold > 0 && flow->matcher->get_cut_score != NULL &&
+      flow->matcher->get_cut_score (flow->matcher) > threshold)
     return OCL_FLOW_STATUS_SCENE_CUT;
   return OCL_FLOW_STATUS_OK;
 }

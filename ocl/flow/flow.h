@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Dense motion or correspondence between frames. An OclFlow is planned for one frame size and one
  * stream, and is used by one thread at a time. */
 #pragma once

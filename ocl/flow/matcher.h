@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What a mode does for OclFlow. A matcher keeps two pictures, in slots 0 and 1, and queues its work
  * on the stream without waiting for it. */
 #pragma once
@@ -22,7 +23,7 @@ struct _OclMatcher
       const OclFlowTarget *target);
   /* Once the stream has finished: 0 for two views of one scene, up to 1 for unrelated pictures.
    * NULL in a mode that knows no scene cuts. */
-  gfloat (*get_strangeness) (OclMatcher *matcher);
+  gfloat (*get_cut_score) (OclMatcher *matcher);
   void (*free) (OclMatcher *matcher);
 };
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* flow mode: from the coarsest level to the finest, match cells in both directions, fit a motion to
  * the matches that agree, and refine it at every pixel. docs/flow.md tells the method. */
 #include "ocl/flow/cut.h"
@@ -52,7 +53,7 @@ typedef struct
   OclPyramid *pyramids[2];
   OclFlowStages *stages;
   GPtrArray *buffers; /* owns all that follow */
-  OclFlowWork scratch; /* the buffers that all levels share */
+  OclFlowBuffers scratch; /* the buffers that all levels share */
   OclBuffer *samples[OCL_PYRAMID_MAX_LEVELS], *fits[OCL_PYRAMID_MAX_LEVELS];
   OclHostBlock *cut_samples;
 } Motion;
@@ -98,7 +99,8 @@ choose_radius (const Motion *motion, const OclFlowLevel *level, guint index)
 }
 
 static void
-match_cells (Motion *motion, OclFlowWork *work, guint index, const OclMatchStep *step, guint passes)
+match_cells (
+    Motion *motion, OclFlowBuffers *buffers, guint index, const OclMatchStep *step, guint passes)
 {
   /* The far neighbours of each pass; the first pass has none. */
   static const gint jumps[] = { 8, 3, 6, 2 };
@@ -107,26 +109,26 @@ match_cells (Motion *motion, OclFlowWork *work, guint index, const OclMatchStep 
     OclFlowPass pass = {
       .index = (gint) i,
       .jump = jumps[i % G_N_ELEMENTS (jumps)],
-      .radius = choose_radius (motion, &work->level, index),
+      .radius = choose_radius (motion, &buffers->level, index),
       .random = ocl_matcher_mix_seed (motion->params.seed, i * OCL_PYRAMID_MAX_LEVELS + index),
       .has_history = step->has_history,
     };
-    ocl_flow_stages_match (motion->stages, work, &pass);
+    ocl_flow_stages_match (motion->stages, buffers, &pass);
   }
-  ocl_flow_stages_check (motion->stages, work);
-  ocl_flow_stages_fit (motion->stages, work);
+  ocl_flow_stages_check (motion->stages, buffers);
+  ocl_flow_stages_fit (motion->stages, buffers);
 }
 
 static void
-refine_pixels (Motion *motion, OclFlowWork *work, const Effort *effort)
+refine_pixels (Motion *motion, OclFlowBuffers *buffers, const Effort *effort)
 {
-  ocl_flow_stages_densify (motion->stages, work);
+  ocl_flow_stages_densify (motion->stages, buffers);
   for (guint i = 0; i < effort->refinements; i++) {
-    ocl_flow_stages_warp (motion->stages, work);
-    ocl_flow_stages_linearise (motion->stages, work);
-    ocl_flow_stages_solve (motion->stages, work);
+    ocl_flow_stages_warp (motion->stages, buffers);
+    ocl_flow_stages_linearise (motion->stages, buffers);
+    ocl_flow_stages_solve (motion->stages, buffers);
     if (i < effort->medians)
-      ocl_flow_stages_median (motion->stages, work);
+      ocl_flow_stages_median (motion->stages, buffers);
   }
 }
 
@@ -137,43 +139,42 @@ motion_match (OclMatcher *matcher, const OclMatchStep *step, OclFlowOutput *outp
   Motion *motion = (Motion *) matcher;
   const Recipe *recipe = &recipes[motion->params.quality];
   const OclPyramid *from = motion->pyramids[step->source], *to = motion->pyramids[1 - step->source];
-  OclFlowWork work = motion->scratch;
+  OclFlowBuffers buffers = motion->scratch;
 
   for (guint index = motion->top + 1; index-- > motion->finest;) {
     const Effort *effort =
         &recipe->efforts[MIN (index - motion->finest, G_N_ELEMENTS (recipe->efforts) - 1)];
     guint coarse = MIN (index + 1, motion->top);
 
-    work.level = get_level (motion, index);
-    work.source = ocl_pyramid_get_level (from, index);
-    work.target = ocl_pyramid_get_level (to, index);
-    work.samples = motion->samples[index];
-    work.fit = motion->fits[index];
-    work.coarse_samples = motion->samples[coarse];
-    work.coarse_fit = motion->fits[coarse];
-    work.coarse_field = work.fields[0];
-    work.fields[0] = work.fields[1];
-    work.fields[1] = work.coarse_field;
+    buffers.level = get_level (motion, index);
+    buffers.source = ocl_pyramid_get_level (from, index);
+    buffers.target = ocl_pyramid_get_level (to, index);
+    buffers.samples = motion->samples[index];
+    buffers.fit = motion->fits[index];
+    buffers.coarse_samples = motion->samples[coarse];
+    buffers.coarse_fit = motion->fits[coarse];
+    buffers.coarse_field = buffers.fields[0];
+    buffers.fields[0] = buffers.fields[1];
+    buffers.fields[1] = buffers.coarse_field;
 
-    match_cells (motion, &work, index, step, count_passes (motion, effort, work.level.cells));
-    refine_pixels (motion, &work, effort);
+    match_cells (motion, &buffers, index, step, count_passes (motion, effort, buffers.level.cells));
+    refine_pixels (motion, &buffers, effort);
   }
 
-  ocl_flow_stages_assess (motion->stages, &work, ocl_pyramid_get_level (from, 0),
+  ocl_flow_stages_assess (motion->stages, &buffers, ocl_pyramid_get_level (from, 0),
       ocl_pyramid_get_level (to, 0), target);
-  ocl_flow_stages_output (motion->stages, &work, target);
+  ocl_flow_stages_output (motion->stages, &buffers, target);
   if (motion->cut_samples != NULL)
     ocl_stream_read (motion->stream, motion->samples[motion->cut_level], 0,
         motion->cut_samples->data, motion->cut_samples->size);
 }
 
 static gfloat
-motion_get_strangeness (OclMatcher *matcher)
+motion_get_cut_score (OclMatcher *matcher)
 {
   Motion *motion = (Motion *) matcher;
 
-  return ocl_cut_get_strangeness (
-      motion->cut_samples->data, get_level (motion, motion->cut_level).cells);
+  return ocl_cut_get_score (motion->cut_samples->data, get_level (motion, motion->cut_level).cells);
 }
 
 static void
@@ -226,7 +227,7 @@ static gboolean
 allocate_buffers (Motion *motion, GError **error)
 {
   OclFlowLevel finest = get_level (motion, motion->finest);
-  OclFlowWork *scratch = &motion->scratch;
+  OclFlowBuffers *scratch = &motion->scratch;
 
   for (guint i = motion->finest; i <= motion->top; i++) {
     OclPlane cells = get_level (motion, i).cells;
@@ -270,7 +271,7 @@ ocl_motion_matcher_new (
 
   motion->parent = (OclMatcher){ .load = motion_load,
     .match = motion_match,
-    .get_strangeness = motion_get_strangeness,
+    .get_cut_score = motion_get_cut_score,
     .free = motion_free };
   motion->stream = stream;
   motion->params = *params;

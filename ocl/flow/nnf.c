@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* nnf mode: the launches of kernels/flow/nnf.cl. */
 #include "kernels/flow/nnf.h"
 #include "ocl/flow/matcher.h"

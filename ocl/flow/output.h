@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The buffers that either mode writes its result into, and the way from there to an OclFlowResult.
  * kernels/flow/grid.h gives their layout. */
 #pragma once

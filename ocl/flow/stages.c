@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "ocl/flow/stages.h"
 
 typedef enum
@@ -100,10 +101,10 @@ ocl_flow_stages_free (OclFlowStages *stages)
 }
 
 static OclRange
-over_cells (const OclFlowStages *stages, const OclFlowWork *work)
+over_cells (const OclFlowStages *stages, const OclFlowBuffers *buffers)
 {
-  return ocl_rows_get_range (
-      stages->family, work->level.cells.width, OCL_FLOW_DIRECTIONS * work->level.cells.height);
+  return ocl_rows_get_range (stages->family, buffers->level.cells.width,
+      OCL_FLOW_DIRECTIONS * buffers->level.cells.height);
 }
 
 static OclRange
@@ -125,51 +126,51 @@ pixels_arg (OclBuffer *buffer, OclPlane pixels, guint channels)
 }
 
 static OclArg
-matches_arg (const OclFlowWork *work, guint index)
+matches_arg (const OclFlowBuffers *buffers, guint index)
 {
-  return cells_arg (work->matches[index], work->level.cells, OCL_MATCH_CHANNELS);
+  return cells_arg (buffers->matches[index], buffers->level.cells, OCL_MATCH_CHANNELS);
 }
 
 static OclArg
-samples_arg (const OclFlowWork *work)
+samples_arg (const OclFlowBuffers *buffers)
 {
-  return cells_arg (work->samples, work->level.cells, OCL_SAMPLE_CHANNELS);
+  return cells_arg (buffers->samples, buffers->level.cells, OCL_SAMPLE_CHANNELS);
 }
 
 static OclArg
-fit_arg (const OclFlowWork *work)
+fit_arg (const OclFlowBuffers *buffers)
 {
-  return cells_arg (work->fit, work->level.cells, OCL_FIT_CHANNELS);
+  return cells_arg (buffers->fit, buffers->level.cells, OCL_FIT_CHANNELS);
 }
 
 static OclArg
-coarse_fit_arg (const OclFlowWork *work)
+coarse_fit_arg (const OclFlowBuffers *buffers)
 {
-  return cells_arg (work->coarse_fit, work->level.coarse_cells, OCL_FIT_CHANNELS);
+  return cells_arg (buffers->coarse_fit, buffers->level.coarse_cells, OCL_FIT_CHANNELS);
 }
 
 static OclArg
-field_arg (const OclFlowWork *work, guint index)
+field_arg (const OclFlowBuffers *buffers, guint index)
 {
-  return pixels_arg (work->fields[index], work->level.pixels, OCL_FIELD_CHANNELS);
+  return pixels_arg (buffers->fields[index], buffers->level.pixels, OCL_FIELD_CHANNELS);
 }
 
 static OclArg
-coarse_field_arg (const OclFlowWork *work)
+coarse_field_arg (const OclFlowBuffers *buffers)
 {
-  return pixels_arg (work->coarse_field, work->level.coarse_pixels, OCL_FIELD_CHANNELS);
+  return pixels_arg (buffers->coarse_field, buffers->level.coarse_pixels, OCL_FIELD_CHANNELS);
 }
 
 static OclArg
-warped_arg (const OclFlowWork *work)
+warped_arg (const OclFlowBuffers *buffers)
 {
-  return pixels_arg (work->warped, work->level.pixels, 1);
+  return pixels_arg (buffers->warped, buffers->level.pixels, 1);
 }
 
 static OclArg
-system_arg (const OclFlowWork *work)
+system_arg (const OclFlowBuffers *buffers)
 {
-  return pixels_arg (work->system, work->level.pixels, OCL_SYSTEM_CHANNELS);
+  return pixels_arg (buffers->system, buffers->level.pixels, OCL_SYSTEM_CHANNELS);
 }
 
 /* Makes the second of two buffers the newest. */
@@ -183,66 +184,70 @@ promote (OclBuffer **buffers)
 }
 
 void
-ocl_flow_stages_match (OclFlowStages *stages, OclFlowWork *work, const OclFlowPass *pass)
+ocl_flow_stages_match (OclFlowStages *stages, OclFlowBuffers *buffers, const OclFlowPass *pass)
 {
-  OclRange range = over_cells (stages, work);
+  OclRange range = over_cells (stages, buffers);
 
   if (stages->family == OCL_FAMILY_GPU)
     range.y *= OCL_FLOW_CANDIDATES;
   ocl_launch (stages->stream, stages->kernels[KERNEL_MATCH], range,
-      ocl_pyramid_level_features_arg (work->source), ocl_pyramid_level_features_arg (work->target),
-      coarse_field_arg (work),
-      cells_arg (work->coarse_samples, work->level.coarse_cells, OCL_SAMPLE_CHANNELS),
-      coarse_fit_arg (work), fit_arg (work), matches_arg (work, 0), matches_arg (work, 1),
-      samples_arg (work), OCL_STRUCT (work->level), OCL_STRUCT (*pass));
-  promote (work->matches);
+      ocl_pyramid_level_features_arg (buffers->source),
+      ocl_pyramid_level_features_arg (buffers->target), coarse_field_arg (buffers),
+      cells_arg (buffers->coarse_samples, buffers->level.coarse_cells, OCL_SAMPLE_CHANNELS),
+      coarse_fit_arg (buffers), fit_arg (buffers), matches_arg (buffers, 0),
+      matches_arg (buffers, 1), samples_arg (buffers), OCL_STRUCT (buffers->level),
+      OCL_STRUCT (*pass));
+  promote (buffers->matches);
 }
 
 void
-ocl_flow_stages_check (OclFlowStages *stages, OclFlowWork *work)
+ocl_flow_stages_check (OclFlowStages *stages, OclFlowBuffers *buffers)
 {
-  ocl_launch (stages->stream, stages->kernels[KERNEL_CHECK], over_cells (stages, work),
-      ocl_pyramid_level_features_arg (work->source), ocl_pyramid_level_features_arg (work->target),
-      ocl_pyramid_level_luma_arg (work->source), ocl_pyramid_level_luma_arg (work->target),
-      matches_arg (work, 0), samples_arg (work), OCL_STRUCT (work->level));
+  ocl_launch (stages->stream, stages->kernels[KERNEL_CHECK], over_cells (stages, buffers),
+      ocl_pyramid_level_features_arg (buffers->source),
+      ocl_pyramid_level_features_arg (buffers->target),
+      ocl_pyramid_level_luma_arg (buffers->source), ocl_pyramid_level_luma_arg (buffers->target),
+      matches_arg (buffers, 0), samples_arg (buffers), OCL_STRUCT (buffers->level));
 }
 
 void
-ocl_flow_stages_fit (OclFlowStages *stages, OclFlowWork *work)
+ocl_flow_stages_fit (OclFlowStages *stages, OclFlowBuffers *buffers)
 {
-  ocl_launch (stages->stream, stages->kernels[KERNEL_FIT], over_cells (stages, work),
-      samples_arg (work), fit_arg (work), OCL_STRUCT (work->level));
+  ocl_launch (stages->stream, stages->kernels[KERNEL_FIT], over_cells (stages, buffers),
+      samples_arg (buffers), fit_arg (buffers), OCL_STRUCT (buffers->level));
 }
 
 void
-ocl_flow_stages_densify (OclFlowStages *stages, OclFlowWork *work)
+ocl_flow_stages_densify (OclFlowStages *stages, OclFlowBuffers *buffers)
 {
-  ocl_launch (stages->stream, stages->kernels[KERNEL_DENSIFY], over (stages, work->level.pixels),
-      ocl_pyramid_level_features_arg (work->source), ocl_pyramid_level_features_arg (work->target),
-      coarse_field_arg (work), fit_arg (work), field_arg (work, 0), OCL_STRUCT (work->level));
+  ocl_launch (stages->stream, stages->kernels[KERNEL_DENSIFY], over (stages, buffers->level.pixels),
+      ocl_pyramid_level_features_arg (buffers->source),
+      ocl_pyramid_level_features_arg (buffers->target), coarse_field_arg (buffers),
+      fit_arg (buffers), field_arg (buffers, 0), OCL_STRUCT (buffers->level));
 }
 
 void
-ocl_flow_stages_warp (OclFlowStages *stages, OclFlowWork *work)
+ocl_flow_stages_warp (OclFlowStages *stages, OclFlowBuffers *buffers)
 {
-  ocl_launch (stages->stream, stages->kernels[KERNEL_WARP], over (stages, work->level.pixels),
-      ocl_pyramid_level_luma_arg (work->target), field_arg (work, 0), warped_arg (work),
-      OCL_STRUCT (work->level.pixels));
+  ocl_launch (stages->stream, stages->kernels[KERNEL_WARP], over (stages, buffers->level.pixels),
+      ocl_pyramid_level_luma_arg (buffers->target), field_arg (buffers, 0), warped_arg (buffers),
+      OCL_STRUCT (buffers->level.pixels));
 }
 
 void
-ocl_flow_stages_linearise (OclFlowStages *stages, OclFlowWork *work)
+ocl_flow_stages_linearise (OclFlowStages *stages, OclFlowBuffers *buffers)
 {
-  ocl_launch (stages->stream, stages->kernels[KERNEL_LINEARISE], over (stages, work->level.pixels),
-      ocl_pyramid_level_luma_arg (work->source), warped_arg (work), field_arg (work, 0),
-      fit_arg (work), system_arg (work), OCL_STRUCT (work->level));
+  ocl_launch (stages->stream, stages->kernels[KERNEL_LINEARISE],
+      over (stages, buffers->level.pixels), ocl_pyramid_level_luma_arg (buffers->source),
+      warped_arg (buffers), field_arg (buffers, 0), fit_arg (buffers), system_arg (buffers),
+      OCL_STRUCT (buffers->level));
 }
 
 void
-ocl_flow_stages_solve (OclFlowStages *stages, OclFlowWork *work)
+ocl_flow_stages_solve (OclFlowStages *stages, OclFlowBuffers *buffers)
 {
   OclKernel *kernel = stages->kernels[KERNEL_SOLVE];
-  OclPlane pixels = work->level.pixels;
+  OclPlane pixels = buffers->level.pixels;
 
   if (stages->family == OCL_FAMILY_CPU) {
     /* Tiles of equal width share out evenly among threads. */
@@ -252,9 +257,9 @@ ocl_flow_stages_solve (OclFlowStages *stages, OclFlowWork *work)
 
     ocl_launch (stages->stream, kernel,
         OCL_RANGE (columns, ocl_divide_up (pixels.height, OCL_FLOW_CPU_TILE_HEIGHT)),
-        system_arg (work), field_arg (work, 0), field_arg (work, 1), OCL_STRUCT (pixels),
+        system_arg (buffers), field_arg (buffers, 0), field_arg (buffers, 1), OCL_STRUCT (pixels),
         OCL_INT (tile_width));
-    promote (work->fields);
+    promote (buffers->fields);
   } else if (stages->family == OCL_FAMILY_GPU) {
     gsize columns = ocl_divide_up (pixels.width, OCL_FLOW_GPU_TILE_WIDTH),
           rows = ocl_divide_up (pixels.height, OCL_FLOW_GPU_TILE_HEIGHT);
@@ -262,45 +267,45 @@ ocl_flow_stages_solve (OclFlowStages *stages, OclFlowWork *work)
     ocl_launch (stages->stream, kernel,
         OCL_RANGE (
             columns * OCL_FLOW_GPU_SOLVE_GROUP_WIDTH, rows * OCL_FLOW_GPU_SOLVE_GROUP_HEIGHT),
-        system_arg (work), field_arg (work, 0), field_arg (work, 1), OCL_STRUCT (pixels));
-    promote (work->fields);
+        system_arg (buffers), field_arg (buffers, 0), field_arg (buffers, 1), OCL_STRUCT (pixels));
+    promote (buffers->fields);
   } else {
     for (guint step = 0; step < OCL_FLOW_SOLVER_STEPS; step++) {
-      ocl_launch (stages->stream, kernel, over (stages, pixels), system_arg (work),
-          field_arg (work, 0), field_arg (work, 1), OCL_STRUCT (pixels), OCL_INT (step));
-      promote (work->fields);
+      ocl_launch (stages->stream, kernel, over (stages, pixels), system_arg (buffers),
+          field_arg (buffers, 0), field_arg (buffers, 1), OCL_STRUCT (pixels), OCL_INT (step));
+      promote (buffers->fields);
     }
   }
 }
 
 void
-ocl_flow_stages_median (OclFlowStages *stages, OclFlowWork *work)
+ocl_flow_stages_median (OclFlowStages *stages, OclFlowBuffers *buffers)
 {
-  ocl_launch (stages->stream, stages->kernels[KERNEL_MEDIAN], over (stages, work->level.pixels),
-      ocl_pyramid_level_luma_arg (work->source), system_arg (work), field_arg (work, 0),
-      field_arg (work, 1), OCL_STRUCT (work->level.pixels));
-  promote (work->fields);
+  ocl_launch (stages->stream, stages->kernels[KERNEL_MEDIAN], over (stages, buffers->level.pixels),
+      ocl_pyramid_level_luma_arg (buffers->source), system_arg (buffers), field_arg (buffers, 0),
+      field_arg (buffers, 1), OCL_STRUCT (buffers->level.pixels));
+  promote (buffers->fields);
 }
 
 void
-ocl_flow_stages_assess (OclFlowStages *stages, OclFlowWork *work, const OclPyramidLevel *source,
-    const OclPyramidLevel *target, const OclFlowTarget *output)
+ocl_flow_stages_assess (OclFlowStages *stages, OclFlowBuffers *buffers,
+    const OclPyramidLevel *source, const OclPyramidLevel *target, const OclFlowTarget *output)
 {
-  ocl_launch (stages->stream, stages->kernels[KERNEL_ASSESS], over (stages, work->level.cells),
+  ocl_launch (stages->stream, stages->kernels[KERNEL_ASSESS], over (stages, buffers->level.cells),
       ocl_pyramid_level_luma_arg (source), ocl_pyramid_level_luma_arg (target),
-      OCL_STRUCT (source->plane), field_arg (work, 0), fit_arg (work),
-      pixels_arg (work->doubts, work->level.cells, 1), output->costs, OCL_STRUCT (work->level),
-      OCL_INT (output->grid.scale));
+      OCL_STRUCT (source->plane), field_arg (buffers, 0), fit_arg (buffers),
+      pixels_arg (buffers->doubts, buffers->level.cells, 1), output->costs,
+      OCL_STRUCT (buffers->level), OCL_INT (output->grid.scale));
 }
 
 void
-ocl_flow_stages_output (OclFlowStages *stages, OclFlowWork *work, const OclFlowTarget *output)
+ocl_flow_stages_output (OclFlowStages *stages, OclFlowBuffers *buffers, const OclFlowTarget *output)
 {
   const OclFlowGrid *grid = &output->grid;
 
   ocl_launch (stages->stream, stages->kernels[KERNEL_OUTPUT],
-      ocl_rows_get_range (stages->family, grid->width, grid->height), field_arg (work, 0),
-      pixels_arg (work->doubts, work->level.cells, 1), output->vectors, output->confidence,
-      output->lengths, OCL_STRUCT (work->level), OCL_STRUCT (*grid),
+      ocl_rows_get_range (stages->family, grid->width, grid->height), field_arg (buffers, 0),
+      pixels_arg (buffers->doubts, buffers->level.cells, 1), output->vectors, output->confidence,
+      output->lengths, OCL_STRUCT (buffers->level), OCL_STRUCT (*grid),
       OCL_FLOAT ((gfloat) grid->size / (gfloat) grid->scale));
 }

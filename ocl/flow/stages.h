@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The launches of flow mode: one function per kernel of kernels/flow/motion.cl, with the kernel
  * chosen by family. Each only queues its work. kernels/flow/level.h describes the planes. */
 #pragma once
@@ -19,7 +20,7 @@ typedef struct
   OclBuffer *matches[2];
   OclBuffer *fields[2];
   OclBuffer *warped, *system, *doubts;
-} OclFlowWork;
+} OclFlowBuffers;
 
 static inline gsize
 ocl_flow_get_cells_size (OclPlane cells, guint channels)
@@ -41,20 +42,22 @@ OclFlowStages *ocl_flow_stages_new (OclStream *stream, OclFamily family, GError 
 void ocl_flow_stages_free (OclFlowStages *stages);
 
 /* On cells, in both directions. */
-void ocl_flow_stages_match (OclFlowStages *stages, OclFlowWork *work, const OclFlowPass *pass);
-void ocl_flow_stages_check (OclFlowStages *stages, OclFlowWork *work);
-void ocl_flow_stages_fit (OclFlowStages *stages, OclFlowWork *work);
+void ocl_flow_stages_match (
+    OclFlowStages *stages, OclFlowBuffers *buffers, const OclFlowPass *pass);
+void ocl_flow_stages_check (OclFlowStages *stages, OclFlowBuffers *buffers);
+void ocl_flow_stages_fit (OclFlowStages *stages, OclFlowBuffers *buffers);
 
 /* On pixels. The coarse field may be the second field, and is used up by densify. */
-void ocl_flow_stages_densify (OclFlowStages *stages, OclFlowWork *work);
-void ocl_flow_stages_warp (OclFlowStages *stages, OclFlowWork *work);
-void ocl_flow_stages_linearise (OclFlowStages *stages, OclFlowWork *work);
-void ocl_flow_stages_solve (OclFlowStages *stages, OclFlowWork *work);
-void ocl_flow_stages_median (OclFlowStages *stages, OclFlowWork *work);
+void ocl_flow_stages_densify (OclFlowStages *stages, OclFlowBuffers *buffers);
+void ocl_flow_stages_warp (OclFlowStages *stages, OclFlowBuffers *buffers);
+void ocl_flow_stages_linearise (OclFlowStages *stages, OclFlowBuffers *buffers);
+void ocl_flow_stages_solve (OclFlowStages *stages, OclFlowBuffers *buffers);
+void ocl_flow_stages_median (OclFlowStages *stages, OclFlowBuffers *buffers);
 
 /* On the finest level. @source and @target are the pyramids' levels of the frame's size. */
-void ocl_flow_stages_assess (OclFlowStages *stages, OclFlowWork *work,
+void ocl_flow_stages_assess (OclFlowStages *stages, OclFlowBuffers *buffers,
     const OclPyramidLevel *source, const OclPyramidLevel *target, const OclFlowTarget *output);
-void ocl_flow_stages_output (OclFlowStages *stages, OclFlowWork *work, const OclFlowTarget *output);
+void ocl_flow_stages_output (
+    OclFlowStages *stages, OclFlowBuffers *buffers, const OclFlowTarget *output);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (OclFlowStages, ocl_flow_stages_free)

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A grid of motion vectors in host memory, as drawing and region finding read it. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A video frame on the device, in the format that it arrived in. */
 #pragma once
 

@@ -1,4 +1,2 @@
-engine_sources += files('pyramid.c')
-engine_sources += files('tensor.c')
-
-subdir('draw')
+# SPDX-License-Identifier: LGPL-2.1-or-later
+engine_sources += files('pyramid.c', 'tensor.c')

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The host's side of kernels/image/plane.h and kernels/image/lanes.h: the sizes of planes, and the
  * ranges of kernels that walk along their rows. */
 #pragma once

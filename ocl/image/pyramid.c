@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "ocl/image/pyramid.h"
 
 static const OclRowsProgram program = { "image/pyramid", "image/pyramid.cpu", "image/pyramid" };

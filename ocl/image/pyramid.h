@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A frame's luma at sizes that halve, rounding up, with the gradient features that flow matches.
  * kernels/image/plane.h gives the layout. A pyramid belongs to one stream. */
 #pragma once

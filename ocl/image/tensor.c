@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "ocl/image/tensor.h"
 
 #include "kernels/image/tensor.h"
@@ -54,7 +55,7 @@ warm_up (OclTensorConverter *converter, GError **error)
   if (pixel == NULL)
     return FALSE;
   frame.buffer = pixel;
-  ocl_tensor_converter_queue (converter, &frame, &(OclTensorRegion){ 0, 0, 1, 1 }, 1);
+  ocl_tensor_converter_queue (converter, &frame, &(OclRect){ 0, 0, 1, 1 }, 1);
   return ocl_stream_finish (converter->stream, error);
 }
 
@@ -119,8 +120,7 @@ centre_span (gint *start, gint *size, gint length, gint numerator, gint denomina
 }
 
 static OclTensorPlacement
-place_region (
-    const OclTensorParams *params, const OclFrameLayout *layout, const OclTensorRegion *region)
+place_region (const OclTensorParams *params, const OclFrameLayout *layout, const OclRect *region)
 {
   OclTensorAxis x = { layout->left + region->x, region->width, 0, params->width };
   OclTensorAxis y = { layout->top + region->y, region->height, 0, params->height };
@@ -140,7 +140,7 @@ place_region (
 
 static void
 upload_placements (OclTensorConverter *converter, const OclFrameLayout *layout,
-    const OclTensorRegion *regions, guint n_regions)
+    const OclRect *regions, guint n_regions)
 {
   OclTensorPlacement *placements = converter->placements->data;
   gboolean changed = n_regions > converter->n_uploaded;
@@ -186,8 +186,8 @@ select_channels (const OclFrameLayout *layout, OclChannels channels)
 }
 
 void
-ocl_tensor_converter_queue (OclTensorConverter *converter, const OclFrame *frame,
-    const OclTensorRegion *regions, guint n_regions)
+ocl_tensor_converter_queue (
+    OclTensorConverter *converter, const OclFrame *frame, const OclRect *regions, guint n_regions)
 {
   const OclTensorParams *params = &converter->params;
   OclFrameLayout layout = select_channels (&frame->layout, params->channels);

@@ -1,7 +1,9 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Turns a frame, or a batch of its regions, into a net's input in one launch: colour conversion,
  * anti-aliased resizing and normalisation. A converter belongs to one stream. */
 #pragma once
 
+#include "ocl/base/geometry.h"
 #include "ocl/image/frame.h"
 
 typedef enum
@@ -19,11 +21,6 @@ typedef enum
 } OclChannels;
 
 /* In pixels of a frame's visible part. */
-typedef struct
-{
-  gint x, y, width, height;
-} OclTensorRegion;
-
 /* Each element is (pixel in 0...255 - mean - mean_image) * scale, in the order of @channels. */
 typedef struct
 {
@@ -48,8 +45,8 @@ void ocl_tensor_converter_free (OclTensorConverter *converter);
 
 /* Queues the conversion of 1...max_batch regions, which lie inside @frame and are not empty. The
  * stream must finish before the next call. */
-void ocl_tensor_converter_queue (OclTensorConverter *converter, const OclFrame *frame,
-    const OclTensorRegion *regions, guint n_regions);
+void ocl_tensor_converter_queue (
+    OclTensorConverter *converter, const OclFrame *frame, const OclRect *regions, guint n_regions);
 
 /* Call after the stream has failed: nothing that was queued is then taken to be on the device. */
 void ocl_tensor_converter_reset (OclTensorConverter *converter);

@@ -1,9 +1,10 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "ocl/net/batcher.h"
 
 #include <string.h>
 
 #include "ocl/net/net-private.h"
-#include "ocl/runtime/lock.h"
+#include "ocl/base/lock.h"
 
 /* By then the launches are a small part of an item's cost. */
 #define MAX_BATCH 16

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Runs single items of many streams as one batch.
  *
  * A GPU's driver takes only so many launches a second, and a batch needs no more of them than one

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "ocl/net/fuse.h"
 
 #include <math.h>
@@ -8,7 +9,7 @@ typedef struct
   guint count;
   const OclNode *nodes[2];
   gboolean taken; /* its producer is part of an earlier layer */
-  OclLayer *layer; /* the one whose output it is */
+  OclFusedLayer *layer; /* the one whose output it is */
 } Uses;
 
 static Uses *
@@ -39,7 +40,7 @@ get_only_reader (const Uses *uses, const OclTensor *tensor)
 }
 
 static void
-take (Uses *uses, OclLayer *layer, const OclNode *node)
+take (Uses *uses, OclFusedLayer *layer, const OclNode *node)
 {
   uses[node->output->id].taken = TRUE;
   layer->output = node->output;
@@ -58,7 +59,7 @@ get_other_operand (const OclNode *node, const OclTensor *operand)
 }
 
 guint
-ocl_layer_get_channel_axis (const OclLayer *layer)
+ocl_fused_layer_get_channel_axis (const OclFusedLayer *layer)
 {
   return layer->node->operation.op == OCL_OP_DENSE ? layer->output->shape.rank - 1 : 1;
 }
@@ -94,9 +95,9 @@ is_affine (const OclNode *node, const OclTensor *x, guint axis)
 
 /* Applies @node, for which is_affine() holds on @layer's output, to @layer's scale and shift. */
 static gboolean
-fold_affine (OclLayer *layer, const OclNode *node)
+fold_affine (OclFusedLayer *layer, const OclNode *node)
 {
-  gsize channels = (gsize) layer->output->shape.dims[ocl_layer_get_channel_axis (layer)];
+  gsize channels = (gsize) layer->output->shape.dims[ocl_fused_layer_get_channel_axis (layer)];
   const OclTensor *constant = get_other_operand (node, layer->output);
   const gfloat *values = g_bytes_get_data (constant->data, NULL);
   gsize step = ocl_shape_get_count (&constant->shape) > 1;
@@ -131,18 +132,18 @@ fold_affine (OclLayer *layer, const OclNode *node)
 }
 
 static void
-take_affines (Uses *uses, OclLayer *layer)
+take_affines (Uses *uses, OclFusedLayer *layer)
 {
   const OclNode *node;
 
   while ((node = get_only_reader (uses, layer->output)) != NULL &&
-      is_affine (node, layer->output, ocl_layer_get_channel_axis (layer)) &&
+      is_affine (node, layer->output, ocl_fused_layer_get_channel_axis (layer)) &&
       fold_affine (layer, node))
     take (uses, layer, node);
 }
 
 static void
-take_residual (Uses *uses, OclLayer *layer)
+take_residual (Uses *uses, OclFusedLayer *layer)
 {
   const OclNode *node = get_only_reader (uses, layer->output);
 
@@ -182,7 +183,7 @@ get_activation (const OclNode *node)
 
 /* Recognises x * sigmoid (x) and x * hard_sigmoid (x), which exporters write as two nodes. */
 static gboolean
-take_gated (Uses *uses, OclLayer *layer, const OclNode *gate)
+take_gated (Uses *uses, OclFusedLayer *layer, const OclNode *gate)
 {
   if (gate->operation.op != OCL_OP_UNARY)
     return FALSE;
@@ -207,7 +208,7 @@ take_gated (Uses *uses, OclLayer *layer, const OclNode *gate)
 }
 
 static void
-take_activation (Uses *uses, OclLayer *layer, gint last_kind)
+take_activation (Uses *uses, OclFusedLayer *layer, gint last_kind)
 {
   const Uses *use = &uses[layer->output->id];
   const OclNode *node = get_only_reader (uses, layer->output);
@@ -223,7 +224,7 @@ take_activation (Uses *uses, OclLayer *layer, gint last_kind)
 
 /* Zeros around the image become the convolution's own padding. */
 static void
-take_padding (Uses *uses, OclLayer *layer)
+take_padding (Uses *uses, OclFusedLayer *layer)
 {
   const OclNode *node = layer->input->producer;
 
@@ -245,7 +246,7 @@ take_padding (Uses *uses, OclLayer *layer)
 }
 
 static void
-fuse_binary (Uses *uses, OclLayer *layer)
+fuse_binary (Uses *uses, OclFusedLayer *layer)
 {
   const OclNode *node = layer->node;
   const OclTensor *x = node->inputs[node->inputs[0]->data != NULL ? 1 : 0];
@@ -262,14 +263,14 @@ fuse_binary (Uses *uses, OclLayer *layer)
   take_activation (uses, layer, NET_ACTIVATION_POWER);
 }
 
-static OclLayer *
+static OclFusedLayer *
 fuse_from (Uses *uses, const OclNode *node)
 {
   static const OclWindow point = { .kernel = { 1, 1 }, .stride = { 1, 1 }, .dilation = { 1, 1 } };
-  OclLayer *layer = g_new0 (OclLayer, 1);
+  OclFusedLayer *layer = g_new0 (OclFusedLayer, 1);
   OclOp op = node->operation.op;
 
-  *layer = (OclLayer){ .node = node, .input = node->inputs[0], .output = node->output };
+  *layer = (OclFusedLayer){ .node = node, .input = node->inputs[0], .output = node->output };
   if (op == OCL_OP_CONV || op == OCL_OP_DENSE) {
     layer->window = op == OCL_OP_CONV ? node->operation.conv.window : point;
     if (op == OCL_OP_CONV)
@@ -290,7 +291,7 @@ fuse_from (Uses *uses, const OclNode *node)
 static void
 layer_free (gpointer data)
 {
-  OclLayer *layer = data;
+  OclFusedLayer *layer = data;
 
   g_free (layer->scale);
   g_free (layer);
@@ -305,7 +306,7 @@ ocl_fuse (const OclGraph *graph)
   for (guint n = 0; n < graph->nodes->len; n++) {
     const OclNode *node = graph->nodes->pdata[n];
     if (!uses[node->output->id].taken) {
-      OclLayer *layer = fuse_from (uses, node);
+      OclFusedLayer *layer = fuse_from (uses, node);
       uses[layer->output->id].layer = layer;
     }
   }

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "ocl/net/memory.h"
 
 /* A block is in use from step @first to step @last, both included. */

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Lets blocks whose lifetimes do not overlap share a buffer. */
 #pragma once
 

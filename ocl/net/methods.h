@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The one place where kernels are chosen. Each family has a NULL-terminated table of methods, best
  * first; a step takes the first that accepts it, and the portable table accepts everything. */
 #pragma once

@@ -1,9 +1,10 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Running a graph on a device, in two stages. An OclNet is the graph fused and its weights packed
  * and uploaded: immutable, and shared by any number of threads. An OclNetRunner adds one stream's
  * kernels and activations. */
 #pragma once
 
-#include "ocl/net/graph.h"
+#include "ocl/model/graph.h"
 #include "ocl/runtime/runtime.h"
 
 typedef struct _OclNet OclNet;

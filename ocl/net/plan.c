@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "ocl/net/plan.h"
 
 #include "ocl/net/fuse.h"
@@ -171,7 +172,7 @@ get_window (const OclWindow *window)
 }
 
 static void
-plan_conv (Planner *planner, const OclLayer *layer)
+plan_conv (Planner *planner, const OclFusedLayer *layer)
 {
   const OclNode *node = layer->node;
   const OclTensor *operands[] = { layer->input, layer->residual };
@@ -210,7 +211,7 @@ plan_conv (Planner *planner, const OclLayer *layer)
 
 /* Completes @step with @layer's one input and its output, as maps. */
 static void
-plan_on_maps (Planner *planner, const OclLayer *layer, OclStep step)
+plan_on_maps (Planner *planner, const OclFusedLayer *layer, OclStep step)
 {
   step.n_inputs = 1;
   step.inputs[0] = as_map (planner, get_view (planner, layer->input));
@@ -219,7 +220,7 @@ plan_on_maps (Planner *planner, const OclLayer *layer, OclStep step)
 }
 
 static void
-plan_lrn (Planner *planner, const OclLayer *layer)
+plan_lrn (Planner *planner, const OclFusedLayer *layer)
 {
   const OclOperation *operation = &layer->node->operation;
   gfloat size = (gfloat) operation->lrn.size;
@@ -244,7 +245,7 @@ add_channel_constant (Planner *planner, const OclShape *shape, const gfloat *val
 }
 
 static void
-plan_elementwise (Planner *planner, const OclLayer *layer)
+plan_elementwise (Planner *planner, const OclFusedLayer *layer)
 {
   static const gint combinations[] = {
     [OCL_BINARY_ADD] = NET_COMBINE_ADD,
@@ -283,7 +284,7 @@ plan_elementwise (Planner *planner, const OclLayer *layer)
 
 /* Completes @step with @layer's one input and its output, laid out alike. */
 static void
-plan_along_axes (Planner *planner, const OclLayer *layer, OclStep step)
+plan_along_axes (Planner *planner, const OclFusedLayer *layer, OclStep step)
 {
   step.n_inputs = 1;
   step.inputs[0] = get_view (planner, layer->input);
@@ -294,7 +295,7 @@ plan_along_axes (Planner *planner, const OclLayer *layer, OclStep step)
 
 /* A mean over the pixels of a map, be its logical shape [N,C,H,W] or [N,H,W,C], is a pooling. */
 static gboolean
-plan_global_pool (Planner *planner, const OclLayer *layer)
+plan_global_pool (Planner *planner, const OclFusedLayer *layer)
 {
   static const guint unchanged[] = { 0, 1, 2, 3 }, channels_second[] = { 0, 3, 1, 2 };
   const OclOperation *operation = &layer->node->operation;
@@ -320,7 +321,7 @@ plan_global_pool (Planner *planner, const OclLayer *layer)
 }
 
 static void
-plan_reduce (Planner *planner, const OclLayer *layer)
+plan_reduce (Planner *planner, const OclFusedLayer *layer)
 {
   const OclOperation *operation = &layer->node->operation;
 
@@ -332,7 +333,7 @@ plan_reduce (Planner *planner, const OclLayer *layer)
 }
 
 static void
-plan_matmul (Planner *planner, const OclLayer *layer)
+plan_matmul (Planner *planner, const OclFusedLayer *layer)
 {
   OclStep step = { OCL_STEP_MATMUL, .n_inputs = 2 };
 
@@ -398,7 +399,7 @@ plan_pad (Planner *planner, const OclNode *node)
 }
 
 static void
-plan_layer (Planner *planner, const OclLayer *layer)
+plan_layer (Planner *planner, const OclFusedLayer *layer)
 {
   const OclNode *node = layer->node;
   const OclOperation *operation = &node->operation;
@@ -458,7 +459,7 @@ static void
 keep_depthwise_exact (Value *values, const GPtrArray *layers)
 {
   for (guint i = 0; i < layers->len; i++) {
-    const OclLayer *layer = layers->pdata[i];
+    const OclFusedLayer *layer = layers->pdata[i];
     const OclOperation *operation = &layer->node->operation;
 
     if (operation->op == OCL_OP_CONV && operation->conv.groups > 1 &&

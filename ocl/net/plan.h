@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A plan is a graph as steps on views of blocks of memory. It depends on no device. */
 #pragma once
 

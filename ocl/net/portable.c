@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The methods that run anywhere, and accept every step. */
 #include "ocl/net/methods.h"
 

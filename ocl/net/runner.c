@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "ocl/net/net-private.h"
 
 /* On a CPU, a pass over more activations than its last cache holds is slower than two passes. */

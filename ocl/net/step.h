@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The contract between the executor and its kernels. A step is what is left of one or more layers
  * after fusion; a method is one way to compute steps of a kind, and one row of a family's table. */
 #pragma once

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "ocl/net/view.h"
 
 /* Strides along axes of size 1 mean nothing, so the innermost axis that is longer decides. */

@@ -1,9 +1,10 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A view is where a tensor's elements lie in a block of device memory. Transposes, slices, most
  * reshapes and the parts of a concatenation are only other views of the same block. */
 #pragma once
 
 #include "kernels/net/layout.h"
-#include "ocl/net/graph.h"
+#include "ocl/model/graph.h"
 
 /* Element (i0, i1, ...) of batch item b is at offset + b * batch_stride + i0 * strides[0] + ...,
  * counted in elements. A stride is 0 along an axis that is broadcast, and may be negative. */

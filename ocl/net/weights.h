@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A convolution's weights on their way to the device: split to fit, folded, packed and uploaded. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What the runtime asks of a way to run kernels: an OpenCL driver, or `native`. Budgets, checks and
  * recovery are above this line, so a backend only does as it is told and reports.
  *

@@ -1,6 +1,7 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "ocl/runtime/budget.h"
 
-#include "ocl/runtime/lock.h"
+#include "ocl/base/lock.h"
 
 /* The driver keeps programs, queues and the display in the same memory. */
 #define DEVICE_SHARE 0.9

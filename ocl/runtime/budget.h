@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A context's ledger: who holds how much memory, and how much more the device may take.
  * Thread-safe. */
 #pragma once

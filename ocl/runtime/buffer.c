@@ -1,8 +1,9 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "ocl/runtime/buffer-private.h"
 
-#include "ocl/runtime/error.h"
-#include "ocl/runtime/lock.h"
-#include "ocl/runtime/host.h"
+#include "ocl/base/error.h"
+#include "ocl/base/lock.h"
+#include "ocl/base/host.h"
 
 struct _OclAccount
 {

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Device memory, and the accounts that it is charged to. Every function here is thread-safe. */
 #pragma once
 

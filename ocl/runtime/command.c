@@ -1,7 +1,8 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "ocl/runtime/command.h"
 
 #include "ocl/runtime/buffer-private.h"
-#include "ocl/runtime/error.h"
+#include "ocl/base/error.h"
 #include "ocl/runtime/kernel-private.h"
 
 /* One block holds the command, then its arguments, then the bytes of those that are structs. */

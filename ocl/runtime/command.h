@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A stream's command that has passed its checks, on its way to the backend now or later. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A context as the rest of the runtime sees it. */
 #pragma once
 

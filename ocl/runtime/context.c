@@ -1,11 +1,12 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "ocl/runtime/context-private.h"
 
 #include "config.h"
-#include "ocl/runtime/caps.h"
-#include "ocl/runtime/error.h"
-#include "ocl/runtime/host.h"
+#include "ocl/runtime/limits.h"
+#include "ocl/base/error.h"
+#include "ocl/base/host.h"
 #include "ocl/runtime/kernel-private.h"
-#include "ocl/runtime/lock.h"
+#include "ocl/base/lock.h"
 #include "ocl/runtime/native/native.h"
 #include "ocl/runtime/opencl/opencl.h"
 #include "ocl/runtime/registry.h"

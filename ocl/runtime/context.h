@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A context is a device in use. It holds what streams share: the memory budget, built programs and
  * shared objects such as weights. Every function here is thread-safe. */
 #pragma once
@@ -11,7 +12,7 @@ typedef struct _OclContext OclContext;
  * that ocl_context_new() describes. */
 OclContext *ocl_context_acquire (const gchar *selector, GError **error);
 
-/* A context that is shared with nobody. @limits, which may be NULL, caps what the device reports
+/* A context that is shared with nobody. @limits, which may be NULL, lowers what the device reports
  * and allows, as comma-separated pairs: `family` (portable, cpu, gpu), `max-allocation`,
  * `global-memory`, `local-memory`, `constant-memory` (bytes), `max-group-size`, `vector-width`,
  * and `profile=embedded`, the smallest OpenCL 1.1 device. */

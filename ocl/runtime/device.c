@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "ocl/runtime/device.h"
 
 /* What the tiled GPU kernels count on. A GPU with less runs the portable ones. */

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What a device is and can do. */
 #pragma once
 
@@ -21,7 +22,7 @@ typedef enum
 
 #define OCL_N_FAMILIES 3
 
-/* Immutable. Limits are those in force, after any caps. */
+/* Immutable. Limits are those in force, after GST_OCLVISION_LIMITS. */
 typedef struct
 {
   OclDeviceKind kind;

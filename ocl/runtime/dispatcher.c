@@ -1,6 +1,7 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "ocl/runtime/dispatcher.h"
 
-#include "ocl/runtime/lock.h"
+#include "ocl/base/lock.h"
 
 /* Streams that met once will meet again within a few frames. */
 #define CROWDED_FOR (100 * G_TIME_SPAN_MILLISECOND)

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* One thread that queues the commands of all streams, while several are at work.
  *
  * NVIDIA's driver spends about 6 us of the caller's time on a launch, under one lock for the whole

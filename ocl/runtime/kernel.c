@@ -1,7 +1,8 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "ocl/runtime/kernel-private.h"
 
-#include "ocl/runtime/error.h"
-#include "ocl/runtime/lock.h"
+#include "ocl/base/error.h"
+#include "ocl/base/lock.h"
 
 /* Two to four warps or wavefronts: enough to hide latency, and few devices refuse it. */
 #define GPU_GROUP_SIZE 128

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Kernels. A program is a .cl file under kernels/, embedded at build time; kernels/dialect.h gives
  * the rules that it follows. Programs are built once per context and cached on disk. A kernel
  * object holds arguments, so it belongs to one stream. */

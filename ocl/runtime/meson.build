@@ -1,22 +1,20 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 engine_sources += files(
   'budget.c',
   'buffer.c',
-  'caps.c',
   'command.c',
   'context.c',
   'device.c',
+  'device-list.c',
   'dispatcher.c',
-  'error.c',
-  'host.c',
   'kernel.c',
+  'limits.c',
   'pool.c',
   'profile.c',
   'registry.c',
   'self-test.c',
   'shared.c',
   'stream.c',
-  'survey.c',
-  'workers.c',
 )
 
 if opencl_dep.found()

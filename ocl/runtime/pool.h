@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Pools of equal-sized memory for what travels with frames. An item goes back to its pool with its
  * last reference, and may outlive the pool's owner. Every function here is thread-safe. */
 #pragma once

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Adds up the device time of a stream's commands by label and kernel. */
 #pragma once
 

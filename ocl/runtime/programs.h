@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The programs under kernels/, as build-aux/kernels.py embeds them. */
 #pragma once
 

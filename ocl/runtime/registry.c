@@ -1,10 +1,11 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "ocl/runtime/registry.h"
 
 #include "config.h"
-#include "ocl/runtime/error.h"
+#include "ocl/base/error.h"
 #include "ocl/runtime/opencl/opencl.h"
 #include "ocl/runtime/self-test.h"
-#include "ocl/runtime/survey.h"
+#include "ocl/runtime/device-list.h"
 
 /* A device is given up after this many rebuilds in a row. One that then stays sound for an hour
  * starts afresh, so that rare faults do not add up over months. */
@@ -168,19 +169,19 @@ static OclContext *
 choose (const Request *request, GError **error)
 {
   LOCK_REGISTRY ();
-  g_autoptr (OclSurvey) survey = ocl_survey_new_for (request->selector);
-  g_autoptr (GPtrArray) candidates = ocl_survey_select (survey, request->selector);
+  g_autoptr (OclDeviceList) list = ocl_device_list_new_for (request->selector);
+  g_autoptr (GPtrArray) candidates = ocl_device_list_select (list, request->selector);
   g_autoptr (GString) reasons = g_string_new (NULL);
   gint code = OCL_ERROR_NO_DEVICE;
 
   if (candidates->len == 0) {
-    ocl_survey_explain_absence (survey, request->selector, error);
+    ocl_device_list_explain_absence (list, request->selector, error);
     return NULL;
   }
 
   OclContext *context = open_first (request, candidates, 0, reasons, &code);
   if (context == NULL) {
-    g_autofree gchar *devices = ocl_survey_describe (survey);
+    g_autofree gchar *devices = ocl_device_list_describe (list);
     g_set_error (error, OCL_ERROR, code, "Cannot use device=%s: %s%s%s", request->selector,
         reasons->str, devices,
         code == OCL_ERROR_SETTINGS || code == OCL_ERROR_NO_MEMORY
@@ -191,7 +192,7 @@ choose (const Request *request, GError **error)
   }
 
   if (g_str_equal (request->selector, "auto") && context->device->kind != OCL_DEVICE_GPU) {
-    g_autofree gchar *hidden = ocl_survey_describe_hidden_gpus (survey);
+    g_autofree gchar *hidden = ocl_device_list_describe_hidden_gpus (list);
     if (hidden != NULL)
       append_sentence (reasons, hidden);
   }
@@ -257,8 +258,8 @@ ocl_context_matches (OclContext *context, const gchar *selector)
     return TRUE;
 
   LOCK_REGISTRY ();
-  g_autoptr (OclSurvey) survey = ocl_survey_new_for (selector);
-  g_autoptr (GPtrArray) candidates = ocl_survey_select (survey, selector);
+  g_autoptr (OclDeviceList) list = ocl_device_list_new_for (selector);
+  g_autoptr (GPtrArray) candidates = ocl_device_list_select (list, selector);
   return find_candidate (candidates, context) < candidates->len;
 }
 
@@ -288,8 +289,8 @@ static OclContext *
 move_on (OclContext *context, const gchar *selector, GString *reasons)
 {
   Request request = { ocl_selector_resolve (selector), context->limits, context->slot->shared };
-  g_autoptr (OclSurvey) survey = ocl_survey_new_for (request.selector);
-  g_autoptr (GPtrArray) candidates = ocl_survey_select (survey, request.selector);
+  g_autoptr (OclDeviceList) list = ocl_device_list_new_for (request.selector);
+  g_autoptr (GPtrArray) candidates = ocl_device_list_select (list, request.selector);
   guint index = find_candidate (candidates, context);
   gint code;
 

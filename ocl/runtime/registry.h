@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The process's one context per device, and its rebuilding. The functions that callers use are in
  * context.h. */
 #pragma once

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The resource manager: devices, contexts, memory, programs and launches.
  *
  * This is the only part of the engine that talks to a driver. Nothing here prints or aborts. */
@@ -6,8 +7,8 @@
 #include "ocl/runtime/buffer.h"
 #include "ocl/runtime/context.h"
 #include "ocl/runtime/device.h"
-#include "ocl/runtime/error.h"
-#include "ocl/runtime/host.h"
+#include "ocl/base/error.h"
+#include "ocl/base/host.h"
 #include "ocl/runtime/kernel.h"
 #include "ocl/runtime/pool.h"
 #include "ocl/runtime/shared.h"

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A quick check that a device builds, launches and transfers correctly. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Objects that the streams of a context share by key, such as a model's weights. They belong to no
  * stream and end with their last user. Thread-safe. */
 #pragma once

@@ -1,8 +1,9 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "ocl/runtime/stream.h"
 
 #include "ocl/runtime/buffer-private.h"
 #include "ocl/runtime/command.h"
-#include "ocl/runtime/error.h"
+#include "ocl/base/error.h"
 #include "ocl/runtime/kernel-private.h"
 #include "ocl/runtime/profile.h"
 

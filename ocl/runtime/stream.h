@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A stream is an ordered queue of transfers and launches, used by one thread at a time.
  *
  * Queuing reports no errors. The first failure is kept, later commands are dropped, and

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Reads each frame's vectors and classes from an appsink.
  *
  *   cc appsink.c -o appsink $(pkg-config --cflags --libs gstreamer-oclvision-1.0 gstreamer-app-1.0)

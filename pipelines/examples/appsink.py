@@ -1,4 +1,5 @@
 #!/usr/bin/env python3
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Reads each frame's vectors, as a numpy array, and its classes from an appsink.
 
 ./appsink.py 'filesrc location=clip.mp4 ! decodebin' MODEL

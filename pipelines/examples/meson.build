@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 examples = {}
 examples_app_dep = dependency('gstreamer-app-1.0', required: get_option('examples'))
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Runs one pipeline per source in the application's own cl_context, and reads their vectors with
  * the application's own kernel. The field never leaves the device; two floats per frame do.
  *

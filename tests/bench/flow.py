@@ -1,4 +1,5 @@
 #!/usr/bin/env python3
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Runs patchmatchflow beside OpenCV's DIS, and prints the ratios of their errors and times.
 
   errors  mean end-point error on each pair in OCLVISION_TEST_DATA/flow, both on grey input

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Frame pairs with true flow: those of a data folder, and hard ones generated from its pictures."""
 
 from collections.abc import Callable, Iterator

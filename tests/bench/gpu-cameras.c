@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Runs one pipeline for each of several imitated cameras, and prints what they cost as JSON.
  *
  *   bench-gpu-cameras --streams 32 --rate 30 --size 1920x1080 "patchmatchflow ! caffeclassify ..."

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Times every tile of the GPU convolution on ResNet-50's layers, and marks the one that
  * ocl/net/gpu/tile.c would choose. This is the tool for fitting that choice to another GPU.
  *
@@ -5,7 +6,7 @@
 #include <stdlib.h>
 
 #include "ocl/net/gpu/pack.h"
-#include "ocl/net/gpu/product.h"
+#include "ocl/net/gpu/gemm.h"
 #include "tests/ocl/net/gpu/layer.h"
 #include "tests/support/support.h"
 
@@ -50,12 +51,12 @@ time_tile (OclStream *stream, const OclStep *step, const OclTile *tile, guint ba
   GError *error = NULL;
   OclKernelDesc desc;
   G_GNUC_UNUSED g_autofree gchar *defines =
-      ocl_product_describe (step, ocl_context_get_device (context), tile, &desc);
+      ocl_gemm_describe (step, ocl_context_get_device (context), tile, &desc);
   g_autoptr (OclKernel) kernel = ocl_kernel_new (context, &desc, &error);
   g_autoptr (OclBuffer) input = make_noise (stream, ocl_view_get_reach (&step->inputs[0], batch));
   g_autoptr (OclBuffer) output = make_noise (stream, ocl_view_get_reach (&step->output, batch));
   g_autoptr (OclBuffer) weights =
-      make_noise (stream, ocl_product_get_packed_size (step, tile->design));
+      make_noise (stream, ocl_gemm_get_packed_size (step, tile->design));
   OclTask task = {
     .step = step, .stream = stream, .inputs = { input }, .output = output, .weights = weights
   };
@@ -63,7 +64,7 @@ time_tile (OclStream *stream, const OclStep *step, const OclTile *tile, guint ba
 
   check (error);
   for (guint i = 0; i < REPEATS; i++) {
-    ocl_product_launch (&task, tile, kernel, batch);
+    ocl_gemm_launch (&task, tile, kernel, batch);
     ocl_stream_finish (stream, &error);
     check (error);
 

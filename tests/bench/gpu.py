@@ -1,4 +1,5 @@
 #!/usr/bin/env python3
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """The networks on an NVIDIA GPU, through real pipelines, beside PyTorch in the same run.
 
   nets      five nets against PyTorch and cuDNN replaying a CUDA graph, and against the ceilings

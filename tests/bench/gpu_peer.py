@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """The GPU benchmark's peer: torchvision's nets on PyTorch and cuDNN, replaying a CUDA graph."""
 
 import copy

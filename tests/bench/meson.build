@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 executable('bench-tensor', 'tensor.c', dependencies: support_dep)
 executable('bench-net-profile', 'net-profile.c', dependencies: [support_dep, dependency('threads')],
   c_args: '-ffp-contract=fast')

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Gives the best time of each layer of a net, and what this machine's cores and memory could do at
  * best.
  *
@@ -7,7 +8,7 @@
 #include <pthread.h>
 #include <sched.h>
 
-#include "ocl/net/formats/model.h"
+#include "ocl/model/model.h"
 #include "ocl/net/net.h"
 #include "tests/support/support.h"
 

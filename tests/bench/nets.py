@@ -1,4 +1,5 @@
 #!/usr/bin/env python3
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Times caffeclassify beside OpenCV's dnn and ONNX Runtime, and compares their logits.
 
 Our time is per frame through a pipeline, with conversion, resizing and read-back; a peer's is its

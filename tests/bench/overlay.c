@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What the overlays cost on 1080p frames, and what motionregions costs beside the flow.
  *
  *   bench-overlay CLIP [FORMAT...]

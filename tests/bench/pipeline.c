@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Runs a pipeline to its end and prints its timing as one JSON object.
  *
  *   bench-pipeline 'videotestsrc num-buffers=99 ! patchmatchflow name=subject ! fakesink name=sink'

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Times a GStreamer pipeline for the benchmarks, through the bench-pipeline program.
 
 The build is OCLVISION_BUILD, by default `build` in the repository. BENCH_PIPELINE names the program

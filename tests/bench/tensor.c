@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Times frame-to-tensor conversion on the device that GST_OCLVISION_DEVICE names: from the launch
  * to the end of the wait, for a frame that is already there. */
 #include "ocl/image/tensor.h"
@@ -36,12 +37,12 @@ time_case (OclStream *stream, OclTensorConverter *converter, guint index, GError
   const TestFrameParams *params = &cases[index].frame;
   g_autoptr (TestFrame) frame = test_frame_new_random (params, 1);
   OclFrame device_frame = test_frame_upload (frame, stream);
-  OclTensorRegion regions[MAX_REGIONS] = { { 0, 0, params->width, params->height } };
+  OclRect regions[MAX_REGIONS] = { { 0, 0, params->width, params->height } };
   guint count = MAX (cases[index].n_regions, 1);
   gint times[RUNS];
 
   for (guint i = 0; i < cases[index].n_regions; i++)
-    regions[i] = (OclTensorRegion){ 100 * (gint) i, 40 * (gint) i, 200, 300 };
+    regions[i] = (OclRect){ 100 * (gint) i, 40 * (gint) i, 200, 300 };
   for (guint run = 0; run < RUNS; run++) {
     gint64 start = g_get_monotonic_time ();
 

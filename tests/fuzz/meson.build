@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 if not get_option('fuzz')
   subdir_done()
 endif

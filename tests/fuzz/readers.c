@@ -1,13 +1,14 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* libFuzzer targets for the readers of users' files; OCLVISION_FUZZ_TARGET names one. A reader must
  * give a result or a readable error, and the device must run any small net that it accepts. */
 #include <fcntl.h>
 #include <stdint.h>
 #include <unistd.h>
 
-#include "ocl/net/formats/caffe/weights.h"
-#include "ocl/net/formats/labels.h"
-#include "ocl/net/formats/mean.h"
-#include "ocl/net/formats/model.h"
+#include "ocl/model/caffe/weights.h"
+#include "ocl/model/labels.h"
+#include "ocl/model/mean.h"
+#include "ocl/model/model.h"
 #include "tests/support/inference.h"
 #include "tests/support/support.h"
 

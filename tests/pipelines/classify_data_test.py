@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """caffeclassify with trained models on real pictures, beside OpenCV."""
 
 import configparser

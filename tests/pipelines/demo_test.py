@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """The model download and the demo, against a hub on the loopback interface.
 
 usage: demo_test.py BUILD_FOLDER

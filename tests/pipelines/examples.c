@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Runs the embedding example that EXAMPLE names, on a clip whose motion is known. */
 #include <gio/gio.h>
 

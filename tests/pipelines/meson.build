@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 
 example_runner = executable('test-examples', 'examples.c', dependencies: gst_test_deps + gio_dep)
 foreach name, example : examples

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Skipping a test where this GStreamer lacks somebody else's element."""
 
 import subprocess

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Runs each recipe as a user would, with a generated clip or a loopback server for the camera."""
 
 import json

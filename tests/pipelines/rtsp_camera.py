@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """An RTSP camera on the loopback interface: Motion JPEG, interleaved on one TCP connection."""
 
 import socket

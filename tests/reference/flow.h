@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The stages of flow mode in plain C, one element at a time, with exact division and roots.
  *
  * Each reads the planes that its kernel reads, laid out as kernels/flow/level.h says, and returns

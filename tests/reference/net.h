@@ -1,7 +1,8 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A graph's meaning in plain C: row-major floats between nodes, doubles inside them. */
 #pragma once
 
-#include "ocl/net/graph.h"
+#include "ocl/model/graph.h"
 
 /* Computes one node from the values of its inputs, constants included. */
 void reference_net_run_node (const OclNode *node, const gfloat *const *inputs, gfloat *output);

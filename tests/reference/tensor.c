@@ -1,12 +1,13 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "tests/reference/tensor.h"
 
 #include <math.h>
 
 /* The largest rectangle of the given shape that is centred in @outer. */
-static OclTensorRegion
-fit_inside (OclTensorRegion outer, gint width, gint height)
+static OclRect
+fit_inside (OclRect outer, gint width, gint height)
 {
-  OclTensorRegion inner = outer;
+  OclRect inner = outer;
 
   if ((gdouble) width * outer.height > (gdouble) height * outer.width)
     inner.height = MAX (1, (gint) lround ((gdouble) outer.width * height / width));
@@ -19,7 +20,7 @@ fit_inside (OclTensorRegion outer, gint width, gint height)
 
 /* The three components under a box, as far as that lies in @source. */
 static void
-average_box (const TestFrame *frame, OclTensorRegion source, gdouble centre_x, gdouble centre_y,
+average_box (const TestFrame *frame, OclRect source, gdouble centre_x, gdouble centre_y,
     gdouble width, gdouble height, gdouble components[3])
 {
   gdouble left = fmax (centre_x - width / 2, 0), right = fmin (centre_x + width / 2, source.width);
@@ -59,12 +60,12 @@ to_channels (const OclFrameLayout *layout, OclChannels order, gdouble components
 }
 
 gfloat *
-reference_tensor_convert (const TestFrame *frame, const OclTensorRegion *region,
+reference_tensor_convert (const TestFrame *frame, const OclRect *region,
     const OclTensorParams *params, const gfloat *mean_image)
 {
   gsize channels = params->channels == OCL_CHANNELS_GREY ? 1 : 3;
   gfloat *tensor = g_new (gfloat, channels * params->height * params->width);
-  OclTensorRegion source = *region, target = { 0, 0, params->width, params->height };
+  OclRect source = *region, target = { 0, 0, params->width, params->height };
 
   if (params->resize_mode == OCL_RESIZE_CROP)
     source = fit_inside (source, params->width, params->height);

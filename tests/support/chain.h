@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Both analysers in line, `flow` and `classify`, with a tiny generated model; and whole pipelines.
  */
 #pragma once

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "tests/support/crossing.h"
 
 /* A power of two, and so large that its repeats are no nearer match than the truth. */

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A scene with known motion: textured squares that cross a textured, panning background. */
 #pragma once
 

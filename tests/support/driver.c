@@ -1,9 +1,10 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 #define CL_USE_DEPRECATED_OPENCL_1_1_APIS
 #include "tests/support/driver.h"
 
 #include <dlfcn.h>
 
-#include "ocl/runtime/lock.h"
+#include "ocl/base/lock.h"
 
 /* The real driver's function of this name. */
 #define REAL(name) ((__typeof__ (&(name))) dlsym (RTLD_NEXT, #name))

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A misbehaving OpenCL driver. A test that links driver_dep has every cl*() call of the engine pass
  * through here on its way to the real driver. Run it with device=opencl-cpu, or, after
  * test_driver_pose_as_gpu(), with `gpu` or `auto`. Thread-safe. */

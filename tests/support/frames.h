@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Generated video frames in every layout that the engine takes, without GStreamer. */
 #pragma once
 

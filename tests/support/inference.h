@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* One run of a loaded graph on a device. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Keeps LeakSanitizer from counting what libraries allocate as they load.
  *
  * GLib abandons its first table of quarks on purpose, in a call stack too short to suppress by

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 # The sanitizers have to be told of GLib's locks and of its one leak.
 sanitizer_sources = [
   get_option('b_sanitize').contains('thread') ? files('tsan.c') : [],

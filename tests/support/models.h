@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A classifier small enough to work out by hand, and files to go with it. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Writes protocol buffers. Each function appends a field to @message and returns that. */
 #pragma once
 

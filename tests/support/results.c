@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "tests/support/results.h"
 
 const GstVideoFormat test_video_formats[TEST_N_VIDEO_FORMATS] = { GST_VIDEO_FORMAT_NV12,

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Made-up results to put on frames, and ways to look at what elements make of them. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Elements under test with a harness and a bus, and moving pictures to feed them. */
 #pragma once
 

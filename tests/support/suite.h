@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The main() of an engine test program. GStreamer tests use GST_CHECK_MAIN instead. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What every test program needs: a context, the optional data folder, and comparisons. */
 #pragma once
 

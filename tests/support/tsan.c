@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Shows ThreadSanitizer the synchronisation inside GLib and GStreamer.
  *
  * Their locks are bare futexes and their reference counts plain atomics, in code that is not

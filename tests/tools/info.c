@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* gst-oclvision-info, run as a user runs it. */
 #include "tests/support/models.h"
 #include "tests/support/suite.h"

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 engine_tests += {
   'info': {'sources': files('info.c'), 'suites': ['spawns'], 'deps': [declare_dependency(
     compile_args: '-DINFO_TOOL="@0@"'.format(info_tool.full_path()))]},

@@ -1,5 +1,6 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "ocl/runtime/runtime.h"
-#include "ocl/runtime/survey.h"
+#include "ocl/runtime/device-list.h"
 #include "tools/info/info.h"
 
 static void
@@ -51,15 +52,15 @@ print_device (const OclDevice *device, guint index)
 gboolean
 info_print_devices (const gchar *selector, GError **error)
 {
-  g_autoptr (OclSurvey) survey = ocl_survey_new ();
-  g_autofree gchar *hidden = ocl_survey_describe_hidden_gpus (survey);
+  g_autoptr (OclDeviceList) list = ocl_device_list_new ();
+  g_autofree gchar *hidden = ocl_device_list_describe_hidden_gpus (list);
 
-  for (guint i = 0; i < survey->devices->len; i++)
-    print_device (survey->devices->pdata[i], i);
-  if (survey->n_platforms == 0)
+  for (guint i = 0; i < list->devices->len; i++)
+    print_device (list->devices->pdata[i], i);
+  if (list->n_platforms == 0)
     g_print ("No OpenCL platform was found.\n");
-  for (guint i = 0; i < survey->empty_platforms->len; i++)
-    g_print ("Platform '%s' lists no device.\n", (gchar *) survey->empty_platforms->pdata[i]);
+  for (guint i = 0; i < list->empty_platforms->len; i++)
+    g_print ("Platform '%s' lists no device.\n", (gchar *) list->empty_platforms->pdata[i]);
   if (hidden != NULL)
     g_print ("%s\n", hidden);
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The two reports of gst-oclvision-info. Each prints to standard output. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* gst-oclvision-info: what devices there are, and what a model does on one. */
 #include <locale.h>
 

@@ -1,5 +1,6 @@
-#include "ocl/net/classifier/classifier.h"
-#include "ocl/net/classifier/weights.h"
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "ocl/inference/classifier.h"
+#include "ocl/inference/weights.h"
 #include "tools/info/info.h"
 
 #define MEGABYTE 1e6

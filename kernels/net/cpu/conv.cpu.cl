@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Any convolution, as a matrix product that reads its patches in place. One work-item computes a
  * run of tiles (ROWS consecutive output pixels) for a run of panels.
  *

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* An inner product, whose time is that of reading its weights. Those of an input that is zero, as
  * most are after a ReLU, are not read. One work-item computes one panel of outputs for up to
  * MAX_ROWS inputs.

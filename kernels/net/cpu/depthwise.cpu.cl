@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Convolutions with one filter per channel, of which there is a vector at least. One work-item
  * computes one row of output. The weights are one panel of ocl_step_pack_panel(), as wide as the
  * map has channels. */
@@ -16,8 +17,8 @@ load_column (Vector column[3], global const float *const rows[3], const NetMap *
 
 /* Slides the window along in registers. @stride must be a constant. */
 INLINE void
-slide (global const float *const rows[3], Vector filter[3][3], Vector bias, global float *output,
-    const NetConv *conv, int first, int end, int stride)
+filter_row (global const float *const rows[3], Vector filter[3][3], Vector bias,
+    global float *output, const NetConv *conv, int first, int end, int stride)
 {
   int x = first * stride - conv->window.pad_left;
   Vector left[3], middle[3], right[3];
@@ -80,9 +81,9 @@ filter_3x3 (global const float *input, global const float *residual, global cons
 
       Vector bias = load_vector (weights + channel);
       if (conv.window.stride_x == 1)
-        slide (rows, filter, bias, output + channel, &conv, first, end, 1);
+        filter_row (rows, filter, bias, output + channel, &conv, first, end, 1);
       else
-        slide (rows, filter, bias, output + channel, &conv, first, end, 2);
+        filter_row (rows, filter, bias, output + channel, &conv, first, end, 2);
     }
   }
 }

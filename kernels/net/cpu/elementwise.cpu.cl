@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Elementwise steps. One work-item computes a piece of the innermost loop (x; the last takes the
  * remainder too) for a run of the next (y), at one step of the others (z). */
 #include "kernels/net/cpu/vector.h"

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What the host and the CPU kernels share. Valid as C and as OpenCL C. */
 #ifndef OCL_KERNELS_NET_CPU_LAYOUT_H
 #define OCL_KERNELS_NET_CPU_LAYOUT_H

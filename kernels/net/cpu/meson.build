@@ -1,2 +1,3 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 kernel_programs += ['net/cpu/conv.cpu', 'net/cpu/dense.cpu', 'net/cpu/depthwise.cpu',
-  'net/cpu/elementwise.cpu', 'net/cpu/light.cpu', 'net/cpu/winograd.cpu']
+  'net/cpu/elementwise.cpu', 'net/cpu/weightless.cpu', 'net/cpu/winograd.cpu']

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The register tile that convolutions are made of: ROWS pixels by one or two vectors of channels.
  * A panel is the weights for those channels, one row of one or two vectors per input value. */
 #include "kernels/net/cpu/vector.h"

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Vectors of LANES floats, for the CPU kernels. */
 #include "kernels/net/cpu/layout.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Convolutions by Winograd's minimal filtering, at the points 0, 1, -1, (2, -2) and infinity. The
  * map is cut into overlapping patches, and a tile is ROWS patches. Channels come in whole vectors.
  *

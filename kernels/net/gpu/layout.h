@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What the host and the GPU family's kernels share. Valid as C and as OpenCL C. */
 #ifndef OCL_KERNELS_NET_GPU_LAYOUT_H
 #define OCL_KERNELS_NET_GPU_LAYOUT_H
@@ -33,7 +34,7 @@ typedef struct
   int pixels; /* of all output images */
   int chunks;
   NetDivisor output_width, output_height, tap_chunks, window_width;
-} NetProduct;
+} NetGemm;
 
 /* A window that slides over each channel on its own, four channels (a quad) at a time. */
 typedef struct
@@ -42,6 +43,6 @@ typedef struct
   NetWindow window;
   int quads; /* of all output images */
   NetDivisor pixel_quads, output_width, output_height;
-} NetSlide;
+} NetDepthwise;
 
 #endif

@@ -1,4 +1,5 @@
-/* Convolution on NVIDIA's tensor cores; product.h describes tiles and slices.
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Convolution on NVIDIA's tensor cores; gemm.h describes tiles and slices.
  *
  * A warp sums PART_CHANNELS x PART_PIXELS outputs over every SLICES'th step of the depth. A step is
  * four chunks of 16 bytes. Operands go from global memory straight into the registers that
@@ -10,7 +11,7 @@
  * second. The weights are packed to match, as [block][step][instruction][lane] of one A operand:
  * the first word for channels g and g + 8, then the second word for both. */
 #define CHUNK (INPUT_HALF ? 8 : 4)
-#include "kernels/net/gpu/product.h"
+#include "kernels/net/gpu/gemm.h"
 
 #define WARP 32
 #define BLOCKS (PART_CHANNELS / NET_BLOCK)
@@ -23,7 +24,7 @@ typedef struct
 {
   global const float *input;
   global const uint4 *weights;
-  const NetProduct *conv;
+  const NetGemm *conv;
   int id, slice, first_channel, first_row;
   int blocks[BLOCKS];
   Place windows[OCTETS];
@@ -41,7 +42,7 @@ typedef struct
 typedef float4 Sums[BLOCKS][OCTETS];
 
 INLINE int
-count_steps (const NetProduct *conv)
+count_steps (const NetGemm *conv)
 {
   return (conv->chunks + 3) >> 2;
 }
@@ -242,7 +243,7 @@ sum_depth (Sums sums, const Lane *lane)
 
 __attribute__ ((reqd_work_group_size (GROUP_SIZE, 1, 1))) kernel void
 convolve (global const float *restrict input, global const float *restrict packed,
-    global const float *restrict residual, global float *restrict output, NetProduct conv)
+    global const float *restrict residual, global float *restrict output, NetGemm conv)
 {
   local float4 tile[SUMS_SIZE];
   const uint id = get_local_id (0);

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Quads: four adjacent channels, stored as float or half at an index that is a multiple of four.
  * NVIDIA_CAPABILITY is that of OclDevice.
  *

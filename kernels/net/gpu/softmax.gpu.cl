@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Softmax over the channels of a map. A group computes one pixel. */
 #include "kernels/net/element.h"
 

@@ -1,4 +1,5 @@
-/* Convolution for any GPU; product.h describes tiles and slices.
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Convolution for any GPU; gemm.h describes tiles and slices.
  *
  * A work-item sums PART_PIXELS x PART_CHANNELS outputs in registers. The group walks the depth in
  * steps of STAGES chunks for each slice: it stages a step's inputs and weights in local memory, and
@@ -7,7 +8,7 @@
  * With HALF_ARITHMETIC a work-item adds up one step's products as half, and the steps as float.
  * The weights are scaled so that such a run cannot overflow. */
 #define CHUNK 4
-#include "kernels/net/gpu/product.h"
+#include "kernels/net/gpu/gemm.h"
 
 #if HALF_ARITHMETIC
 #pragma OPENCL EXTENSION cl_khr_fp16 : enable
@@ -53,7 +54,7 @@ typedef struct
 /* Past the depth, the weights repeat and the inputs are zeros. */
 INLINE void
 fetch (Stage *stage, int first_chunk, const Place *windows, global const float *input,
-    global const Chunk *weights, const NetProduct *conv)
+    global const Chunk *weights, const NetGemm *conv)
 {
   const uint id = get_local_id (0);
   const Tap tap = locate_chunk (conv, first_chunk + id % STEP_CHUNKS);
@@ -119,7 +120,7 @@ multiply (Quad sums[PART_PIXELS][PART_QUADS], local const Quad *inputs, local co
 
 __attribute__ ((reqd_work_group_size (GROUP_SIZE, 1, 1))) kernel void
 convolve (global const float *restrict input, global const float *restrict packed,
-    global const float *restrict residual, global float *restrict output, NetProduct conv)
+    global const float *restrict residual, global float *restrict output, NetGemm conv)
 {
   local float4 tile[SUMS_SIZE > OPERANDS_SIZE ? SUMS_SIZE : OPERANDS_SIZE];
   local Quad *shared_inputs = (local Quad *) tile;

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Convolutions that use their weights as they are: the general one, inner products and depthwise.
  */
 #include "ocl/net/cpu/cpu.h"
@@ -59,7 +60,7 @@ launch_conv (const OclTask *task, guint batch)
 {
   NetConv conv = ocl_cpu_get_conv (task->step, batch);
   gint pixels = conv.output.images * conv.output.height * conv.output.width;
-  OclCpuProduct product = {
+  OclCpuGemm gemm = {
     .tiles = ocl_divide_up (pixels, ocl_cpu_get_tile_rows (task->target)),
     .panels = ocl_cpu_count_panels (task->step, task->target),
     .most_tiles = RUN_TILES,
@@ -67,8 +68,8 @@ launch_conv (const OclTask *task, guint batch)
   };
   OclRange range;
 
-  product.most_panels = (gint) (RUN_WEIGHT_BYTES * (guint64) product.panels / product.weight_bytes);
-  NetShares shares = ocl_cpu_deal (&product, task->target, &range);
+  gemm.most_panels = (gint) (RUN_WEIGHT_BYTES * (guint64) gemm.panels / gemm.weight_bytes);
+  NetShares shares = ocl_cpu_deal (&gemm, task->target, &range);
 
   /* As one long row, no tile straddles a row's end. */
   if (is_pointwise (task->step)) {
@@ -78,7 +79,7 @@ launch_conv (const OclTask *task, guint batch)
 
   ocl_launch (task->stream, task->kernels[0], range, ocl_task_input (task, 0, batch),
       ocl_task_input (task, 1, batch), ocl_task_weights (task), ocl_task_output (task, batch),
-      OCL_STRUCT (conv), OCL_STRUCT (shares), OCL_INT (product.weight_bytes / sizeof (gfloat)));
+      OCL_STRUCT (conv), OCL_STRUCT (shares), OCL_INT (gemm.weight_bytes / sizeof (gfloat)));
 }
 
 const OclMethod ocl_cpu_conv = { "cpu conv", OCL_STEP_CONV, ocl_cpu_can_index_padding,

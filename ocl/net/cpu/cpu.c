@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "ocl/net/cpu/cpu.h"
 
 #include <math.h>
@@ -86,24 +87,24 @@ ocl_cpu_count_panels (const OclStep *step, const OclNetTarget *target)
 /* A core is quickest on the pixels that it computed in the last layer, so each takes a band of them
  * and reads all the weights, as long as it has enough tiles to hide the reading. */
 static gint
-count_bands (const OclCpuProduct *product, gint cores)
+count_bands (const OclCpuGemm *gemm, gint cores)
 {
-  gint least_tiles = product->weight_bytes <= CACHED_WEIGHT_BYTES ? 3 : 7;
+  gint least_tiles = gemm->weight_bytes <= CACHED_WEIGHT_BYTES ? 3 : 7;
 
-  if (product->tiles < cores * least_tiles)
-    return MAX (product->tiles / least_tiles, 1);
-  return cores * ocl_divide_up (product->tiles, cores * BAND_TILES);
+  if (gemm->tiles < cores * least_tiles)
+    return MAX (gemm->tiles / least_tiles, 1);
+  return cores * ocl_divide_up (gemm->tiles, cores * BAND_TILES);
 }
 
 NetShares
-ocl_cpu_deal (const OclCpuProduct *product, const OclNetTarget *target, OclRange *range)
+ocl_cpu_deal (const OclCpuGemm *gemm, const OclNetTarget *target, OclRange *range)
 {
   gint cores = (gint) MAX (target->device->compute_units, 1), wanted = cores * ITEMS_PER_CORE;
-  NetShares shares = { product->tiles, product->panels, count_bands (product, cores) };
+  NetShares shares = { gemm->tiles, gemm->panels, count_bands (gemm, cores) };
   gint band_tiles = ocl_divide_up (shares.tiles, shares.bands);
 
-  shares.runs_per_band = ocl_divide_up (band_tiles, product->most_tiles);
-  shares.panel_runs = ocl_divide_up (shares.panels, CLAMP (product->most_panels, 1, shares.panels));
+  shares.runs_per_band = ocl_divide_up (band_tiles, gemm->most_tiles);
+  shares.panel_runs = ocl_divide_up (shares.panels, CLAMP (gemm->most_panels, 1, shares.panels));
 
   /* Further cuts go across the tiles while a band has plenty. */
   gint runs = ocl_divide_up (ocl_divide_up (wanted, shares.bands), shares.panel_runs);

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The CPU family's methods, and what they have in common. */
 #pragma once
 
@@ -46,10 +47,10 @@ typedef struct
   gint tiles, panels;
   gint most_tiles, most_panels; /* for one work-item */
   guint64 weight_bytes;
-} OclCpuProduct;
+} OclCpuGemm;
 
-/* Deals out @product so as to keep every core busy to the end, and sets @range to match. */
-NetShares ocl_cpu_deal (const OclCpuProduct *product, const OclNetTarget *target, OclRange *range);
+/* Deals out @gemm so as to keep every core busy to the end, and sets @range to match. */
+NetShares ocl_cpu_deal (const OclCpuGemm *gemm, const OclNetTarget *target, OclRange *range);
 
 /* Launches @task's one kernel with the arguments that convolutions share. */
 void ocl_cpu_launch_conv (const OclTask *task, guint batch, OclRange range);

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* 3x3 and 5x5 convolutions with fewer multiplications, for larger weights. */
 #include "ocl/net/cpu/cpu.h"
 
@@ -178,7 +179,7 @@ launch (const OclTask *task, guint batch)
   gint rows = ocl_cpu_get_tile_rows (task->target);
   OclArg scratch = OCL_BUFFER (task->scratch, (gsize) get_scratch_size (step, task->target, batch));
   OclArg weights = ocl_task_weights (task);
-  OclCpuProduct product = {
+  OclCpuGemm gemm = {
     .tiles = count_tiles (step, task->target, &shape, batch),
     .most_tiles = NET_CPU_WINOGRAD_VECTORS / (shape.side * shape.side * rows * 2),
     .panels = ocl_cpu_count_panels (step, task->target),
@@ -186,7 +187,7 @@ launch (const OclTask *task, guint batch)
     .weight_bytes = weights.size,
   };
   OclRange range;
-  NetShares shares = ocl_cpu_deal (&product, task->target, &range);
+  NetShares shares = ocl_cpu_deal (&gemm, task->target, &range);
 
   ocl_launch (task->stream, task->kernels[0], OCL_RANGE ((gsize) shares.tiles * (gsize) rows),
       ocl_task_input (task, 0, batch), scratch, OCL_STRUCT (conv), OCL_STRUCT (shape),

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The sizes, alignments and divisors that the GPU family's launches are made of. */
 #pragma once
 

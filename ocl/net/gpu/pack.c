@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "ocl/net/gpu/pack.h"
 
 #include <math.h>
@@ -7,7 +8,7 @@
 
 /* On tensor cores the depth is walked four chunks at a time. */
 static guint64
-get_block_elements (const OclProductShape *shape, OclDesign design)
+get_block_elements (const OclGemmShape *shape, OclDesign design)
 {
   guint64 chunks =
       design != OCL_DESIGN_TILED ? ocl_gpu_divide_up (shape->chunks, 4) * 4 : shape->chunks;
@@ -16,9 +17,9 @@ get_block_elements (const OclProductShape *shape, OclDesign design)
 }
 
 guint64
-ocl_product_get_packed_size (const OclStep *step, OclDesign design)
+ocl_gemm_get_packed_size (const OclStep *step, OclDesign design)
 {
-  OclProductShape shape = ocl_product_get_shape (step, design);
+  OclGemmShape shape = ocl_gemm_get_shape (step, design);
   guint64 element = shape.is_half ? sizeof (guint16) : sizeof (gfloat);
 
   return (guint64) shape.groups * shape.group_blocks *
@@ -59,7 +60,7 @@ choose_scale (const gfloat *weights, gsize count)
 
 /* Where in its block the weight of channel @row lies, for the @depth'th term of its sum. */
 static inline gsize
-locate (const OclProductShape *shape, OclDesign design, guint row, gsize depth)
+locate (const OclGemmShape *shape, OclDesign design, guint row, gsize depth)
 {
   if (design == OCL_DESIGN_TILED)
     return depth * NET_BLOCK + row;
@@ -73,10 +74,9 @@ locate (const OclProductShape *shape, OclDesign design, guint row, gsize depth)
 }
 
 void
-ocl_product_pack (
-    const OclStep *step, OclDesign design, const OclConvWeights *from, gpointer packed)
+ocl_gemm_pack (const OclStep *step, OclDesign design, const OclConvWeights *from, gpointer packed)
 {
-  const OclProductShape shape = ocl_product_get_shape (step, design);
+  const OclGemmShape shape = ocl_gemm_get_shape (step, design);
   const gsize taps = (gsize) step->window.height * step->window.width;
   const gsize block_elements = get_block_elements (&shape, design);
   const gsize slots = (gsize) shape.groups * shape.group_blocks * NET_BLOCK;

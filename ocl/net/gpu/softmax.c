@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Softmax with a group for each row of scores. */
 #include "ocl/net/gpu/geometry.h"
 #include "ocl/net/gpu/methods.h"

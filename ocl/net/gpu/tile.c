@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "ocl/net/gpu/tile.h"
 
 #include "ocl/net/gpu/geometry.h"
@@ -47,12 +48,12 @@ static const Costs costs[] = {
   [OCL_DESIGN_TENSOR_HALF] = { 0, 80, 0, 3500, 560e3 },
 };
 
-OclProductShape
-ocl_product_get_shape (const OclStep *step, OclDesign design)
+OclGemmShape
+ocl_gemm_get_shape (const OclStep *step, OclDesign design)
 {
   NetMap input = ocl_view_get_map (&step->inputs[0], 1);
   NetMap output = ocl_view_get_map (&step->output, 1);
-  OclProductShape shape = {
+  OclGemmShape shape = {
     .is_half = input.is_half,
     .chunk = design == OCL_DESIGN_TENSOR_HALF ? 8 : 4,
     .groups = step->groups,
@@ -105,7 +106,7 @@ count_units (const OclDevice *device)
 
 /* The busiest unit's time. A tile costs the same however little of it is used. */
 static gdouble
-estimate_time (const OclTile *tile, const OclProductShape *shape, guint batch, guint units)
+estimate_time (const OclTile *tile, const OclGemmShape *shape, guint batch, guint units)
 {
   const Costs *cost = &costs[tile->design];
   const gboolean tiled = tile->design == OCL_DESIGN_TILED;
@@ -128,7 +129,7 @@ estimate_time (const OclTile *tile, const OclProductShape *shape, guint batch, g
 const OclTile *
 ocl_tile_choose (const OclStep *step, const OclDevice *device, OclDesign design, guint batch)
 {
-  OclProductShape shape = ocl_product_get_shape (step, design);
+  OclGemmShape shape = ocl_gemm_get_shape (step, design);
   const OclTile *best = NULL;
   gdouble least = G_MAXDOUBLE;
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The tiles that a convolution's matrix product can be cut into, and the choice among them. */
 #pragma once
 
@@ -10,7 +11,7 @@ typedef enum
   OCL_DESIGN_TENSOR_HALF, /* the same with input of halves */
 } OclDesign;
 
-/* kernels/net/gpu/product.h explains these. */
+/* kernels/net/gpu/gemm.h explains these. */
 typedef struct
 {
   OclDesign design;
@@ -19,7 +20,7 @@ typedef struct
   guint slices, stages;
 } OclTile;
 
-/* A convolution's sizes, as NetProduct counts them. */
+/* A convolution's sizes, as NetGemm counts them. */
 typedef struct
 {
   gboolean is_half;
@@ -27,9 +28,9 @@ typedef struct
   guint groups, group_inputs, group_outputs, group_blocks;
   guint tap_chunks, chunks;
   guint pixels; /* of one batch item */
-} OclProductShape;
+} OclGemmShape;
 
-OclProductShape ocl_product_get_shape (const OclStep *step, OclDesign design);
+OclGemmShape ocl_gemm_get_shape (const OclStep *step, OclDesign design);
 
 extern const OclTile ocl_tiles[];
 extern const guint ocl_n_tiles;

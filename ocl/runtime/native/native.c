@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "ocl/runtime/native/native.h"
 
 #include <time.h>
@@ -6,10 +7,10 @@
 #endif
 
 #include "config.h"
-#include "ocl/runtime/error.h"
-#include "ocl/runtime/host.h"
+#include "ocl/base/error.h"
+#include "ocl/base/host.h"
 #include "ocl/runtime/native/targets.h"
-#include "ocl/runtime/workers.h"
+#include "ocl/base/workers.h"
 
 /* OclMemory is the memory itself, OclProgram an OclProgramSource and OclEntry an OclNativeFunc in
  * the embedded table. */

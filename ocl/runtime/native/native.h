@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The backend that needs no driver: the portable and CPU kernels, compiled at build time, on a
  * thread pool. A command has run by the time that it has been queued. */
 #pragma once

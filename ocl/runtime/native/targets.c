@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "ocl/runtime/native/targets.h"
 
 #ifdef __arm__

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The instruction sets that kernels/meson.build compiles for, and which of them this CPU runs. */
 #pragma once
 

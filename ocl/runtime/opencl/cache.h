@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Built programs on disk, in GST_OCLVISION_CACHE or else gst-oclvision/programs of the user's
  * cache. An entry is its own checksum followed by the binary, and appears whole or not at all.
  * Whatever goes wrong here costs only the time to build again. Any number of processes may share

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Asks the drivers what devices there are and what they can do. */
 #include <dlfcn.h>
 #include <glib/gstdio.h>
@@ -152,7 +153,7 @@ describe (cl_device_id id, GError **error)
 }
 
 static void
-survey_platform (OclSurvey *survey, cl_platform_id platform)
+list_platform (OclDeviceList *list, cl_platform_id platform)
 {
   g_autofree gchar *name = get_platform_text (platform, CL_PLATFORM_NAME);
   cl_device_id ids[MAX_DEVICES];
@@ -160,11 +161,11 @@ survey_platform (OclSurvey *survey, cl_platform_id platform)
   cl_int status = clGetDeviceIDs (platform, CL_DEVICE_TYPE_ALL, MAX_DEVICES, ids, &count);
 
   if (status == CL_DEVICE_NOT_FOUND || (status == CL_SUCCESS && count == 0)) {
-    g_ptr_array_add (survey->empty_platforms, g_steal_pointer (&name));
+    g_ptr_array_add (list->empty_platforms, g_steal_pointer (&name));
     return;
   }
   if (status != CL_SUCCESS) {
-    g_ptr_array_add (survey->faults,
+    g_ptr_array_add (list->faults,
         g_strdup_printf ("Platform '%s' cannot list its devices: %s.", name,
             ocl_opencl_status_get_name (status)));
     return;
@@ -175,43 +176,43 @@ survey_platform (OclSurvey *survey, cl_platform_id platform)
     OclDevice *device = describe (ids[i], &error);
 
     if (device != NULL) {
-      g_ptr_array_add (survey->devices, device);
+      g_ptr_array_add (list->devices, device);
     } else {
-      g_ptr_array_add (survey->faults,
+      g_ptr_array_add (list->faults,
           g_strdup_printf ("A device of platform '%s' does not answer: %s.", name, error->message));
     }
   }
 }
 
 static gboolean
-has_only_cpus (const OclSurvey *survey)
+has_only_cpus (const OclDeviceList *list)
 {
-  for (guint i = 0; i < survey->devices->len; i++) {
-    if (((OclDevice *) survey->devices->pdata[i])->kind != OCL_DEVICE_OPENCL_CPU)
+  for (guint i = 0; i < list->devices->len; i++) {
+    if (((OclDevice *) list->devices->pdata[i])->kind != OCL_DEVICE_OPENCL_CPU)
       return FALSE;
   }
   return TRUE;
 }
 
 void
-ocl_opencl_survey (OclSurvey *survey)
+ocl_opencl_list_devices (OclDeviceList *list)
 {
   cl_platform_id platforms[MAX_PLATFORMS];
   cl_uint count = 0;
   cl_int status = clGetPlatformIDs (MAX_PLATFORMS, platforms, &count);
 
   if (status != CL_SUCCESS && status != CL_PLATFORM_NOT_FOUND_KHR) {
-    g_ptr_array_add (survey->faults,
+    g_ptr_array_add (list->faults,
         g_strdup_printf ("The OpenCL loader cannot list the platforms: %s.",
             ocl_opencl_status_get_name (status)));
   }
-  survey->n_platforms = status == CL_SUCCESS ? MIN (count, MAX_PLATFORMS) : 0;
-  for (guint i = 0; i < survey->n_platforms; i++)
-    survey_platform (survey, platforms[i]);
+  list->n_platforms = status == CL_SUCCESS ? MIN (count, MAX_PLATFORMS) : 0;
+  for (guint i = 0; i < list->n_platforms; i++)
+    list_platform (list, platforms[i]);
 
   /* A simulator or a vendor's own library takes the loader's place, and may clash with drivers. */
-  if (has_only_cpus (survey))
-    survey->n_drivers = ocl_opencl_check_vendors (survey->faults);
+  if (has_only_cpus (list))
+    list->n_drivers = ocl_opencl_check_vendors (list->faults);
 }
 
 OclDevice *

@@ -1,5 +1,6 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Buffers that are really there once they have been made, and page-locked host memory. */
-#include "ocl/runtime/lock.h"
+#include "ocl/base/lock.h"
 #include "ocl/runtime/opencl/session.h"
 
 /* What one work-item clears: much on a CPU, where each is a group, and little on a GPU. */

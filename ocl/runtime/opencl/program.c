@@ -1,5 +1,6 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Builds programs, from the cache where it can, and makes their kernels. */
-#include "ocl/runtime/host.h"
+#include "ocl/base/host.h"
 #include "ocl/runtime/opencl/cache.h"
 #include "ocl/runtime/opencl/session.h"
 

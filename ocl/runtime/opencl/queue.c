@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* An in-order command queue that notices a failed command and waits without spinning. */
 #include "ocl/runtime/opencl/session.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What the files of the OpenCL backend share. Here an OclMemory is a cl_mem, and an OclEntry a
  * cl_kernel. */
 #pragma once
@@ -5,7 +6,7 @@
 #define CL_USE_DEPRECATED_OPENCL_1_1_APIS
 #include <CL/cl.h>
 
-#include "ocl/runtime/error.h"
+#include "ocl/base/error.h"
 #include "ocl/runtime/opencl/opencl.h"
 
 struct _OclSession

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* OpenCL's status codes, as words and as the runtime's errors. */
 #include "ocl/runtime/opencl/session.h"
 

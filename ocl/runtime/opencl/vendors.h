@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The drivers that are registered with the OpenCL loader, which passes over a broken one in
  * silence.
  */

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* caffeclassify on a generated model that names colours. */
 #include "tests/support/models.h"
 #include "tests/support/rig.h"

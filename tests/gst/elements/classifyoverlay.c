@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What classifyoverlay draws, and the compositions that both overlays attach. */
 #include "config.h"
 

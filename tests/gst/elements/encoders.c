@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* floenc and visionjsonenc, and the bus messages that say the same. */
 #include <locale.h>
 #include <math.h>

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What flowoverlay draws, judged by GStreamer's own conversion to RGB. */
 #include <math.h>
 

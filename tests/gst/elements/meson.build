@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 gst_tests += {'patchmatchflow': {'sources': files('patchmatchflow.c')}}
 gst_tests += {'caffeclassify': {'sources': files('caffeclassify.c'), 'suites': ['threads']}}
 gst_tests += {

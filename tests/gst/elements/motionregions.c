@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* motionregions on true flow: its properties, messages and formats. */
 #include <math.h>
 

@@ -1,8 +1,9 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* patchmatchflow as a pipeline meets it. The engine's tests cover the accuracy. */
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "gst/analyser/gstoclvisionlayout.h"
+#include "gst/common/gstoclvisionlayout.h"
 #include "ocl/flow/flow.h"
 #include "tests/support/rig.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* From pixels to named regions, through patchmatchflow, motionregions and caffeclassify. */
 #include <gst/app/gstappsink.h>
 

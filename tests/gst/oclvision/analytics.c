@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Regions and classes as GstAnalytics metadata, from the real elements. */
 #include "config.h"
 

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 gst_tests += {
   'metas': {
     'sources': files('metas.c'),

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The metas on their way through other people's elements. */
 #include <gst/allocators/allocators.h>
 #include <gst/app/app.h>

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The keys of the JSON lines and of `stats`, and the public structs' layout, are a promise. */
 #include "tests/support/chain.h"
 #include "tests/support/results.h"

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 gst_tests += {'promised-keys': {'sources': files('keys.c'), 'devices': [test_devices[0]]}}
 
 # This one starts gst-inspect-1.0, which no sanitizer is linked into.

@@ -1,4 +1,5 @@
 #!/usr/bin/env python3
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Holds the build to its public names, and the manual to the build.
 
 names.py promised LIBRARY   the symbols, elements and properties are those in names.txt

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Accuracy on public pairs with true flow, and on the bike pair. Needs OCLVISION_TEST_DATA. */
 #include "tests/ocl/flow/scene.h"
 

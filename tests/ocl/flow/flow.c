@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What both modes promise: any size and layout, the same output every time, and clear refusals.
  * Looped tests run once for each mode. */
 #include "tests/ocl/flow/scene.h"

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 scene_dep = declare_dependency(
   link_with: static_library('scene', 'scene.c', dependencies: [engine_dep, check_dep]))
 

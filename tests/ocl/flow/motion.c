@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Flow mode on what real cameras do, at each quality. */
 #include "tests/ocl/flow/scene.h"
 

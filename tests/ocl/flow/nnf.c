@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* nnf mode against sums of squared differences and exhaustive search in plain C, in each family. */
 #include "tests/ocl/flow/scene.h"
 

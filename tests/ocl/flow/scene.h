@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Generated scenes with known motion, and a short way to run them through OclFlow. */
 #pragma once
 

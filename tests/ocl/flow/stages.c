@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Runs two levels of flow mode one kernel at a time, in each family, and checks each kernel against
  * plain C on the planes that the device had. */
 #include "ocl/flow/stages.h"
@@ -25,9 +26,9 @@ typedef struct
   OclStream *stream;
   OclFamily family;
   OclFlowStages *stages;
-  OclFlowWork work;
+  OclFlowBuffers buffers;
   ReferenceFlow host;
-  GPtrArray *copies, *buffers;
+  GPtrArray *copies, *owned;
 } Bench;
 
 typedef void (*Reference) (const ReferenceFlow *flow, gint x, gint row, gdouble *channels);
@@ -40,7 +41,7 @@ make_buffer (Bench *bench, gsize size)
       ocl_buffer_new (ocl_stream_get_account (bench->stream), "test", size, NULL, &error);
 
   ck_assert_no_error (error);
-  g_ptr_array_add (bench->buffers, buffer);
+  g_ptr_array_add (bench->owned, buffer);
   return buffer;
 }
 
@@ -96,10 +97,10 @@ check_pass (Bench *bench, const OclFlowPass *pass)
 {
   OclPlane cells = both_directions (bench->host.level.cells);
 
-  ocl_flow_stages_match (bench->stages, &bench->work, pass);
-  bench->host.samples = download (bench, bench->work.samples);
+  ocl_flow_stages_match (bench->stages, &bench->buffers, pass);
+  bench->host.samples = download (bench, bench->buffers.samples);
 
-  const gint32 *matches = download (bench, bench->work.matches[0]);
+  const gint32 *matches = download (bench, bench->buffers.matches[0]);
   for (gint i = 0; i < cells.width * cells.height; i++) {
     gint32 expected[OCL_MATCH_CHANNELS];
 
@@ -120,13 +121,13 @@ check_cells (Bench *bench, gboolean has_history)
   for (gint i = 0; i < 2; i++)
     check_pass (bench, &(OclFlowPass){ i, has_history ? 8 : 3, 16, 77 + i, has_history });
 
-  ocl_flow_stages_check (bench->stages, &bench->work);
-  bench->host.samples = download (bench, bench->work.samples);
+  ocl_flow_stages_check (bench->stages, &bench->buffers);
+  bench->host.samples = download (bench, bench->buffers.samples);
   compare (
       bench, "check", bench->host.samples, reference_flow_check, cells, OCL_SAMPLE_CHANNELS, EXACT);
 
-  ocl_flow_stages_fit (bench->stages, &bench->work);
-  bench->host.fit = download (bench, bench->work.fit);
+  ocl_flow_stages_fit (bench->stages, &bench->buffers);
+  bench->host.fit = download (bench, bench->buffers.fit);
   compare (bench, "fit", bench->host.fit, reference_flow_fit, cells, OCL_FIT_CHANNELS, 2 * ROUGH);
 }
 
@@ -140,34 +141,34 @@ get_field (const ReferenceFlow *flow, gint x, gint y, gdouble *vector)
 static void
 check_pixels (Bench *bench)
 {
-  OclFlowWork *work = &bench->work;
+  OclFlowBuffers *buffers = &bench->buffers;
   ReferenceFlow *host = &bench->host;
-  OclPlane pixels = work->level.pixels;
+  OclPlane pixels = buffers->level.pixels;
 
-  ocl_flow_stages_densify (bench->stages, work);
-  host->field = download (bench, work->fields[0]);
+  ocl_flow_stages_densify (bench->stages, buffers);
+  host->field = download (bench, buffers->fields[0]);
   compare (
       bench, "densify", host->field, reference_flow_densify, pixels, OCL_FIELD_CHANNELS, EXACT);
 
-  ocl_flow_stages_warp (bench->stages, work);
-  host->warped = download (bench, work->warped);
+  ocl_flow_stages_warp (bench->stages, buffers);
+  host->warped = download (bench, buffers->warped);
   compare (bench, "warp", host->warped, reference_flow_warp, pixels, 1, EXACT);
 
-  ocl_flow_stages_linearise (bench->stages, work);
-  host->system = download (bench, work->system);
+  ocl_flow_stages_linearise (bench->stages, buffers);
+  host->system = download (bench, buffers->system);
   compare (bench, "linearise", host->system, reference_flow_linearise, pixels, OCL_SYSTEM_CHANNELS,
       ROUGH);
 
-  ocl_flow_stages_solve (bench->stages, work);
+  ocl_flow_stages_solve (bench->stages, buffers);
   gfloat *expected = reference_flow_solve (host);
   g_ptr_array_add (bench->copies, expected);
   host->field = expected;
-  const gfloat *solved = download (bench, work->fields[0]);
+  const gfloat *solved = download (bench, buffers->fields[0]);
   compare (bench, "solve", solved, get_field, pixels, OCL_FIELD_CHANNELS, EXACT);
   host->field = solved;
 
-  ocl_flow_stages_median (bench->stages, work);
-  const gfloat *filtered = download (bench, work->fields[0]);
+  ocl_flow_stages_median (bench->stages, buffers);
+  const gfloat *filtered = download (bench, buffers->fields[0]);
   compare (bench, "median", filtered, reference_flow_median, pixels, OCL_FIELD_CHANNELS, ROUGH);
   host->field = filtered;
 }
@@ -192,8 +193,8 @@ make_floats (Bench *bench, gsize count)
 static void
 check_result (Bench *bench, gint size)
 {
-  OclFlowWork *work = &bench->work;
-  OclPlane pixels = work->level.pixels, cells = work->level.cells;
+  OclFlowBuffers *buffers = &bench->buffers;
+  OclPlane pixels = buffers->level.pixels, cells = buffers->level.cells;
   OclFlowGrid grid = { (pixels.width + size - 1) / size, (pixels.height + size - 1) / size, size, 1,
     size > 2 };
   gsize count = (gsize) grid.width * grid.height;
@@ -201,13 +202,13 @@ check_result (Bench *bench, gint size)
     make_floats (bench, ocl_rows_count_spans (bench->family, grid.width, grid.height)),
     make_floats (bench, ocl_rows_count_spans (bench->family, cells.width, cells.height)) };
 
-  ocl_flow_stages_assess (bench->stages, work, work->source, work->target, &target);
-  bench->host.doubts = download (bench, work->doubts);
+  ocl_flow_stages_assess (bench->stages, buffers, buffers->source, buffers->target, &target);
+  bench->host.doubts = download (bench, buffers->doubts);
   compare (bench, "assess", bench->host.doubts, reference_flow_doubt, cells, 1, EXACT);
   ck_assert_double_eq_tol (add_up (bench, target.costs), reference_flow_cost (&bench->host),
       1e-3 * cells.width * cells.height);
 
-  ocl_flow_stages_output (bench->stages, work, &target);
+  ocl_flow_stages_output (bench->stages, buffers, &target);
   const gfloat *vectors = download (bench, target.vectors.buffer),
                *confidence = download (bench, target.confidence.buffer);
   gdouble length = 0;
@@ -240,34 +241,34 @@ make_pyramid (Bench *bench, const Shape *shape, Scene scene)
   return pyramid;
 }
 
-/* Gives the level buffers of exactly its size, and makes the last level the coarse one. */
+/* Gives the level owned of exactly its size, and makes the last level the coarse one. */
 static void
 enter_level (Bench *bench, OclPyramid *source, OclPyramid *target, guint index, gint patch)
 {
-  OclFlowWork coarse = bench->work, *work = &bench->work;
+  OclFlowBuffers coarse = bench->buffers, *buffers = &bench->buffers;
   ReferenceFlow *host = &bench->host;
 
-  work->source = ocl_pyramid_get_level (source, index);
-  work->target = ocl_pyramid_get_level (target, index);
-  work->level = ocl_flow_level_make (work->source, coarse.source, patch);
+  buffers->source = ocl_pyramid_get_level (source, index);
+  buffers->target = ocl_pyramid_get_level (target, index);
+  buffers->level = ocl_flow_level_make (buffers->source, coarse.source, patch);
 
-  OclPlane pixels = work->level.pixels, cells = work->level.cells;
+  OclPlane pixels = buffers->level.pixels, cells = buffers->level.cells;
   for (guint i = 0; i < 2; i++) {
-    work->matches[i] = make_buffer (bench, ocl_flow_get_cells_size (cells, OCL_MATCH_CHANNELS));
-    work->fields[i] = make_buffer (bench, ocl_flow_get_pixels_size (pixels, OCL_FIELD_CHANNELS));
-    host->luma[i] = download (bench, (i == 0 ? work->source : work->target)->luma);
-    host->features[i] = download (bench, (i == 0 ? work->source : work->target)->features);
+    buffers->matches[i] = make_buffer (bench, ocl_flow_get_cells_size (cells, OCL_MATCH_CHANNELS));
+    buffers->fields[i] = make_buffer (bench, ocl_flow_get_pixels_size (pixels, OCL_FIELD_CHANNELS));
+    host->luma[i] = download (bench, (i == 0 ? buffers->source : buffers->target)->luma);
+    host->features[i] = download (bench, (i == 0 ? buffers->source : buffers->target)->features);
   }
-  work->samples = make_buffer (bench, ocl_flow_get_cells_size (cells, OCL_SAMPLE_CHANNELS));
-  work->fit = make_buffer (bench, ocl_flow_get_cells_size (cells, OCL_FIT_CHANNELS));
-  work->warped = make_buffer (bench, ocl_flow_get_pixels_size (pixels, 1));
-  work->system = make_buffer (bench, ocl_flow_get_pixels_size (pixels, OCL_SYSTEM_CHANNELS));
-  work->doubts = make_buffer (bench, ocl_flow_get_pixels_size (cells, 1));
-  work->coarse_samples = coarse.source != NULL ? coarse.samples : work->warped;
-  work->coarse_fit = coarse.source != NULL ? coarse.fit : work->warped;
-  work->coarse_field = coarse.source != NULL ? coarse.fields[0] : work->warped;
+  buffers->samples = make_buffer (bench, ocl_flow_get_cells_size (cells, OCL_SAMPLE_CHANNELS));
+  buffers->fit = make_buffer (bench, ocl_flow_get_cells_size (cells, OCL_FIT_CHANNELS));
+  buffers->warped = make_buffer (bench, ocl_flow_get_pixels_size (pixels, 1));
+  buffers->system = make_buffer (bench, ocl_flow_get_pixels_size (pixels, OCL_SYSTEM_CHANNELS));
+  buffers->doubts = make_buffer (bench, ocl_flow_get_pixels_size (cells, 1));
+  buffers->coarse_samples = coarse.source != NULL ? coarse.samples : buffers->warped;
+  buffers->coarse_fit = coarse.source != NULL ? coarse.fit : buffers->warped;
+  buffers->coarse_field = coarse.source != NULL ? coarse.fields[0] : buffers->warped;
 
-  host->level = work->level;
+  host->level = buffers->level;
   host->coarse_samples = host->samples;
   host->coarse_fit = host->fit;
   host->coarse_field = host->field;
@@ -277,10 +278,9 @@ static void
 check_shape (OclStream *stream, OclFamily family, OclFlowStages *stages, const Shape *shape)
 {
   g_autoptr (GPtrArray) copies = g_ptr_array_new_with_free_func (g_free);
-  g_autoptr (GPtrArray) buffers =
-      g_ptr_array_new_with_free_func ((GDestroyNotify) ocl_buffer_unref);
+  g_autoptr (GPtrArray) owned = g_ptr_array_new_with_free_func ((GDestroyNotify) ocl_buffer_unref);
   Bench bench = {
-    .stream = stream, .family = family, .stages = stages, .copies = copies, .buffers = buffers
+    .stream = stream, .family = family, .stages = stages, .copies = copies, .owned = buffers
   };
   /* Something for every branch: a wall at rest, a pan out of view, and a thing that goes its own
    * way. */

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Pyramids against plain C, from every frame layout and in every family. */
 #include "ocl/image/pyramid.h"
 #include "tests/reference/flow.h"

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Frame-to-tensor conversion, in each kernel family, against plain C. */
 #include <math.h>
 
@@ -14,7 +15,7 @@ static OclStream *streams[OCL_N_FAMILIES];
 typedef struct
 {
   OclTensorParams params; /* without buffers or strides */
-  const OclTensorRegion *regions; /* NULL for the whole frame */
+  const OclRect *regions; /* NULL for the whole frame */
   guint n_regions;
   gboolean channels_last, per_pixel_mean;
   gfloat tolerance;
@@ -71,8 +72,8 @@ static void
 check_case (OclStream *stream, TestFrame *frame, const Case *test)
 {
   g_autoptr (GError) error = NULL;
-  OclTensorRegion whole = { 0, 0, frame->layout.width, frame->layout.height };
-  const OclTensorRegion *regions = test->regions != NULL ? test->regions : &whole;
+  OclRect whole = { 0, 0, frame->layout.width, frame->layout.height };
+  const OclRect *regions = test->regions != NULL ? test->regions : &whole;
   OclTensorParams params = test->params;
 
   params.max_batch = MAX (test->n_regions, 1);
@@ -175,7 +176,7 @@ END_TEST
 
 START_TEST (a_batch_of_regions_is_normalised)
 {
-  static const OclTensorRegion regions[] = { { 0, 0, 41, 29 }, { 40, 28, 1, 1 }, { 3, 5, 4, 23 },
+  static const OclRect regions[] = { { 0, 0, 41, 29 }, { 40, 28, 1, 1 }, { 3, 5, 4, 23 },
     { 10, 1, 31, 3 } };
   TestFrameParams layout = { TEST_FORMAT_NV21, 41, 29, .left = 2, .top = 3, .full_range = TRUE };
   g_autoptr (TestFrame) frame = test_frame_new_random (&layout, 5);
@@ -204,7 +205,7 @@ START_TEST (shrinking_does_not_alias)
       test_frame_new_from_grey (&(TestFrameParams){ TEST_FORMAT_GRAY8, 46, 2 }, stripes);
   Case test = { plain_params (10, 1), .tolerance = TOLERANCE };
   g_autofree gfloat *values =
-      reference_tensor_convert (frame, &(OclTensorRegion){ 0, 0, 46, 2 }, &test.params, NULL);
+      reference_tensor_convert (frame, &(OclRect){ 0, 0, 46, 2 }, &test.params, NULL);
 
   for (guint x = 0; x < 10; x++)
     ck_assert_float_eq_tol (values[x], 127.5f, 20);

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Many streams of one net, whose items run in common batches. */
 #include "ocl/net/net-private.h"
 #include "tests/ocl/net/builder.h"

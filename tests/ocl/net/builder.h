@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Small graphs with random weights, and their comparison with the reference on a device. Whatever
  * goes wrong here fails the test. */
 #pragma once

@@ -1,8 +1,9 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The memory that a net of ResNet-50's shape takes on the device and on the host. */
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "ocl/net/formats/file.h"
+#include "ocl/model/file.h"
 #include "tests/ocl/net/builder.h"
 #include "tests/support/suite.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Every portable and CPU kernel against the reference, at sizes that leave ragged edges. */
 #include "tests/ocl/net/builder.h"
 #include "tests/support/suite.h"

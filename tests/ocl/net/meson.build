@@ -1,5 +1,4 @@
-subdir('formats')
-subdir('classifier')
+# SPDX-License-Identifier: LGPL-2.1-or-later
 subdir('gpu')
 
 engine_tests += {

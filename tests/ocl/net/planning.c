@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What the executor makes of whole graphs: fusion, views, memory, split weights and batches. */
 #include "tests/ocl/net/builder.h"
 #include "tests/support/suite.h"

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Seeded random graphs on every family of kernels, against the reference. They reach the
  * combinations of fusion, layout and shared memory that nobody thinks of.
  *

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The program cache: whatever state it is in, it costs only time. */
 #include <glib/gstdio.h>
 

@@ -1,27 +1,28 @@
-/* Selectors, the registry and caps. */
-#include "ocl/runtime/survey.h"
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Selectors, the registry and limits. */
+#include "ocl/runtime/device-list.h"
 #include "tests/support/suite.h"
 
-static OclSurvey *survey;
+static OclDeviceList *list;
 
 static void
 add_device (const gchar *name, OclDeviceKind kind, gboolean unified_memory)
 {
   OclDevice device = { .name = (gchar *) name, .kind = kind, .unified_memory = unified_memory };
 
-  g_ptr_array_add (survey->devices, ocl_device_copy (&device));
+  g_ptr_array_add (list->devices, ocl_device_copy (&device));
 }
 
-/* A survey of a made-up machine. */
+/* A list of a made-up machine. */
 static void
 set_up (void)
 {
-  survey = ocl_survey_new ();
-  g_ptr_array_set_size (survey->devices, 0);
-  g_ptr_array_set_size (survey->empty_platforms, 0);
-  g_clear_pointer (&survey->forbidden_gpu, g_free);
-  g_ptr_array_set_size (survey->faults, 0);
-  survey->n_drivers = survey->n_platforms = 1;
+  list = ocl_device_list_new ();
+  g_ptr_array_set_size (list->devices, 0);
+  g_ptr_array_set_size (list->empty_platforms, 0);
+  g_clear_pointer (&list->forbidden_gpu, g_free);
+  g_ptr_array_set_size (list->faults, 0);
+  list->n_drivers = list->n_platforms = 1;
   add_device ("pthread", OCL_DEVICE_OPENCL_CPU, TRUE);
   add_device ("Simulator", OCL_DEVICE_OTHER, FALSE);
   add_device ("Iris", OCL_DEVICE_GPU, TRUE);
@@ -32,7 +33,7 @@ set_up (void)
 static void
 tear_down (void)
 {
-  g_clear_pointer (&survey, ocl_survey_free);
+  g_clear_pointer (&list, ocl_device_list_free);
 }
 
 static const struct
@@ -53,7 +54,7 @@ static const struct
 
 START_TEST (a_selector_means_devices_in_a_fixed_order)
 {
-  g_autoptr (GPtrArray) devices = ocl_survey_select (survey, selections[_i].selector);
+  g_autoptr (GPtrArray) devices = ocl_device_list_select (list, selections[_i].selector);
   g_autoptr (GString) names = g_string_new (NULL);
 
   for (guint i = 0; i < devices->len; i++)
@@ -66,7 +67,7 @@ START_TEST (an_unknown_name_lists_the_devices)
 {
   g_autoptr (GError) error = NULL;
 
-  ocl_survey_explain_absence (survey, "radeon", &error);
+  ocl_device_list_explain_absence (list, "radeon", &error);
   ck_assert_int_eq (error->code, OCL_ERROR_NO_DEVICE);
   ck_assert_error_says (error, "device=radeon: no device matches");
   ck_assert_error_says (error, "2 'Iris' (gpu), 3 'RTX 4090' (gpu)");
@@ -78,10 +79,10 @@ START_TEST (a_forbidden_gpu_is_told_apart)
 {
   g_autoptr (GError) error = NULL;
 
-  g_ptr_array_remove_range (survey->devices, 2, 2);
-  survey->n_platforms = _i; /* some drivers then offer none */
-  survey->forbidden_gpu = g_strdup ("/dev/mali0");
-  ocl_survey_explain_absence (survey, "gpu", &error);
+  g_ptr_array_remove_range (list->devices, 2, 2);
+  list->n_platforms = _i; /* some drivers then offer none */
+  list->forbidden_gpu = g_strdup ("/dev/mali0");
+  ocl_device_list_explain_absence (list, "gpu", &error);
   ck_assert_int_eq (error->code, OCL_ERROR_NO_PERMISSION);
   ck_assert_error_says (error, "no permission to open /dev/mali0: add the user to the group");
 }

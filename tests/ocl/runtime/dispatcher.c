@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Streams whose commands go through the dispatcher, which only NVIDIA's devices get by themselves.
  */
 #include "ocl/runtime/context-private.h"

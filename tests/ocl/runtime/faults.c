@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The runtime on a driver that fails, lies or runs out of memory. */
 #include "config.h"
 #include "tests/ocl/runtime/job.h"

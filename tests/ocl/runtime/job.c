@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "tests/ocl/runtime/job.h"
 
 #define BYTES (JOB_BYTES / 2)

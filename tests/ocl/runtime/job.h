@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A small piece of work that uses every part of the runtime, for tests that disturb it. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Accounts, the budget, spilling, pools and shared objects. */
 #include "tests/support/suite.h"
 

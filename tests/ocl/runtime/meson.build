@@ -1,10 +1,9 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 engine_tests += {
   'runtime-choice': {'sources': files('choice.c')},
   'runtime-dispatcher': {'sources': files('dispatcher.c'), 'suites': ['threads']},
-  'runtime-host': {'sources': files('host.c'), 'devices': []},
   'runtime-launch': {'sources': files('launch.c'), 'suites': ['kernels']},
   'runtime-memory': {'sources': files('memory.c'), 'suites': ['threads']},
-  'runtime-workers': {'sources': files('workers.c'), 'devices': [], 'suites': ['threads']},
 }
 
 if opencl_dep.found()

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* One convolution as a bare step, for running it with a tile of the caller's choice. */
 #pragma once
 

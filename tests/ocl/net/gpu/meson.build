@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 gpu_layer_sources = files('layer.c')
 
 engine_tests += {

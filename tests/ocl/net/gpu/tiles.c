@@ -1,10 +1,11 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Every tile of both convolution designs against the plain C reference. Which tile a net gets
  * depends on the device, so the tests of whole nets cannot promise that. */
 #include <math.h>
 
 #include "ocl/net/gpu/geometry.h"
 #include "ocl/net/gpu/pack.h"
-#include "ocl/net/gpu/product.h"
+#include "ocl/net/gpu/gemm.h"
 #include "tests/ocl/net/gpu/layer.h"
 #include "tests/reference/net.h"
 #include "tests/support/suite.h"
@@ -156,13 +157,13 @@ check_tile (const OclDevice *device, const OclTile *tile, const TestLayer *layer
   g_autofree gfloat *filters = test_random_floats (
       4, layer->outputs * ocl_step_get_filter_length (&step), -weight_range, weight_range);
   const OclConvWeights weights = { filters, bias };
-  gsize packed_size = ocl_product_get_packed_size (&step, tile->design);
+  gsize packed_size = ocl_gemm_get_packed_size (&step, tile->design);
   g_autofree gpointer packed = g_malloc0 (packed_size);
   g_autoptr (GError) error = NULL;
   OclKernelDesc desc;
-  g_autofree gchar *defines = ocl_product_describe (&step, device, tile, &desc);
+  g_autofree gchar *defines = ocl_gemm_describe (&step, device, tile, &desc);
 
-  ocl_product_pack (&step, tile->design, &weights, packed);
+  ocl_gemm_pack (&step, tile->design, &weights, packed);
   g_autoptr (OclKernel) kernel = ocl_kernel_new (context, &desc, &error);
   ck_assert_no_error (error);
   g_autoptr (OclStream) stream = ocl_stream_new (context, "test", OCL_STREAM_DEFAULT, &error);
@@ -179,7 +180,7 @@ check_tile (const OclDevice *device, const OclTile *tile, const TestLayer *layer
     .output = output_buffer,
     .weights = packed_buffer };
 
-  ocl_product_launch (&task, tile, kernel, BATCH);
+  ocl_gemm_launch (&task, tile, kernel, BATCH);
   ocl_stream_finish (stream, &error);
   ck_assert_no_error (error);
 

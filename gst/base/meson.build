@@ -1,0 +1,9 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+# The base classes of the elements.
+base_sources = files(
+  'gstoclvisionanalyser.c',
+  'gstoclvisionencoder.c',
+  'gstoclvisionoverlay.c',
+  'gstoclvisionpacer.c',
+  'gstoclvisionrecovery.c',
+)

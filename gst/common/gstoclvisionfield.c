@@ -1,0 +1,53 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "gst/common/gstoclvisionfield.h"
+
+void
+gst_ocl_vision_get_visible_size (
+    const GstVideoInfo *info, GstBuffer *buffer, guint *width, guint *height)
+{
+  const GstVideoCropMeta *crop = gst_buffer_get_video_crop_meta (buffer);
+
+  *width = crop != NULL ? crop->width : (guint) info->width;
+  *height = crop != NULL ? crop->height : (guint) info->height;
+}
+
+gboolean
+gst_ocl_vision_field_init (GstOclVisionField *self, const GstVideoInfo *info, GstBuffer *buffer)
+{
+  const GstOclVisionFlowMeta *meta = gst_buffer_get_ocl_vision_flow_meta (buffer);
+  guint width, height;
+
+  *self = (GstOclVisionField){ 0 };
+  gst_ocl_vision_get_visible_size (info, buffer, &width, &height);
+  if (meta == NULL || meta->width != width || meta->height != height)
+    return FALSE;
+
+  self->meta = meta;
+  if (meta->status == GST_OCL_VISION_FLOW_STATUS_OK)
+    self->vectors = gst_ocl_vision_flow_meta_get_vectors (meta);
+  if (self->vectors == NULL)
+    return FALSE;
+
+  self->field = (OclField){
+    .width = (gint) width,
+    .height = (gint) height,
+    .grid_width = (gint) meta->grid_width,
+    .grid_height = (gint) meta->grid_height,
+    .grid_x = meta->grid_x,
+    .grid_y = meta->grid_y,
+    .cell_width = meta->cell_width,
+    .cell_height = meta->cell_height,
+    .vectors = g_bytes_get_data (self->vectors, NULL),
+    .confidence = meta->confidence != NULL ? g_bytes_get_data (meta->confidence, NULL) : NULL,
+    .on_reference = meta->anchor == GST_OCL_VISION_FLOW_ANCHOR_PREVIOUS,
+    .is_smooth = meta->mode == GST_OCL_VISION_FLOW_MODE_FLOW,
+  };
+  memcpy (self->field.camera, meta->camera, sizeof meta->camera);
+  return TRUE;
+}
+
+void
+gst_ocl_vision_field_clear (GstOclVisionField *self)
+{
+  g_clear_pointer (&self->vectors, g_bytes_unref);
+}

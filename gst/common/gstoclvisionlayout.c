@@ -1,0 +1,143 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "gst/common/gstoclvisionlayout.h"
+
+/* Kernels address a frame with ints. */
+#define MAX_EXTENT ((guint64) G_MAXINT32 - OCL_FRAME_PADDING)
+
+static void
+set_colorimetry (OclFrameLayout *layout, const GstVideoInfo *info)
+{
+  gboolean is_limited = info->colorimetry.range == GST_VIDEO_COLOR_RANGE_16_235 ||
+      (info->colorimetry.range == GST_VIDEO_COLOR_RANGE_UNKNOWN && GST_VIDEO_INFO_IS_YUV (info));
+  gdouble full_span = layout->is_wide ? 1023.0 / 4 : 255;
+  gdouble black = is_limited ? 16 : 0;
+  gdouble gain = 255 / (is_limited ? 219 : full_span);
+  gdouble chroma_gain = 255 / (is_limited ? 224 : full_span);
+  gdouble kr, kb;
+
+  if (!gst_video_color_matrix_get_Kr_Kb (info->colorimetry.matrix, &kr, &kb))
+    gst_video_color_matrix_get_Kr_Kb (GST_VIDEO_COLOR_MATRIX_BT601, &kr, &kb);
+
+  gdouble kg = 1 - kr - kb;
+  const gdouble from_chroma[3][2] = {
+    { 0, 2 * (1 - kr) },
+    { -2 * kb * (1 - kb) / kg, -2 * kr * (1 - kr) / kg },
+    { 2 * (1 - kb), 0 },
+  };
+
+  for (guint c = 0; c < 3; c++) {
+    gfloat *row = layout->to_rgb[c];
+    gdouble bias = -black * gain;
+
+    row[layout->is_yuv ? 0 : c] = (gfloat) gain;
+    for (guint i = 0; GST_VIDEO_INFO_IS_YUV (info) && i < 2; i++) {
+      row[1 + i] = (gfloat) (from_chroma[c][i] * chroma_gain);
+      bias -= 128 * from_chroma[c][i] * chroma_gain;
+    }
+    row[3] = (gfloat) bias;
+  }
+}
+
+/* Without a crop meta the caps' size is the visible one: a video meta may describe more. */
+static gboolean
+set_visible_part (OclFrameLayout *layout, const GstVideoInfo *info, const GstVideoCropMeta *crop,
+    guint width, guint height, GError **error)
+{
+  GstVideoCropMeta whole = { .width = (guint) info->width, .height = (guint) info->height };
+
+  if (crop == NULL)
+    crop = &whole;
+  if (crop->width == 0 || crop->height == 0 || (guint64) crop->x + crop->width > width ||
+      (guint64) crop->y + crop->height > height) {
+    g_set_error (error, GST_STREAM_ERROR, GST_STREAM_ERROR_FORMAT,
+        "A frame's visible part, %ux%u at %u,%u, does not lie inside its %ux%u pixels. Check the "
+        "caps and the crop meta of the element that produces it.",
+        crop->width, crop->height, crop->x, crop->y, width, height);
+    return FALSE;
+  }
+  layout->left = (gint) crop->x;
+  layout->top = (gint) crop->y;
+  layout->width = (gint) crop->width;
+  layout->height = (gint) crop->height;
+  return TRUE;
+}
+
+static gboolean
+check_extent (guint64 extent, const GstVideoInfo *info, GstBuffer *buffer, GError **error)
+{
+  if (extent > MAX_EXTENT) {
+    g_set_error (error, GST_STREAM_ERROR, GST_STREAM_ERROR_FORMAT,
+        "A %dx%d %s frame spans more than 2 GiB with its strides and offsets. Scale it down first.",
+        info->width, info->height, GST_VIDEO_INFO_NAME (info));
+    return FALSE;
+  }
+  if (extent > gst_buffer_get_size (buffer)) {
+    g_set_error (error, GST_STREAM_ERROR, GST_STREAM_ERROR_FORMAT,
+        "A buffer has %" G_GSIZE_FORMAT " bytes, but a %dx%d %s frame needs %" G_GUINT64_FORMAT
+        ". Check that the caps describe the data.",
+        gst_buffer_get_size (buffer), info->width, info->height, GST_VIDEO_INFO_NAME (info),
+        extent);
+    return FALSE;
+  }
+  return TRUE;
+}
+
+gboolean
+gst_ocl_vision_layout_from_buffer (OclFrameLayout *layout, gsize *extent, const GstVideoInfo *info,
+    GstBuffer *buffer, GError **error)
+{
+  const GstVideoFormatInfo *format = info->finfo;
+  const GstVideoMeta *meta = gst_buffer_get_video_meta (buffer);
+  const gsize *offsets = meta != NULL ? meta->offset : info->offset;
+  const gint *strides = meta != NULL ? meta->stride : info->stride;
+  guint width = meta != NULL ? meta->width : (guint) info->width;
+  guint height = meta != NULL ? meta->height : (guint) info->height;
+  guint64 end = 0;
+
+  if (meta != NULL && meta->format != format->format) {
+    g_set_error (error, GST_STREAM_ERROR, GST_STREAM_ERROR_FORMAT,
+        "A frame's video meta names another format than its caps, which say %s. Check the element "
+        "that produces it.",
+        format->name);
+    return FALSE;
+  }
+
+  *layout = (OclFrameLayout){
+    .is_yuv = !GST_VIDEO_INFO_IS_RGB (info),
+    .is_wide = format->bits > 8,
+  };
+  if (!set_visible_part (
+          layout, info, gst_buffer_get_video_crop_meta (buffer), width, height, error))
+    return FALSE;
+  set_colorimetry (layout, info);
+
+  for (guint c = 0; c < 3; c++) {
+    guint source = GST_VIDEO_INFO_IS_GRAY (info) ? 0 : c;
+    guint plane = format->plane[source];
+    guint sample_size = layout->is_wide ? 2 : 1;
+    /* GStreamer's table puts V one byte after U in P010, and means one sample. */
+    guint64 offset = MIN ((guint64) offsets[plane], MAX_EXTENT) +
+        GST_ROUND_UP_N (format->poffset[source], sample_size);
+    guint64 last_row = (height - 1) >> format->h_sub[source];
+    guint64 last_column = (width - 1) >> format->w_sub[source];
+    guint64 row_bytes = last_column * (guint) format->pixel_stride[source] + sample_size;
+
+    if (strides[plane] < 0 || (last_row > 0 && (guint64) strides[plane] < row_bytes)) {
+      g_set_error (error, GST_STREAM_ERROR, GST_STREAM_ERROR_FORMAT,
+          "Plane %u of a frame has a stride of %d, less than its rows of %" G_GUINT64_FORMAT
+          " bytes. Rows must follow one another from the top down.",
+          plane, strides[plane], row_bytes);
+      return FALSE;
+    }
+    end = MAX (end, offset + last_row * (guint) strides[plane] + row_bytes);
+    layout->component[c] = (OclComponentLayout){
+      .offset = (gint) offset,
+      .stride = strides[plane],
+      .step = format->pixel_stride[source],
+      .shift_x = (gint) format->w_sub[source],
+      .shift_y = (gint) format->h_sub[source],
+    };
+  }
+  *extent = (gsize) end;
+  return check_extent (end, info, buffer, error);
+}

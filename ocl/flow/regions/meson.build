@@ -1,1 +1,0 @@
-engine_sources += files('blobs.c', 'tracker.c', 'witness.c')

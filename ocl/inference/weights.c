@@ -1,0 +1,197 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "ocl/inference/weights.h"
+
+#include <glib/gstdio.h>
+
+#include "ocl/model/mean.h"
+
+/* Adds what tells this file, by whichever path, from every other and from its own later states. */
+static void
+append_stamp (GString *key, const gchar *path)
+{
+  GStatBuf status;
+
+  if (path == NULL || g_stat (path, &status) != 0) {
+    g_string_append_printf (key, "|%s", path != NULL ? path : "");
+    return;
+  }
+  /* The change time, unlike the modification time, is not carried over by `cp -p`. */
+  g_string_append_printf (key, "|%llu:%llu:%lld:%lld.%ld", (unsigned long long) status.st_dev,
+      (unsigned long long) status.st_ino, (long long) status.st_size,
+      (long long) status.st_ctim.tv_sec, (long) status.st_ctim.tv_nsec);
+}
+
+static gchar *
+stamp_external_files (const OclModel *model)
+{
+  GString *stamp = g_string_new (NULL);
+
+  for (gchar **path = model->external_files; path != NULL && *path != NULL; path++)
+    append_stamp (stamp, *path);
+  return g_string_free (stamp, FALSE);
+}
+
+static gboolean
+describe_input (OclSharedNet *shared, const gchar *path, GError **error)
+{
+  const OclTensor *input = shared->model->graph->input;
+  const OclShape *shape = &input->shape;
+  gboolean channels_last = shared->model->channels_last;
+
+  if (shape->rank == 4) {
+    shared->channel_axis = channels_last ? 3 : 1;
+    shared->row_axis = channels_last ? 1 : 2;
+  } else {
+    /* [1, H, W] is a grey image whose one channel doubles as the batch, as Keras has MNIST. */
+    shared->channel_axis = 0;
+    shared->row_axis = 1;
+  }
+  shared->column_axis = shared->row_axis + 1;
+  shared->width = shape->dims[shared->column_axis];
+  shared->height = shape->dims[shared->row_axis];
+  shared->channels = shape->dims[shared->channel_axis];
+  if ((shape->rank == 3 || (shape->rank == 4 && shape->dims[0] == 1)) &&
+      (shared->channels == 1 || shared->channels == 3))
+    return TRUE;
+
+  g_autofree gchar *text = ocl_shape_to_string (shape);
+
+  g_set_error (error, OCL_ERROR, OCL_ERROR_UNSUPPORTED,
+      "The input \"%s\" of %s has the shape %s, which is not one grey or colour image. Use a model "
+      "that takes 1 or 3 channels, a height and a width.",
+      input->name, path, text);
+  return FALSE;
+}
+
+static OclNetEnding
+find_ending (const OclGraph *graph)
+{
+  const OclNode *node = graph->output->producer;
+
+  while (node != NULL &&
+      (node->operation.op == OCL_OP_RESHAPE || node->operation.op == OCL_OP_TRANSPOSE ||
+          node->operation.op == OCL_OP_SLICE))
+    node = node->inputs[0]->producer;
+  if (node != NULL && node->operation.op == OCL_OP_SOFTMAX)
+    return OCL_NET_ENDS_IN_SOFTMAX;
+  if (node != NULL && node->operation.op == OCL_OP_UNARY &&
+      node->operation.unary.kind == OCL_UNARY_SIGMOID)
+    return OCL_NET_ENDS_IN_SIGMOID;
+  return OCL_NET_ENDS_OTHERWISE;
+}
+
+static void
+free_net (gpointer data)
+{
+  OclSharedNet *shared = data;
+
+  g_clear_pointer (&shared->net, ocl_net_free);
+  g_clear_pointer (&shared->model, ocl_model_free);
+  g_free (shared->external_stamp);
+  g_free (shared);
+}
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (OclSharedNet, free_net)
+
+static gpointer
+create_net (OclContext *context, gpointer user_data, GError **error)
+{
+  const OclClassifierSettings *settings = user_data;
+  g_autoptr (OclSharedNet) shared = g_new0 (OclSharedNet, 1);
+  OclModelSource source = {
+    .model_file = settings->model_file,
+    .weights_file = settings->weights_file,
+    .mean_file = settings->mean_file,
+    .output_name = settings->output_name,
+    .input_width = settings->input_size.width,
+    .input_height = settings->input_size.height,
+  };
+
+  shared->model = ocl_model_load (&source, error);
+  if (shared->model == NULL || !describe_input (shared, settings->model_file, error))
+    return NULL;
+  shared->ending = find_ending (shared->model->graph);
+  shared->external_stamp = stamp_external_files (shared->model);
+  shared->net = ocl_net_new (context, g_steal_pointer (&shared->model->graph),
+      &(OclNetParams){ .name = settings->model_file, .precision = settings->precision }, error);
+  return shared->net != NULL ? g_steal_pointer (&shared) : NULL;
+}
+
+OclShared *
+ocl_shared_net_acquire (OclContext *context, const OclClassifierSettings *settings, GError **error)
+{
+  g_autoptr (GString) key = g_string_new (NULL);
+
+  g_string_printf (key, "net|%u|%u|%dx%d|%s", ocl_context_get_family (context), settings->precision,
+      settings->input_size.width, settings->input_size.height,
+      settings->output_name != NULL ? settings->output_name : "");
+  append_stamp (key, settings->model_file);
+  append_stamp (key, settings->weights_file);
+  append_stamp (key, settings->mean_file); /* which can give the input its size */
+
+  g_autoptr (OclShared) shared =
+      ocl_shared_acquire (context, key->str, create_net, free_net, (gpointer) settings, error);
+
+  if (shared == NULL)
+    return NULL;
+
+  /* Which other files hold weights is known only once the model has been read. */
+  const OclSharedNet *net = ocl_shared_get (shared);
+  g_autofree gchar *stamp = stamp_external_files (net->model);
+
+  if (g_str_equal (stamp, net->external_stamp))
+    return g_steal_pointer (&shared);
+  g_string_append (key, stamp);
+  return ocl_shared_acquire (context, key->str, create_net, free_net, (gpointer) settings, error);
+}
+
+typedef struct
+{
+  const gchar *path;
+  const OclSharedNet *net;
+} MeanRequest;
+
+static void
+free_mean (gpointer data)
+{
+  OclSharedMean *shared = data;
+
+  g_clear_pointer (&shared->image, ocl_buffer_unref);
+  g_free (shared);
+}
+
+static gpointer
+create_mean (OclContext *context, gpointer user_data, GError **error)
+{
+  const MeanRequest *request = user_data;
+  const OclSharedNet *net = request->net;
+  g_autoptr (OclMean) mean =
+      ocl_mean_load (request->path, net->channels, net->height, net->width, error);
+  OclSharedMean shared = { NULL };
+
+  if (mean == NULL)
+    return NULL;
+  if (mean->per_pixel) {
+    g_autoptr (OclAccount) account = ocl_account_new (context, request->path);
+
+    shared.image = ocl_buffer_new (account, "mean image",
+        sizeof (gfloat) * net->channels * net->height * net->width, mean->values, error);
+    if (shared.image == NULL)
+      return NULL;
+  } else {
+    memcpy (shared.values, mean->values, sizeof (gfloat) * net->channels);
+  }
+  return g_memdup2 (&shared, sizeof (shared));
+}
+
+OclShared *
+ocl_shared_mean_acquire (
+    OclContext *context, const gchar *path, const OclSharedNet *net, GError **error)
+{
+  g_autoptr (GString) key = g_string_new (NULL);
+
+  g_string_printf (key, "mean|%dx%dx%d", net->channels, net->height, net->width);
+  append_stamp (key, path);
+  return ocl_shared_acquire (
+      context, key->str, create_mean, free_mean, &(MeanRequest){ path, net }, error);
+}

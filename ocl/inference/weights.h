@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* What the streams of a model share on a context: the net with its weights, and the mean image.
+ * Only the first stream reads the files; a file that has changed since is read again. */
+#pragma once
+
+#include "ocl/inference/settings.h"
+#include "ocl/model/model.h"
+
+/* The last thing that a net does to its values. */
+typedef enum
+{
+  OCL_NET_ENDS_OTHERWISE,
+  OCL_NET_ENDS_IN_SOFTMAX,
+  OCL_NET_ENDS_IN_SIGMOID,
+} OclNetEnding;
+
+/* Immutable. */
+typedef struct
+{
+  OclNet *net;
+  OclModel *model; /* what the files say, without the graph */
+  gint width, height, channels; /* of the input */
+  guint row_axis, column_axis, channel_axis; /* their places in its shape */
+  OclNetEnding ending;
+  gchar *external_stamp; /* of the model's external files, as they were read */
+} OclSharedNet;
+
+/* Immutable. */
+typedef struct
+{
+  OclBuffer *image; /* [channels, height, width], or NULL where @values apply */
+  gfloat values[3];
+} OclSharedMean;
+
+/* Holds an OclSharedNet. */
+OclShared *ocl_shared_net_acquire (
+    OclContext *context, const OclClassifierSettings *settings, GError **error);
+
+/* Holds an OclSharedMean, fitted to the input of @net. */
+OclShared *ocl_shared_mean_acquire (
+    OclContext *context, const gchar *path, const OclSharedNet *net, GError **error);

@@ -1,0 +1,62 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* How the nodes of an ONNX graph connect, and which of them one output needs.
+ *
+ * Exporters wrap shape arithmetic in If. The nodes of both its branches join the one list of steps,
+ * each under its condition, and the If follows them with these inputs: the condition, the outputs
+ * of the first branch and those of the second. */
+#pragma once
+
+#include "ocl/model/onnx/node.h"
+
+#define OCL_ONNX_MAX_BRANCH_DEPTH 8
+
+typedef struct _OclOnnxStep OclOnnxStep;
+typedef struct _OclOnnxBranch OclOnnxBranch;
+
+typedef struct
+{
+  const gchar *name;
+  /* Where it comes from: one of these */
+  OclOnnxStep *producer;
+  OnnxTensor *initializer;
+  const OnnxPort *port;
+  gboolean varies; /* with the frame */
+  gboolean needed;
+  /* Once it is built */
+  OclTensor *tensor; /* NULL if it has no elements */
+  gboolean is_integer;
+} OclOnnxValue;
+
+struct _OclOnnxBranch
+{
+  const OclOnnxValue *condition;
+  gboolean when;
+  const OclOnnxBranch *parent; /* or NULL */
+};
+
+struct _OclOnnxStep
+{
+  const OnnxNode *message;
+  const gchar *name;
+  const OclOnnxOperator *row; /* NULL if it is not supported */
+  const gchar *type; /* as an error calls it */
+  const OclOnnxBranch *branch; /* or NULL */
+  GPtrArray *inputs, *outputs; /* OclOnnxValue; an input that is left out is NULL */
+  gboolean needed;
+};
+
+typedef struct
+{
+  GPtrArray *values; /* OclOnnxValue, owned */
+  GPtrArray *steps; /* OclOnnxStep, owned, each after those that it reads from */
+  GPtrArray *owned; /* branches and strings */
+  OclOnnxValue *output;
+} OclOnnxLinks;
+
+/* Errors go to @builder. The result points into @document, and is to be cleared in any case.
+ * @output_name may be NULL. */
+void ocl_onnx_links_init (
+    OclOnnxLinks *self, OclBuilder *builder, OclOnnxDocument *document, const gchar *output_name);
+void ocl_onnx_links_clear (OclOnnxLinks *self);
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (OclOnnxLinks, ocl_onnx_links_clear)

@@ -1,0 +1,272 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "ocl/model/onnx/reader.h"
+
+#include <math.h>
+
+#include "ocl/model/fold.h"
+#include "ocl/model/onnx/links.h"
+
+/* Integers are held as floats. Between these two a float rounds a size or an index; above them an
+ * integer only ever means "to the end". */
+#define FIRST_INEXACT_INTEGER 0x1p24F
+#define FIRST_ENDLESS_INTEGER 0x1p29F
+
+typedef struct
+{
+  const OclModelSource *source;
+  OclModel *model;
+  OclBuilder *builder;
+  OclOnnxDocument *document;
+  OclOnnxLinks *links;
+  const gchar *culprit, *culprit_type; /* what an error is about, or NULL */
+} Reader;
+
+static void
+begin (Reader *self, const gchar *name, const gchar *type)
+{
+  self->culprit = name;
+  self->culprit_type = type;
+  ocl_builder_set_name (self->builder, name);
+}
+
+/* Refuses too many weights by their declared shapes, before any is converted or read from a file.
+ */
+static void
+check_total_size (Reader *self)
+{
+  gdouble total = 0;
+
+  for (guint i = 0; i < self->links->values->len; i++) {
+    const OclOnnxValue *value = g_ptr_array_index (self->links->values, i);
+    if (!value->needed || value->initializer == NULL)
+      continue;
+
+    gdouble bytes = sizeof (gfloat);
+    for (gsize k = 0; k < value->initializer->n_dims; k++)
+      bytes *= (gdouble) MAX (value->initializer->dims[k], 0);
+    total += bytes;
+  }
+
+  if (total > OCL_MAX_CONSTANT_BYTES)
+    ocl_builder_fail (self->builder, OCL_ERROR_LIMIT,
+        "its weights take %.0f MiB as floats, and the limit is %u MiB; use a smaller model",
+        total / (1 << 20), (guint) (OCL_MAX_CONSTANT_BYTES >> 20));
+}
+
+static gboolean
+is_channel_count (gint64 size)
+{
+  return size == 1 || size == 3 || size == 4;
+}
+
+/* Settles the layout and the open sizes of an image; @dims holds 0 for those. */
+static void
+complete_image (Reader *self, gint64 *dims, gboolean has_channels)
+{
+  gboolean last = has_channels && !is_channel_count (dims[1]) && is_channel_count (dims[3]);
+  gint64 *size = dims + (has_channels && !last ? 2 : 1);
+
+  self->model->channels_last = last;
+  if (has_channels && !last && dims[1] == 0)
+    dims[1] = 3;
+  if (self->source->input_width > 0) {
+    size[0] = self->source->input_height;
+    size[1] = self->source->input_width;
+  }
+  if (size[0] == 0 || size[1] == 0)
+    ocl_builder_fail (self->builder, OCL_ERROR_SETTINGS,
+        "its size is left open; set input-size to the size that the net was trained at, such as "
+        "224x224");
+}
+
+static void
+build_input (Reader *self, OclOnnxValue *value)
+{
+  OclBuilder *builder = self->builder;
+  const Ocl__Onnx__TensorType *type = value->port->type ? value->port->type->tensor : NULL;
+  gint64 dims[OCL_MAX_RANK] = { 0 };
+  gsize rank = type != NULL && type->shape != NULL ? type->shape->n_dim : 4;
+
+  if (builder->graph->input != NULL) {
+    ocl_builder_fail (builder, OCL_ERROR_UNSUPPORTED,
+        "it is a second input beside \"%s\", and only a frame can be fed; export the model with "
+        "one input, and with its weights",
+        builder->graph->input->name);
+    return;
+  }
+  if (type == NULL || !ocl_onnx_type_is_known (type->element)) {
+    ocl_builder_fail (builder, OCL_ERROR_UNSUPPORTED,
+        "it is not a tensor of numbers; export the model with an image as its input");
+    return;
+  }
+
+  for (gsize i = 0; type->shape != NULL && i < MIN (rank, OCL_MAX_RANK); i++)
+    dims[i] = MAX (type->shape->dim[i]->size, 0);
+  if (rank == 3 || rank == 4)
+    complete_image (self, dims, rank == 4);
+  dims[0] = MAX (dims[0], 1);
+
+  value->is_integer = ocl_onnx_type_is_integer (type->element);
+  value->tensor = ocl_builder_input (builder, dims, rank, self->source->keep_batch);
+}
+
+static void
+check_exact (Reader *self, const OclOnnxValue *value)
+{
+  if (!value->is_integer || value->tensor == NULL || value->tensor->data == NULL)
+    return;
+
+  const gfloat *numbers = g_bytes_get_data (value->tensor->data, NULL);
+  gsize count = ocl_shape_get_count (&value->tensor->shape);
+  for (gsize i = 0; i < count; i++)
+    if (fabsf (numbers[i]) >= FIRST_INEXACT_INTEGER && fabsf (numbers[i]) < FIRST_ENDLESS_INTEGER)
+      ocl_builder_fail (self->builder, OCL_ERROR_LIMIT,
+          "the integer %.0f is past the limit of %.0f for sizes and indices; use a smaller model "
+          "or input size",
+          numbers[i], FIRST_INEXACT_INTEGER - 1);
+}
+
+static void
+build_sources (Reader *self)
+{
+  for (guint i = 0; i < self->links->values->len && self->builder->error == NULL; i++) {
+    OclOnnxValue *value = g_ptr_array_index (self->links->values, i);
+
+    if (value->needed && value->port != NULL) {
+      begin (self, value->name, "input");
+      build_input (self, value);
+    } else if (value->needed && value->initializer != NULL) {
+      begin (self, value->name, "weight");
+      value->is_integer = ocl_onnx_type_is_integer (value->initializer->type);
+      value->tensor = ocl_onnx_tensor_take (self->builder, self->document, value->initializer);
+      check_exact (self, value);
+    }
+  }
+}
+
+/* A condition that is not known counts as false; its If then refuses it. */
+static gboolean
+is_taken (const OclOnnxBranch *branch)
+{
+  for (; branch != NULL; branch = branch->parent) {
+    const OclTensor *condition = branch->condition->tensor;
+    if (condition == NULL || condition->data == NULL ||
+        (ocl_fold_read_broadcast (condition, &condition->shape, 0) != 0) != branch->when)
+      return FALSE;
+  }
+  return TRUE;
+}
+
+static void
+build_step (Reader *self, const OclOnnxStep *step)
+{
+  g_autofree OclTensor **inputs = g_new0 (OclTensor *, step->inputs->len);
+  g_autofree gboolean *input_is_integer = g_new0 (gboolean, step->inputs->len);
+  g_autofree OclTensor **outputs = g_new0 (OclTensor *, step->outputs->len);
+  guint first_new_id = self->builder->graph->tensors->len;
+  OclOnnxNode node = {
+    .builder = self->builder,
+    .document = self->document,
+    .message = step->message,
+    .opset = self->document->opset,
+    .inputs = inputs,
+    .input_is_integer = input_is_integer,
+    .outputs = outputs,
+    .n_inputs = step->inputs->len,
+    .n_outputs = step->outputs->len,
+  };
+
+  for (guint i = 0; i < node.n_inputs; i++) {
+    const OclOnnxValue *value = g_ptr_array_index (step->inputs, i);
+    inputs[i] = value != NULL ? value->tensor : NULL;
+    input_is_integer[i] = value != NULL && value->is_integer;
+  }
+
+  begin (self, step->name, step->type);
+  ocl_onnx_node_build (&node, step->row);
+
+  for (guint i = 0; i < node.n_outputs && self->builder->error == NULL; i++) {
+    OclOnnxValue *value = g_ptr_array_index (step->outputs, i);
+
+    value->tensor = outputs[i];
+    value->is_integer = node.is_integer;
+    if (i > 0 && value->needed && value->tensor == NULL)
+      ocl_builder_fail (self->builder, OCL_ERROR_UNSUPPORTED,
+          "its output %u is empty or not supported; export the model for inference", i);
+    if (value->tensor != NULL && value->tensor->id >= first_new_id)
+      check_exact (self, value);
+  }
+}
+
+static void
+build_steps (Reader *self)
+{
+  for (guint i = 0; i < self->links->steps->len && self->builder->error == NULL; i++) {
+    const OclOnnxStep *step = g_ptr_array_index (self->links->steps, i);
+    if (step->needed && is_taken (step->branch))
+      build_step (self, step);
+  }
+  if (self->builder->error != NULL)
+    return;
+
+  const OclOnnxValue *output = self->links->output;
+  begin (self, output->name, "output");
+  if (output->tensor == NULL || output->tensor->data != NULL || !output->varies)
+    ocl_builder_fail (self->builder, OCL_ERROR_FORMAT,
+        "it does not depend on the frame; set output-name to a blob that does");
+}
+
+static gboolean
+report (const OclFile *file, const Reader *self, GError **error)
+{
+  const GError *cause = self->builder->error;
+  g_autoptr (GString) text = g_string_new (cause->message);
+
+  /* An error about another file is complete as it is. */
+  if (g_str_has_suffix (text->str, "."))
+    g_string_truncate (text, text->len - 1);
+  if (self->builder->replaced_batch > 0 && cause->code == OCL_ERROR_FORMAT)
+    g_string_append_printf (text,
+        ". If its batch of %d is built into the net, export it with a batch of 1",
+        self->builder->replaced_batch);
+  else if (self->source->input_width > 0 && cause->code == OCL_ERROR_FORMAT)
+    g_string_append (text, ". Check that the net allows this input-size");
+
+  if (self->culprit == NULL)
+    return ocl_file_fail (file, error, cause->code, "cannot be used: %s.", text->str);
+  return ocl_file_fail (file, error, cause->code, "cannot be used: %.60s \"%.100s\": %s.",
+      self->culprit_type, self->culprit, text->str);
+}
+
+gboolean
+ocl_onnx_read (const OclFile *file, const OclModelSource *source, OclModel *model, GError **error)
+{
+  if (source->weights_file != NULL)
+    return ocl_file_fail (file, error, OCL_ERROR_SETTINGS,
+        "is an ONNX model, which holds or names its own weights, but weights-file is \"%s\". Leave "
+        "that unset.",
+        source->weights_file);
+
+  g_autoptr (OclOnnxDocument) document = ocl_onnx_document_read (file, error);
+  if (document == NULL)
+    return FALSE;
+
+  g_auto (OclBuilder) builder = { NULL };
+  g_auto (OclOnnxLinks) links = { NULL };
+  Reader reader = { source, model, &builder, document, &links };
+
+  ocl_builder_init (&builder);
+  ocl_onnx_links_init (&links, &builder, document, source->output_name);
+  check_total_size (&reader);
+  build_sources (&reader);
+  build_steps (&reader);
+  if (builder.error != NULL)
+    return report (file, &reader, error);
+
+  model->graph = ocl_builder_finish (&builder, links.output->tensor);
+  if (document->external_files->len > 0) {
+    g_ptr_array_add (document->external_files, NULL);
+    model->external_files = (GStrv) g_ptr_array_steal (document->external_files, NULL);
+  }
+  return TRUE;
+}

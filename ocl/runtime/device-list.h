@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The devices of this machine, and which of them a `device` value means. */
+#pragma once
+
+#include "ocl/runtime/context.h"
+
+#define OCL_POCL_PLATFORM "Portable Computing Language"
+
+typedef struct
+{
+  /* OclDevice, in the order that `device=N` counts: OpenCL's, then `native` */
+  GPtrArray *devices;
+  guint n_drivers; /* registered with the loader, working or not; counted only if there is no GPU */
+  guint n_platforms;
+  GPtrArray *empty_platforms; /* the names of those that list no device */
+  GPtrArray *faults; /* sentences on drivers, platforms and devices that did not answer */
+  gchar *forbidden_gpu; /* a GPU's device node that this user may not open, or NULL */
+} OclDeviceList;
+
+/* Loads the OpenCL drivers and asks them. */
+OclDeviceList *ocl_device_list_new (void);
+
+/* As ocl_device_list_new(), but loads no driver if @selector cannot mean an OpenCL device. */
+OclDeviceList *ocl_device_list_new_for (const gchar *selector);
+void ocl_device_list_free (OclDeviceList *list);
+
+/* @selector, or where that is NULL, empty or `auto`, what GST_OCLVISION_DEVICE says, or `auto`. */
+const gchar *ocl_selector_resolve (const gchar *selector);
+
+/* The devices that a resolved @selector means, in the order to try them. They belong to @list. */
+GPtrArray *ocl_device_list_select (const OclDeviceList *list, const gchar *selector);
+
+/* Sets @error for a @selector that means no device: why, what there is, and what to install. */
+void ocl_device_list_explain_absence (
+    const OclDeviceList *list, const gchar *selector, GError **error);
+
+/* A sentence that lists the devices and the platforms that have none. */
+gchar *ocl_device_list_describe (const OclDeviceList *list);
+
+/* Sentences on why a GPU may be missing from the list, or NULL. */
+gchar *ocl_device_list_describe_hidden_gpus (const OclDeviceList *list);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (OclDeviceList, ocl_device_list_free)

@@ -1,0 +1,49 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+gst_folder = meson.project_source_root() / 'gst'
+
+gst_tests += {
+  'analyser': {'sources': files('analyser.c')},
+  'layout': {
+    'sources': files('layout.c', gst_folder / 'common/gstoclvisionlayout.c'),
+    'devices': [],
+  },
+  'pacer': {
+    'sources': files('pacer.c', gst_folder / 'base/gstoclvisionpacer.c'),
+    'deps': [gst_base_dep],
+    'devices': [],
+  },
+  'streams': {'sources': files('streams.c'), 'suites': ['threads']},
+  'upload': {'sources': files('upload.c'), 'deps': [dependency('gstreamer-allocators-1.0')]},
+}
+
+# A sanitizer's own memory would count as growth.
+gst_tests += {
+  'longrun': {
+    'sources': files('longrun.c'),
+    'deps': opencl_dep.found() ? [driver_dep] : [],
+    'suites': ['slow'],
+  },
+}
+
+if opencl_dep.found()
+  gst_tests += {
+    'faults': {
+      'sources': files('faults.c'),
+      'deps': [driver_dep],
+      'devices': ['opencl-cpu'],
+      'suites': ['driver'],
+    },
+  }
+endif
+
+# This one chooses its devices itself. It starts GStreamer's tools, which no sanitizer is linked into.
+if test_devices.length() == 2
+  gst_tests += {
+    'devices': {
+      'sources': files('devices.c'),
+      'deps': [driver_dep, gio_dep],
+      'devices': [],
+      'suites': ['slow', 'spawns'],
+    },
+  }
+endif

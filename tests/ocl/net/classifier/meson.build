@@ -1,4 +1,0 @@
-engine_tests += {
-  'classifier-settings': { 'sources': files('settings.c'), 'devices': [] },
-  'classifier': { 'sources': files('classifier.c') },
-}
