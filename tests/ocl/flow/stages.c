@@ -241,7 +241,7 @@ make_pyramid (Bench *bench, const Shape *shape, Scene scene)
   return pyramid;
 }
 
-/* Gives the level owned of exactly its size, and makes the last level the coarse one. */
+/* Gives the level buffers of exactly its size, and makes the last level the coarse one. */
 static void
 enter_level (Bench *bench, OclPyramid *source, OclPyramid *target, guint index, gint patch)
 {
@@ -280,7 +280,7 @@ check_shape (OclStream *stream, OclFamily family, OclFlowStages *stages, const S
   g_autoptr (GPtrArray) copies = g_ptr_array_new_with_free_func (g_free);
   g_autoptr (GPtrArray) owned = g_ptr_array_new_with_free_func ((GDestroyNotify) ocl_buffer_unref);
   Bench bench = {
-    .stream = stream, .family = family, .stages = stages, .copies = copies, .owned = buffers
+    .stream = stream, .family = family, .stages = stages, .copies = copies, .owned = owned
   };
   /* Something for every branch: a wall at rest, a pan out of view, and a thing that goes its own
    * way. */
