@@ -21,14 +21,46 @@ typedef struct
   guint64 local_memory;
 } OclEntryLimits;
 
+/* The bytes of an argument. Those of a buffer are an OclMemory pointer. */
 typedef struct
 {
+  gpointer data;
+  gsize size;
+} OclValue;
+
+typedef struct
+{
+  OclEntry *entry;
   gsize range[3];
   gsize group[3];
   guint n_args;
-  const OclArg *args;
-  OclMemory *const *memories; /* for each argument that is a buffer */
+  OclValue *args;
+  guint32 changed; /* a bit for each argument that @entry did not have at its last launch */
 } OclLaunch;
+
+G_STATIC_ASSERT (OCL_MAX_PARAMETERS <= 32);
+#define OCL_ALL_ARGUMENTS G_MAXUINT32
+
+typedef enum
+{
+  OCL_COMMAND_WRITE,
+  OCL_COMMAND_READ,
+  OCL_COMMAND_COPY,
+  OCL_COMMAND_LAUNCH,
+} OclCommandKind;
+
+/* A transfer or a launch that has passed its checks. */
+typedef struct
+{
+  OclCommandKind kind;
+
+  OclMemory *to, *from;
+  gsize to_offset, from_offset, size;
+  gpointer to_data;
+  gconstpointer from_data;
+
+  OclLaunch launch;
+} OclCommand;
 
 /* Failures are OCL_ERROR_MEMORY_REFUSED where the driver has no room, OCL_ERROR_BUILD for a
  * compiler error, OCL_ERROR_KERNEL where it refuses a kernel or a launch and is otherwise sound,
@@ -59,13 +91,13 @@ typedef struct
 
   OclQueue *(*queue_new) (OclSession *session, gboolean profile, GError **error);
   void (*queue_free) (OclQueue *queue);
-  gboolean (*write) (OclQueue *queue, OclMemory *memory, gsize offset, gconstpointer data,
-      gsize size, GError **error);
-  gboolean (*read) (
-      OclQueue *queue, OclMemory *memory, gsize offset, gpointer data, gsize size, GError **error);
-  gboolean (*copy) (OclQueue *queue, OclMemory *to, gsize to_offset, OclMemory *from,
-      gsize from_offset, gsize size, GError **error);
-  gboolean (*launch) (OclQueue *queue, OclEntry *entry, const OclLaunch *launch, GError **error);
+
+  /* Queues @commands in order, and returns how many went before one failed. A replay brings all of
+   * its list in one call. */
+  guint (*enqueue) (OclQueue *queue, const OclCommand *commands, guint n_commands, GError **error);
+
+  /* Has the device start on what is queued, without waiting for it. */
+  gboolean (*flush) (OclQueue *queue, GError **error);
 
   /* Leaves the queue idle, on failure too. A profiling queue appends each command's nanoseconds to
    * @times, as guint64. */

@@ -3,7 +3,8 @@
  * Thread-safe. */
 #pragma once
 
-#include "ocl/runtime/buffer.h"
+#include "ocl/runtime/device.h"
+#include "ocl/runtime/usage.h"
 
 typedef struct _OclBudget OclBudget;
 

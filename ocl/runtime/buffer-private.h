@@ -2,11 +2,13 @@
 /* A buffer as the rest of the runtime sees it. */
 #pragma once
 
+#include "ocl/runtime/buffer.h"
 #include "ocl/runtime/context-private.h"
 
 struct _OclBuffer
 {
-  gint ref_count; /* 0 while it is idle in a pool */
+  gint ref_count; /* 0 while it is idle in a pool, and once it is destroyed */
+  guint64 serial; /* unlike its address and its memory's, never given to another buffer */
   OclAccount *account;
   gchar *label;
   gsize size;
@@ -22,5 +24,5 @@ struct _OclBuffer
 void ocl_buffer_destroy (OclBuffer *buffer);
 
 /* Why @size bytes from @offset of @buffer cannot be used on @context, as the end of a sentence
- * about it; NULL if they can. A released buffer is recognised without being read. */
+ * about it; NULL if they can. Takes no lock, and @buffer may have been released. */
 gchar *ocl_buffer_find_fault (OclBuffer *buffer, OclContext *context, gsize offset, gsize size);

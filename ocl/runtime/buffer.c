@@ -2,8 +2,8 @@
 #include "ocl/runtime/buffer-private.h"
 
 #include "ocl/base/error.h"
-#include "ocl/base/lock.h"
 #include "ocl/base/host.h"
+#include "ocl/base/lock.h"
 
 struct _OclAccount
 {
@@ -11,9 +11,14 @@ struct _OclAccount
   OclBudgetLine *line;
 };
 
-/* Every buffer that exists, so that a launch can tell a stale pointer from a buffer. */
-static GMutex living_lock;
-static GHashTable *living;
+/* The structure of a destroyed buffer is kept for a later one and never freed, so that a launch can
+ * read from a stale pointer that it is stale. This many wait their turn, so that it stays so for a
+ * while. */
+#define MIN_RETIRED 64
+
+static GMutex retired_lock;
+static GQueue retired;
+static guint64 last_serial;
 
 OclAccount *
 ocl_account_new (OclContext *context, const gchar *owner)
@@ -166,6 +171,28 @@ place (OclBuffer *buffer, gconstpointer data, GError **error)
   return spill (buffer, data, driver_refused, error);
 }
 
+/* A structure with no references, a new serial number and nothing else set. */
+static OclBuffer *
+take_structure (void)
+{
+  OCL_SCOPED_LOCK (&retired_lock);
+  OclBuffer *buffer =
+      retired.length > MIN_RETIRED ? g_queue_pop_head (&retired) : g_new0 (OclBuffer, 1);
+
+  buffer->serial = ++last_serial;
+  return buffer;
+}
+
+static void
+retire_structure (OclBuffer *buffer)
+{
+  g_free (buffer->label);
+  *buffer = (OclBuffer){ 0 };
+
+  OCL_SCOPED_LOCK (&retired_lock);
+  g_queue_push_tail (&retired, buffer);
+}
+
 OclBuffer *
 ocl_buffer_new (
     OclAccount *account, const gchar *label, gsize size, gconstpointer data, GError **error)
@@ -182,21 +209,17 @@ ocl_buffer_new (
     return NULL;
   }
 
-  g_autofree gchar *own_label = g_strdup (label);
-  OclBuffer placed = { .ref_count = 1, .account = account, .label = own_label, .size = size };
-  if (!place (&placed, data, error))
+  OclBuffer *buffer = take_structure ();
+  buffer->account = account;
+  buffer->label = g_strdup (label);
+  buffer->size = size;
+  if (!place (buffer, data, error)) {
+    retire_structure (buffer);
     return NULL;
-
-  OclBuffer *buffer = g_memdup2 (&placed, sizeof (placed));
-  buffer->account = ocl_account_ref (account);
-  buffer->label = g_steal_pointer (&own_label);
+  }
+  ocl_account_ref (account);
   ocl_budget_count_allocation (context->budget, account->line);
-
-  OCL_SCOPED_LOCK (&living_lock);
-  if (living == NULL)
-    living = g_hash_table_new (NULL, NULL);
-  g_hash_table_add (living, buffer);
-  return buffer;
+  return ocl_buffer_ref (buffer);
 }
 
 void
@@ -204,15 +227,10 @@ ocl_buffer_destroy (OclBuffer *buffer)
 {
   OclContext *context = buffer->account->context;
 
-  g_mutex_lock (&living_lock);
-  g_hash_table_remove (living, buffer);
-  g_mutex_unlock (&living_lock);
-
   context->backend->memory_free (buffer->memory);
   ocl_budget_release (context->budget, buffer->account->line, buffer->size, buffer->spilled);
   ocl_account_unref (buffer->account);
-  g_free (buffer->label);
-  g_free (buffer);
+  retire_structure (buffer);
 }
 
 OclBuffer *
@@ -256,10 +274,7 @@ ocl_buffer_find_fault (OclBuffer *buffer, OclContext *context, gsize offset, gsi
 {
   if (buffer == NULL)
     return g_strdup ("is unset");
-
-  OCL_SCOPED_LOCK (&living_lock);
-  if (living == NULL || !g_hash_table_contains (living, buffer) ||
-      g_atomic_int_get (&buffer->ref_count) == 0)
+  if (g_atomic_int_get (&buffer->ref_count) == 0)
     return g_strdup ("has been released");
   if (context != NULL && buffer->account->context != context)
     return g_strdup_printf ("is '%s', of another context", buffer->label);
@@ -296,10 +311,13 @@ transfer (OclBuffer *buffer, gsize offset, gconstpointer source, gpointer target
   if (context->service == NULL)
     context->service = backend->queue_new (context->session, FALSE, &failure);
   if (context->service != NULL) {
-    gboolean queued = source != NULL
-        ? backend->write (context->service, buffer->memory, offset, source, size, &failure)
-        : backend->read (context->service, buffer->memory, offset, target, size, &failure);
-    if (queued && backend->finish (context->service, NULL, &failure))
+    OclCommand command = source != NULL
+        ? (OclCommand){ OCL_COMMAND_WRITE, .to = buffer->memory, .to_offset = offset,
+            .from_data = source, .size = size }
+        : (OclCommand){ OCL_COMMAND_READ, .from = buffer->memory, .from_offset = offset,
+            .to_data = target, .size = size };
+    if (backend->enqueue (context->service, &command, 1, &failure) == 1 &&
+        backend->finish (context->service, NULL, &failure))
       return TRUE;
   }
   ocl_context_report (context, failure, error);

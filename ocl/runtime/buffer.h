@@ -3,17 +3,11 @@
 #pragma once
 
 #include "ocl/runtime/context.h"
+#include "ocl/runtime/usage.h"
 
 /* An owner of memory, such as an element or a model's weights. */
 typedef struct _OclAccount OclAccount;
 typedef struct _OclBuffer OclBuffer;
-
-typedef struct
-{
-  guint64 allocations; /* buffers ever created */
-  guint64 bytes_in_use; /* on the device now */
-  guint64 bytes_spilled; /* in host-backed memory now */
-} OclUsage;
 
 OclAccount *ocl_account_new (OclContext *context, const gchar *owner);
 OclAccount *ocl_account_ref (OclAccount *account);

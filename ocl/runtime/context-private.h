@@ -4,7 +4,9 @@
 
 #include "ocl/runtime/backend.h"
 #include "ocl/runtime/budget.h"
+#include "ocl/runtime/context.h"
 #include "ocl/runtime/dispatcher.h"
+#include "ocl/runtime/program-table.h"
 
 typedef struct _OclSlot OclSlot;
 
@@ -18,20 +20,21 @@ struct _OclContext
   const OclBackend *backend;
   OclSession *session;
   OclBudget *budget;
+  OclProgramTable *programs;
   OclDispatcher *dispatcher; /* NULL where streams launch best on their own threads */
   OclSlot *slot; /* its place in the registry; NULL around an application's cl_context */
+  void (*leave_slot) (OclSlot *slot, OclContext *context); /* called as it is freed */
 
   /* Atomic */
   gint family;
   gint lost;
-  gint retries; /* ways out that ocl_context_recover() has given on this very context */
+  gint retries; /* retries that ocl_context_recover() has allowed on this very context */
   gint n_warnings;
 
   GMutex lock;
   gchar *loss; /* why it is lost */
   GQueue warnings;
   GHashTable *warned; /* topics */
-  GHashTable *programs; /* see kernel.c */
   GHashTable *shared; /* see shared.c */
 
   GMutex service_lock;

@@ -2,14 +2,12 @@
 #include "ocl/runtime/context-private.h"
 
 #include "config.h"
-#include "ocl/runtime/limits.h"
 #include "ocl/base/error.h"
 #include "ocl/base/host.h"
-#include "ocl/runtime/kernel-private.h"
 #include "ocl/base/lock.h"
+#include "ocl/runtime/limits.h"
 #include "ocl/runtime/native/native.h"
 #include "ocl/runtime/opencl/opencl.h"
-#include "ocl/runtime/registry.h"
 
 static const OclBackend *
 get_backend (const OclDevice *device)
@@ -53,7 +51,7 @@ ocl_context_open (const OclDevice *device, const gchar *limits, gpointer foreign
   g_mutex_init (&context->service_lock);
   context->warned = g_hash_table_new (g_str_hash, g_str_equal);
   context->dispatcher = context->device->nvidia_capability != 0 ? ocl_dispatcher_new () : NULL;
-  context->programs = ocl_program_table_new ();
+  context->programs = ocl_program_table_new (backend, session);
   context->shared = g_hash_table_new (g_str_hash, g_str_equal);
   return context;
 }
@@ -82,11 +80,11 @@ ocl_context_unref (OclContext *context)
     return;
 
   if (context->slot != NULL)
-    ocl_slot_leave (context->slot, context);
+    context->leave_slot (context->slot, context);
   if (context->service != NULL)
     context->backend->queue_free (context->service);
   g_clear_pointer (&context->dispatcher, ocl_dispatcher_free);
-  g_hash_table_unref (context->programs);
+  ocl_program_table_free (context->programs);
   context->backend->close (context->session);
 
   g_hash_table_unref (context->shared);

@@ -2,20 +2,7 @@
 /* The devices of this machine, and which of them a `device` value means. */
 #pragma once
 
-#include "ocl/runtime/context.h"
-
-#define OCL_POCL_PLATFORM "Portable Computing Language"
-
-typedef struct
-{
-  /* OclDevice, in the order that `device=N` counts: OpenCL's, then `native` */
-  GPtrArray *devices;
-  guint n_drivers; /* registered with the loader, working or not; counted only if there is no GPU */
-  guint n_platforms;
-  GPtrArray *empty_platforms; /* the names of those that list no device */
-  GPtrArray *faults; /* sentences on drivers, platforms and devices that did not answer */
-  gchar *forbidden_gpu; /* a GPU's device node that this user may not open, or NULL */
-} OclDeviceList;
+#include "ocl/runtime/device.h"
 
 /* Loads the OpenCL drivers and asks them. */
 OclDeviceList *ocl_device_list_new (void);

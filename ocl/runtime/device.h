@@ -46,6 +46,20 @@ typedef struct
   gpointer handle; /* the cl_device_id; NULL on `native` */
 } OclDevice;
 
+#define OCL_POCL_PLATFORM "Portable Computing Language"
+
+/* What the backends found on this machine. device-list.h makes and searches it. */
+typedef struct
+{
+  /* OclDevice, in the order that `device=N` counts: OpenCL's, then `native` */
+  GPtrArray *devices;
+  guint n_drivers; /* registered with the loader, working or not; counted only if there is no GPU */
+  guint n_platforms;
+  GPtrArray *empty_platforms; /* the names of those that list no device */
+  GPtrArray *faults; /* sentences on drivers, platforms and devices that did not answer */
+  gchar *forbidden_gpu; /* a GPU's device node that this user may not open, or NULL */
+} OclDeviceList;
+
 OclDevice *ocl_device_copy (const OclDevice *device);
 void ocl_device_free (OclDevice *device);
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "ocl/runtime/context-private.h"
+#include "ocl/runtime/kernel.h"
 
 struct _OclKernel
 {
@@ -10,17 +11,18 @@ struct _OclKernel
   OclContext *context;
   const OclProgramSource *source;
   const OclSignature *signature;
-  OclEntry *entry;
+  OclProgram *program; /* the context's */
+  OclEntry *entry; /* for launches that are not recorded */
   OclEntryLimits limits;
   gsize group[3]; /* zeros if the runtime chooses */
   gboolean fixed_group;
 };
 
-/* The table of a context's built programs. */
-GHashTable *ocl_program_table_new (void);
-
 /* Keeps @kernel for one more ocl_kernel_free(). */
 void ocl_kernel_hold (OclKernel *kernel);
+
+/* One more entry for @kernel, which holds arguments of its own. The caller frees it. */
+OclEntry *ocl_kernel_new_entry (const OclKernel *kernel, GError **error);
 
 /* The group size for a launch over @range. */
 void ocl_kernel_choose_group (const OclKernel *kernel, const gsize range[3], gsize group[3]);

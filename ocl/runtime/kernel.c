@@ -2,64 +2,10 @@
 #include "ocl/runtime/kernel-private.h"
 
 #include "ocl/base/error.h"
-#include "ocl/base/lock.h"
 
 /* Two to four warps or wavefronts: enough to hide latency, and few devices refuse it. */
 #define GPU_GROUP_SIZE 128
 #define GPU_GROUP_WIDTH 32
-
-/* A program stays built while its context lives, so that a new frame size compiles nothing. */
-typedef struct
-{
-  const OclBackend *backend;
-  GMutex build_lock; /* per program, so that different ones build at the same time */
-  OclProgram *program;
-} Build;
-
-static void
-build_free (gpointer data)
-{
-  Build *build = data;
-
-  if (build->program != NULL)
-    build->backend->program_free (build->program);
-  g_mutex_clear (&build->build_lock);
-  g_free (build);
-}
-
-GHashTable *
-ocl_program_table_new (void)
-{
-  return g_hash_table_new_full (g_str_hash, g_str_equal, g_free, build_free);
-}
-
-static Build *
-find_build (OclContext *context, const OclProgramSource *source, const gchar *defines)
-{
-  g_autofree gchar *key = g_strconcat (source->name, " ", defines, NULL);
-
-  OCL_SCOPED_LOCK (&context->lock);
-  Build *build = g_hash_table_lookup (context->programs, key);
-  if (build == NULL) {
-    build = g_new0 (Build, 1);
-    build->backend = context->backend;
-    g_mutex_init (&build->build_lock);
-    g_hash_table_insert (context->programs, g_steal_pointer (&key), build);
-  }
-  return build;
-}
-
-static OclProgram *
-get_program (
-    OclContext *context, const OclProgramSource *source, const gchar *defines, GError **error)
-{
-  Build *build = find_build (context, source, defines);
-
-  OCL_SCOPED_LOCK (&build->build_lock);
-  if (build->program == NULL)
-    build->program = context->backend->program_new (context->session, source, defines, error);
-  return build->program;
-}
 
 static const OclSignature *
 find_signature (const OclKernelDesc *desc, const OclProgramSource **found)
@@ -152,10 +98,10 @@ ocl_kernel_new (OclContext *context, const OclKernelDesc *desc, GError **error)
   for (guint i = 0; i < 3 && desc->group[0] != 0; i++)
     kernel->group[i] = MAX (desc->group[i], 1);
 
-  OclProgram *program = get_program (context, source, desc->defines, &failure);
-  if (program != NULL) {
+  kernel->program = ocl_program_table_get (context->programs, source, desc->defines, &failure);
+  if (kernel->program != NULL) {
     kernel->entry = context->backend->entry_new (
-        context->session, program, signature, &kernel->limits, &failure);
+        context->session, kernel->program, signature, &kernel->limits, &failure);
   }
   kernel->limits.max_group_size =
       CLAMP (kernel->limits.max_group_size, 1, context->device->max_group_size);
@@ -181,6 +127,20 @@ ocl_kernel_free (OclKernel *kernel)
     kernel->context->backend->entry_free (kernel->entry);
   ocl_context_unref (kernel->context);
   g_free (kernel);
+}
+
+OclEntry *
+ocl_kernel_new_entry (const OclKernel *kernel, GError **error)
+{
+  OclContext *context = kernel->context;
+  OclEntryLimits limits;
+  GError *failure = NULL;
+  OclEntry *entry = context->backend->entry_new (
+      context->session, kernel->program, kernel->signature, &limits, &failure);
+
+  if (entry == NULL)
+    ocl_kernel_report (context, kernel->source, kernel->signature->name, failure, error);
+  return entry;
 }
 
 void
@@ -217,6 +177,6 @@ ocl_kernel_shrink_group (OclKernel *kernel, const gsize group[3])
 
   if (kernel->fixed_group || size == 1)
     return FALSE;
-  kernel->limits.max_group_size = size / 2;
+  kernel->limits.max_group_size = MIN (kernel->limits.max_group_size, size / 2);
   return TRUE;
 }

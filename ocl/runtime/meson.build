@@ -1,8 +1,10 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 engine_sources += files(
+  'bindings.c',
   'budget.c',
   'buffer.c',
   'command.c',
+  'command-list.c',
   'context.c',
   'device.c',
   'device-list.c',
@@ -11,6 +13,7 @@ engine_sources += files(
   'limits.c',
   'pool.c',
   'profile.c',
+  'program-table.c',
   'registry.c',
   'self-test.c',
   'shared.c',

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "ocl/runtime/pool.h"
 
-#include "ocl/runtime/buffer-private.h"
 #include "ocl/base/error.h"
 #include "ocl/base/host.h"
 #include "ocl/base/lock.h"
+#include "ocl/runtime/buffer-private.h"
 
 /* Enough for the frames in a pipeline's queues. An application that holds more results than this
  * gets ordinary memory for them, as page-locked memory cannot be swapped. */

@@ -2,7 +2,7 @@
 /* Adds up the device time of a stream's commands by label and kernel. */
 #pragma once
 
-#include "ocl/runtime/stream.h"
+#include "ocl/runtime/profile-entry.h"
 
 typedef struct _OclProfile OclProfile;
 

@@ -2,7 +2,16 @@
 /* The programs under kernels/, as build-aux/kernels.py embeds them. */
 #pragma once
 
-#include "ocl/runtime/stream.h"
+#include "ocl/runtime/device.h"
+
+typedef enum
+{
+  OCL_ARG_BUFFER,
+  OCL_ARG_INT,
+  OCL_ARG_UINT,
+  OCL_ARG_FLOAT,
+  OCL_ARG_STRUCT,
+} OclArgType;
 
 typedef struct
 {

@@ -3,9 +3,10 @@
 
 #include "config.h"
 #include "ocl/base/error.h"
+#include "ocl/runtime/context-private.h"
+#include "ocl/runtime/device-list.h"
 #include "ocl/runtime/opencl/opencl.h"
 #include "ocl/runtime/self-test.h"
-#include "ocl/runtime/device-list.h"
 
 /* A device is given up after this many rebuilds in a row. One that then stays sound for an hour
  * starts afresh, so that rare faults do not add up over months. */
@@ -70,8 +71,9 @@ slot_drop_current (OclSlot *slot)
   slot->current = NULL;
 }
 
-void
-ocl_slot_leave (OclSlot *slot, OclContext *context)
+/* @context is the one that held @slot and is being freed, or NULL. */
+static void
+slot_leave (OclSlot *slot, OclContext *context)
 {
   LOCK_REGISTRY ();
 
@@ -125,6 +127,7 @@ slot_open (OclSlot *slot, const OclDevice *device, const gchar *limits, GError *
   context = open_tested (device, limits, NULL, error);
   if (context != NULL) {
     context->slot = slot;
+    context->leave_slot = slot_leave;
     slot->current = context;
     slot->users++;
   } else {
@@ -152,7 +155,7 @@ open_first (
 
     OclSlot *slot = slot_acquire (request, device);
     OclContext *context = slot_open (slot, device, request->limits, &failure);
-    ocl_slot_leave (slot, NULL);
+    slot_leave (slot, NULL);
     if (context != NULL)
       return context;
 

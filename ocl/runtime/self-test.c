@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "ocl/runtime/self-test.h"
 
-#include "ocl/runtime/runtime.h"
+#include "ocl/base/error.h"
+#include "ocl/runtime/stream.h"
 
 /* Odd, and more than one group on any device. */
 #define COUNT 261

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "ocl/runtime/shared.h"
 
-#include "ocl/runtime/context-private.h"
 #include "ocl/base/lock.h"
+#include "ocl/runtime/context-private.h"
 
 struct _OclShared
 {

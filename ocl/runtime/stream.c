@@ -1,26 +1,38 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "ocl/runtime/stream.h"
 
-#include "ocl/runtime/buffer-private.h"
-#include "ocl/runtime/command.h"
 #include "ocl/base/error.h"
-#include "ocl/runtime/kernel-private.h"
-#include "ocl/runtime/profile.h"
+#include "ocl/runtime/command-list-private.h"
+#include "ocl/runtime/context-private.h"
+
+/* Some commands of a list, which wait for the dispatcher. */
+typedef struct
+{
+  OclCommandList *list;
+  guint first, end;
+} Span;
 
 struct _OclStream
 {
   OclContext *context; /* held by @account */
   OclAccount *account;
   OclQueue *queue;
-  GPtrArray *held; /* the buffers of unfinished commands */
   GError *failure;
   OclProfile *profile; /* NULL unless profiling */
   GArray *times;
 
-  /* From the first command to the finish, on a context with a dispatcher */
+  /* What the unfinished commands use */
+  OclCommandList *direct; /* the commands that were queued one by one */
+  GPtrArray *replayed; /* OclCommandList */
+  GPtrArray *bound; /* OclBuffer */
+
+  OclCommandList *recording;
+  GError *recording_failure;
+
+  /* From the first command to the flush or the finish, on a context with a dispatcher */
   gboolean has_entered;
   gboolean defers;
-  GPtrArray *backlog; /* OclCommand */
+  GArray *backlog; /* Span */
 };
 
 OclStream *
@@ -42,8 +54,10 @@ ocl_stream_new (OclContext *context, const gchar *owner, OclStreamFlags flags, G
   stream->context = context;
   stream->account = ocl_account_new (context, owner);
   stream->queue = queue;
-  stream->held = g_ptr_array_new_with_free_func ((GDestroyNotify) ocl_buffer_unref);
-  stream->backlog = g_ptr_array_new_with_free_func ((GDestroyNotify) ocl_command_free);
+  stream->direct = ocl_command_list_new_transient (context);
+  stream->replayed = g_ptr_array_new_with_free_func ((GDestroyNotify) ocl_command_list_unref);
+  stream->bound = g_ptr_array_new_with_free_func ((GDestroyNotify) ocl_buffer_unref);
+  stream->backlog = g_array_new (FALSE, FALSE, sizeof (Span));
   stream->times = g_array_new (FALSE, FALSE, sizeof (guint64));
   stream->profile = profile ? ocl_profile_new () : NULL;
   return stream;
@@ -58,8 +72,12 @@ ocl_stream_free (OclStream *stream)
   stream->context->backend->queue_free (stream->queue);
   g_clear_pointer (&stream->profile, ocl_profile_free);
   g_array_unref (stream->times);
-  g_ptr_array_unref (stream->backlog);
-  g_ptr_array_unref (stream->held);
+  g_array_unref (stream->backlog);
+  g_clear_error (&stream->recording_failure);
+  ocl_command_list_unref (stream->recording);
+  g_ptr_array_unref (stream->bound);
+  g_ptr_array_unref (stream->replayed);
+  ocl_command_list_unref (stream->direct);
   ocl_account_unref (stream->account);
   g_free (stream);
 }
@@ -82,28 +100,11 @@ is_sound (OclStream *stream)
   return stream->failure == NULL && ocl_context_check (stream->context, &stream->failure);
 }
 
-/* Checks one side of a transfer and holds its buffer. FALSE if there is nothing to queue. */
-static gboolean
-begin_transfer (OclStream *stream, const gchar *role, OclBuffer *buffer, gsize offset, gsize size)
-{
-  if (!is_sound (stream))
-    return FALSE;
-
-  g_autofree gchar *fault = ocl_buffer_find_fault (buffer, stream->context, offset, size);
-  if (fault != NULL) {
-    g_set_error (&stream->failure, OCL_ERROR, OCL_ERROR_INVALID_LAUNCH, "The %s %s.", role, fault);
-    return FALSE;
-  }
-  g_ptr_array_add (stream->held, ocl_buffer_ref (buffer));
-  return size > 0;
-}
-
 static void
-issue (OclStream *stream, const OclCommand *command)
+issue (OclStream *stream, const Span *span)
 {
-  if (ocl_command_issue (command, stream->context, stream->queue, &stream->failure) &&
-      stream->profile != NULL)
-    ocl_profile_add_command (stream->profile, ocl_command_get_name (command));
+  ocl_command_list_issue (
+      span->list, span->first, span->end, stream->queue, stream->profile, &stream->failure);
 }
 
 static void
@@ -112,32 +113,42 @@ issue_backlog (gpointer data)
   OclStream *stream = data;
 
   for (guint i = 0; i < stream->backlog->len && is_sound (stream); i++)
-    issue (stream, stream->backlog->pdata[i]);
+    issue (stream, &g_array_index (stream->backlog, Span, i));
+  g_array_set_size (stream->backlog, 0);
 }
 
-/* An upload comes in pieces so that it can start early, which is no use once it is put off. */
 static void
-defer (OclStream *stream, const OclCommand *command)
+defer (OclStream *stream, const Span *span)
 {
-  GPtrArray *backlog = stream->backlog;
+  GArray *backlog = stream->backlog;
+  Span *last = backlog->len > 0 ? &g_array_index (backlog, Span, backlog->len - 1) : NULL;
 
-  if (backlog->len == 0 || !ocl_command_extend (backlog->pdata[backlog->len - 1], command))
-    g_ptr_array_add (backlog, ocl_command_copy (command));
+  if (last == NULL || last->list != stream->direct || span->list != stream->direct) {
+    g_array_append_vals (backlog, span, 1);
+    return;
+  }
+  /* An upload comes in pieces so that it can start early, which is no use once it is put off. */
+  ocl_command_list_join_writes (stream->direct);
+  last->end = ocl_command_list_get_length (stream->direct);
 }
 
+/* Queues the commands of @list from @first on. */
 static void
-submit (OclStream *stream, const OclCommand *command)
+submit (OclStream *stream, OclCommandList *list, guint first)
 {
   OclDispatcher *dispatcher = stream->context->dispatcher;
+  Span span = { list, first, ocl_command_list_get_length (list) };
 
+  if (span.first == span.end)
+    return;
   if (dispatcher != NULL && stream->profile == NULL && !stream->has_entered) {
     stream->has_entered = TRUE;
     stream->defers = ocl_dispatcher_enter (dispatcher);
   }
   if (stream->defers)
-    defer (stream, command);
+    defer (stream, &span);
   else
-    issue (stream, command);
+    issue (stream, &span);
 }
 
 static void
@@ -147,118 +158,145 @@ leave_dispatcher (OclStream *stream)
     ocl_dispatcher_call (stream->context->dispatcher, issue_backlog, stream);
   if (stream->has_entered)
     ocl_dispatcher_leave (stream->context->dispatcher);
-  g_ptr_array_set_size (stream->backlog, 0);
   stream->has_entered = stream->defers = FALSE;
+}
+
+static void
+add_transfer (OclStream *stream, const OclTransfer *transfer)
+{
+  guint first = ocl_command_list_get_length (stream->direct);
+
+  if (stream->recording != NULL) {
+    if (stream->recording_failure == NULL)
+      ocl_command_list_add_transfer (stream->recording, transfer, &stream->recording_failure);
+  } else if (is_sound (stream) &&
+      ocl_command_list_add_transfer (stream->direct, transfer, &stream->failure)) {
+    submit (stream, stream->direct, first);
+  }
 }
 
 void
 ocl_stream_write (
     OclStream *stream, OclBuffer *buffer, gsize offset, gconstpointer data, gsize size)
 {
-  OclCommand write = { OCL_COMMAND_WRITE, .to = buffer, .to_offset = offset, .size = size,
+  OclTransfer write = { OCL_COMMAND_WRITE, .to = buffer, .to_offset = offset, .size = size,
     .from_data = data };
 
-  if (begin_transfer (stream, "target of a write", buffer, offset, size))
-    submit (stream, &write);
+  add_transfer (stream, &write);
 }
 
 void
 ocl_stream_read (OclStream *stream, OclBuffer *buffer, gsize offset, gpointer data, gsize size)
 {
-  OclCommand read = { OCL_COMMAND_READ, .from = buffer, .from_offset = offset, .size = size,
+  OclTransfer read = { OCL_COMMAND_READ, .from = buffer, .from_offset = offset, .size = size,
     .to_data = data };
 
-  if (begin_transfer (stream, "source of a read", buffer, offset, size))
-    submit (stream, &read);
+  add_transfer (stream, &read);
 }
 
 void
 ocl_stream_copy (OclStream *stream, OclBuffer *to, gsize to_offset, OclBuffer *from,
     gsize from_offset, gsize size)
 {
-  OclCommand copy = { OCL_COMMAND_COPY, to, from, to_offset, from_offset, size };
-
-  if (begin_transfer (stream, "target of a copy", to, to_offset, size) &&
-      begin_transfer (stream, "source of a copy", from, from_offset, size))
-    submit (stream, &copy);
-}
-
-static gchar *
-find_argument_fault (OclStream *stream, const OclParameter *parameter, const OclArg *arg)
-{
-  static const gchar *const types[] = {
-    [OCL_ARG_BUFFER] = "a buffer",
-    [OCL_ARG_INT] = "an int",
-    [OCL_ARG_UINT] = "a uint",
-    [OCL_ARG_FLOAT] = "a float",
-    [OCL_ARG_STRUCT] = "a struct",
-  };
-
-  if (arg->type != parameter->type)
-    return g_strdup_printf ("must be %s, not %s", types[parameter->type], types[arg->type]);
-  if (arg->type == OCL_ARG_BUFFER)
-    return ocl_buffer_find_fault (arg->buffer, stream->context, 0, arg->size);
-  return NULL;
-}
-
-static gchar *
-find_launch_fault (OclStream *stream, const OclKernel *kernel, const OclLaunch *launch)
-{
-  const OclSignature *signature = kernel->signature;
-  gsize bytes = 0;
-
-  if (kernel->context != stream->context)
-    return g_strdup ("it belongs to another context");
-  if (launch->n_args != signature->n_parameters) {
-    return g_strdup_printf (
-        "it takes %u arguments and got %u", signature->n_parameters, launch->n_args);
-  }
-  if (MAX (launch->range[0], MAX (launch->range[1], launch->range[2])) > G_MAXINT32)
-    return g_strdup ("its range does not fit in an int");
-
-  for (guint i = 0; i < launch->n_args; i++) {
-    const OclArg *arg = &launch->args[i];
-    g_autofree gchar *fault = find_argument_fault (stream, &signature->parameters[i], arg);
-    if (fault != NULL)
-      return g_strdup_printf ("argument '%s' %s", signature->parameters[i].name, fault);
-    bytes += arg->type == OCL_ARG_BUFFER ? sizeof (gpointer) : arg->size;
-  }
-  if (bytes > stream->context->device->max_argument_bytes) {
-    return g_strdup_printf ("its arguments take %" G_GSIZE_FORMAT " bytes, and the device allows "
-                            "%" G_GSIZE_FORMAT,
-        bytes, stream->context->device->max_argument_bytes);
-  }
-  return NULL;
+  add_transfer (stream, &(OclTransfer){ OCL_COMMAND_COPY, to, from, to_offset, from_offset, size });
 }
 
 void
 ocl_stream_launch (
     OclStream *stream, OclKernel *kernel, OclRange range, const OclArg *args, guint n_args)
 {
-  OclLaunch launch = {
-    .range = { range.x, MAX (range.y, 1), MAX (range.z, 1) },
-    .n_args = n_args,
-    .args = args,
-  };
+  guint first = ocl_command_list_get_length (stream->direct);
 
+  if (stream->recording != NULL) {
+    if (stream->recording_failure == NULL) {
+      ocl_command_list_add_launch (
+          stream->recording, kernel, range, args, n_args, &stream->recording_failure);
+    }
+  } else if (is_sound (stream) &&
+      ocl_command_list_add_launch (stream->direct, kernel, range, args, n_args, &stream->failure)) {
+    submit (stream, stream->direct, first);
+  }
+}
+
+/* Fails the recording that is open, because @what cannot be part of one. */
+static void
+refuse_in_recording (OclStream *stream, const gchar *what)
+{
+  if (stream->recording_failure == NULL) {
+    g_set_error (&stream->recording_failure, OCL_ERROR, OCL_ERROR_INVALID_LAUNCH,
+        "A recording cannot contain %s.", what);
+  }
+}
+
+void
+ocl_stream_begin_recording (
+    OclStream *stream, const gchar *name, const OclBinding *placeholders, guint n_placeholders)
+{
+  if (stream->recording != NULL)
+    refuse_in_recording (stream, "another recording");
+  else
+    stream->recording = ocl_command_list_new (stream->context, name, placeholders, n_placeholders);
+}
+
+OclCommandList *
+ocl_stream_end_recording (OclStream *stream, GError **error)
+{
+  g_autoptr (OclCommandList) list = g_steal_pointer (&stream->recording);
+
+  if (stream->recording_failure != NULL) {
+    g_propagate_error (error, g_steal_pointer (&stream->recording_failure));
+    return NULL;
+  }
+  if (list == NULL) {
+    g_set_error (error, OCL_ERROR, OCL_ERROR_INVALID_LAUNCH, "No recording has begun.");
+    return NULL;
+  }
+  ocl_command_list_log (list);
+  return g_steal_pointer (&list);
+}
+
+static gboolean
+is_deferred (const OclStream *stream, const OclCommandList *list)
+{
+  for (guint i = 0; i < stream->backlog->len; i++) {
+    if (g_array_index (stream->backlog, Span, i).list == list)
+      return TRUE;
+  }
+  return FALSE;
+}
+
+void
+ocl_stream_replay (
+    OclStream *stream, OclCommandList *list, const OclBinding *bindings, guint n_bindings)
+{
+  if (stream->recording != NULL) {
+    refuse_in_recording (stream, "a replay");
+    return;
+  }
+  /* Binding changes the list itself, so its last replay must have reached the backend. */
+  if (n_bindings > 0 && is_deferred (stream, list))
+    ocl_dispatcher_call (stream->context->dispatcher, issue_backlog, stream);
   if (!is_sound (stream))
     return;
 
-  g_autofree gchar *fault =
-      kernel != NULL ? find_launch_fault (stream, kernel, &launch) : g_strdup ("it is unset");
-  if (fault != NULL || kernel == NULL) {
+  if (list == NULL) {
     g_set_error (&stream->failure, OCL_ERROR, OCL_ERROR_INVALID_LAUNCH,
-        "Kernel '%s' was not launched: %s.", kernel != NULL ? kernel->signature->name : "?", fault);
-    return;
+        "A command list was not replayed: it is unset.");
+  } else if (ocl_command_list_bind (
+                 list, stream->context, bindings, n_bindings, stream->bound, &stream->failure)) {
+    g_ptr_array_add (stream->replayed, ocl_command_list_ref (list));
+    submit (stream, list, 0);
   }
-  if (range.x == 0)
-    return;
+}
 
-  for (guint i = 0; i < n_args; i++) {
-    if (args[i].type == OCL_ARG_BUFFER)
-      g_ptr_array_add (stream->held, ocl_buffer_ref (args[i].buffer));
-  }
-  submit (stream, &(OclCommand){ OCL_COMMAND_LAUNCH, .kernel = kernel, .launch = launch });
+void
+ocl_stream_flush (OclStream *stream)
+{
+  GError *failure = NULL;
+
+  leave_dispatcher (stream);
+  if (is_sound (stream) && !stream->context->backend->flush (stream->queue, &failure))
+    ocl_context_report (stream->context, failure, &stream->failure);
 }
 
 gboolean
@@ -275,7 +313,9 @@ ocl_stream_finish (OclStream *stream, GError **error)
   }
   if (stream->profile != NULL)
     ocl_profile_add_times (stream->profile, stream->times);
-  g_ptr_array_set_size (stream->held, 0);
+  ocl_command_list_reset (stream->direct);
+  g_ptr_array_set_size (stream->replayed, 0);
+  g_ptr_array_set_size (stream->bound, 0);
 
   if (is_sound (stream))
     return TRUE;
@@ -286,7 +326,11 @@ ocl_stream_finish (OclStream *stream, GError **error)
 void
 ocl_stream_set_label (OclStream *stream, const gchar *label)
 {
-  if (stream->profile != NULL)
+  if (stream->profile == NULL)
+    return;
+  if (stream->recording != NULL)
+    ocl_command_list_set_label (stream->recording, label);
+  else
     ocl_profile_set_label (stream->profile, label);
 }
 

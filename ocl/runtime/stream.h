@@ -1,16 +1,20 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* A stream is an ordered queue of transfers and launches, used by one thread at a time.
+/* A stream runs one element's work on a device. It is an ordered queue of transfers and launches,
+ * used by one thread at a time. A plan records a frame's commands once, and each frame replays
+ * them.
  *
  * Queuing reports no errors. The first failure is kept, later commands are dropped, and
- * ocl_stream_finish() returns it; so a frame's work reads as a plain list of launches with one
- * check at the end. The stream holds a reference to each buffer until then. What a stream wrote is
- * visible to other streams once it has finished.
+ * ocl_stream_finish() returns it; so a frame's work has one check, at its end. The stream holds a
+ * reference to each buffer until then. What a stream wrote is visible to other streams once it has
+ * finished.
  *
  * Some drivers compile at a kernel's first launch, so a plan ends with one run of its launches. */
 #pragma once
 
-#include "ocl/runtime/buffer.h"
+#include "ocl/runtime/argument.h"
+#include "ocl/runtime/command-list.h"
 #include "ocl/runtime/kernel.h"
+#include "ocl/runtime/profile-entry.h"
 
 typedef struct _OclStream OclStream;
 
@@ -38,54 +42,7 @@ void ocl_stream_read (
 void ocl_stream_copy (OclStream *stream, OclBuffer *to, gsize to_offset, OclBuffer *from,
     gsize from_offset, gsize size);
 
-typedef enum
-{
-  OCL_ARG_BUFFER,
-  OCL_ARG_INT,
-  OCL_ARG_UINT,
-  OCL_ARG_FLOAT,
-  OCL_ARG_STRUCT,
-} OclArgType;
-
-typedef struct
-{
-  OclArgType type;
-  gsize size; /* of the value, or how far into the buffer the kernel reaches */
-  union
-  {
-    OclBuffer *buffer;
-    gint32 i;
-    guint32 u;
-    gfloat f;
-    gconstpointer data;
-  };
-} OclArg;
-
-/* Work-items per dimension; 0 counts as 1 for y and z. It is rounded up to whole groups, so a
- * kernel checks its own bounds. Nothing runs if x is 0. */
-typedef struct
-{
-  gsize x, y, z;
-} OclRange;
-
-/* How many pieces of @divisor cover @value. */
-static inline gint
-ocl_divide_up (gint value, gint divisor)
-{
-  return (value + divisor - 1) / divisor;
-}
-
 /* clang-format off */
-#define OCL_RANGE(...) ((OclRange) { __VA_ARGS__ })
-
-/* @bytes is worked out from the shapes of this launch, not taken from the buffer. */
-#define OCL_BUFFER(value, bytes) ((OclArg) { OCL_ARG_BUFFER, (bytes), { .buffer = (value) } })
-#define OCL_INT(value) ((OclArg) { OCL_ARG_INT, sizeof (gint32), { .i = (gint32) (value) } })
-#define OCL_UINT(value) ((OclArg) { OCL_ARG_UINT, sizeof (guint32), { .u = (guint32) (value) } })
-#define OCL_FLOAT(value) ((OclArg) { OCL_ARG_FLOAT, sizeof (gfloat), { .f = (gfloat) (value) } })
-/* A struct by value, declared in a header that C and OpenCL C share. It is copied at the launch. */
-#define OCL_STRUCT(value) ((OclArg) { OCL_ARG_STRUCT, sizeof (value), { .data = &(value) } })
-
 /* ocl_launch (stream, blur, OCL_RANGE (width, height),
  *     OCL_BUFFER (source, bytes), OCL_BUFFER (target, bytes), OCL_INT (width), OCL_INT (height));
  *
@@ -98,18 +55,32 @@ ocl_divide_up (gint value, gint divisor)
 void ocl_stream_launch (
     OclStream *stream, OclKernel *kernel, OclRange range, const OclArg *args, guint n_args);
 
+/* Until ocl_stream_end_recording(), transfers, launches and labels are checked and kept, and
+ * nothing runs. @name is for errors and the log.
+ *
+ * @placeholders stand for what changes from frame to frame. They are distinct, and need only last
+ * until the recording ends; one that is NULL, or that no command uses, is ignored. A replay puts
+ * its own binding wherever a command used a placeholder's buffer, or a place in its memory. Other
+ * host memory of transfers must outlive the list. */
+void ocl_stream_begin_recording (
+    OclStream *stream, const gchar *name, const OclBinding *placeholders, guint n_placeholders);
+
+/* The list, or NULL with the first failure of the recording. */
+OclCommandList *ocl_stream_end_recording (OclStream *stream, GError **error);
+
+/* Queues the commands of @list, with @bindings in the order of its placeholders. None is queued if
+ * a binding is unset, released, of another context, or shorter than the commands reach. Structs are
+ * copied at once; the memory of transfers is in use until ocl_stream_finish() returns. */
+void ocl_stream_replay (
+    OclStream *stream, OclCommandList *list, const OclBinding *bindings, guint n_bindings);
+
+/* Has the device start on all that was queued, and does not wait for it. On `native` there is
+ * nothing left to start, because commands run as they are queued. */
+void ocl_stream_flush (OclStream *stream);
+
 /* Waits, without spinning, until all that was queued is done, and reports the first failure since
  * the last call. After a failure, whatever the stream was to write or read is undefined. */
 gboolean ocl_stream_finish (OclStream *stream, GError **error);
-
-/* The time of the commands that share a label and a kernel. */
-typedef struct
-{
-  gchar *label;
-  gchar *kernel; /* or "write", "read", "copy" */
-  guint count;
-  guint64 nanoseconds;
-} OclProfileEntry;
 
 /* Files the commands that follow under @label, such as a layer's name. Free unless profiling. */
 void ocl_stream_set_label (OclStream *stream, const gchar *label);

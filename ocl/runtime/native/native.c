@@ -9,8 +9,8 @@
 #include "config.h"
 #include "ocl/base/error.h"
 #include "ocl/base/host.h"
-#include "ocl/runtime/native/targets.h"
 #include "ocl/base/workers.h"
+#include "ocl/runtime/native/targets.h"
 
 /* OclMemory is the memory itself, OclProgram an OclProgramSource and OclEntry an OclNativeFunc in
  * the embedded table. */
@@ -174,37 +174,6 @@ book_time (OclQueue *queue, guint64 start)
     g_array_append_val (queue->times, duration);
 }
 
-static gboolean
-transfer (OclQueue *queue, gpointer to, gconstpointer from, gsize size)
-{
-  guint64 start = read_clock (queue);
-
-  ocl_workers_copy (queue->workers, to, from, size);
-  book_time (queue, start);
-  return TRUE;
-}
-
-static gboolean
-queue_write (OclQueue *queue, OclMemory *memory, gsize offset, gconstpointer data, gsize size,
-    GError **error)
-{
-  return transfer (queue, (guint8 *) memory + offset, data, size);
-}
-
-static gboolean
-queue_read (
-    OclQueue *queue, OclMemory *memory, gsize offset, gpointer data, gsize size, GError **error)
-{
-  return transfer (queue, data, (guint8 *) memory + offset, size);
-}
-
-static gboolean
-queue_copy (OclQueue *queue, OclMemory *to, gsize to_offset, OclMemory *from, gsize from_offset,
-    gsize size, GError **error)
-{
-  return transfer (queue, (guint8 *) to + to_offset, (guint8 *) from + from_offset, size);
-}
-
 typedef struct
 {
   OclNativeFunc func;
@@ -243,24 +212,50 @@ run_items (gconstpointer data, guint64 first, guint64 end)
 #endif
 }
 
-static gboolean
-queue_launch (OclQueue *queue, OclEntry *entry, const OclLaunch *launch, GError **error)
+static void
+run_launch (OclQueue *queue, const OclLaunch *launch)
 {
   Run run = {
-    .func = *(OclNativeFunc *) entry, .width = launch->range[0], .height = launch->range[1]
+    .func = *(OclNativeFunc *) launch->entry, .width = launch->range[0], .height = launch->range[1]
   };
-  guint64 start = read_clock (queue);
 
-  for (guint i = 0; i < launch->n_args; i++) {
-    const OclArg *arg = &launch->args[i];
-    if (arg->type == OCL_ARG_BUFFER)
-      run.args[i] = &launch->memories[i];
-    else
-      run.args[i] = arg->type == OCL_ARG_STRUCT ? arg->data : &arg->u;
-  }
+  for (guint i = 0; i < launch->n_args; i++)
+    run.args[i] = launch->args[i].data;
   ocl_workers_run (
       queue->workers, run_items, &run, (guint64) run.width * run.height * launch->range[2]);
-  book_time (queue, start);
+}
+
+static void
+run_transfer (OclQueue *queue, const OclCommand *command)
+{
+  gpointer to = command->kind == OCL_COMMAND_READ ? command->to_data
+                                                  : (guint8 *) command->to + command->to_offset;
+  gconstpointer from = command->kind == OCL_COMMAND_WRITE
+      ? command->from_data
+      : (guint8 *) command->from + command->from_offset;
+
+  ocl_workers_copy (queue->workers, to, from, command->size);
+}
+
+/* The caller's thread is one of the workers, so commands run as they are queued. */
+static guint
+queue_enqueue (OclQueue *queue, const OclCommand *commands, guint n_commands, GError **error)
+{
+  for (guint i = 0; i < n_commands; i++) {
+    guint64 start = read_clock (queue);
+
+    if (commands[i].kind == OCL_COMMAND_LAUNCH)
+      run_launch (queue, &commands[i].launch);
+    else
+      run_transfer (queue, &commands[i]);
+    book_time (queue, start);
+  }
+  return n_commands;
+}
+
+static gboolean
+queue_flush (OclQueue *queue, GError **error)
+{
   return TRUE;
 }
 
@@ -287,9 +282,7 @@ const OclBackend ocl_native_backend = {
   .entry_free = entry_free,
   .queue_new = queue_new,
   .queue_free = queue_free,
-  .write = queue_write,
-  .read = queue_read,
-  .copy = queue_copy,
-  .launch = queue_launch,
+  .enqueue = queue_enqueue,
+  .flush = queue_flush,
   .finish = queue_finish,
 };

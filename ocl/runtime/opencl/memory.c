@@ -43,22 +43,24 @@ prepare_kernel (OclSession *session, GError **error)
 static gboolean
 commit (OclSession *session, OclMemory *memory, gsize size, gconstpointer data, GError **error)
 {
-  gsize chunk = session->device->kind == OCL_DEVICE_GPU ? GPU_CLEAR_CHUNK : CPU_CLEAR_CHUNK;
+  guint32 chunk = session->device->kind == OCL_DEVICE_GPU ? GPU_CLEAR_CHUNK : CPU_CLEAR_CHUNK;
   gsize cleared = data == NULL ? size : 0;
-  const OclArg args[] = { OCL_BUFFER (NULL, size), OCL_UINT (cleared / CLEAR_BLOCK),
-    OCL_UINT (cleared % CLEAR_BLOCK), OCL_UINT (chunk) };
-  OclMemory *memories[G_N_ELEMENTS (args)] = { memory };
-  OclLaunch launch = {
-    .range = { cleared / chunk + 1, 1, 1 },
-    .group = { 1, 1, 1 },
-    .n_args = G_N_ELEMENTS (args),
-    .args = args,
-    .memories = memories,
+  guint32 blocks = cleared / CLEAR_BLOCK, rest = cleared % CLEAR_BLOCK;
+  OclValue args[] = { { &memory, sizeof (cl_mem) }, { &blocks, sizeof (blocks) },
+    { &rest, sizeof (rest) }, { &chunk, sizeof (chunk) } };
+  const OclCommand commands[] = {
+    { OCL_COMMAND_WRITE, .to = memory, .from_data = data, .size = size },
+    { OCL_COMMAND_LAUNCH,
+        .launch = { .entry = session->clear,
+            .range = { cleared / chunk + 1, 1, 1 },
+            .group = { 1, 1, 1 },
+            .n_args = G_N_ELEMENTS (args),
+            .args = args,
+            .changed = OCL_ALL_ARGUMENTS } },
   };
+  guint first = data != NULL ? 0 : 1, count = G_N_ELEMENTS (commands) - first;
 
-  gboolean queued =
-      (data == NULL || ocl_opencl_write (session->service, memory, 0, data, size, error)) &&
-      ocl_opencl_launch (session->service, session->clear, &launch, error);
+  gboolean queued = ocl_opencl_enqueue (session->service, commands + first, count, error) == count;
   return ocl_opencl_finish (session->service, NULL, queued ? error : NULL) && queued;
 }
 

@@ -4,7 +4,6 @@
 #pragma once
 
 #include "ocl/runtime/backend.h"
-#include "ocl/runtime/device-list.h"
 
 extern const OclBackend ocl_opencl_backend;
 

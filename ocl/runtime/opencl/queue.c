@@ -90,59 +90,43 @@ note_command (OclQueue *queue, cl_int status, const gchar *call, cl_event event,
   return TRUE;
 }
 
-gboolean
-ocl_opencl_write (OclQueue *queue, OclMemory *memory, gsize offset, gconstpointer data, gsize size,
-    GError **error)
+static gboolean
+enqueue_transfer (OclQueue *queue, const OclCommand *command, GError **error)
 {
+  cl_mem to = (cl_mem) command->to, from = (cl_mem) command->from;
   cl_event event = NULL;
-  cl_int status = clEnqueueWriteBuffer (
-      queue->handle, (cl_mem) memory, CL_FALSE, offset, size, data, 0, NULL, &event);
+  const gchar *call;
+  cl_int status;
 
-  return note_command (queue, status, "clEnqueueWriteBuffer", event, error);
+  if (command->kind == OCL_COMMAND_WRITE) {
+    call = "clEnqueueWriteBuffer";
+    status = clEnqueueWriteBuffer (queue->handle, to, CL_FALSE, command->to_offset, command->size,
+        command->from_data, 0, NULL, &event);
+  } else if (command->kind == OCL_COMMAND_READ) {
+    call = "clEnqueueReadBuffer";
+    status = clEnqueueReadBuffer (queue->handle, from, CL_FALSE, command->from_offset,
+        command->size, command->to_data, 0, NULL, &event);
+  } else {
+    call = "clEnqueueCopyBuffer";
+    status = clEnqueueCopyBuffer (queue->handle, from, to, command->from_offset, command->to_offset,
+        command->size, 0, NULL, &event);
+  }
+  return note_command (queue, status, call, event, error);
 }
 
-gboolean
-ocl_opencl_read (
-    OclQueue *queue, OclMemory *memory, gsize offset, gpointer data, gsize size, GError **error)
+static gboolean
+enqueue_launch (OclQueue *queue, const OclLaunch *launch, GError **error)
 {
-  cl_event event = NULL;
-  cl_int status = clEnqueueReadBuffer (
-      queue->handle, (cl_mem) memory, CL_FALSE, offset, size, data, 0, NULL, &event);
-
-  return note_command (queue, status, "clEnqueueReadBuffer", event, error);
-}
-
-gboolean
-ocl_opencl_copy (OclQueue *queue, OclMemory *to, gsize to_offset, OclMemory *from,
-    gsize from_offset, gsize size, GError **error)
-{
-  cl_event event = NULL;
-  cl_int status = clEnqueueCopyBuffer (
-      queue->handle, (cl_mem) from, (cl_mem) to, from_offset, to_offset, size, 0, NULL, &event);
-
-  return note_command (queue, status, "clEnqueueCopyBuffer", event, error);
-}
-
-static cl_int
-set_argument (cl_kernel kernel, const OclLaunch *launch, guint index)
-{
-  const OclArg *arg = &launch->args[index];
-
-  if (arg->type == OCL_ARG_BUFFER)
-    return clSetKernelArg (kernel, index, sizeof (cl_mem), &launch->memories[index]);
-  return clSetKernelArg (
-      kernel, index, arg->size, arg->type == OCL_ARG_STRUCT ? arg->data : &arg->u);
-}
-
-gboolean
-ocl_opencl_launch (OclQueue *queue, OclEntry *entry, const OclLaunch *launch, GError **error)
-{
-  cl_kernel kernel = (cl_kernel) entry;
+  cl_kernel kernel = (cl_kernel) launch->entry;
   cl_event event = NULL;
   gsize range[3];
 
   for (guint i = 0; i < launch->n_args; i++) {
-    if (!ocl_opencl_check (set_argument (kernel, launch, i), "clSetKernelArg", error))
+    const OclValue *arg = &launch->args[i];
+
+    if ((launch->changed >> i & 1) != 0 &&
+        !ocl_opencl_check (
+            clSetKernelArg (kernel, i, arg->size, arg->data), "clSetKernelArg", error))
       return FALSE;
   }
   for (guint i = 0; i < 3; i++)
@@ -151,6 +135,25 @@ ocl_opencl_launch (OclQueue *queue, OclEntry *entry, const OclLaunch *launch, GE
   cl_int status = clEnqueueNDRangeKernel (queue->handle, kernel, 3, NULL, range, launch->group, 0,
       NULL, queue->watches_launches ? &event : NULL);
   return note_command (queue, status, "clEnqueueNDRangeKernel", event, error);
+}
+
+guint
+ocl_opencl_enqueue (OclQueue *queue, const OclCommand *commands, guint n_commands, GError **error)
+{
+  for (guint i = 0; i < n_commands; i++) {
+    gboolean queued = commands[i].kind == OCL_COMMAND_LAUNCH
+        ? enqueue_launch (queue, &commands[i].launch, error)
+        : enqueue_transfer (queue, &commands[i], error);
+    if (!queued)
+      return i;
+  }
+  return n_commands;
+}
+
+gboolean
+ocl_opencl_flush (OclQueue *queue, GError **error)
+{
+  return !queue->busy || ocl_opencl_check (clFlush (queue->handle), "clFlush", error);
 }
 
 /* CL_COMPLETE, a positive state before that, or the error of the command or of the question. */
@@ -210,7 +213,7 @@ wait_until_idle (OclQueue *queue, GError **error)
       if (!note_command (queue, status, "clEnqueueMarker", marker, error))
         return FALSE;
     }
-    if (!ocl_opencl_check (clFlush (queue->handle), "clFlush", error))
+    if (!ocl_opencl_flush (queue, error))
       return FALSE;
     poll_until_done (queue, queue->events->pdata[queue->events->len - 1]);
   }

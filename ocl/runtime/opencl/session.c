@@ -85,9 +85,7 @@ const OclBackend ocl_opencl_backend = {
   .entry_free = ocl_opencl_entry_free,
   .queue_new = ocl_opencl_queue_new,
   .queue_free = ocl_opencl_queue_free,
-  .write = ocl_opencl_write,
-  .read = ocl_opencl_read,
-  .copy = ocl_opencl_copy,
-  .launch = ocl_opencl_launch,
+  .enqueue = ocl_opencl_enqueue,
+  .flush = ocl_opencl_flush,
   .finish = ocl_opencl_finish,
 };

@@ -51,12 +51,7 @@ void ocl_opencl_entry_free (OclEntry *entry);
 OclQueue *ocl_opencl_queue_new (OclSession *session, gboolean profile, GError **error);
 void ocl_opencl_queue_free (OclQueue *queue);
 cl_command_queue ocl_opencl_queue_get_handle (OclQueue *queue);
-gboolean ocl_opencl_write (OclQueue *queue, OclMemory *memory, gsize offset, gconstpointer data,
-    gsize size, GError **error);
-gboolean ocl_opencl_read (
-    OclQueue *queue, OclMemory *memory, gsize offset, gpointer data, gsize size, GError **error);
-gboolean ocl_opencl_copy (OclQueue *queue, OclMemory *to, gsize to_offset, OclMemory *from,
-    gsize from_offset, gsize size, GError **error);
-gboolean ocl_opencl_launch (
-    OclQueue *queue, OclEntry *entry, const OclLaunch *launch, GError **error);
+guint ocl_opencl_enqueue (
+    OclQueue *queue, const OclCommand *commands, guint n_commands, GError **error);
+gboolean ocl_opencl_flush (OclQueue *queue, GError **error);
 gboolean ocl_opencl_finish (OclQueue *queue, GArray *times, GError **error);
