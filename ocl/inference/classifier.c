@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "ocl/inference/classifier.h"
 
+#include "ocl/net/runner.h"
+
 /* One region leaves most of a GPU idle. A CPU is busy with one, and a batch would only push the
  * activations out of its cache. */
 #define GPU_BATCH_SIZE 16
@@ -91,7 +93,7 @@ plan_converter (OclClassifier *classifier, OclResizeMode resize_mode, GError **e
   const OclPreprocessing *preprocessing = &model->preprocessing;
   const OclSharedNet *net = ocl_shared_get (model->net);
   const OclSharedMean *mean = model->mean != NULL ? ocl_shared_get (model->mean) : NULL;
-  const OclNetInput *input = ocl_net_runner_get_input (classifier->runner);
+  const OclNetTensor *input = ocl_net_runner_get_input (classifier->runner, 0);
   OclTensorParams params = {
     .width = net->width,
     .height = net->height,
@@ -183,9 +185,9 @@ ocl_classifier_process (OclClassifier *classifier, const OclFrame *frame, const 
 
     ocl_tensor_converter_queue (classifier->converter, frame, regions + results->len, batch);
 
-    const gfloat *outputs = ocl_net_runner_run (classifier->runner, batch, error);
+    const gfloat *outputs = ocl_net_runner_get_result (classifier->runner, 0);
 
-    if (outputs == NULL) {
+    if (!ocl_net_runner_run (classifier->runner, batch, error)) {
       ocl_tensor_converter_reset (classifier->converter);
       return NULL;
     }

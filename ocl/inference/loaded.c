@@ -37,7 +37,9 @@ describe_output (OclLoadedModel *model, const OclClassifierSettings *settings, G
   const OclSharedNet *net = ocl_shared_get (model->net);
   gboolean is_auto = settings->softmax == OCL_SOFTMAX_AUTO;
 
-  model->n_outputs = ocl_shape_get_count (ocl_net_get_output_shape (net->net));
+  const OclNetPort output = ocl_net_get_output (net->net, 0);
+
+  model->n_outputs = ocl_shape_get_count (&output.shape);
   model->add_softmax = net->ending != OCL_NET_ENDS_IN_SOFTMAX &&
       (is_auto ? settings->output_name == NULL : settings->softmax == OCL_SOFTMAX_ON);
   if (model->add_softmax && is_auto &&

@@ -34,7 +34,7 @@ stamp_external_files (const OclModel *model)
 static gboolean
 describe_input (OclSharedNet *shared, const gchar *path, GError **error)
 {
-  const OclTensor *input = shared->model->graph->input;
+  const OclTensor *input = ocl_graph_get_input (shared->model->graph, 0);
   const OclShape *shape = &input->shape;
   gboolean channels_last = shared->model->channels_last;
 
@@ -66,7 +66,7 @@ describe_input (OclSharedNet *shared, const gchar *path, GError **error)
 static OclNetEnding
 find_ending (const OclGraph *graph)
 {
-  const OclNode *node = graph->output->producer;
+  const OclNode *node = ocl_graph_get_output (graph, 0)->producer;
 
   while (node != NULL &&
       (node->operation.op == OCL_OP_RESHAPE || node->operation.op == OCL_OP_TRANSPOSE ||
@@ -102,7 +102,7 @@ create_net (OclContext *context, gpointer user_data, GError **error)
     .model_file = settings->model_file,
     .weights_file = settings->weights_file,
     .mean_file = settings->mean_file,
-    .output_name = settings->output_name,
+    .output_names = (const gchar *[]){ settings->output_name, NULL },
     .input_width = settings->input_size.width,
     .input_height = settings->input_size.height,
   };

@@ -50,18 +50,28 @@ ocl_builder_input (OclBuilder *self, gint64 *dims, gsize rank, gboolean keep_bat
   OclShape shape;
 
   if (!keep_batch && rank > 1) {
-    self->replaced_batch = dims[0] > 1 && dims[0] <= G_MAXINT ? (gint) dims[0] : 0;
-    dims[0] = 1;
+    gboolean is_first = self->graph->inputs->len == 0;
+
+    if (is_first)
+      self->replaced_batch = dims[0] > 1 && dims[0] <= G_MAXINT ? (gint) dims[0] : 0;
+    if (is_first || dims[0] == self->replaced_batch)
+      dims[0] = 1;
   }
   if (self->error != NULL || !ocl_shape_init (&shape, dims, rank, &self->error))
     return NULL;
   return ocl_graph_add_input (self->graph, self->name, &shape, &self->error);
 }
 
-OclGraph *
-ocl_builder_finish (OclBuilder *self, OclTensor *output)
+void
+ocl_builder_output (OclBuilder *self, OclTensor *tensor)
 {
-  self->graph->output = output;
+  if (self->error == NULL)
+    ocl_graph_add_output (self->graph, self->name, tensor, &self->error);
+}
+
+OclGraph *
+ocl_builder_finish (OclBuilder *self)
+{
   ocl_graph_prune (self->graph);
   return g_steal_pointer (&self->graph);
 }

@@ -13,7 +13,7 @@ typedef struct
   OclGraph *graph;
   GError *error;
   gchar name[128]; /* of the layer being built */
-  gint replaced_batch; /* the batch that the file declares, if the input has 1 in its place */
+  gint replaced_batch; /* the batch that the file declares, if the inputs have 1 in its place */
   guint64 fold_budget; /* how many more values folding may touch */
 } OclBuilder;
 
@@ -25,11 +25,15 @@ void ocl_builder_set_name (OclBuilder *self, const gchar *name);
 OclTensor *ocl_builder_fail (OclBuilder *self, OclError code, const gchar *format, ...)
     G_GNUC_PRINTF (3, 4);
 
-/* Adds the input. Unless @keep_batch, the first of several axes is the batch and becomes 1. */
+/* Adds an input. Unless @keep_batch, the first of several axes is the batch and becomes 1; in an
+ * input after the first, only if it has the size of the first's batch. */
 OclTensor *ocl_builder_input (OclBuilder *self, gint64 *dims, gsize rank, gboolean keep_batch);
 
-/* Makes @output the graph's output, and hands the graph over, pruned. */
-OclGraph *ocl_builder_finish (OclBuilder *self, OclTensor *output);
+/* Adds @tensor to the graph's outputs, under the current name. */
+void ocl_builder_output (OclBuilder *self, OclTensor *tensor);
+
+/* Hands the graph over, pruned. */
+OclGraph *ocl_builder_finish (OclBuilder *self);
 
 /* Constants: values from a file, one number, and a tensor for the caller to fill in. */
 OclTensor *ocl_builder_constant (OclBuilder *self, const OclShape *shape, GBytes *data);

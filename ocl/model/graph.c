@@ -24,6 +24,12 @@ node_free (gpointer data)
   g_free (node);
 }
 
+static void
+output_clear (gpointer data)
+{
+  g_free (((OclGraphOutput *) data)->name);
+}
+
 OclGraph *
 ocl_graph_new (void)
 {
@@ -31,6 +37,9 @@ ocl_graph_new (void)
 
   graph->tensors = g_ptr_array_new_with_free_func (tensor_free);
   graph->nodes = g_ptr_array_new_with_free_func (node_free);
+  graph->inputs = g_ptr_array_new ();
+  graph->outputs = g_array_new (FALSE, FALSE, sizeof (OclGraphOutput));
+  g_array_set_clear_func (graph->outputs, output_clear);
   return graph;
 }
 
@@ -40,6 +49,8 @@ ocl_graph_free (OclGraph *graph)
   if (graph == NULL)
     return;
 
+  g_array_unref (graph->outputs);
+  g_ptr_array_unref (graph->inputs);
   g_ptr_array_unref (graph->nodes);
   g_ptr_array_unref (graph->tensors);
   g_free (graph);
@@ -72,7 +83,7 @@ ocl_graph_add_input (OclGraph *graph, const gchar *name, const OclShape *shape, 
   OclTensor *tensor = add_tensor (graph, name, shape, error);
 
   if (tensor != NULL)
-    graph->input = tensor;
+    g_ptr_array_add (graph->inputs, tensor);
   return tensor;
 }
 
@@ -132,10 +143,25 @@ ocl_graph_add_node (OclGraph *graph, const gchar *name, const OclOperation *oper
   return output;
 }
 
+gboolean
+ocl_graph_add_output (OclGraph *graph, const gchar *name, OclTensor *tensor, GError **error)
+{
+  if (graph->outputs->len >= OCL_MAX_OUTPUTS) {
+    g_set_error (error, OCL_ERROR, OCL_ERROR_LIMIT,
+        "the net has more than %d outputs, which is the limit; name those that are needed",
+        OCL_MAX_OUTPUTS);
+    return FALSE;
+  }
+
+  OclGraphOutput output = { g_strdup (name), tensor };
+  g_array_append_val (graph->outputs, output);
+  return TRUE;
+}
+
 void
 ocl_graph_prune (OclGraph *graph)
 {
-  g_return_if_fail (graph->output != NULL);
+  g_return_if_fail (graph->outputs->len > 0);
 
   gsize n_nodes, n_tensors;
   g_autofree gpointer *nodes = g_ptr_array_steal (graph->nodes, &n_nodes);
@@ -145,9 +171,10 @@ ocl_graph_prune (OclGraph *graph)
   for (gsize i = 0; i < n_tensors; i++)
     ((OclTensor *) tensors[i])->id = (guint) i;
 
-  needed[graph->output->id] = TRUE;
-  if (graph->input != NULL)
-    needed[graph->input->id] = TRUE;
+  for (guint i = 0; i < graph->outputs->len; i++)
+    needed[ocl_graph_get_output (graph, i)->id] = TRUE;
+  for (guint i = 0; i < graph->inputs->len; i++)
+    needed[ocl_graph_get_input (graph, i)->id] = TRUE;
   for (gsize i = n_nodes; i-- > 0;) {
     const OclNode *node = nodes[i];
     for (guint k = 0; needed[node->output->id] && k < node->n_inputs; k++)

@@ -17,6 +17,7 @@
 #define OCL_MAX_TENSOR_ELEMENTS (1 << 28)
 #define OCL_MAX_CONSTANT_BYTES (G_GUINT64_CONSTANT (2) << 30)
 #define OCL_MAX_TENSORS 50000
+#define OCL_MAX_OUTPUTS 256 /* detectors have a dozen at most */
 #define OCL_MAX_WINDOW 16384 /* for a window's size, stride, dilation and padding */
 
 typedef struct
@@ -141,14 +142,39 @@ struct _OclNode
   OclTensor *output;
 };
 
+/* Any tensor may be an output, also an input or a constant, and under several names. */
+typedef struct
+{
+  gchar *name;
+  OclTensor *tensor;
+} OclGraphOutput;
+
 typedef struct
 {
   GPtrArray *tensors; /* OclTensor, owned */
   GPtrArray *nodes; /* OclNode, owned, each after the producers of its inputs */
-  OclTensor *input;
-  OclTensor *output;
+  GPtrArray *inputs; /* OclTensor, known by their own names */
+  GArray *outputs; /* OclGraphOutput */
   guint64 constant_bytes; /* of all its constants */
 } OclGraph;
+
+static inline OclTensor *
+ocl_graph_get_input (const OclGraph *graph, guint index)
+{
+  return g_ptr_array_index (graph->inputs, index);
+}
+
+static inline OclTensor *
+ocl_graph_get_output (const OclGraph *graph, guint index)
+{
+  return g_array_index (graph->outputs, OclGraphOutput, index).tensor;
+}
+
+static inline const gchar *
+ocl_graph_get_output_name (const OclGraph *graph, guint index)
+{
+  return g_array_index (graph->outputs, OclGraphOutput, index).name;
+}
 
 gsize ocl_shape_get_count (const OclShape *shape);
 gboolean ocl_shape_equal (const OclShape *a, const OclShape *b);
@@ -173,8 +199,8 @@ gboolean ocl_operation_infer_shape (const OclOperation *operation, OclTensor *co
 OclGraph *ocl_graph_new (void);
 void ocl_graph_free (OclGraph *graph);
 
-/* These check shapes and limits, and return a tensor that the graph owns. Adding the input sets
- * OclGraph.input; the caller sets OclGraph.output. The graph takes its own reference to @data. */
+/* These check shapes and limits, and return a tensor that the graph owns. The graph takes its own
+ * reference to @data. */
 OclTensor *ocl_graph_add_input (
     OclGraph *graph, const gchar *name, const OclShape *shape, GError **error);
 OclTensor *ocl_graph_add_constant (
@@ -185,8 +211,12 @@ OclTensor *ocl_graph_add_constant (
 OclTensor *ocl_graph_add_node (OclGraph *graph, const gchar *name, const OclOperation *operation,
     OclTensor *const *inputs, guint n_inputs, GError **error);
 
-/* Removes the nodes and tensors that the output does not depend on, and renumbers the tensors.
- * The input always stays. */
+/* Appends @tensor, which is one of @graph's, to its outputs. */
+gboolean ocl_graph_add_output (
+    OclGraph *graph, const gchar *name, OclTensor *tensor, GError **error);
+
+/* Removes the nodes and tensors that no output depends on, and renumbers the tensors. The inputs
+ * always stay. */
 void ocl_graph_prune (OclGraph *graph);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (OclGraph, ocl_graph_free)

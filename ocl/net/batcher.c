@@ -3,170 +3,259 @@
 
 #include <string.h>
 
-#include "ocl/net/net-private.h"
 #include "ocl/base/lock.h"
-
-/* By then the launches are a small part of an item's cost. */
-#define MAX_BATCH 16
+#include "ocl/base/log.h"
+#include "ocl/net/net-private.h"
 
 /* A batch is only for speed, so it takes no more than this part of the room that is left. */
 #define ROOM_DIVISOR 4
 
 typedef struct
 {
-  OclBuffer *input;
-  gfloat *output;
-  GCond woken;
-  gboolean is_done;
-  GError *failure;
-} Request;
-
-struct _OclNetBatcher
-{
   const OclNet *net;
 
-  GMutex members_lock;
-  guint n_members; /* read atomically */
+  GMutex open_lock;
+  guint n_members; /* atomic */
   OclStream *stream;
-  OclNetRunner *runner; /* read atomically */
+  OclNetExecutor *executor; /* read atomically */
 
-  /* The thread of the first request runs the batch, and requests stay here until that is done. */
   GMutex lock;
-  GQueue requests;
+  GQueue submitted; /* OclNetMember, not yet in a batch */
+  gboolean is_running; /* a member's thread is running a batch */
+} Batcher;
+
+struct _OclNetMember
+{
+  OclShared *shared;
+  Batcher *batcher; /* held by @shared */
+  OclNetExecutor *executor;
+
+  /* Under the batcher's lock */
+  GList link;
+  GCond woken;
+  gboolean is_waiting, is_done;
+  GError *failure;
 };
 
-OclNetBatcher *
-ocl_net_batcher_new (const OclNet *net)
+static gpointer
+batcher_new (OclContext *context, gpointer net, GError **error)
 {
-  OclNetBatcher *batcher = g_new0 (OclNetBatcher, 1);
+  Batcher *batcher = g_new0 (Batcher, 1);
 
   batcher->net = net;
-  g_mutex_init (&batcher->members_lock);
+  g_mutex_init (&batcher->open_lock);
   g_mutex_init (&batcher->lock);
   return batcher;
 }
 
-void
-ocl_net_batcher_free (OclNetBatcher *batcher)
+static void
+batcher_free (gpointer data)
 {
-  g_mutex_clear (&batcher->members_lock);
+  Batcher *batcher = data;
+
+  ocl_net_executor_free (batcher->executor);
+  ocl_stream_free (batcher->stream);
+  g_mutex_clear (&batcher->open_lock);
   g_mutex_clear (&batcher->lock);
   g_free (batcher);
 }
 
 /* After a failure the members carry on by themselves; one that ruined the context reaches them. */
 static void
-open_batch (OclNetBatcher *batcher)
+open_batcher (Batcher *batcher, OclContext *context)
 {
-  const GArray *sizes = batcher->net->memory->sizes;
-  OclContext *context = ocl_account_get_context (batcher->net->account);
-  const OclNetRunnerParams params = { .max_batch = MAX_BATCH, .mixes_streams = TRUE };
-  guint64 bytes = 0;
+  const OclNetExecutorParams params = {
+    .max_batch = OCL_BATCHER_MAX_BATCH,
+    .device_outputs = TRUE,
+    .batch_invariant = TRUE,
+  };
+  guint64 bytes = ocl_memory_plan_get_size (batcher->net->memory) * OCL_BATCHER_MAX_BATCH;
+  g_autoptr (GError) error = NULL;
 
-  for (guint i = 0; i < sizes->len; i++)
-    bytes += (guint64) g_array_index (sizes, gsize, i) * MAX_BATCH;
-  if (bytes > ocl_context_get_headroom (context) / ROOM_DIVISOR)
+  if (bytes > ocl_context_get_headroom (context) / ROOM_DIVISOR) {
+    OCL_INFO (
+        OCL_LOG_NET, "streams run alone: a batch would take %" G_GUINT64_FORMAT " bytes", bytes);
     return;
+  }
 
   g_autoptr (OclStream) stream =
-      ocl_stream_new (context, "batches across streams", OCL_STREAM_DEFAULT, NULL);
-  OclNetRunner *runner =
-      stream != NULL ? ocl_net_runner_new (batcher->net, stream, &params, NULL) : NULL;
+      ocl_stream_new (context, "batches across streams", OCL_STREAM_DEFAULT, &error);
+  OclNetExecutor *executor =
+      stream != NULL ? ocl_net_executor_new (batcher->net, stream, &params, &error) : NULL;
 
-  if (runner != NULL) {
-    batcher->stream = g_steal_pointer (&stream);
-    g_atomic_pointer_set (&batcher->runner, runner);
+  if (executor == NULL) {
+    OCL_WARNING (OCL_LOG_NET, "streams run alone: %s", error->message);
+    return;
   }
+  OCL_INFO (OCL_LOG_NET, "streams run in batches of up to %d", OCL_BATCHER_MAX_BATCH);
+  batcher->stream = g_steal_pointer (&stream);
+  g_atomic_pointer_set (&batcher->executor, executor);
+}
+
+OclNetMember *
+ocl_net_batcher_join (const OclNet *net, OclNetExecutor *executor)
+{
+  if (!net->gains_from_batches)
+    return NULL;
+
+  /* The net outlives its members, so its address names it. */
+  OclContext *context = ocl_account_get_context (net->account);
+  g_autofree gchar *key = g_strdup_printf ("batcher|%p", (gconstpointer) net);
+  OclShared *shared =
+      ocl_shared_acquire (context, key, batcher_new, batcher_free, (gpointer) net, NULL);
+  if (shared == NULL)
+    return NULL;
+
+  OclNetMember *member = g_new0 (OclNetMember, 1);
+  Batcher *batcher = ocl_shared_get (shared);
+
+  *member = (OclNetMember){ shared, batcher, executor, .link.data = member };
+  g_cond_init (&member->woken);
+
+  OCL_SCOPED_LOCK (&batcher->open_lock);
+  if (g_atomic_int_add (&batcher->n_members, 1) + 1 >= OCL_BATCHER_MIN_MEMBERS &&
+      batcher->executor == NULL)
+    open_batcher (batcher, context);
+  return member;
 }
 
 void
-ocl_net_batcher_join (OclNetBatcher *batcher)
+ocl_net_batcher_leave (OclNetMember *member)
 {
-  OCL_SCOPED_LOCK (&batcher->members_lock);
-
-  g_atomic_int_inc (&batcher->n_members);
-  if (batcher->n_members >= OCL_BATCHER_MIN_MEMBERS && batcher->runner == NULL)
-    open_batch (batcher);
-}
-
-void
-ocl_net_batcher_leave (OclNetBatcher *batcher)
-{
-  OCL_SCOPED_LOCK (&batcher->members_lock);
-
-  if (g_atomic_int_dec_and_test (&batcher->n_members)) {
-    g_clear_pointer (&batcher->runner, ocl_net_runner_free);
-    g_clear_pointer (&batcher->stream, ocl_stream_free);
-  }
+  g_atomic_int_add (&member->batcher->n_members, -1);
+  ocl_shared_release (member->shared);
+  g_cond_clear (&member->woken);
+  g_free (member);
 }
 
 gboolean
-ocl_net_batcher_is_open (OclNetBatcher *batcher)
+ocl_net_batcher_is_open (OclNetMember *member)
 {
-  return g_atomic_int_get (&batcher->n_members) >= OCL_BATCHER_MIN_MEMBERS &&
-      g_atomic_pointer_get (&batcher->runner) != NULL;
+  return g_atomic_int_get (&member->batcher->n_members) >= OCL_BATCHER_MIN_MEMBERS &&
+      g_atomic_pointer_get (&member->batcher->executor) != NULL;
 }
 
+static gboolean
+wants_host_outputs (const OclNetMember *member)
+{
+  return ocl_net_executor_get_output (member->executor, 0) == NULL;
+}
+
+/* Queues a copy of one item between tensors that are laid out alike. */
 static void
-run_batch (OclNetBatcher *batcher, Request *const *requests, guint count)
+copy_item (OclStream *stream, const OclNetTensor *to, guint to_item, const OclNetTensor *from,
+    guint from_item)
+{
+  gsize size = from->batch_stride * sizeof (gfloat);
+
+  ocl_stream_copy (stream, to->buffer, to_item * size, from->buffer, from_item * size, size);
+}
+
+static gboolean
+run_batch (Batcher *batcher, OclNetMember *const *members, guint count, GError **error)
 {
   const OclPlan *plan = batcher->net->plan;
-  const gsize input_size = ocl_view_get_reach (&plan->input, 1);
-  const gsize output_count = ocl_shape_get_count (&plan->output.shape);
-  OclBuffer *inputs = ocl_net_runner_get_input (batcher->runner)->buffer;
+  OclNetExecutor *common = batcher->executor;
+  gboolean reads = FALSE;
+
+  OCL_LOG (OCL_LOG_NET, "a batch of %u across streams", count);
+  for (guint item = 0; item < count; item++) {
+    for (guint i = 0; i < plan->n_inputs; i++) {
+      copy_item (batcher->stream, ocl_net_executor_get_input (common, i), item,
+          ocl_net_executor_get_input (members[item]->executor, i), 0);
+    }
+  }
+  ocl_net_executor_queue (common, count);
+
+  for (guint item = 0; item < count; item++) {
+    reads |= wants_host_outputs (members[item]);
+    for (guint i = 0; !wants_host_outputs (members[item]) && i < plan->n_outputs; i++) {
+      copy_item (batcher->stream, ocl_net_executor_get_output (members[item]->executor, i), 0,
+          ocl_net_executor_get_output (common, i), item);
+    }
+  }
+  if (reads)
+    ocl_net_executor_queue_read (common, count);
+  if (!ocl_stream_finish (batcher->stream, error))
+    return FALSE;
+
+  for (guint item = 0; item < count; item++) {
+    for (guint i = 0; wants_host_outputs (members[item]) && i < plan->n_outputs; i++) {
+      gsize length = ocl_net_executor_get_output (common, i)->batch_stride;
+
+      memcpy (ocl_net_executor_get_host_output (members[item]->executor, i),
+          ocl_net_executor_get_host_output (common, i) + item * length, length * sizeof (gfloat));
+    }
+  }
+  return TRUE;
+}
+
+/* Runs the oldest items. Called with the lock held, which it lets go of meanwhile. */
+static void
+lead_batch (Batcher *batcher)
+{
+  OclNetMember *members[OCL_BATCHER_MAX_BATCH];
   g_autoptr (GError) failure = NULL;
+  guint count = 0;
 
-  for (guint i = 0; i < count; i++)
-    ocl_stream_copy (batcher->stream, inputs, i * input_size, requests[i]->input, 0, input_size);
+  while (count < OCL_BATCHER_MAX_BATCH && !g_queue_is_empty (&batcher->submitted))
+    members[count++] = g_queue_pop_head_link (&batcher->submitted)->data;
 
-  const gfloat *outputs = ocl_net_runner_run (batcher->runner, count, &failure);
+  batcher->is_running = TRUE;
+  g_mutex_unlock (&batcher->lock);
+  gboolean ran = run_batch (batcher, members, count, &failure);
+  g_mutex_lock (&batcher->lock);
+  batcher->is_running = FALSE;
+
   for (guint i = 0; i < count; i++) {
-    if (outputs != NULL)
-      memcpy (requests[i]->output, outputs + i * output_count, output_count * sizeof (gfloat));
-    else
-      requests[i]->failure = g_error_copy (failure);
+    members[i]->failure = ran ? NULL : g_error_copy (failure);
+    members[i]->is_done = TRUE;
+    g_cond_signal (&members[i]->woken);
   }
 }
 
-/* Called with the lock held, which it lets go of meanwhile. */
+/* Wakes one of those whose items are left, to lead the next batch. */
 static void
-lead_batch (OclNetBatcher *batcher)
+wake_next_leader (Batcher *batcher)
 {
-  Request *requests[MAX_BATCH];
-  guint count = 0;
+  for (GList *link = batcher->submitted.head; link != NULL; link = link->next) {
+    OclNetMember *member = link->data;
 
-  for (GList *link = batcher->requests.head; link != NULL && count < MAX_BATCH; link = link->next)
-    requests[count++] = link->data;
-
-  g_mutex_unlock (&batcher->lock);
-  run_batch (batcher, requests, count);
-  g_mutex_lock (&batcher->lock);
-
-  for (guint i = 0; i < count; i++) {
-    g_queue_pop_head (&batcher->requests);
-    requests[i]->is_done = TRUE;
-    g_cond_signal (&requests[i]->woken);
+    if (member->is_waiting) {
+      g_cond_signal (&member->woken);
+      return;
+    }
   }
-  if (batcher->requests.head != NULL)
-    g_cond_signal (&((Request *) batcher->requests.head->data)->woken);
+}
+
+void
+ocl_net_batcher_submit (OclNetMember *member)
+{
+  OCL_SCOPED_LOCK (&member->batcher->lock);
+
+  member->is_done = FALSE;
+  g_queue_push_tail_link (&member->batcher->submitted, &member->link);
 }
 
 gboolean
-ocl_net_batcher_run (OclNetBatcher *batcher, OclBuffer *input, gfloat *output, GError **error)
+ocl_net_batcher_wait (OclNetMember *member, GError **error)
 {
-  Request request = { input, output };
+  Batcher *batcher = member->batcher;
   OCL_SCOPED_LOCK (&batcher->lock);
 
-  g_cond_init (&request.woken);
-  g_queue_push_tail (&batcher->requests, &request);
-  while (!request.is_done && g_queue_peek_head (&batcher->requests) != &request)
-    g_cond_wait (&request.woken, &batcher->lock);
-  if (!request.is_done)
-    lead_batch (batcher);
-  g_cond_clear (&request.woken);
+  member->is_waiting = TRUE;
+  while (!member->is_done) {
+    if (batcher->is_running)
+      g_cond_wait (&member->woken, &batcher->lock);
+    else
+      lead_batch (batcher);
+  }
+  member->is_waiting = FALSE;
+  if (!batcher->is_running)
+    wake_next_leader (batcher);
 
-  if (request.failure == NULL)
+  if (member->failure == NULL)
     return TRUE;
-  g_propagate_error (error, request.failure);
+  g_propagate_error (error, g_steal_pointer (&member->failure));
   return FALSE;
 }

@@ -26,8 +26,9 @@ find_uses (const OclGraph *graph)
       use->count++;
     }
   }
-  /* The output must come into being whoever else reads it. */
-  uses[graph->output->id].count += 3;
+  /* An output must come into being whoever else reads it, so it gets more than any pattern has. */
+  for (guint i = 0; i < graph->outputs->len; i++)
+    uses[ocl_graph_get_output (graph, i)->id].count += G_N_ELEMENTS (uses->nodes) + 1;
   return uses;
 }
 

@@ -30,9 +30,12 @@ find_lifetimes (const OclPlan *plan)
     for (guint i = 0; i < step->n_inputs; i++)
       touch (&lifetimes[step->inputs[i].block], s);
   }
-  touch (&lifetimes[plan->input.block], 0);
-  touch (&lifetimes[plan->input.block], plan->steps->len);
-  touch (&lifetimes[plan->output.block], plan->steps->len);
+  for (guint i = 0; i < plan->n_inputs; i++) {
+    touch (&lifetimes[plan->inputs[i].view.block], 0);
+    touch (&lifetimes[plan->inputs[i].view.block], plan->steps->len);
+  }
+  for (guint i = 0; i < plan->n_outputs; i++)
+    touch (&lifetimes[plan->outputs[i].view.block], plan->steps->len);
   return lifetimes;
 }
 
@@ -89,4 +92,14 @@ ocl_memory_plan_free (OclMemoryPlan *memory)
   g_free (memory->slots);
   g_array_unref (memory->sizes);
   g_free (memory);
+}
+
+guint64
+ocl_memory_plan_get_size (const OclMemoryPlan *memory)
+{
+  guint64 size = 0;
+
+  for (guint i = 0; i < memory->sizes->len; i++)
+    size += g_array_index (memory->sizes, gsize, i);
+  return size;
 }

@@ -12,6 +12,9 @@ typedef struct
   GArray *sizes; /* for each slot, the gsize bytes of one batch item */
 } OclMemoryPlan;
 
-/* The input keeps its slot to itself, so a run leaves it as it was. */
+/* Each input keeps its slot to itself, so a run leaves it as it was. */
 OclMemoryPlan *ocl_memory_plan_new (const OclPlan *plan);
 void ocl_memory_plan_free (OclMemoryPlan *memory);
+
+/* The bytes of all slots, for one batch item. */
+guint64 ocl_memory_plan_get_size (const OclMemoryPlan *memory);

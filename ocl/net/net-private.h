@@ -1,8 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* What a runner needs to know of its net. */
+/* What those who run a net need to know of it. */
 #pragma once
 
-#include "ocl/net/batcher.h"
 #include "ocl/net/memory.h"
 #include "ocl/net/net.h"
 
@@ -15,7 +14,7 @@ struct _OclNet
   const OclMethod **methods; /* for each step */
   OclBuffer **weights; /* for each step, or NULL */
   OclBuffer **constants; /* for each block, or NULL */
-  OclNetBatcher *batcher; /* NULL but for the GPU family */
+  gboolean gains_from_batches; /* its launches cost more than a wait for other streams */
 };
 
 static inline const OclStep *

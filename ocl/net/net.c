@@ -95,7 +95,7 @@ ocl_net_new (OclContext *context, OclGraph *graph, const OclNetParams *params, G
   net->plan = ocl_plan_new (owned, layers, net->target.half);
   choose_methods (net, context);
   net->memory = ocl_memory_plan_new (net->plan);
-  net->batcher = net->target.family == OCL_FAMILY_GPU ? ocl_net_batcher_new (net) : NULL;
+  net->gains_from_batches = net->target.family == OCL_FAMILY_GPU;
 
   gboolean uploaded = upload (net, owned, error);
   g_clear_pointer (&layers, g_ptr_array_unref);
@@ -118,7 +118,6 @@ ocl_net_free (OclNet *net)
   if (net == NULL)
     return;
 
-  g_clear_pointer (&net->batcher, ocl_net_batcher_free);
   free_buffers (net->weights, net->plan->steps->len);
   free_buffers (net->constants, net->plan->blocks->len);
   g_free (net->methods);
@@ -128,10 +127,32 @@ ocl_net_free (OclNet *net)
   g_free (net);
 }
 
-const OclShape *
-ocl_net_get_output_shape (const OclNet *net)
+guint
+ocl_net_get_n_inputs (const OclNet *net)
 {
-  return &net->plan->output.shape;
+  return net->plan->n_inputs;
+}
+
+guint
+ocl_net_get_n_outputs (const OclNet *net)
+{
+  return net->plan->n_outputs;
+}
+
+OclNetPort
+ocl_net_get_input (const OclNet *net, guint index)
+{
+  const OclPlanPort *port = &net->plan->inputs[index];
+
+  return (OclNetPort){ port->name, port->view.shape };
+}
+
+OclNetPort
+ocl_net_get_output (const OclNet *net, guint index)
+{
+  const OclPlanPort *port = &net->plan->outputs[index];
+
+  return (OclNetPort){ port->name, port->view.shape };
 }
 
 OclUsage

@@ -1,14 +1,14 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Running a graph on a device, in two stages. An OclNet is the graph fused and its weights packed
- * and uploaded: immutable, and shared by any number of threads. An OclNetRunner adds one stream's
- * kernels and activations. */
+/* A graph made ready for a device: fused, planned, and with its weights packed and uploaded.
+ *
+ * An OclNet is immutable, and shared by any number of threads. Each stream runs it with an
+ * OclNetRunner of its own (runner.h). */
 #pragma once
 
 #include "ocl/model/graph.h"
 #include "ocl/runtime/runtime.h"
 
 typedef struct _OclNet OclNet;
-typedef struct _OclNetRunner OclNetRunner;
 
 typedef enum
 {
@@ -25,24 +25,22 @@ typedef struct
   OclPrecision precision;
 } OclNetParams;
 
+/* An input or an output of a net. The name belongs to the net. */
 typedef struct
 {
-  /* How many independent copies of the graph's input one run may take; 0 is 1. */
-  guint max_batch;
-  OclProgressFunc progress; /* may be NULL */
-  gpointer progress_data;
-  gboolean mixes_streams; /* for batcher.c: each item's result is exactly that of a batch of one */
-} OclNetRunnerParams;
+  const gchar *name;
+  OclShape shape; /* of one batch item */
+} OclNetPort;
 
-/* Where a runner wants its input, as floats: the element at logical index (i0, i1, ...) of batch
- * item b is at offset + b * batch_stride + i0 * strides[0] + ... Nothing else in the buffer may be
- * written. */
+/* Where an input or an output lies on the device, as floats at any precision: the element at index
+ * (i0, i1, ...) of batch item b is at offset + b * batch_stride + i0 * strides[0] + ... Nothing
+ * else in the buffer may be written. */
 typedef struct
 {
   OclBuffer *buffer;
   OclShape shape;
   gsize offset, batch_stride, strides[OCL_MAX_RANK];
-} OclNetInput;
+} OclNetTensor;
 
 /* One pass over memory: a layer with what was fused into it, or a part of one. Steps that come from
  * one layer are adjacent and share its name, which is also the label of their launches. */
@@ -60,7 +58,12 @@ typedef struct
 OclNet *ocl_net_new (
     OclContext *context, OclGraph *graph, const OclNetParams *params, GError **error);
 void ocl_net_free (OclNet *net);
-const OclShape *ocl_net_get_output_shape (const OclNet *net);
+
+/* In the order of the graph's. */
+guint ocl_net_get_n_inputs (const OclNet *net);
+guint ocl_net_get_n_outputs (const OclNet *net);
+OclNetPort ocl_net_get_input (const OclNet *net, guint index);
+OclNetPort ocl_net_get_output (const OclNet *net, guint index);
 
 guint ocl_net_get_n_steps (const OclNet *net);
 /* The strings belong to @net. */
@@ -69,15 +72,4 @@ OclNetStepInfo ocl_net_describe_step (const OclNet *net, guint index);
 /* What the weights take. A runner's activations are charged to its stream. */
 OclUsage ocl_net_get_usage (const OclNet *net);
 
-/* Builds the programs and allocates all memory. @net and @stream must outlive the result. */
-OclNetRunner *ocl_net_runner_new (
-    const OclNet *net, OclStream *stream, const OclNetRunnerParams *params, GError **error);
-void ocl_net_runner_free (OclNetRunner *runner);
-const OclNetInput *ocl_net_runner_get_input (OclNetRunner *runner);
-
-/* Runs @batch items, whose input may still be queued on the stream, and finishes the stream exactly
- * once. Returns their outputs one after another, row-major, valid until the next run; or NULL. */
-const gfloat *ocl_net_runner_run (OclNetRunner *runner, guint batch, GError **error);
-
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (OclNet, ocl_net_free)
-G_DEFINE_AUTOPTR_CLEANUP_FUNC (OclNetRunner, ocl_net_runner_free)

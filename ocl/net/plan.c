@@ -9,6 +9,7 @@ typedef struct
   gboolean placed;
   OclView view;
   gboolean needs_float;
+  gboolean reaches_output; /* it is an output, or one is a view of it */
   /* The concatenation that it should be written straight into, and where along its axis. */
   const OclNode *home;
   gint home_start;
@@ -468,11 +469,14 @@ keep_depthwise_exact (Value *values, const GPtrArray *layers)
   }
 }
 
-/* Works out, from the output backwards, what later nodes want of each tensor. */
+/* Works out, from the outputs backwards, what later nodes want of each tensor. */
 static void
-find_wishes (Value *values, const OclGraph *graph)
+find_demands (Value *values, const OclGraph *graph, gboolean half)
 {
-  values[graph->output->id].needs_float = TRUE;
+  for (guint i = 0; i < graph->outputs->len; i++) {
+    Value *value = &values[ocl_graph_get_output (graph, i)->id];
+    value->needs_float = value->reaches_output = TRUE;
+  }
 
   for (guint n = graph->nodes->len; n-- > 0;) {
     const OclNode *node = graph->nodes->pdata[n];
@@ -482,11 +486,18 @@ find_wishes (Value *values, const OclGraph *graph)
     /* Rounding a logit of 20 to half would move its probability by 1%. */
     if (op == OCL_OP_SOFTMAX || (is_view && values[node->output->id].needs_float))
       values[node->inputs[0]->id].needs_float = TRUE;
+    if (is_view && values[node->output->id].reaches_output)
+      values[node->inputs[0]->id].reaches_output = TRUE;
 
     gint start = 0;
     for (guint i = 0; op == OCL_OP_CONCAT && i < node->n_inputs; i++) {
-      values[node->inputs[i]->id].home = node;
-      values[node->inputs[i]->id].home_start = start;
+      Value *part = &values[node->inputs[i]->id];
+
+      /* Inside a concatenation of halves, an output would be rounded. */
+      if (!half || !part->reaches_output) {
+        part->home = node;
+        part->home_start = start;
+      }
       start += node->inputs[i]->shape.dims[node->operation.concat.axis];
     }
   }
@@ -512,6 +523,36 @@ as_output (Planner *planner, OclView view)
 }
 
 static void
+plan_inputs (Planner *planner, const OclGraph *graph)
+{
+  for (guint i = 0; i < graph->inputs->len; i++) {
+    const OclTensor *input = ocl_graph_get_input (graph, i);
+
+    planner->plan->inputs[i] = (OclPlanPort){
+      g_string_chunk_insert (planner->plan->names, input->name),
+      set_view (planner, input, add_block (planner, get_input_layout (&input->shape), FALSE)),
+    };
+  }
+}
+
+/* Plans all the outputs that are @tensor, with one copy at most. */
+static void
+plan_outputs (Planner *planner, const OclGraph *graph, const OclTensor *tensor)
+{
+  OclPlanPort *ports = planner->plan->outputs;
+  const OclPlanPort *first = NULL;
+
+  for (guint i = 0; i < graph->outputs->len; i++) {
+    if (ocl_graph_get_output (graph, i) != tensor || ports[i].name != NULL)
+      continue;
+    ports[i].name =
+        g_string_chunk_insert (planner->plan->names, ocl_graph_get_output_name (graph, i));
+    ports[i].view = first != NULL ? first->view : as_output (planner, get_view (planner, tensor));
+    first = &ports[i];
+  }
+}
+
+static void
 block_clear (gpointer data)
 {
   g_clear_pointer (&((OclBlock *) data)->data, g_bytes_unref);
@@ -522,26 +563,39 @@ ocl_plan_new (const OclGraph *graph, const GPtrArray *layers, gboolean half)
 {
   g_autofree Value *values = g_new0 (Value, graph->tensors->len);
   OclPlan *plan = g_new0 (OclPlan, 1);
-  Planner planner = { plan, values, half, "output" };
+  Planner planner = { plan, values, half };
 
   plan->steps = g_array_new (FALSE, FALSE, sizeof (OclPlanStep));
   plan->blocks = g_array_new (FALSE, FALSE, sizeof (OclBlock));
   g_array_set_clear_func (plan->blocks, block_clear);
   plan->names = g_string_chunk_new (1024);
+  plan->n_inputs = graph->inputs->len;
+  plan->inputs = g_new0 (OclPlanPort, plan->n_inputs);
+  plan->n_outputs = graph->outputs->len;
+  plan->outputs = g_new0 (OclPlanPort, plan->n_outputs);
 
   keep_depthwise_exact (values, layers);
-  find_wishes (values, graph);
-  plan->input = set_view (
-      &planner, graph->input, add_block (&planner, get_input_layout (&graph->input->shape), FALSE));
-  for (guint i = 0; i < layers->len; i++)
-    plan_layer (&planner, layers->pdata[i]);
-  plan->output = as_output (&planner, get_view (&planner, graph->output));
+  find_demands (values, graph, half);
+  plan_inputs (&planner, graph);
+  for (guint i = 0; i < layers->len; i++) {
+    const OclFusedLayer *layer = layers->pdata[i];
+
+    plan_layer (&planner, layer);
+    plan_outputs (&planner, graph, layer->output);
+  }
+
+  /* What is left are inputs and constants. */
+  planner.name = "output";
+  for (guint i = 0; i < plan->n_outputs; i++)
+    plan_outputs (&planner, graph, ocl_graph_get_output (graph, i));
   return plan;
 }
 
 void
 ocl_plan_free (OclPlan *plan)
 {
+  g_free (plan->inputs);
+  g_free (plan->outputs);
   g_array_unref (plan->steps);
   g_array_unref (plan->blocks);
   g_string_chunk_free (plan->names);

@@ -20,17 +20,25 @@ typedef struct
   OclTensor *filter; /* the constant that holds @weights */
 } OclPlanStep;
 
+/* An input or an output: floats that fill a block. */
+typedef struct
+{
+  const gchar *name;
+  OclView view;
+} OclPlanPort;
+
 typedef struct
 {
   GArray *steps; /* OclPlanStep */
   GArray *blocks; /* OclBlock */
-  OclView input; /* floats, filling a block of its own */
-  OclView output; /* floats, row-major, filling a block */
+  OclPlanPort *inputs; /* each in a block of its own */
+  OclPlanPort *outputs; /* row-major; one may share its block with another, or with an input */
+  guint n_inputs, n_outputs;
   GStringChunk *names;
 } OclPlan;
 
 /* The steps' constants point into @graph and @layers, which are ocl_fuse()'s. With @half, tensors
- * are stored as half, except the input, the output, what a softmax reads, and what a depthwise
+ * are stored as half, except the inputs, the outputs, what a softmax reads, and what a depthwise
  * layer reads and writes. */
 OclPlan *ocl_plan_new (const OclGraph *graph, const GPtrArray *layers, gboolean half);
 void ocl_plan_free (OclPlan *plan);

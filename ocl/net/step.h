@@ -61,7 +61,7 @@ typedef struct
 
 typedef struct _OclMethod OclMethod;
 
-/* One step as one runner holds it. */
+/* One step as one executor holds it. */
 typedef struct
 {
   const OclStep *step;
@@ -69,7 +69,7 @@ typedef struct
   const OclNetTarget *target;
   OclStream *stream;
   guint max_batch;
-  gboolean sums_as_one; /* a batch must give the very bits that its items would give alone */
+  gboolean batch_invariant; /* a batch must give the very bits that its items would give alone */
   OclBuffer *inputs[OCL_STEP_MAX_INPUTS], *output; /* the views' blocks */
   OclBuffer *weights; /* what pack() wrote, or NULL */
   OclBuffer *scratch; /* shared by all steps, so it holds nothing on entry; or NULL */
@@ -98,7 +98,7 @@ struct _OclMethod
   void (*launch) (const OclTask *task, guint batch);
 };
 
-/* Appends a kernel to @task's. The runner owns it, and shares it among tasks that ask alike. */
+/* Appends a kernel to @task's. The executor owns it, and shares it among tasks that ask alike. */
 gboolean ocl_task_add_kernel (OclTask *task, const OclKernelDesc *desc, GError **error);
 
 /* Launch arguments, with their reach for @batch items. An input that the step lacks gives the first

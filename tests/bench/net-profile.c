@@ -9,7 +9,7 @@
 #include <sched.h>
 
 #include "ocl/model/model.h"
-#include "ocl/net/net.h"
+#include "ocl/net/runner.h"
 #include "tests/support/support.h"
 
 #define CHAINS 12 /* independent multiply-adds: more than any core has in flight */
@@ -153,7 +153,7 @@ print_layers (const OclNet *net, const gdouble *least)
 static gboolean
 fill_input (OclNetRunner *runner, GError **error)
 {
-  const OclNetInput *input = ocl_net_runner_get_input (runner);
+  const OclNetTensor *input = ocl_net_runner_get_input (runner, 0);
   g_autofree gfloat *values = test_random_floats (1, input->batch_stride, -100.0f, 100.0f);
 
   return ocl_buffer_write (input->buffer, 0, values, input->batch_stride * sizeof (gfloat), error);
@@ -186,7 +186,7 @@ profile_net (const OclModelSource *source, guint runs, GError **error)
   g_array_unref (ocl_stream_take_profile (stream));
   for (guint run = 0; run < runs; run++) {
     g_timer_start (timer);
-    if (ocl_net_runner_run (runner, 1, error) == NULL)
+    if (!ocl_net_runner_run (runner, 1, error))
       return FALSE;
     gdouble elapsed = g_timer_elapsed (timer, NULL);
     least = MIN (least, elapsed);

@@ -54,8 +54,8 @@ load_and_run (const OclModelSource *source, GError **error)
   g_autoptr (OclModel) model = ocl_model_load (source, error);
 
   if (model != NULL && is_small (model->graph)) {
-    g_autofree gfloat *input =
-        test_random_floats (0, ocl_shape_get_count (&model->graph->input->shape), -1, 1);
+    g_autofree gfloat *input = test_random_floats (
+        0, ocl_shape_get_count (&ocl_graph_get_input (model->graph, 0)->shape), -1, 1);
     g_free (test_run_graph (context, g_steal_pointer (&model->graph), input, error));
     g_assert_no_error (*error);
   }
@@ -90,7 +90,9 @@ fuzz_onnx (const guint8 *data, gsize size, GError **error)
 {
   OclModelSource source = {
     .model_file = write_file (first_path, data, size),
-    .output_name = memmem (data, size, "total", strlen ("total")) != NULL ? "total" : NULL,
+    .output_names =
+        (const gchar *[]){
+            memmem (data, size, "total", strlen ("total")) != NULL ? "total" : NULL, NULL },
     .keep_batch = size % 8 != 0,
     .input_width = size % 16 == 0 ? 7 : 0,
     .input_height = size % 16 == 0 ? 5 : 0,

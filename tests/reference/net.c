@@ -386,17 +386,20 @@ copy_values (const OclTensor *tensor, gconstpointer values)
   return g_memdup2 (values, ocl_shape_get_count (&tensor->shape) * sizeof (gfloat));
 }
 
-GPtrArray *
-reference_net_run_all (const OclGraph *graph, const gfloat *input)
+/* The values of every tensor, by id. */
+static GPtrArray *
+run_nodes (const OclGraph *graph, const gfloat *const *graph_inputs)
 {
   GPtrArray *values = g_ptr_array_new_with_free_func (g_free);
 
   for (guint i = 0; i < graph->tensors->len; i++) {
     const OclTensor *tensor = g_ptr_array_index (graph->tensors, i);
+    guint input;
+
     if (tensor->data != NULL)
       g_ptr_array_add (values, copy_values (tensor, g_bytes_get_data (tensor->data, NULL)));
-    else if (tensor == graph->input)
-      g_ptr_array_add (values, copy_values (tensor, input));
+    else if (g_ptr_array_find (graph->inputs, tensor, &input))
+      g_ptr_array_add (values, copy_values (tensor, graph_inputs[input]));
     else
       g_ptr_array_add (values, g_new0 (gfloat, ocl_shape_get_count (&tensor->shape)));
   }
@@ -411,10 +414,24 @@ reference_net_run_all (const OclGraph *graph, const gfloat *input)
   return values;
 }
 
+GPtrArray *
+reference_net_run_outputs (const OclGraph *graph, const gfloat *const *inputs)
+{
+  g_autoptr (GPtrArray) values = run_nodes (graph, inputs);
+  GPtrArray *outputs = g_ptr_array_new_with_free_func (g_free);
+
+  for (guint i = 0; i < graph->outputs->len; i++) {
+    const OclTensor *output = ocl_graph_get_output (graph, i);
+    g_ptr_array_add (outputs, copy_values (output, values->pdata[output->id]));
+  }
+  return outputs;
+}
+
 gfloat *
 reference_net_run (const OclGraph *graph, const gfloat *input)
 {
-  g_autoptr (GPtrArray) values = reference_net_run_all (graph, input);
+  g_assert_cmpuint (graph->inputs->len, ==, 1);
+  g_autoptr (GPtrArray) outputs = reference_net_run_outputs (graph, &input);
 
-  return g_ptr_array_steal_index_fast (values, graph->output->id);
+  return g_ptr_array_steal_index_fast (outputs, 0);
 }

@@ -7,8 +7,8 @@
 /* Computes one node from the values of its inputs, constants included. */
 void reference_net_run_node (const OclNode *node, const gfloat *const *inputs, gfloat *output);
 
-/* The graph's output for @input. Free with g_free(). */
-gfloat *reference_net_run (const OclGraph *graph, const gfloat *input);
+/* The values of each of the graph's outputs, given those of each of its @inputs. */
+GPtrArray *reference_net_run_outputs (const OclGraph *graph, const gfloat *const *inputs);
 
-/* The values of every tensor, by id, for finding the first node that differs. */
-GPtrArray *reference_net_run_all (const OclGraph *graph, const gfloat *input);
+/* The first output of a graph with one input. Free with g_free(). */
+gfloat *reference_net_run (const OclGraph *graph, const gfloat *input);

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "ocl/net/runner.h"
 #include "ocl/inference/classifier.h"
 #include "ocl/inference/weights.h"
 #include "tools/info/info.h"
@@ -88,7 +89,7 @@ time_and_print (OclContext *context, const OclNet *net, guint runs, GError **err
 
   g_array_unref (ocl_stream_take_profile (stream)); /* the warm-up */
   for (guint i = 0; i < runs; i++) {
-    if (ocl_net_runner_run (runner, 1, error) == NULL)
+    if (!ocl_net_runner_run (runner, 1, error))
       return FALSE;
   }
 

@@ -15,6 +15,7 @@ typedef struct
   OclCaffeDefinition *definition;
   OclBuilder *builder;
   GHashTable *blobs; /* the newest OclCaffeTop of each name */
+  OclCaffeTop *last; /* the first top of the last layer that is part of the answer */
   gint level;
   GPtrArray *state_stages;
 } Linker;
@@ -181,8 +182,10 @@ link_layer (Linker *self, const OclTextField *block)
   if (stage->tops->len == 0 && stage->type != NULL && stage->type->is_loss)
     add_top (self, stage, stage->name, is_label);
 
+  for (guint i = 0; !is_label && i < stage->bottoms->len; i++)
+    ((OclCaffeTop *) g_ptr_array_index (stage->bottoms, i))->is_consumed = TRUE;
   if (!stage->is_source && !is_label && stage->tops->len > 0)
-    self->definition->output = g_ptr_array_index (stage->tops, 0);
+    self->last = g_ptr_array_index (stage->tops, 0);
   if (self->builder->error == NULL)
     self->definition->culprit = NULL;
 }
@@ -213,11 +216,43 @@ find_output (Linker *self, const gchar *name)
 }
 
 static void
+add_unconsumed_tops (OclCaffeDefinition *self)
+{
+  for (guint i = 0; i < self->stages->len; i++) {
+    const OclCaffeStage *stage = g_ptr_array_index (self->stages, i);
+
+    for (guint k = 0; !stage->is_source && k < stage->tops->len; k++) {
+      OclCaffeTop *top = g_ptr_array_index (stage->tops, k);
+      if (!top->is_consumed && !top->is_label)
+        g_ptr_array_add (self->outputs, top);
+    }
+  }
+}
+
+static void
+choose_outputs (Linker *self, const OclModelSource *source)
+{
+  GPtrArray *outputs = self->definition->outputs;
+
+  if (ocl_model_source_names_outputs (source)) {
+    for (const gchar *const *name = source->output_names; *name != NULL; name++)
+      g_ptr_array_add (outputs, find_output (self, *name));
+  } else if (source->all_outputs) {
+    add_unconsumed_tops (self->definition);
+  }
+  if (outputs->len == 0)
+    g_ptr_array_add (outputs, self->last);
+}
+
+static void
 mark_needed (OclCaffeDefinition *self, OclBuilder *builder)
 {
   g_autoptr (OclNameList) unsupported = ocl_name_list_new ();
 
-  self->output->needed = self->output->producer->needed = TRUE;
+  for (guint i = 0; i < self->outputs->len; i++) {
+    OclCaffeTop *output = g_ptr_array_index (self->outputs, i);
+    output->needed = output->producer->needed = TRUE;
+  }
   for (guint i = self->stages->len; i-- > 0;) {
     const OclCaffeStage *stage = g_ptr_array_index (self->stages, i);
     for (guint k = 0; stage->needed && k < stage->bottoms->len; k++) {
@@ -236,13 +271,16 @@ mark_needed (OclCaffeDefinition *self, OclBuilder *builder)
 
 void
 ocl_caffe_definition_init (OclCaffeDefinition *self, OclBuilder *builder, const OclTextField *root,
-    const gchar *output_name)
+    const OclModelSource *source)
 {
   g_autoptr (GHashTable) blobs = g_hash_table_new (g_str_hash, g_str_equal);
   g_autoptr (GPtrArray) state_stages = g_ptr_array_new ();
   Linker linker = { self, builder, blobs, .state_stages = state_stages };
 
-  *self = (OclCaffeDefinition){ .stages = g_ptr_array_new_with_free_func (stage_free) };
+  *self = (OclCaffeDefinition){
+    .stages = g_ptr_array_new_with_free_func (stage_free),
+    .outputs = g_ptr_array_new (),
+  };
   read_state (&linker, root);
 
   OclCaffeStage *inputs = add_stage (&linker, root, "input", "Input");
@@ -261,18 +299,19 @@ ocl_caffe_definition_init (OclCaffeDefinition *self, OclBuilder *builder, const 
   if (builder->error != NULL)
     return;
 
-  if (self->output == NULL)
+  if (linker.last == NULL)
     ocl_builder_fail (builder, OCL_ERROR_FORMAT,
         "it has no layers that compute anything, so it is truncated or not a net; use the deploy "
         "prototxt");
-  else if (output_name != NULL)
-    self->output = find_output (&linker, output_name);
-  if (self->output != NULL)
+  else
+    choose_outputs (&linker, source);
+  if (builder->error == NULL)
     mark_needed (self, builder);
 }
 
 void
 ocl_caffe_definition_clear (OclCaffeDefinition *self)
 {
+  g_clear_pointer (&self->outputs, g_ptr_array_unref);
   g_clear_pointer (&self->stages, g_ptr_array_unref);
 }

@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A prototxt as the net that it is at test time: its layers, how they connect, and which of them
- * one output needs. */
+ * the outputs need. */
 #pragma once
 
 #include "ocl/model/caffe/layer.h"
+#include "ocl/model/description.h"
 
 typedef struct _OclCaffeStage OclCaffeStage;
 
@@ -14,6 +15,7 @@ typedef struct
   OclCaffeStage *producer;
   guint index; /* among its producer's tops */
   gboolean is_label; /* it exists only in training */
+  gboolean is_consumed; /* by a layer that is part of the answer */
   gboolean needed;
   OclTensor *tensor; /* once it is built */
 } OclCaffeTop;
@@ -33,14 +35,13 @@ struct _OclCaffeStage
 typedef struct
 {
   GPtrArray *stages; /* OclCaffeStage, owned, in the file's order */
-  OclCaffeTop *output;
+  GPtrArray *outputs; /* OclCaffeTop, as the source asks for them */
   const OclCaffeStage *culprit; /* the stage that an error is about, or NULL */
 } OclCaffeDefinition;
 
-/* Errors go to @builder. The result points into @root, and is to be cleared in any case.
- * @output_name may be NULL. */
+/* Errors go to @builder. The result points into @root, and is to be cleared in any case. */
 void ocl_caffe_definition_init (OclCaffeDefinition *self, OclBuilder *builder,
-    const OclTextField *root, const gchar *output_name);
+    const OclTextField *root, const OclModelSource *source);
 void ocl_caffe_definition_clear (OclCaffeDefinition *self);
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (OclCaffeDefinition, ocl_caffe_definition_clear)

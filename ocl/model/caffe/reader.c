@@ -72,15 +72,15 @@ build_source (Reader *self, const OclCaffeStage *stage)
 {
   for (guint i = 0; i < stage->tops->len; i++) {
     OclCaffeTop *top = g_ptr_array_index (stage->tops, i);
-    const OclTensor *image = self->builder->graph->input;
+    const OclGraph *graph = self->builder->graph;
 
     if (!top->needed || self->builder->error != NULL)
       continue;
-    if (image != NULL) {
+    if (graph->inputs->len > 0 && !self->source->several_inputs) {
       ocl_builder_fail (self->builder, OCL_ERROR_UNSUPPORTED,
           "\"%.100s\" is a second input beside \"%s\", and only a frame can be fed; set "
           "output-name to a blob that needs one input",
-          top->name, image->name);
+          top->name, ocl_graph_get_input (graph, 0)->name);
       return;
     }
     ocl_builder_set_name (self->builder, top->name);
@@ -136,6 +136,21 @@ build_stages (Reader *self)
   }
 }
 
+static void
+build_outputs (Reader *self)
+{
+  const GPtrArray *outputs = self->definition->outputs;
+  gboolean is_named = ocl_model_source_names_outputs (self->source);
+
+  for (guint i = 0; i < outputs->len && self->builder->error == NULL; i++) {
+    const OclCaffeTop *top = g_ptr_array_index (outputs, i);
+
+    self->definition->culprit = NULL;
+    ocl_builder_set_name (self->builder, is_named ? self->source->output_names[i] : top->name);
+    ocl_builder_output (self->builder, top->tensor);
+  }
+}
+
 static gboolean
 report (const OclFile *file, const Reader *self, GError **error)
 {
@@ -186,7 +201,7 @@ ocl_caffe_read (const OclFile *file, const OclModelSource *source, OclModel *mod
   Reader reader = { source, model, &builder, &definition };
 
   ocl_builder_init (&builder);
-  ocl_caffe_definition_init (&definition, &builder, &prototxt->root, source->output_name);
+  ocl_caffe_definition_init (&definition, &builder, &prototxt->root, source);
   if (builder.error != NULL)
     return report (file, &reader, error);
 
@@ -197,9 +212,10 @@ ocl_caffe_read (const OclFile *file, const OclModelSource *source, OclModel *mod
   }
 
   build_stages (&reader);
+  build_outputs (&reader);
   if (builder.error != NULL)
     return report (file, &reader, error);
 
-  model->graph = ocl_builder_finish (&builder, definition.output->tensor);
+  model->graph = ocl_builder_finish (&builder);
   return TRUE;
 }

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "ocl/model/file.h"
-#include "ocl/model/model.h"
+#include "ocl/model/description.h"
 
 /* Fills @model from the prototxt in @file and the weights that @source names. */
 gboolean ocl_caffe_read (

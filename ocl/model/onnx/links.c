@@ -172,11 +172,6 @@ link_graph (Linker *self, const OnnxGraph *graph, const OclOnnxBranch *branch, g
 static OclOnnxValue *
 find_default_output (Linker *self, const OnnxGraph *graph)
 {
-  if (graph->n_output == 0) {
-    ocl_builder_fail (self->builder, OCL_ERROR_FORMAT, "it has no output; export the model again");
-    return NULL;
-  }
-
   for (gsize i = 0; i < graph->n_output; i++) {
     const Ocl__Onnx__Type *type = graph->output[i]->type;
     if (type != NULL && type->tensor != NULL && ocl_onnx_type_is_known (type->tensor->element) &&
@@ -210,6 +205,25 @@ find_named_output (Linker *self, const gchar *name)
 }
 
 static void
+choose_outputs (Linker *self, const OclModelSource *source)
+{
+  const OnnxGraph *graph = &self->document->graph;
+  GPtrArray *outputs = self->links->outputs;
+
+  if (ocl_model_source_names_outputs (source)) {
+    for (const gchar *const *name = source->output_names; *name != NULL; name++)
+      g_ptr_array_add (outputs, find_named_output (self, *name));
+  } else if (graph->n_output == 0) {
+    ocl_builder_fail (self->builder, OCL_ERROR_FORMAT, "it has no output; export the model again");
+  } else if (source->all_outputs) {
+    for (gsize i = 0; i < graph->n_output; i++)
+      g_ptr_array_add (outputs, find_value (self, graph->output[i]->name));
+  } else {
+    g_ptr_array_add (outputs, find_default_output (self, graph));
+  }
+}
+
+static void
 need (OclOnnxValue *value)
 {
   if (value == NULL)
@@ -225,7 +239,8 @@ mark_needed (OclOnnxLinks *self, OclBuilder *builder)
 {
   g_autoptr (OclNameList) unsupported = ocl_name_list_new ();
 
-  need (self->output);
+  for (guint i = 0; i < self->outputs->len; i++)
+    need (g_ptr_array_index (self->outputs, i));
   for (guint i = self->steps->len; i-- > 0;) {
     const OclOnnxStep *step = g_ptr_array_index (self->steps, i);
     for (guint k = 0; step->needed && k < step->inputs->len; k++)
@@ -241,8 +256,8 @@ mark_needed (OclOnnxLinks *self, OclBuilder *builder)
 }
 
 void
-ocl_onnx_links_init (
-    OclOnnxLinks *self, OclBuilder *builder, OclOnnxDocument *document, const gchar *output_name)
+ocl_onnx_links_init (OclOnnxLinks *self, OclBuilder *builder, OclOnnxDocument *document,
+    const OclModelSource *source)
 {
   g_autoptr (GHashTable) names = g_hash_table_new (g_str_hash, g_str_equal);
   Linker linker = { self, builder, document, names };
@@ -251,15 +266,15 @@ ocl_onnx_links_init (
     .values = g_ptr_array_new_with_free_func (g_free),
     .steps = g_ptr_array_new_with_free_func (step_free),
     .owned = g_ptr_array_new_with_free_func (g_free),
+    .outputs = g_ptr_array_new (),
   };
 
   link_graph (&linker, &document->graph, NULL, 0);
   if (builder->error != NULL)
     return;
 
-  self->output = output_name != NULL ? find_named_output (&linker, output_name)
-                                     : find_default_output (&linker, &document->graph);
-  if (self->output != NULL)
+  choose_outputs (&linker, source);
+  if (builder->error == NULL)
     mark_needed (self, builder);
 }
 
@@ -268,5 +283,6 @@ ocl_onnx_links_clear (OclOnnxLinks *self)
 {
   g_clear_pointer (&self->values, g_ptr_array_unref);
   g_clear_pointer (&self->steps, g_ptr_array_unref);
+  g_clear_pointer (&self->outputs, g_ptr_array_unref);
   g_clear_pointer (&self->owned, g_ptr_array_unref);
 }

@@ -1,11 +1,12 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* How the nodes of an ONNX graph connect, and which of them one output needs.
+/* How the nodes of an ONNX graph connect, and which of them the outputs need.
  *
  * Exporters wrap shape arithmetic in If. The nodes of both its branches join the one list of steps,
  * each under its condition, and the If follows them with these inputs: the condition, the outputs
  * of the first branch and those of the second. */
 #pragma once
 
+#include "ocl/model/description.h"
 #include "ocl/model/onnx/node.h"
 
 #define OCL_ONNX_MAX_BRANCH_DEPTH 8
@@ -50,13 +51,12 @@ typedef struct
   GPtrArray *values; /* OclOnnxValue, owned */
   GPtrArray *steps; /* OclOnnxStep, owned, each after those that it reads from */
   GPtrArray *owned; /* branches and strings */
-  OclOnnxValue *output;
+  GPtrArray *outputs; /* OclOnnxValue, as the source asks for them */
 } OclOnnxLinks;
 
-/* Errors go to @builder. The result points into @document, and is to be cleared in any case.
- * @output_name may be NULL. */
-void ocl_onnx_links_init (
-    OclOnnxLinks *self, OclBuilder *builder, OclOnnxDocument *document, const gchar *output_name);
+/* Errors go to @builder. The result points into @document, and is to be cleared in any case. */
+void ocl_onnx_links_init (OclOnnxLinks *self, OclBuilder *builder, OclOnnxDocument *document,
+    const OclModelSource *source);
 void ocl_onnx_links_clear (OclOnnxLinks *self);
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (OclOnnxLinks, ocl_onnx_links_clear)

@@ -79,19 +79,50 @@ complete_image (Reader *self, gint64 *dims, gboolean has_channels)
         "224x224");
 }
 
+/* An input beside the image, such as its mask, shares the image's size where it leaves that open.
+ */
+static void
+complete_beside_image (Reader *self, gint64 *dims, gsize rank)
+{
+  const OclShape *image = &ocl_graph_get_input (self->builder->graph, 0)->shape;
+  const gint *size = image->dims + (image->rank == 4 && !self->model->channels_last ? 2 : 1);
+  gint64 *own = dims + (rank == 4 && !self->model->channels_last ? 2 : 1);
+
+  if ((rank == 3 || rank == 4) && image->rank >= 3 && own[0] == 0 && own[1] == 0) {
+    own[0] = size[0];
+    own[1] = size[1];
+  }
+  for (gsize axis = 1; axis < MIN (rank, OCL_MAX_RANK); axis++) {
+    if (dims[axis] == 0)
+      ocl_builder_fail (self->builder, OCL_ERROR_UNSUPPORTED,
+          "its size along axis %u is left open; export the model with a fixed one", (guint) axis);
+  }
+}
+
+/* An input that declares no shape is taken for an image. */
+static gsize
+get_rank (const OnnxPort *port)
+{
+  const Ocl__Onnx__TensorType *type = port->type != NULL ? port->type->tensor : NULL;
+
+  return type != NULL && type->shape != NULL ? type->shape->n_dim : 4;
+}
+
 static void
 build_input (Reader *self, OclOnnxValue *value)
 {
   OclBuilder *builder = self->builder;
   const Ocl__Onnx__TensorType *type = value->port->type ? value->port->type->tensor : NULL;
   gint64 dims[OCL_MAX_RANK] = { 0 };
-  gsize rank = type != NULL && type->shape != NULL ? type->shape->n_dim : 4;
+  gsize rank = get_rank (value->port);
+  gboolean is_image = builder->graph->inputs->len == 0;
 
-  if (builder->graph->input != NULL) {
+  begin (self, value->name, "input");
+  if (!is_image && !self->source->several_inputs) {
     ocl_builder_fail (builder, OCL_ERROR_UNSUPPORTED,
         "it is a second input beside \"%s\", and only a frame can be fed; export the model with "
         "one input, and with its weights",
-        builder->graph->input->name);
+        ocl_graph_get_input (builder->graph, 0)->name);
     return;
   }
   if (type == NULL || !ocl_onnx_type_is_known (type->element)) {
@@ -102,7 +133,9 @@ build_input (Reader *self, OclOnnxValue *value)
 
   for (gsize i = 0; type->shape != NULL && i < MIN (rank, OCL_MAX_RANK); i++)
     dims[i] = MAX (type->shape->dim[i]->size, 0);
-  if (rank == 3 || rank == 4)
+  if (!is_image)
+    complete_beside_image (self, dims, rank);
+  else if (rank == 3 || rank == 4)
     complete_image (self, dims, rank == 4);
   dims[0] = MAX (dims[0], 1);
 
@@ -126,14 +159,31 @@ check_exact (Reader *self, const OclOnnxValue *value)
           numbers[i], FIRST_INEXACT_INTEGER - 1);
 }
 
+/* The first needed input of rank 4, else of rank 3; or NULL. */
+static OclOnnxValue *
+find_image (const OclOnnxLinks *links)
+{
+  for (gsize rank = 4; rank >= 3; rank--) {
+    for (guint i = 0; i < links->values->len; i++) {
+      OclOnnxValue *value = g_ptr_array_index (links->values, i);
+      if (value->needed && value->port != NULL && get_rank (value->port) == rank)
+        return value;
+    }
+  }
+  return NULL;
+}
+
 static void
 build_sources (Reader *self)
 {
+  OclOnnxValue *image = self->source->several_inputs ? find_image (self->links) : NULL;
+
+  if (image != NULL && self->builder->error == NULL)
+    build_input (self, image);
   for (guint i = 0; i < self->links->values->len && self->builder->error == NULL; i++) {
     OclOnnxValue *value = g_ptr_array_index (self->links->values, i);
 
-    if (value->needed && value->port != NULL) {
-      begin (self, value->name, "input");
+    if (value->needed && value->port != NULL && value != image) {
       build_input (self, value);
     } else if (value->needed && value->initializer != NULL) {
       begin (self, value->name, "weight");
@@ -206,14 +256,27 @@ build_steps (Reader *self)
     if (step->needed && is_taken (step->branch))
       build_step (self, step);
   }
-  if (self->builder->error != NULL)
-    return;
+}
 
-  const OclOnnxValue *output = self->links->output;
-  begin (self, output->name, "output");
-  if (output->tensor == NULL || output->tensor->data != NULL || !output->varies)
-    ocl_builder_fail (self->builder, OCL_ERROR_FORMAT,
-        "it does not depend on the frame; set output-name to a blob that does");
+/* Some outputs may be constants, such as a detector's anchors, but not all. */
+static void
+build_outputs (Reader *self)
+{
+  const GPtrArray *outputs = self->links->outputs;
+  gboolean any_varies = FALSE;
+
+  for (guint i = 0; i < outputs->len && self->builder->error == NULL; i++) {
+    const OclOnnxValue *output = g_ptr_array_index (outputs, i);
+
+    begin (self, output->name, "output");
+    any_varies |= output->tensor != NULL && output->tensor->data == NULL && output->varies;
+    if (output->tensor == NULL || (!any_varies && i + 1 == outputs->len))
+      ocl_builder_fail (self->builder, OCL_ERROR_FORMAT,
+          "it does not depend on the frame; set output-name to a blob that does");
+    if (ocl_model_source_names_outputs (self->source))
+      ocl_builder_set_name (self->builder, self->source->output_names[i]);
+    ocl_builder_output (self->builder, output->tensor);
+  }
 }
 
 static gboolean
@@ -256,14 +319,15 @@ ocl_onnx_read (const OclFile *file, const OclModelSource *source, OclModel *mode
   Reader reader = { source, model, &builder, document, &links };
 
   ocl_builder_init (&builder);
-  ocl_onnx_links_init (&links, &builder, document, source->output_name);
+  ocl_onnx_links_init (&links, &builder, document, source);
   check_total_size (&reader);
   build_sources (&reader);
   build_steps (&reader);
+  build_outputs (&reader);
   if (builder.error != NULL)
     return report (file, &reader, error);
 
-  model->graph = ocl_builder_finish (&builder, links.output->tensor);
+  model->graph = ocl_builder_finish (&builder);
   if (document->external_files->len > 0) {
     g_ptr_array_add (document->external_files, NULL);
     model->external_files = (GStrv) g_ptr_array_steal (document->external_files, NULL);

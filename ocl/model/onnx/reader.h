@@ -3,7 +3,7 @@
 #pragma once
 
 #include "ocl/model/file.h"
-#include "ocl/model/model.h"
+#include "ocl/model/description.h"
 
 /* Fills @model from the ONNX model in @file. */
 gboolean ocl_onnx_read (

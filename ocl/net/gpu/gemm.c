@@ -125,7 +125,7 @@ accepts (const OclStep *step, const OclDevice *device, gboolean tiled)
 static guint
 get_kernel_index (const OclTask *task, guint batch)
 {
-  return task->sums_as_one ? 0 : MIN (g_bit_storage (batch) / 2, OCL_STEP_MAX_KERNELS - 1);
+  return task->batch_invariant ? 0 : MIN (g_bit_storage (batch) / 2, OCL_STEP_MAX_KERNELS - 1);
 }
 
 static const OclTile *

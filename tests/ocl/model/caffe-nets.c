@@ -105,7 +105,7 @@ START_TEST (definition_reads)
 {
   OclModelSource source = write_model (definitions[_i].text, WEIGHTS);
 
-  source.output_name = definitions[_i].output_name;
+  source.output_names = (const gchar *[]){ definitions[_i].output_name, NULL };
   ocl_model_free (fixture_check (source, definitions[_i].expected));
 }
 END_TEST
@@ -177,7 +177,8 @@ START_TEST (train_val_is_its_test_net)
                          COLOUR_FILTER),
           "1x4 = 0.25 0.25 0.25 0.25");
 
-  ck_assert (ocl_shape_equal (&model->graph->input->shape, &(OclShape){ 4, { 1, 3, 2, 2 } }));
+  ck_assert (ocl_shape_equal (
+      &ocl_graph_get_input (model->graph, 0)->shape, &(OclShape){ 4, { 1, 3, 2, 2 } }));
   fixture_check_values (model->means, model->n_means, "104 117 123");
   ck_assert_float_eq (model->scale, 0.5);
   ck_assert_ptr_null (model->mean_file);
@@ -193,13 +194,13 @@ START_TEST (train_val_without_a_crop_is_sized_by_its_mean_or_the_user)
 
   fixture_take ("mean.binaryproto", encode_binaryproto (LEGACY ("1") "floats: [1, 2]"));
   g_autoptr (OclModel) model = fixture_check (source, "1x2 = 0.5 0.5");
-  ck_assert_int_eq (model->graph->input->shape.dims[1], 1);
+  ck_assert_int_eq (ocl_graph_get_input (model->graph, 0)->shape.dims[1], 1);
   ck_assert_str_eq (model->mean_file, "data/mean.binaryproto");
 
   source.input_width = 5;
   source.input_height = 3;
   g_autoptr (OclModel) resized = fixture_check (source, "1x15");
-  ck_assert_int_eq (resized->graph->input->shape.dims[3], 5);
+  ck_assert_int_eq (ocl_graph_get_input (resized->graph, 0)->shape.dims[3], 5);
 }
 END_TEST
 

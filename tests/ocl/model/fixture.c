@@ -152,16 +152,17 @@ fixture_check (OclModelSource source, const gchar *expected)
   ck_assert_no_error (error);
 
   const OclGraph *graph = model->graph;
-  gsize count = ocl_shape_get_count (&graph->input->shape);
+  gsize count = ocl_shape_get_count (&ocl_graph_get_input (graph, 0)->shape);
   g_autofree gfloat *input = g_new (gfloat, count);
   for (gsize i = 0; i < count; i++)
     input[i] = (gfloat) i - 3;
 
   g_autofree gfloat *output = reference_net_run (graph, input);
-  g_autofree gchar *shape = ocl_shape_to_string (&graph->output->shape);
+  g_autofree gchar *shape = ocl_shape_to_string (&ocl_graph_get_output (graph, 0)->shape);
   g_auto (GStrv) sides = g_strsplit (expected, " = ", 2);
   ck_assert_str_eq (shape, sides[0]);
   if (sides[1] != NULL)
-    fixture_check_values (output, ocl_shape_get_count (&graph->output->shape), sides[1]);
+    fixture_check_values (
+        output, ocl_shape_get_count (&ocl_graph_get_output (graph, 0)->shape), sides[1]);
   return model;
 }

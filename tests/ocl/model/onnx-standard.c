@@ -149,7 +149,7 @@ check_output (const gchar *folder, const OnnxGraph *graph, guint index, gboolean
 
   OclModelSource source = {
     .model_file = fixture_write ("case.onnx", file->data, file->len),
-    .output_name = at_load ? "total" : graph->output[index]->name,
+    .output_names = (const gchar *[]){ at_load ? "total" : graph->output[index]->name, NULL },
     .keep_batch = TRUE,
   };
   g_autoptr (OclModel) model = fixture_load (source, &error);
@@ -164,7 +164,8 @@ check_output (const gchar *folder, const OnnxGraph *graph, guint index, gboolean
     return FALSE;
   }
 
-  ck_assert_msg (ocl_shape_equal (&model->graph->output->shape, &shape), "%s: wrong shape", name);
+  ck_assert_msg (ocl_shape_equal (&ocl_graph_get_output (model->graph, 0)->shape, &shape),
+      "%s: wrong shape", name);
   g_autofree gfloat *ours = test_run_graph (
       context, g_steal_pointer (&model->graph), g_bytes_get_data (input, NULL), &error);
   ck_assert_msg (ours != NULL, "%s: %s", name, error != NULL ? error->message : "");

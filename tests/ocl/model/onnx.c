@@ -149,7 +149,7 @@ START_TEST (graph_reads)
 {
   OclModelSource source = write_model (cases[_i].opset, cases[_i].graph);
 
-  source.output_name = cases[_i].output_name;
+  source.output_names = (const gchar *[]){ cases[_i].output_name, NULL };
   ocl_model_free (fixture_check (source, cases[_i].expected));
 }
 END_TEST

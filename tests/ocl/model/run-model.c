@@ -21,7 +21,7 @@ run (gchar **arguments, GError **error)
   OclModelSource source = {
     .model_file = arguments[1],
     .weights_file = *arguments[2] != '\0' ? arguments[2] : NULL,
-    .output_name = *arguments[3] != '\0' ? arguments[3] : NULL,
+    .output_names = (const gchar *[]){ *arguments[3] != '\0' ? arguments[3] : NULL, NULL },
     .input_width = to_int (arguments[4]),
     .input_height = to_int (arguments[5]),
     .keep_batch = to_int (arguments[6]),
@@ -33,9 +33,10 @@ run (gchar **arguments, GError **error)
 
   if (model == NULL || !g_file_get_contents (arguments[7], &input, &size, error))
     return FALSE;
-  g_assert_cmpuint (size, ==, ocl_shape_get_count (&model->graph->input->shape) * sizeof (gfloat));
+  g_assert_cmpuint (size, ==,
+      ocl_shape_get_count (&ocl_graph_get_input (model->graph, 0)->shape) * sizeof (gfloat));
 
-  size = ocl_shape_get_count (&model->graph->output->shape) * sizeof (gfloat);
+  size = ocl_shape_get_count (&ocl_graph_get_output (model->graph, 0)->shape) * sizeof (gfloat);
   if (g_str_equal (arguments[0], "reference")) {
     output = reference_net_run (model->graph, (gfloat *) input);
   } else {

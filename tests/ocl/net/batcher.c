@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Many streams of one net, whose items run in common batches. */
+#include "ocl/net/batcher.h"
 #include "ocl/net/net-private.h"
 #include "tests/ocl/net/builder.h"
 #include "tests/support/suite.h"
@@ -26,9 +27,11 @@ static Member members[N_MEMBERS];
 static const gfloat *
 run_member (const Member *member)
 {
-  ocl_stream_write (member->stream, ocl_net_runner_get_input (member->runner)->buffer, 0,
+  ocl_stream_write (member->stream, ocl_net_runner_get_input (member->runner, 0)->buffer, 0,
       member->input, INPUT_COUNT * sizeof (gfloat));
-  return ocl_net_runner_run (member->runner, 1, NULL);
+  return ocl_net_runner_run (member->runner, 1, NULL)
+      ? ocl_net_runner_get_result (member->runner, 0)
+      : NULL;
 }
 
 static void
@@ -52,12 +55,13 @@ set_up (void)
 {
   OclGraph *graph = build_graph (SHAPE (1, CHANNELS, 2, 2));
 
-  build_conv (graph, graph->input, (TestConv){ .outputs = 20, .height = 3, .pad = 1 });
+  build_conv (
+      graph, ocl_graph_get_input (graph, 0), (TestConv){ .outputs = 20, .height = 3, .pad = 1 });
   context = test_context_new (test_device_runs_family (OCL_FAMILY_GPU) ? "family=gpu" : NULL);
   net = ocl_net_new (context, graph, &(OclNetParams){ "net" }, NULL);
   /* Only the GPU family gets one by itself, but ThreadSanitizer needs the native device. */
   if (!test_device_runs_family (OCL_FAMILY_GPU))
-    net->batcher = ocl_net_batcher_new (net);
+    net->gains_from_batches = TRUE;
   for (Member *member = members; member < members + N_MEMBERS; member++) {
     member->input = test_random_floats (member - members, INPUT_COUNT, -1, 1);
     start_member (member);

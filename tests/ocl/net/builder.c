@@ -10,12 +10,29 @@
 OclGraph *
 build_graph (const OclShape *input)
 {
-  g_autoptr (GError) error = NULL;
   OclGraph *graph = ocl_graph_new ();
 
-  graph->output = ocl_graph_add_input (graph, "input", input, &error);
-  ck_assert_no_error (error);
+  build_output (graph, build_input (graph, input));
   return graph;
+}
+
+OclTensor *
+build_input (OclGraph *graph, const OclShape *shape)
+{
+  g_autoptr (GError) error = NULL;
+  g_autofree gchar *name = g_strdup_printf ("input%u", graph->inputs->len);
+  OclTensor *input = ocl_graph_add_input (graph, name, shape, &error);
+
+  ck_assert_no_error (error);
+  return input;
+}
+
+void
+build_output (OclGraph *graph, OclTensor *tensor)
+{
+  g_autofree gchar *name = g_strdup_printf ("output%u", graph->outputs->len);
+
+  ck_assert (ocl_graph_add_output (graph, name, tensor, NULL));
 }
 
 OclTensor *
@@ -28,9 +45,11 @@ build_node (OclGraph *graph, OclTensor *const *inputs, const OclOperation *opera
 
   while (inputs[n_inputs] != NULL)
     n_inputs++;
-  graph->output = ocl_graph_add_node (graph, name, operation, inputs, n_inputs, &error);
+
+  OclTensor *result = ocl_graph_add_node (graph, name, operation, inputs, n_inputs, &error);
   ck_assert_no_error (error);
-  return graph->output;
+  g_array_index (graph->outputs, OclGraphOutput, 0).tensor = result;
+  return result;
 }
 
 OclTensor *
@@ -111,18 +130,74 @@ build_batch_norm (OclGraph *graph, OclTensor *x)
   return x;
 }
 
+/* For each of @graph's inputs, @batch items one after another. */
+static GPtrArray *
+make_inputs (const OclGraph *graph, guint batch)
+{
+  GPtrArray *inputs = g_ptr_array_new_with_free_func (g_free);
+
+  for (guint i = 0; i < graph->inputs->len; i++) {
+    gsize count = ocl_shape_get_count (&ocl_graph_get_input (graph, i)->shape);
+    g_ptr_array_add (inputs, test_random_floats (1234 + i, count * batch, -2.0f, 2.0f));
+  }
+  return inputs;
+}
+
+/* For each item, its outputs. */
+static GPtrArray *
+compute_expected (const OclGraph *graph, const GPtrArray *inputs, guint batch)
+{
+  GPtrArray *expected = g_ptr_array_new_with_free_func ((GDestroyNotify) g_ptr_array_unref);
+  g_autofree const gfloat **values = g_new (const gfloat *, inputs->len);
+
+  for (guint item = 0; item < batch; item++) {
+    for (guint i = 0; i < inputs->len; i++) {
+      values[i] = (const gfloat *) inputs->pdata[i] +
+          item * ocl_shape_get_count (&ocl_graph_get_input (graph, i)->shape);
+    }
+    g_ptr_array_add (expected, reference_net_run_outputs (graph, values));
+  }
+  return expected;
+}
+
 static void
-check_run (OclNetRunner *runner, guint batch, const GPtrArray *expected, gsize count, TestRun run)
+check_output (const gfloat *values, OclNetPort port, guint index, guint batch,
+    const GPtrArray *expected, TestRun run)
+{
+  gsize count = ocl_shape_get_count (&port.shape);
+
+  for (guint item = 0; item < batch; item++) {
+    const GPtrArray *outputs = expected->pdata[item];
+    gdouble difference = test_relative_error (values + item * count, outputs->pdata[index], count);
+
+    ck_assert_msg (difference <= (run.precision == OCL_PRECISION_FP16 ? 5e-3 : 2e-5),
+        "%s: %s of item %u of %u is off by %g", run.label != NULL ? run.label : "graph", port.name,
+        item, batch, difference);
+  }
+}
+
+static void
+check_run (
+    const OclNet *net, OclNetRunner *runner, guint batch, const GPtrArray *expected, TestRun run)
 {
   g_autoptr (GError) error = NULL;
-  const gfloat *output = ocl_net_runner_run (runner, batch, &error);
 
+  ocl_net_runner_queue (runner, batch);
+  ocl_net_runner_queue_read (runner);
+  ocl_net_runner_wait (runner, &error);
   ck_assert_no_error (error);
-  for (guint item = 0; item < batch; item++) {
-    gdouble difference = test_relative_error (output + item * count, expected->pdata[item], count);
-    ck_assert_msg (difference <= (run.precision == OCL_PRECISION_FP16 ? 5e-3 : 2e-5),
-        "%s: item %u of %u is off by %g", run.label != NULL ? run.label : "graph", item, batch,
-        difference);
+
+  for (guint i = 0; i < ocl_net_get_n_outputs (net); i++) {
+    OclNetPort port = ocl_net_get_output (net, i);
+
+    check_output (ocl_net_runner_get_result (runner, i), port, i, batch, expected, run);
+    if (run.device_outputs) {
+      g_autofree gfloat *values =
+          test_read_net_output (ocl_net_runner_get_output (runner, i), batch, &error);
+
+      ck_assert_no_error (error);
+      check_output (values, port, i, batch, expected, run);
+    }
   }
 }
 
@@ -130,28 +205,26 @@ OclNet *
 check_graph (OclContext *context, OclGraph *graph, TestRun run)
 {
   g_autoptr (GError) error = NULL;
-  guint batch = MAX (run.batch, 1);
-  gsize inputs = ocl_shape_get_count (&graph->input->shape);
-  gsize outputs = ocl_shape_get_count (&graph->output->shape);
-  g_autofree gfloat *values = test_random_floats (1234, inputs * batch, -2.0f, 2.0f);
-  g_autoptr (GPtrArray) expected = g_ptr_array_new_with_free_func (g_free);
-
-  for (guint item = 0; item < batch; item++)
-    g_ptr_array_add (expected, reference_net_run (graph, values + item * inputs));
+  guint batch = MAX (run.batch, 1), n_outputs = graph->outputs->len;
+  g_autoptr (GPtrArray) inputs = make_inputs (graph, batch);
+  g_autoptr (GPtrArray) expected = compute_expected (graph, inputs, batch);
 
   OclNet *net = ocl_net_new (context, graph, &(OclNetParams){ "test", run.precision }, &error);
   ck_assert_no_error (error);
+  ck_assert_uint_eq (ocl_net_get_n_outputs (net), n_outputs);
   g_autoptr (OclStream) stream = ocl_stream_new (context, "test", OCL_STREAM_DEFAULT, &error);
   ck_assert_no_error (error);
-  g_autoptr (OclNetRunner) runner =
-      ocl_net_runner_new (net, stream, &(OclNetRunnerParams){ .max_batch = batch }, &error);
+  g_autoptr (OclNetRunner) runner = ocl_net_runner_new (net, stream,
+      &(OclNetRunnerParams){ .max_batch = batch, .device_outputs = run.device_outputs }, &error);
   ck_assert_no_error (error);
 
-  test_write_net_input (ocl_net_runner_get_input (runner), values, batch, &error);
-  ck_assert_no_error (error);
-  check_run (runner, batch, expected, outputs, run);
+  for (guint i = 0; i < inputs->len; i++) {
+    test_write_net_input (ocl_net_runner_get_input (runner, i), inputs->pdata[i], batch, &error);
+    ck_assert_no_error (error);
+  }
+  check_run (net, runner, batch, expected, run);
   if (batch > 1)
-    check_run (runner, 1, expected, outputs, run);
+    check_run (net, runner, 1, expected, run);
   return net;
 }
 

@@ -3,7 +3,7 @@
  * goes wrong here fails the test. */
 #pragma once
 
-#include "ocl/net/net.h"
+#include "ocl/net/runner.h"
 
 /* clang-format off */
 #define SHAPE(...) \
@@ -25,7 +25,11 @@ typedef struct
 
 OclGraph *build_graph (const OclShape *input);
 
-/* The last node that was added is the graph's output. */
+/* A further input, and a further output. */
+OclTensor *build_input (OclGraph *graph, const OclShape *shape);
+void build_output (OclGraph *graph, OclTensor *tensor);
+
+/* The last node that was added is the graph's first output. */
 OclTensor *build_node (OclGraph *graph, OclTensor *const *inputs, const OclOperation *operation);
 OclTensor *build_constant (OclGraph *graph, const OclShape *shape, gfloat low, gfloat high);
 OclWindow build_window (TestConv conv);
@@ -40,6 +44,7 @@ typedef struct
   guint batch; /* 0 is 1 */
   OclPrecision precision;
   const gchar *label; /* for the message of a failure */
+  gboolean device_outputs; /* check them where they lie on the device, and then read back */
 } TestRun;
 
 /* Takes @graph. Runs a full batch and then a single item, and returns the net for a look inside. */

@@ -27,7 +27,8 @@ build_resnet50 (void)
 {
   static const gint blocks[] = { 3, 4, 6, 3 };
   OclGraph *graph = build_graph (SHAPE (1, 3, 224, 224));
-  OclTensor *x = build_conv (graph, graph->input, (TestConv){ 64, 7, .stride = 2, .pad = 3 });
+  OclTensor *x = build_conv (
+      graph, ocl_graph_get_input (graph, 0), (TestConv){ 64, 7, .stride = 2, .pad = 3 });
 
   x = NODE (graph, INPUTS (build_relu (graph, x)), OCL_OP_POOL,
       .pool = { build_window ((TestConv){ 0, 3, .stride = 2 }), OCL_POOL_MAX, TRUE });

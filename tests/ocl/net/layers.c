@@ -103,7 +103,8 @@ build_conv_case (gint index)
   gint margin = convs[index].strided ? 2 : 0;
   OclGraph *graph = build_graph (
       SHAPE (1, convs[index].channels + margin, convs[index].height, convs[index].width));
-  OclTensor *x = margin > 0 ? build_inner_channels (graph, graph->input) : graph->input;
+  OclTensor *x = margin > 0 ? build_inner_channels (graph, ocl_graph_get_input (graph, 0))
+                            : ocl_graph_get_input (graph, 0);
   OclTensor *y = build_conv (graph, x, convs[index].conv);
 
   if (convs[index].residual)
@@ -137,7 +138,7 @@ build_sparse_dense (gint index)
 {
   OclGraph *graph = build_graph (SHAPE (2, 1, 2, 19));
 
-  build_dense (graph, build_relu (graph, graph->input), 9);
+  build_dense (graph, build_relu (graph, ocl_graph_get_input (graph, 0)), 9);
   return graph;
 }
 
@@ -166,7 +167,7 @@ build_pool_case (gint index)
 {
   OclGraph *graph = build_graph (SHAPE (1, pools[index / 3].channels + 2, 4, 6));
 
-  NODE (graph, INPUTS (build_inner_channels (graph, graph->input)), OCL_OP_POOL,
+  NODE (graph, INPUTS (build_inner_channels (graph, ocl_graph_get_input (graph, 0))), OCL_OP_POOL,
       .pool = { build_window (pools[index / 3].window), index % 3, pools[index / 3].round_up });
   return graph;
 }
@@ -182,7 +183,7 @@ build_lrn_case (gint index)
 {
   OclGraph *graph = build_graph (SHAPE (2, 21, 2, 5));
 
-  NODE (graph, INPUTS (build_inner_channels (graph, graph->input)), OCL_OP_LRN,
+  NODE (graph, INPUTS (build_inner_channels (graph, ocl_graph_get_input (graph, 0))), OCL_OP_LRN,
       .lrn = { index == 1 ? 4 : 5, 0.7f, index == 2 ? 0.6f : 0.75f, 1.5f, index == 3 });
   return graph;
 }
@@ -202,7 +203,7 @@ build_unary_case (gint kind)
   /* Far past where exp() overflows. */
   gfloat range = kind == OCL_UNARY_SIGMOID || kind == OCL_UNARY_TANH ? 100.0f : 3.0f;
   OclTensor *x = build_binary (graph, needs_positive ? OCL_BINARY_MAX : OCL_BINARY_MUL,
-      graph->input, build_constant (graph, SHAPE (3, 13), 0.01f, range));
+      ocl_graph_get_input (graph, 0), build_constant (graph, SHAPE (3, 13), 0.01f, range));
 
   NODE (graph, INPUTS (x), OCL_OP_UNARY, .unary = { kind, 0.3f, 0.6f });
   return graph;
@@ -219,8 +220,9 @@ build_binary_case (gint kind)
 {
   OclGraph *graph = build_graph (SHAPE (2, 18, 1, 5));
   OclTensor *positive = build_constant (graph, SHAPE (18, 1, 1), 0.5f, 1.5f);
-  OclTensor *x = kind == OCL_BINARY_POW ? build_binary (graph, kind, positive, graph->input)
-                                        : build_binary (graph, kind, graph->input, positive);
+  OclTensor *x = kind == OCL_BINARY_POW
+      ? build_binary (graph, kind, positive, ocl_graph_get_input (graph, 0))
+      : build_binary (graph, kind, ocl_graph_get_input (graph, 0), positive);
 
   x = build_binary (graph, kind, x, build_constant (graph, &(OclShape){ 0 }, 0.5f, 1.5f));
   build_binary (graph, kind, x, build_constant (graph, SHAPE (2, 1, 1, 2, 1), 0.5f, 1.5f));
@@ -237,10 +239,11 @@ static OclGraph *
 build_long_line (gint index)
 {
   OclGraph *graph = build_graph (SHAPE (3 * 4096 + 1023));
-  OclTensor *reversed = NODE (graph, INPUTS (graph->input), OCL_OP_SLICE,
+  OclTensor *reversed = NODE (graph, INPUTS (ocl_graph_get_input (graph, 0)), OCL_OP_SLICE,
       .slice = { { 3 * 4096 + 1022 }, { -1 }, { 3 * 4096 + 1023 } });
 
-  build_binary (graph, OCL_BINARY_SUB, build_relu (graph, graph->input), reversed);
+  build_binary (
+      graph, OCL_BINARY_SUB, build_relu (graph, ocl_graph_get_input (graph, 0)), reversed);
   return graph;
 }
 
@@ -257,7 +260,8 @@ build_reduce_case (gint index)
   static const guint axes[] = { 0xc, 0x6, 0x5, 0xf };
   OclGraph *graph = build_graph (index / 3 == 1 ? SHAPE (2, 5, 2, 3) : SHAPE (2, 3, 2, 5));
 
-  NODE (graph, INPUTS (graph->input), OCL_OP_REDUCE, .reduce = { index % 3, axes[index / 3] });
+  NODE (graph, INPUTS (ocl_graph_get_input (graph, 0)), OCL_OP_REDUCE,
+      .reduce = { index % 3, axes[index / 3] });
   return graph;
 }
 
@@ -271,8 +275,8 @@ static OclGraph *
 build_softmax_case (gint axis)
 {
   OclGraph *graph = build_graph (SHAPE (2, 19, 1, 5));
-  OclTensor *x = build_binary (
-      graph, OCL_BINARY_MUL, graph->input, build_constant (graph, SHAPE (5), 1.0f, 100.0f));
+  OclTensor *x = build_binary (graph, OCL_BINARY_MUL, ocl_graph_get_input (graph, 0),
+      build_constant (graph, SHAPE (5), 1.0f, 100.0f));
 
   NODE (graph, INPUTS (x), OCL_OP_SOFTMAX, .softmax = { axis });
   return graph;
@@ -288,7 +292,7 @@ static OclGraph *
 build_matmul_case (gint index)
 {
   OclGraph *graph = build_graph (SHAPE (2, 1, 3, 5));
-  OclTensor *x = graph->input;
+  OclTensor *x = ocl_graph_get_input (graph, 0);
 
   if (index == 0)
     NODE (graph, INPUTS (x, build_constant (graph, SHAPE (3, 5, 2), -1.0f, 1.0f)), OCL_OP_MATMUL);
@@ -309,7 +313,7 @@ static OclGraph *
 build_moves (gint index)
 {
   OclGraph *graph = build_graph (SHAPE (2, 1, 3, 2, 2, 3));
-  OclTensor *x = graph->input;
+  OclTensor *x = ocl_graph_get_input (graph, 0);
 
   x = NODE (graph, INPUTS (x), OCL_OP_TRANSPOSE, .transpose = { { 5, 1, 0, 4, 2, 3 } });
   x = NODE (graph, INPUTS (x), OCL_OP_SLICE,

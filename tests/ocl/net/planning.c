@@ -21,7 +21,8 @@ teardown (void)
 static guint
 check_and_count_steps (OclGraph *graph)
 {
-  NODE (graph, INPUTS (graph->output), OCL_OP_REDUCE, .reduce = { OCL_REDUCE_MEAN, 0xc });
+  NODE (graph, INPUTS (ocl_graph_get_output (graph, 0)), OCL_OP_REDUCE,
+      .reduce = { OCL_REDUCE_MEAN, 0xc });
   g_autoptr (OclNet) net = check_graph (context, graph, (TestRun){ .batch = 2 });
 
   return ocl_net_get_n_steps (net) - 1;
@@ -38,7 +39,7 @@ build_residual_block (OclGraph *graph, OclTensor *x)
 START_TEST (batch_norm_residual_and_activation_join_the_convolution)
 {
   OclGraph *graph = build_graph (SHAPE (1, 8, 5, 5));
-  OclTensor *x = build_residual_block (graph, graph->input);
+  OclTensor *x = build_residual_block (graph, ocl_graph_get_input (graph, 0));
   OclTensor *first = build_batch_norm (graph, build_conv (graph, x, (TestConv){ 6 }));
   OclTensor *second = build_batch_norm (graph, build_conv (graph, x, (TestConv){ 6 }));
 
@@ -50,7 +51,7 @@ END_TEST
 START_TEST (a_tensor_with_two_readers_is_kept)
 {
   OclGraph *graph = build_graph (SHAPE (1, 3, 4, 4));
-  OclTensor *x = build_conv (graph, graph->input, (TestConv){ 5 });
+  OclTensor *x = build_conv (graph, ocl_graph_get_input (graph, 0), (TestConv){ 5 });
 
   build_binary (graph, OCL_BINARY_SUB, build_relu (graph, build_batch_norm (graph, x)), x);
   ck_assert_uint_eq (check_and_count_steps (graph), 3);
@@ -60,8 +61,8 @@ END_TEST
 START_TEST (padding_and_gates_join_the_convolution)
 {
   OclGraph *graph = build_graph (SHAPE (1, 3, 6, 5));
-  OclTensor *x =
-      NODE (graph, INPUTS (graph->input), OCL_OP_PAD, .pad = { { 0, 0, 0, 2 }, { 0, 0, 1, 1 } });
+  OclTensor *x = NODE (graph, INPUTS (ocl_graph_get_input (graph, 0)), OCL_OP_PAD,
+      .pad = { { 0, 0, 0, 2 }, { 0, 0, 1, 1 } });
 
   x = build_conv (graph, x, (TestConv){ 5, 3, .stride = 2 });
   x = build_binary (graph, OCL_BINARY_SUB, build_constant (graph, SHAPE (1), 1.0f, 2.0f), x);
@@ -76,7 +77,7 @@ END_TEST
 START_TEST (nested_concatenations_copy_nothing)
 {
   OclGraph *graph = build_graph (SHAPE (1, 3, 4, 5));
-  OclTensor *x = build_conv (graph, graph->input, (TestConv){ 17 });
+  OclTensor *x = build_conv (graph, ocl_graph_get_input (graph, 0), (TestConv){ 17 });
 
   for (guint i = 0; i < 3; i++) {
     OclTensor *y =
@@ -90,7 +91,7 @@ END_TEST
 START_TEST (transposes_around_layers_cancel)
 {
   OclGraph *graph = build_graph (SHAPE (1, 6, 5, 3));
-  OclTensor *x = graph->input;
+  OclTensor *x = ocl_graph_get_input (graph, 0);
 
   for (guint i = 0; i < 2; i++) {
     x = NODE (graph, INPUTS (x), OCL_OP_TRANSPOSE, .transpose = { { 0, 3, 1, 2 } });
@@ -107,11 +108,12 @@ END_TEST
 START_TEST (a_channel_shuffle_is_one_copy)
 {
   OclGraph *graph = build_graph (SHAPE (1, 12, 3, 5));
-  OclTensor *x = graph->input;
+  OclTensor *x = ocl_graph_get_input (graph, 0);
 
   x = NODE (graph, INPUTS (x), OCL_OP_RESHAPE, .reshape = { *SHAPE (1, 3, 4, 3, 5) });
   x = NODE (graph, INPUTS (x), OCL_OP_TRANSPOSE, .transpose = { { 0, 2, 1, 3, 4 } });
-  x = NODE (graph, INPUTS (x), OCL_OP_RESHAPE, .reshape = { graph->input->shape });
+  x = NODE (
+      graph, INPUTS (x), OCL_OP_RESHAPE, .reshape = { ocl_graph_get_input (graph, 0)->shape });
   build_conv (graph, x, (TestConv){ 4 });
   ck_assert_uint_eq (check_and_count_steps (graph), 2);
 }
@@ -130,7 +132,7 @@ build_deep_graph (void)
   OclGraph *graph = build_graph (SHAPE (1, 32, 16, 16));
 
   for (guint i = 0; i < 8; i++)
-    build_residual_block (graph, graph->output);
+    build_residual_block (graph, ocl_graph_get_output (graph, 0));
   return graph;
 }
 
@@ -159,7 +161,7 @@ START_TEST (a_runner_shares_buffers_reports_progress_and_checks_the_batch)
     ck_assert (g_array_index (progress, gdouble, i) > g_array_index (progress, gdouble, i - 1));
   ck_assert (g_array_index (progress, gdouble, progress->len - 1) == 1.0);
 
-  ck_assert_ptr_null (ocl_net_runner_run (runner, 2, &error));
+  ck_assert (!ocl_net_runner_run (runner, 2, &error));
   ck_assert_error_says (error, "batch of 2");
 }
 END_TEST
@@ -179,8 +181,8 @@ START_TEST (the_hosts_constants_are_released)
   OclTensor *constant = ocl_graph_add_constant (graph, "ones", SHAPE (2, 2), data, NULL);
 
   g_bytes_unref (data);
-  build_binary (
-      graph, OCL_BINARY_MUL, NODE (graph, INPUTS (graph->input, constant), OCL_OP_DENSE), constant);
+  build_binary (graph, OCL_BINARY_MUL,
+      NODE (graph, INPUTS (ocl_graph_get_input (graph, 0), constant), OCL_OP_DENSE), constant);
   g_autoptr (OclNet) net = check_graph (context, graph, (TestRun){ 0 });
   ck_assert (net != NULL && released);
 }
@@ -209,7 +211,7 @@ START_TEST (weights_and_batches_are_split_to_fit_the_largest_allocation)
       g_strdup_printf ("family=%s,max-allocation=65536", ocl_family_get_name (_i));
   g_autoptr (OclContext) small = test_context_new (limits);
   OclGraph *graph = build_graph (SHAPE (1, 8, 7, 7));
-  OclTensor *x = build_conv (graph, graph->input, (TestConv){ 96 });
+  OclTensor *x = build_conv (graph, ocl_graph_get_input (graph, 0), (TestConv){ 96 });
 
   x = build_residual_block (graph, x);
   x = build_batch_norm (
@@ -242,7 +244,7 @@ START_TEST (portable_kernels_read_and_write_half)
 
   g_autoptr (OclContext) gpu = test_context_new_for_family (OCL_FAMILY_GPU);
   OclGraph *graph = build_graph (SHAPE (1, 3, 4, 4));
-  OclTensor *x = build_relu (graph, build_batch_norm (graph, graph->input));
+  OclTensor *x = build_relu (graph, build_batch_norm (graph, ocl_graph_get_input (graph, 0)));
 
   x = NODE (graph, INPUTS (x), OCL_OP_LRN, .lrn = { 3, 0.5f, 0.75f, 1.0f, TRUE });
   x = NODE (graph, INPUTS (x, x), OCL_OP_MATMUL);

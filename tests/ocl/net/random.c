@@ -330,7 +330,7 @@ make_graph (guint32 seed)
   shape.dims[2] = pick (&self, 1, 15);
   shape.dims[3] = pick (&self, 1, 15);
   self.graph = build_graph (&shape);
-  g_ptr_array_add (maps, self.graph->input);
+  g_ptr_array_add (maps, ocl_graph_get_input (self.graph, 0));
 
   for (gint left = pick (&self, 2, 14); left > 0; left--) {
     gint last = (gint) maps->len - 1;
