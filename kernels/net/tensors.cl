@@ -109,24 +109,24 @@ reduce (global const float *input, global float *output, NetExtent kept, NetStri
 
 /* One work-item computes one line. */
 kernel void
-softmax (global const float *input, global float *output, NetSoftmax work)
+softmax (global const float *input, global float *output, NetSoftmax args)
 {
   int index = get_global_id (0);
-  if (index >= count_steps (&work.lines, 0))
+  if (index >= count_steps (&args.lines, 0))
     return;
 
-  int source = locate (&work.lines, &work.from, 0, index),
-      target = locate (&work.lines, &work.to, 0, index);
+  int source = locate (&args.lines, &args.from, 0, index),
+      target = locate (&args.lines, &args.to, 0, index);
   float largest = -INFINITY, sum = 0.0f;
 
-  for (int i = 0; i < work.length; i++)
-    largest = fmax (largest, load_element (input, source + i * work.from_step, work.from.is_half));
-  for (int i = 0; i < work.length; i++)
-    sum += exp (load_element (input, source + i * work.from_step, work.from.is_half) - largest);
-  for (int i = 0; i < work.length; i++) {
+  for (int i = 0; i < args.length; i++)
+    largest = fmax (largest, load_element (input, source + i * args.from_step, args.from.is_half));
+  for (int i = 0; i < args.length; i++)
+    sum += exp (load_element (input, source + i * args.from_step, args.from.is_half) - largest);
+  for (int i = 0; i < args.length; i++) {
     float value =
-        exp (load_element (input, source + i * work.from_step, work.from.is_half) - largest);
-    store_element (value / sum, output, target + i * work.to_step, work.to.is_half);
+        exp (load_element (input, source + i * args.from_step, args.from.is_half) - largest);
+    store_element (value / sum, output, target + i * args.to_step, args.to.is_half);
   }
 }
 

@@ -3,7 +3,7 @@
 #include <errno.h>
 
 #include "ocl/inference/settings.h"
-#include "ocl/model/file.h"
+#include "ocl/model/text-file.h"
 
 #define INI_NAME "model.ini"
 #define INI_GROUP "model"

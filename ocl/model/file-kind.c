@@ -12,7 +12,7 @@
 typedef struct
 {
   guint kind; /* an OclFileKind, or 0 if no reader takes it */
-  const gchar *verdict; /* what follows "The file is" */
+  const gchar *description; /* what follows "The file is" */
 } Identity;
 
 #define UNPACK " Unpack it and name the file inside."
@@ -126,7 +126,7 @@ is_server_reply (const gchar *text)
   return FALSE;
 }
 
-/* What a failed download leaves in a file's place; no verdict for other text. */
+/* What a failed download leaves in a file's place; no description for other text. */
 static Identity
 identify_stand_in (const gchar *text)
 {
@@ -159,7 +159,7 @@ identify_text (const gchar *text)
 {
   Identity stand_in = identify_stand_in (text);
 
-  if (stand_in.verdict != NULL)
+  if (stand_in.description != NULL)
     return stand_in;
   if (has_line (text, "base_lr", ":") || has_line (text, "max_iter", ":") ||
       has_line (text, "lr_policy", ":"))
@@ -239,7 +239,7 @@ ocl_file_expect (const OclFile *file, guint accepted, OclFileKind *kind, GError 
   Identity identity = identify (file, head, size);
   *kind = (OclFileKind) identity.kind;
   return (identity.kind & accepted) != 0 ||
-      ocl_file_fail (file, error, OCL_ERROR_FORMAT, "is %s", identity.verdict);
+      ocl_file_fail (file, error, OCL_ERROR_FORMAT, "is %s", identity.description);
 }
 
 gboolean
@@ -252,6 +252,6 @@ ocl_file_refuse_stand_in (const OclFile *file, GError **error)
     return FALSE;
 
   g_autofree gchar *text = get_ascii (head, size);
-  const gchar *verdict = text != NULL ? identify_stand_in (text).verdict : NULL;
-  return verdict == NULL || ocl_file_fail (file, error, OCL_ERROR_FORMAT, "is %s", verdict);
+  const gchar *description = text != NULL ? identify_stand_in (text).description : NULL;
+  return description == NULL || ocl_file_fail (file, error, OCL_ERROR_FORMAT, "is %s", description);
 }

@@ -1,13 +1,12 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Reading the user's files, and saying what one is when it is not what was asked for. A @role is
- * what the file should be, as an error calls it: "labels file". */
+/* Reading the user's files, with errors that name them. A @role is what the file should be, as an
+ * error calls it: "labels file". */
 #pragma once
 
 #include "ocl/base/error.h"
 
-/* Protocol buffers end at 2 GiB. The largest definitions in use take under 1 MiB. */
+/* Protocol buffers end at 2 GiB. */
 #define OCL_MAX_BINARY_FILE_BYTES ((gsize) G_MAXINT32)
-#define OCL_MAX_TEXT_FILE_BYTES ((gsize) 16 << 20)
 
 /* Files are read and never mapped: a mapped file that is overwritten kills the process. */
 typedef struct
@@ -36,13 +35,5 @@ gboolean ocl_file_read_into (
 
 /* The bytes are aligned for any type. */
 GBytes *ocl_file_read (const OclFile *file, guint64 offset, guint64 size, GError **error);
-
-/* A text file as valid UTF-8 with "\n" line ends, whatever its byte order mark and line ends, from
- * UTF-8, UTF-16, UTF-32 or Windows-1252. Refuses an empty or binary file, a Git LFS pointer, a web
- * page and an archive, by name. */
-gchar *ocl_file_read_text (const gchar *path, const gchar *role, GError **error);
-
-/* The same for an open file that is known to hold text. */
-gchar *ocl_file_decode_text (const OclFile *file, GError **error);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (OclFile, ocl_file_free)

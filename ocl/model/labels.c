@@ -4,6 +4,7 @@
 #include <json-glib/json-glib.h>
 
 #include "ocl/model/file-kind.h"
+#include "ocl/model/text-file.h"
 
 /* json-glib recurses, and takes some hundred bytes for each value. A Hugging Face configuration
  * has two values for each label. */

@@ -165,7 +165,10 @@ run_batch (Batcher *batcher, OclNetMember *const *members, guint count, GError *
           ocl_net_executor_get_input (members[item]->executor, i), 0);
     }
   }
-  ocl_net_executor_queue (common, count);
+  if (!ocl_net_executor_queue (common, count, error)) {
+    ocl_stream_finish (batcher->stream, NULL);
+    return FALSE;
+  }
 
   for (guint item = 0; item < count; item++) {
     reads |= wants_host_outputs (members[item]);
@@ -174,8 +177,8 @@ run_batch (Batcher *batcher, OclNetMember *const *members, guint count, GError *
           ocl_net_executor_get_output (common, i), item);
     }
   }
-  if (reads)
-    ocl_net_executor_queue_read (common, count);
+  for (guint i = 0; reads && i < plan->n_outputs; i++)
+    ocl_net_executor_queue_read (common, i, count);
   if (!ocl_stream_finish (batcher->stream, error))
     return FALSE;
 

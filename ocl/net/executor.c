@@ -2,6 +2,7 @@
 #include "ocl/net/executor.h"
 
 #include "ocl/base/error.h"
+#include "ocl/base/log.h"
 #include "ocl/net/net-private.h"
 
 /* On a CPU, a pass over more activations than its last cache holds is slower than two passes. */
@@ -20,6 +21,7 @@ struct _OclNetExecutor
   GPtrArray *host_outputs; /* OclHostBlock */
   GHashTable *kernels;
   OclTask *tasks;
+  OclCommandList **lists; /* for a pass of 1, 2, ... pass_batch items, each from its first use */
 };
 
 static guint64
@@ -233,6 +235,7 @@ ocl_net_executor_new (
   executor->kernels =
       g_hash_table_new_full (g_str_hash, g_str_equal, g_free, (GDestroyNotify) ocl_kernel_free);
   executor->tasks = g_new0 (OclTask, net->plan->steps->len);
+  executor->lists = g_new0 (OclCommandList *, executor->pass_batch);
   executor->inputs = g_new0 (OclNetTensor, net->plan->n_inputs);
   executor->outputs = params->device_outputs ? g_new0 (OclNetTensor, net->plan->n_outputs) : NULL;
   executor->host_outputs = g_ptr_array_new_with_free_func ((GDestroyNotify) ocl_host_block_unref);
@@ -240,9 +243,14 @@ ocl_net_executor_new (
   if (!allocate_activations (executor, error) || !allocate_ports (executor, error) ||
       !prepare_tasks (executor, params, error))
     return NULL;
-  ocl_net_executor_queue (executor, 1);
-  if (!ocl_stream_finish (stream, error))
+  if (!ocl_net_executor_queue (executor, 1, error) || !ocl_stream_finish (stream, error))
     return NULL;
+
+  OCL_INFO (OCL_LOG_NET,
+      "ready for batches of %u, in passes of %u, with %u kernels and %" G_GSIZE_FORMAT
+      " bytes of scratch memory",
+      executor->max_batch, executor->pass_batch, g_hash_table_size (executor->kernels),
+      executor->scratch != NULL ? ocl_buffer_get_size (executor->scratch) : 0);
   return g_steal_pointer (&executor);
 }
 
@@ -260,6 +268,9 @@ ocl_net_executor_free (OclNetExecutor *executor)
   if (executor == NULL)
     return;
 
+  for (guint i = 0; i < executor->pass_batch; i++)
+    ocl_command_list_unref (executor->lists[i]);
+  g_free ((gpointer) executor->lists);
   g_ptr_array_unref (executor->host_outputs);
   g_free (executor->tasks);
   g_hash_table_unref (executor->kernels);
@@ -288,27 +299,26 @@ ocl_net_executor_get_host_output (OclNetExecutor *executor, guint index)
   return ((OclHostBlock *) executor->host_outputs->pdata[index])->data;
 }
 
+/* Moves the items of a pass from the buffers that hold the whole batch. */
 static void
-queue_steps (OclNetExecutor *executor, guint batch)
-{
-  for (guint i = 0; i < executor->net->plan->steps->len; i++)
-    launch (&executor->tasks[i], batch);
-}
-
-static void
-queue_pass (OclNetExecutor *executor, guint first, guint batch)
+queue_inputs (OclNetExecutor *executor, guint first, guint batch)
 {
   const OclPlan *plan = executor->net->plan;
 
   ocl_stream_set_label (executor->stream, "input");
-  for (guint i = 0; takes_several_passes (executor) && i < plan->n_inputs; i++) {
+  for (guint i = 0; i < plan->n_inputs; i++) {
     gsize size = get_item_size (&plan->inputs[i]);
 
     ocl_stream_copy (executor->stream, get_block (executor, &plan->inputs[i].view), 0,
         executor->inputs[i].buffer, first * size, batch * size);
   }
+}
 
-  queue_steps (executor, batch);
+/* Moves the items of a pass to where the caller finds them. */
+static void
+queue_outputs (OclNetExecutor *executor, guint first, guint batch)
+{
+  const OclPlan *plan = executor->net->plan;
 
   ocl_stream_set_label (executor->stream, "output");
   for (guint i = 0; i < plan->n_outputs; i++) {
@@ -325,21 +335,45 @@ queue_pass (OclNetExecutor *executor, guint first, guint batch)
   }
 }
 
-void
-ocl_net_executor_queue (OclNetExecutor *executor, guint batch)
+/* The transfers around a pass are part of its list, unless they differ from pass to pass. */
+static OclCommandList *
+record_pass (OclNetExecutor *executor, guint batch, GError **error)
 {
-  for (guint first = 0; first < batch; first += executor->pass_batch)
-    queue_pass (executor, first, MIN (executor->pass_batch, batch - first));
+  OCL_DEBUG (OCL_LOG_NET, "recording the steps for a batch of %u", batch);
+  ocl_stream_begin_recording (executor->stream, "net", NULL, 0);
+  for (guint i = 0; i < executor->net->plan->steps->len; i++)
+    launch (&executor->tasks[i], batch);
+  if (!takes_several_passes (executor))
+    queue_outputs (executor, 0, batch);
+  return ocl_stream_end_recording (executor->stream, error);
+}
+
+gboolean
+ocl_net_executor_queue (OclNetExecutor *executor, guint batch, GError **error)
+{
+  for (guint first = 0; first < batch; first += executor->pass_batch) {
+    guint count = MIN (executor->pass_batch, batch - first);
+    OclCommandList **list = &executor->lists[count - 1];
+
+    if (*list == NULL)
+      *list = record_pass (executor, count, error);
+    if (*list == NULL)
+      return FALSE;
+
+    if (takes_several_passes (executor))
+      queue_inputs (executor, first, count);
+    ocl_stream_replay (executor->stream, *list, NULL, 0);
+    if (takes_several_passes (executor))
+      queue_outputs (executor, first, count);
+  }
+  return TRUE;
 }
 
 void
-ocl_net_executor_queue_read (OclNetExecutor *executor, guint batch)
+ocl_net_executor_queue_read (OclNetExecutor *executor, guint index, guint batch)
 {
-  const OclPlan *plan = executor->net->plan;
-
   ocl_stream_set_label (executor->stream, "output");
-  for (guint i = 0; i < plan->n_outputs; i++) {
-    ocl_stream_read (executor->stream, executor->outputs[i].buffer, 0,
-        ocl_net_executor_get_host_output (executor, i), batch * get_item_size (&plan->outputs[i]));
-  }
+  ocl_stream_read (executor->stream, executor->outputs[index].buffer, 0,
+      ocl_net_executor_get_host_output (executor, index),
+      batch * get_item_size (&executor->net->plan->outputs[index]));
 }

@@ -29,10 +29,11 @@ const OclNetTensor *ocl_net_executor_get_input (OclNetExecutor *executor, guint 
 const OclNetTensor *ocl_net_executor_get_output (OclNetExecutor *executor, guint index);
 gfloat *ocl_net_executor_get_host_output (OclNetExecutor *executor, guint index);
 
-/* Queues a run of @batch items, which is at most max_batch. */
-void ocl_net_executor_queue (OclNetExecutor *executor, guint batch);
+/* Queues a run of @batch items, which is at most max_batch. The first run of a size records its
+ * commands, and later ones replay them. If recording fails, the stream is still to be finished. */
+gboolean ocl_net_executor_queue (OclNetExecutor *executor, guint batch, GError **error);
 
-/* Queues a read of @batch items of every output. Only with device_outputs. */
-void ocl_net_executor_queue_read (OclNetExecutor *executor, guint batch);
+/* Queues a read of @batch items of an output. Only with device_outputs. */
+void ocl_net_executor_queue_read (OclNetExecutor *executor, guint index, guint batch);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (OclNetExecutor, ocl_net_executor_free)

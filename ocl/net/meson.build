@@ -2,5 +2,5 @@
 subdir('cpu')
 subdir('gpu')
 
-engine_sources += files('batcher.c', 'executor.c', 'fuse.c', 'memory.c', 'methods.c', 'net.c',
-  'plan.c', 'portable.c', 'runner.c', 'step.c', 'view.c', 'weights.c')
+engine_sources += files('batcher.c', 'demand.c', 'executor.c', 'fuse.c', 'memory.c', 'methods.c',
+  'net.c', 'plan.c', 'portable.c', 'runner.c', 'step.c', 'view.c', 'weights.c')

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "ocl/net/net-private.h"
 
+#include "ocl/base/log.h"
 #include "ocl/net/fuse.h"
 #include "ocl/net/methods.h"
 #include "ocl/net/weights.h"
@@ -77,16 +78,55 @@ upload (OclNet *net, OclGraph *graph, GError **error)
   return TRUE;
 }
 
+static void
+log_step (const OclNet *net, guint index)
+{
+  OclNetStepInfo info = ocl_net_describe_step (net, index);
+  const OclView *view = &ocl_net_get_step (net, index)->output;
+  g_autofree gchar *input = ocl_shape_to_string (&info.input);
+  g_autofree gchar *output = ocl_shape_to_string (&info.output);
+
+  OCL_DEBUG (OCL_LOG_NET,
+      "layer \"%s\": %s, %s to %s, %" G_GUINT64_FORMAT " bytes of weights, %s into buffer %u",
+      info.name, info.method, input, output, info.weight_bytes, view->is_half ? "fp16" : "fp32",
+      net->memory->slots[view->block]);
+}
+
+static void
+log_net (const OclNet *net, const gchar *name)
+{
+  const GArray *sizes = net->memory->sizes;
+  OclUsage weights = ocl_net_get_usage (net);
+
+  OCL_INFO (OCL_LOG_NET,
+      "planned \"%s\" for the %s kernels in %s: %u steps, %" G_GUINT64_FORMAT " bytes of weights, "
+      "%" G_GUINT64_FORMAT " bytes of activations in %u buffers for each item",
+      name, ocl_family_get_name (net->target.family), net->target.half ? "fp16" : "fp32",
+      net->plan->steps->len, weights.bytes_in_use + weights.bytes_spilled,
+      ocl_memory_plan_get_size (net->memory), sizes->len);
+  if (!net->target.spare_memory)
+    OCL_INFO (OCL_LOG_NET, "memory is short, so methods that enlarge the weights are not used");
+  if (!ocl_log_is_enabled (OCL_LOG_NET, OCL_LOG_LEVEL_DEBUG))
+    return;
+
+  for (guint i = 0; i < net->plan->steps->len; i++)
+    log_step (net, i);
+  for (guint i = 0; i < sizes->len; i++)
+    OCL_DEBUG (
+        OCL_LOG_NET, "buffer %u: %" G_GSIZE_FORMAT " bytes", i, g_array_index (sizes, gsize, i));
+}
+
 OclNet *
 ocl_net_new (OclContext *context, OclGraph *graph, const OclNetParams *params, GError **error)
 {
   g_autoptr (OclGraph) owned = graph;
   g_autoptr (OclNet) net = g_new0 (OclNet, 1);
+  const gchar *name = params->name != NULL ? params->name : "weights";
 
   ocl_graph_prune (owned);
   g_autoptr (GPtrArray) layers = ocl_fuse (owned);
 
-  net->account = ocl_account_new (context, params->name != NULL ? params->name : "weights");
+  net->account = ocl_account_new (context, name);
   net->target.device = ocl_context_get_device (context);
   net->target.family = ocl_context_get_family (context);
   /* Even a GPU without half arithmetic has half the bytes to move. */
@@ -101,7 +141,10 @@ ocl_net_new (OclContext *context, OclGraph *graph, const OclNetParams *params, G
   g_clear_pointer (&layers, g_ptr_array_unref);
   g_clear_pointer (&owned, ocl_graph_free);
   ocl_host_trim ();
-  return uploaded ? g_steal_pointer (&net) : NULL;
+  if (!uploaded)
+    return NULL;
+  log_net (net, name);
+  return g_steal_pointer (&net);
 }
 
 static void

@@ -1,24 +1,21 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "ocl/net/plan.h"
 
+#include "ocl/net/demand.h"
 #include "ocl/net/fuse.h"
 
-/* What is known about a tensor. */
+/* Where a tensor lies. */
 typedef struct
 {
   gboolean placed;
   OclView view;
-  gboolean needs_float;
-  gboolean reaches_output; /* it is an output, or one is a view of it */
-  /* The concatenation that it should be written straight into, and where along its axis. */
-  const OclNode *home;
-  gint home_start;
 } Value;
 
 typedef struct
 {
   OclPlan *plan;
   Value *values;
+  const OclDemand *demands;
   gboolean half;
   const gchar *name; /* of the layer in hand */
 } Planner;
@@ -83,7 +80,7 @@ get_view (Planner *planner, const OclTensor *tensor)
 static OclView
 place_alone (Planner *planner, const OclTensor *tensor, OclView layout)
 {
-  gboolean is_half = planner->half && !planner->values[tensor->id].needs_float;
+  gboolean is_half = planner->half && !planner->demands[tensor->id].needs_float;
 
   return set_view (planner, tensor, add_block (planner, layout, is_half));
 }
@@ -92,12 +89,13 @@ place_alone (Planner *planner, const OclTensor *tensor, OclView layout)
 static OclView
 place (Planner *planner, const OclTensor *tensor, OclView layout)
 {
-  Value *values = planner->values;
+  const Value *values = planner->values;
+  const OclDemand *demands = planner->demands;
   g_autoptr (GPtrArray) parts = g_ptr_array_new ();
   const OclTensor *whole = tensor;
 
-  for (; !values[whole->id].placed && values[whole->id].home != NULL;
-       whole = values[whole->id].home->output)
+  for (; !values[whole->id].placed && demands[whole->id].home != NULL;
+       whole = demands[whole->id].home->output)
     g_ptr_array_add (parts, (gpointer) whole);
 
   OclView view = values[whole->id].view;
@@ -106,9 +104,9 @@ place (Planner *planner, const OclTensor *tensor, OclView layout)
 
   for (guint i = parts->len; i-- > 0;) {
     const OclTensor *part = parts->pdata[i];
-    guint axis = values[part->id].home->operation.concat.axis;
+    guint axis = demands[part->id].home->operation.concat.axis;
     view = set_view (planner, part,
-        ocl_view_slice (&view, axis, values[part->id].home_start, 1, part->shape.dims[axis]));
+        ocl_view_slice (&view, axis, demands[part->id].home_start, 1, part->shape.dims[axis]));
   }
   return view;
 }
@@ -454,55 +452,6 @@ plan_layer (Planner *planner, const OclFusedLayer *layer)
   }
 }
 
-/* Nets of depthwise layers amplify rounding: with half on either side of them, MobileNet's scores
- * are off by 4%. */
-static void
-keep_depthwise_exact (Value *values, const GPtrArray *layers)
-{
-  for (guint i = 0; i < layers->len; i++) {
-    const OclFusedLayer *layer = layers->pdata[i];
-    const OclOperation *operation = &layer->node->operation;
-
-    if (operation->op == OCL_OP_CONV && operation->conv.groups > 1 &&
-        operation->conv.groups == layer->input->shape.dims[1])
-      values[layer->input->id].needs_float = values[layer->output->id].needs_float = TRUE;
-  }
-}
-
-/* Works out, from the outputs backwards, what later nodes want of each tensor. */
-static void
-find_demands (Value *values, const OclGraph *graph, gboolean half)
-{
-  for (guint i = 0; i < graph->outputs->len; i++) {
-    Value *value = &values[ocl_graph_get_output (graph, i)->id];
-    value->needs_float = value->reaches_output = TRUE;
-  }
-
-  for (guint n = graph->nodes->len; n-- > 0;) {
-    const OclNode *node = graph->nodes->pdata[n];
-    OclOp op = node->operation.op;
-    gboolean is_view = op == OCL_OP_RESHAPE || op == OCL_OP_TRANSPOSE || op == OCL_OP_SLICE;
-
-    /* Rounding a logit of 20 to half would move its probability by 1%. */
-    if (op == OCL_OP_SOFTMAX || (is_view && values[node->output->id].needs_float))
-      values[node->inputs[0]->id].needs_float = TRUE;
-    if (is_view && values[node->output->id].reaches_output)
-      values[node->inputs[0]->id].reaches_output = TRUE;
-
-    gint start = 0;
-    for (guint i = 0; op == OCL_OP_CONCAT && i < node->n_inputs; i++) {
-      Value *part = &values[node->inputs[i]->id];
-
-      /* Inside a concatenation of halves, an output would be rounded. */
-      if (!half || !part->reaches_output) {
-        part->home = node;
-        part->home_start = start;
-      }
-      start += node->inputs[i]->shape.dims[node->operation.concat.axis];
-    }
-  }
-}
-
 static OclView
 get_input_layout (const OclShape *shape)
 {
@@ -562,8 +511,9 @@ OclPlan *
 ocl_plan_new (const OclGraph *graph, const GPtrArray *layers, gboolean half)
 {
   g_autofree Value *values = g_new0 (Value, graph->tensors->len);
+  g_autofree OclDemand *demands = ocl_demands_find (graph, layers, half);
   OclPlan *plan = g_new0 (OclPlan, 1);
-  Planner planner = { plan, values, half };
+  Planner planner = { plan, values, demands, half };
 
   plan->steps = g_array_new (FALSE, FALSE, sizeof (OclPlanStep));
   plan->blocks = g_array_new (FALSE, FALSE, sizeof (OclBlock));
@@ -574,8 +524,6 @@ ocl_plan_new (const OclGraph *graph, const GPtrArray *layers, gboolean half)
   plan->n_outputs = graph->outputs->len;
   plan->outputs = g_new0 (OclPlanPort, plan->n_outputs);
 
-  keep_depthwise_exact (values, layers);
-  find_demands (values, graph, half);
   plan_inputs (&planner, graph);
   for (guint i = 0; i < layers->len; i++) {
     const OclFusedLayer *layer = layers->pdata[i];

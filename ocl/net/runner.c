@@ -127,16 +127,16 @@ ocl_net_runner_queue (OclNetRunner *runner, guint batch)
   } else if (batch == 1 && runner->member != NULL && ocl_net_batcher_is_open (runner->member)) {
     submit_to_batcher (runner);
   } else {
-    ocl_net_executor_queue (runner->executor, batch);
+    ocl_net_executor_queue (runner->executor, batch, get_failure_slot (runner));
   }
 }
 
 void
-ocl_net_runner_queue_read (OclNetRunner *runner)
+ocl_net_runner_queue_read (OclNetRunner *runner, guint index)
 {
   if (runner->device_outputs) {
     runner->is_queued = TRUE;
-    ocl_net_executor_queue_read (runner->executor, runner->batch);
+    ocl_net_executor_queue_read (runner->executor, index, runner->batch);
   }
 }
 

@@ -2,8 +2,9 @@
 /* Runs a net on one stream, for one thread at a time.
  *
  * A run is: queue what fills the inputs, ocl_net_runner_queue(), perhaps queue what works on the
- * outputs, and ocl_net_runner_wait(). It allocates nothing on the device. Where many runners share
- * a net on a GPU, their single items run in common batches, with the same results (batcher.h). */
+ * outputs, and ocl_net_runner_wait(). It replays recorded commands, and allocates nothing on the
+ * device. Where many runners share a net on a GPU, their single items run in common batches, with
+ * the same results (batcher.h). */
 #pragma once
 
 #include "ocl/net/net.h"
@@ -40,8 +41,9 @@ const OclNetTensor *ocl_net_runner_get_output (OclNetRunner *runner, guint index
  * with device_outputs for the batch. */
 void ocl_net_runner_queue (OclNetRunner *runner, guint batch);
 
-/* With device_outputs, also queues a read of the outputs of the run that was queued last. */
-void ocl_net_runner_queue_read (OclNetRunner *runner);
+/* With device_outputs, queues a read of one output of the run that was queued last, for
+ * ocl_net_runner_get_result(). Without, every output is read anyway. */
+void ocl_net_runner_queue_read (OclNetRunner *runner, guint index);
 
 /* Waits for the run, and for all else on the stream. */
 gboolean ocl_net_runner_wait (OclNetRunner *runner, GError **error);

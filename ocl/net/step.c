@@ -126,9 +126,9 @@ ocl_task_launch_softmax (const OclTask *task, guint batch)
 
   views[0].shape.dims[axis] = 1;
   NetExtent lines = ocl_view_get_loops (views, 2, batch, strides);
-  NetSoftmax work = { lines, strides[1], strides[0], step->output.shape.dims[axis],
+  NetSoftmax args = { lines, strides[1], strides[0], step->output.shape.dims[axis],
     step->inputs[0].strides[axis], step->output.strides[axis] };
 
   ocl_launch (task->stream, task->kernels[0], OCL_RANGE (ocl_extent_get_count (&lines, 0)),
-      ocl_task_input (task, 0, batch), ocl_task_output (task, batch), OCL_STRUCT (work));
+      ocl_task_input (task, 0, batch), ocl_task_output (task, batch), OCL_STRUCT (args));
 }

@@ -115,9 +115,9 @@ scatter (const float *from, global float *data, Walk walk, int lines, int count)
 
 kernel void
 elementwise (global const float *a, global const float *b, global const float *c,
-    global float *output, NetElementwise work, int piece, int run, int by_vectors)
+    global float *output, NetElementwise args, int piece, int run, int by_vectors)
 {
-  const NetElementwise step = work;
+  const NetElementwise step = args;
   int first = get_global_id (0) * piece, line = get_global_id (1) * run, plane = get_global_id (2);
   int length = step.extent.sizes[0] - first;
   if (length < piece || line >= step.extent.sizes[1] || plane >= count_steps (&step.extent, 2))

@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Depthwise convolution over a window of WINDOW_HEIGHT x WINDOW_WIDTH. A work-item computes four
  * channels of one pixel. The packed floats are [bias, then each tap][channel]. */
-#include "kernels/net/gpu/depthwise.h"
+#include "kernels/net/gpu/channelwise.h"
 
 kernel void
 depthwise (global const float *restrict input, global const float *restrict packed,
-    global float *restrict output, NetDepthwise layer, NetActivation activation)
+    global float *restrict output, NetChannelwise layer, NetActivation activation)
 {
   if (get_global_id (0) >= layer.quads)
     return;

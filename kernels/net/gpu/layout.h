@@ -43,6 +43,6 @@ typedef struct
   NetWindow window;
   int quads; /* of all output images */
   NetDivisor pixel_quads, output_width, output_height;
-} NetDepthwise;
+} NetChannelwise;
 
 #endif

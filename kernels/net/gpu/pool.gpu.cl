@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Pooling over a window of WINDOW_HEIGHT x WINDOW_WIDTH. SLICES work-items compute four channels of
  * one pixel, each from every SLICES'th tap, so that global pooling too fills the device. */
-#include "kernels/net/gpu/depthwise.h"
+#include "kernels/net/gpu/channelwise.h"
 
 #define TAPS (WINDOW_HEIGHT * WINDOW_WIDTH)
 #define GROUP_QUADS (GROUP_SIZE / SLICES)
@@ -24,7 +24,7 @@ count_taps (int first, int taps, int dilation, int low, int high)
 }
 
 INLINE int
-count_terms (const NetDepthwise *layer, Site site, int padded)
+count_terms (const NetChannelwise *layer, Site site, int padded)
 {
   const NetWindow *window = &layer->window;
 
@@ -36,8 +36,8 @@ count_terms (const NetDepthwise *layer, Site site, int padded)
 }
 
 __attribute__ ((reqd_work_group_size (GROUP_SIZE, 1, 1))) kernel void
-pool (
-    global const float *restrict input, global float *restrict output, NetDepthwise layer, int kind)
+pool (global const float *restrict input, global float *restrict output, NetChannelwise layer,
+    int kind)
 {
   const uint id = get_local_id (0);
   const int quad = get_group_id (0) * GROUP_QUADS + id % GROUP_QUADS;

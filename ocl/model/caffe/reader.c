@@ -3,6 +3,7 @@
 
 #include "ocl/model/caffe/input.h"
 #include "ocl/model/caffe/weights.h"
+#include "ocl/model/text-file.h"
 
 typedef struct
 {

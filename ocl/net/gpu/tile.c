@@ -35,7 +35,7 @@ const guint ocl_n_tiles = G_N_ELEMENTS (ocl_tiles);
  * their proportions matter. */
 typedef struct
 {
-  gdouble product; /* of two chunks */
+  gdouble multiply; /* of two chunks */
   gdouble load; /* of a chunk from global memory */
   gdouble finish; /* of one slice's sum for one output */
   gdouble start; /* of a work-item */
@@ -119,7 +119,7 @@ estimate_time (const OclTile *tile, const OclGemmShape *shape, guint batch, guin
   gdouble loads = tiled ? tile->pixels + tile->channels
                         : outputs / tile->part_pixels + outputs / tile->part_channels;
   gdouble group =
-      (gdouble) (rounds * round_chunks) * (outputs * cost->product + loads * cost->load) +
+      (gdouble) (rounds * round_chunks) * (outputs * cost->multiply + loads * cost->load) +
       outputs * tile->slices * cost->finish + ocl_tile_get_group_size (tile) * cost->start;
 
   return (gdouble) ocl_gpu_divide_up (groups, units) * group +

@@ -183,7 +183,8 @@ check_run (
   g_autoptr (GError) error = NULL;
 
   ocl_net_runner_queue (runner, batch);
-  ocl_net_runner_queue_read (runner);
+  for (guint i = 0; i < ocl_net_get_n_outputs (net); i++)
+    ocl_net_runner_queue_read (runner, i);
   ocl_net_runner_wait (runner, &error);
   ck_assert_no_error (error);
 

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* What depthwise convolution and pooling share (see NetDepthwise). INPUT_HALF is the input's type.
+/* What depthwise convolution and pooling share (see NetChannelwise). INPUT_HALF is the input's
+ * type.
  */
 #include "kernels/net/gpu/quad.h"
 
@@ -11,7 +12,7 @@ typedef struct
 } Site;
 
 INLINE Site
-locate_site (const NetDepthwise *layer, int quad)
+locate_site (const NetChannelwise *layer, int quad)
 {
   int pixel = divide (quad, layer->pixel_quads);
   int3 at = locate_pixel (pixel, layer->output_width, layer->output_height);
@@ -28,7 +29,7 @@ locate_site (const NetDepthwise *layer, int quad)
 /* The input under a tap, or @outside. It always loads, as a branch would have each load of a window
  * wait for the one before. */
 INLINE float4
-load_tap (global const float *input, const NetDepthwise *layer, Site site, int row, int column,
+load_tap (global const float *input, const NetChannelwise *layer, Site site, int row, int column,
     float outside)
 {
   int x = site.x + column * layer->window.dilation_x, y = site.y + row * layer->window.dilation_y;
