@@ -5,7 +5,7 @@
  * byte and the alpha in its high one. */
 #pragma once
 
-#include "ocl/draw/picture.h"
+#include "ocl/draw/color.h"
 
 typedef guint16 OclInk;
 
