@@ -16,11 +16,22 @@
 #define PARALLAX 0.15f
 
 /* A vector counts unless its expected error is this many times its motion. */
-#define DOUBT_LIMIT 8
+#define MAX_ERROR_RATIO 8
 
-/* A blob is mostly spread if few of its points come near the confidence of its best. */
-#define NEAR_BEST 0.5f
-#define FEW_POINTS 0.25f
+/* Two motions agree if they differ by less than 0.9 of the faster: within about 55 degrees at equal
+ * speed, or a factor of ten in the same direction. A walker's limbs vary that much. */
+#define MAX_DIFFERENCE_SQUARED 0.81f
+
+/* A zero marks a point without motion, so even with `min-speed` 0 a sample must move a little. */
+#define MIN_SPEED_SQUARED 1e-6f
+
+/* A camera model that shrinks areas more than this is degenerate, and is not inverted. */
+#define MIN_DETERMINANT 1e-3f
+
+/* A sample is confident from the first share of its blob's best confidence on. A blob with at most
+ * the second share of such samples is mostly flow that spread over a plain background. */
+#define CONFIDENT_SHARE 0.5f
+#define MAX_CONFIDENT_SAMPLES 0.25f
 
 typedef struct
 {
@@ -35,12 +46,11 @@ get_square (OclPoint point)
   return point.x * point.x + point.y * point.y;
 }
 
-/* Within about 55 degrees at equal speed, or a factor of ten in the same direction. */
 gboolean
 ocl_motions_agree (OclPoint first, OclPoint second)
 {
   gfloat difference = get_square ((OclPoint){ first.x - second.x, first.y - second.y });
-  return difference < 0.81f * MAX (get_square (first), get_square (second));
+  return difference < MAX_DIFFERENCE_SQUARED * MAX (get_square (first), get_square (second));
 }
 
 /* The background's motion as an affine function of a position in the current frame, or in the
@@ -54,7 +64,7 @@ get_background (const gfloat *camera, gboolean on_reference, gfloat *motion)
     camera[5] };
 
   memcpy (motion, forward, sizeof forward);
-  if (!on_reference && fabsf (determinant) > 1e-3f) {
+  if (!on_reference && fabsf (determinant) > MIN_DETERMINANT) {
     const gfloat a = camera[4] / determinant, b = -camera[1] / determinant;
     const gfloat d = -camera[3] / determinant, e = camera[0] / determinant;
     const gfloat backward[6] = { 1 - a, -b, a * camera[2] + b * camera[5], -d, 1 - e,
@@ -112,20 +122,20 @@ is_ignored (const OclBlobParams *params, OclPoint point)
 }
 
 /* A confidence is 1 / (1 + the expected error in pixels). Walkers are small and change shape, so
- * theirs is low. The pixels are asked later, so only hopeless vectors are left out here. */
+ * theirs is low. The photometric check comes later, so only hopeless vectors are left out here. */
 static inline gboolean
-is_credible (gfloat confidence, gfloat motion_square)
+is_reliable (gfloat confidence, gfloat motion_square)
 {
-  gfloat doubt = 1 - confidence, evidence = DOUBT_LIMIT * confidence;
-  return doubt * doubt <= evidence * evidence * motion_square;
+  gfloat error = 1 - confidence, limit = MAX_ERROR_RATIO * confidence;
+  return error * error <= limit * limit * motion_square;
 }
 
-/* Notes @mover, a point of the grid with @vector, where it is in the current frame. */
+/* Notes @sample, a point of the grid with @vector, where it is in the current frame. */
 static void
 mark_point (OclBlobs *self, const OclField *field, const OclBlobParams *params,
-    const Lattice *lattice, const OclMover *mover, const gfloat *vector)
+    const Lattice *lattice, const OclMotionSample *sample, const gfloat *vector)
 {
-  const OclPoint point = mover->position, motion = mover->motion;
+  const OclPoint point = sample->position, motion = sample->motion;
   const gfloat sign = field->on_reference ? 1 : -1;
   const OclPoint other = { point.x + sign * vector[0], point.y + sign * vector[1] };
   const OclPoint now = field->on_reference ? other : point;
@@ -140,14 +150,14 @@ mark_point (OclBlobs *self, const OclField *field, const OclBlobParams *params,
   gint row = ocl_field_clamp_index ((now.y - field->grid_y) / self->pitch.y, lattice->rows);
   gint index = (row + 1) * (lattice->columns + 2) + column + 1;
   self->lattice[index] = motion;
-  self->confidences[index] = mover->confidence;
+  self->confidences[index] = sample->confidence;
 }
 
 static void
-mark_movers (
+mark_samples (
     OclBlobs *self, const OclField *field, const OclBlobParams *params, const Lattice *lattice)
 {
-  const gfloat least = MAX (params->min_speed * params->min_speed, 1e-6f);
+  const gfloat least = MAX (params->min_speed * params->min_speed, MIN_SPEED_SQUARED);
   const gint first_column = MIN (lattice->step / 2, field->grid_width - 1);
   const gint first_row = MIN (lattice->step / 2, field->grid_height - 1);
   gfloat background[6];
@@ -167,10 +177,10 @@ mark_movers (
       if (!(square >= least && square >= PARALLAX * PARALLAX * get_square (camera)))
         continue;
 
-      const OclMover mover = { point, motion,
+      const OclMotionSample sample = { point, motion,
         field->confidence != NULL ? field->confidence[cell] : 1 };
-      if (is_credible (mover.confidence, square))
-        mark_point (self, field, params, lattice, &mover, vector);
+      if (is_reliable (sample.confidence, square))
+        mark_point (self, field, params, lattice, &sample, vector);
     }
   }
 }
@@ -181,7 +191,7 @@ is_marked (OclPoint motion)
   return motion.x != 0 || motion.y != 0;
 }
 
-/* Moves the point at @index from the lattice to the movers. */
+/* Moves the point at @index from the lattice to the samples. */
 static void
 take_point (OclBlobs *self, const Lattice *lattice, guint index, OclPoint *sum)
 {
@@ -189,8 +199,8 @@ take_point (OclBlobs *self, const Lattice *lattice, guint index, OclPoint *sum)
   const gint column = (gint) index % (lattice->columns + 2) - 1;
   const OclPoint motion = self->lattice[index];
 
-  self->queue[self->n_movers] = index;
-  self->movers[self->n_movers++] = (OclMover){
+  self->queue[self->n_samples] = index;
+  self->samples[self->n_samples++] = (OclMotionSample){
     { lattice->origin.x + (gfloat) column * self->pitch.x,
         lattice->origin.y + (gfloat) row * self->pitch.y },
     motion,
@@ -201,29 +211,29 @@ take_point (OclBlobs *self, const Lattice *lattice, guint index, OclPoint *sum)
 }
 
 /* A point joins if it agrees with the mean so far. Were it compared with its neighbour, the ramp
- * that smoothing leaves between two things would join them. */
+ * that smoothing leaves between two objects would join them. */
 static OclBlob
 grow_blob (OclBlobs *self, const Lattice *lattice, guint seed)
 {
   const guint stride = lattice->columns + 2;
-  OclBlob blob = { self->n_movers, 0, OCL_NO_BOUNDS };
+  OclBlob blob = { self->n_samples, 0, OCL_NO_BOUNDS };
   OclPoint sum = { 0, 0 };
 
   take_point (self, lattice, seed, &sum);
-  for (guint next = blob.first; next < self->n_movers; next++) {
+  for (guint next = blob.first; next < self->n_samples; next++) {
     const guint index = self->queue[next];
     const guint neighbours[] = { index - 1, index + 1, index - stride, index + stride };
-    const gfloat share = 1 / (gfloat) (self->n_movers - blob.first);
+    const gfloat share = 1 / (gfloat) (self->n_samples - blob.first);
 
     blob.motion = (OclPoint){ sum.x * share, sum.y * share };
-    blob.bounds = ocl_bounds_include (blob.bounds, self->movers[next].position, self->pitch);
+    blob.bounds = ocl_bounds_include (blob.bounds, self->samples[next].position, self->pitch);
     for (guint i = 0; i < G_N_ELEMENTS (neighbours); i++) {
       OclPoint motion = self->lattice[neighbours[i]];
       if (is_marked (motion) && ocl_motions_agree (motion, blob.motion))
         take_point (self, lattice, neighbours[i], &sum);
     }
   }
-  blob.count = self->n_movers - blob.first;
+  blob.count = self->n_samples - blob.first;
   return blob;
 }
 
@@ -238,15 +248,15 @@ ocl_blobs_find (OclBlobs *self, const OclField *field, const OclBlobParams *para
     self->lattice = g_new0 (OclPoint, MAX_PADDED_POINTS);
     self->confidences = g_new (gfloat, MAX_PADDED_POINTS);
     self->queue = g_new (guint, MAX_POINTS);
-    self->movers = g_new (OclMover, MAX_POINTS);
+    self->samples = g_new (OclMotionSample, MAX_POINTS);
     self->blobs = g_new (OclBlob, MAX_POINTS);
   }
   self->pitch = (OclPoint){ (gfloat) lattice.step * field->cell_width,
     (gfloat) lattice.step * field->cell_height };
-  self->n_movers = self->n_blobs = 0;
+  self->n_samples = self->n_blobs = 0;
 
   get_background (field->camera, FALSE, self->background);
-  mark_movers (self, field, params, &lattice);
+  mark_samples (self, field, params, &lattice);
   for (guint index = 0; index < points; index++) {
     if (is_marked (self->lattice[index]))
       self->blobs[self->n_blobs++] = grow_blob (self, &lattice, index);
@@ -254,28 +264,28 @@ ocl_blobs_find (OclBlobs *self, const OclField *field, const OclBlobParams *para
 }
 
 gboolean
-ocl_blobs_strip_spread (OclBlobs *self, OclBlob *blob)
+ocl_blobs_keep_confident (OclBlobs *self, OclBlob *blob)
 {
-  OclMover *movers = self->movers + blob->first;
+  OclMotionSample *samples = self->samples + blob->first;
   OclBlob kept = { blob->first, 0, OCL_NO_BOUNDS };
   gfloat least = 0;
   guint count = 0;
 
   for (guint i = 0; i < blob->count; i++)
-    least = MAX (least, NEAR_BEST * movers[i].confidence);
+    least = MAX (least, CONFIDENT_SHARE * samples[i].confidence);
   for (guint i = 0; i < blob->count; i++)
-    count += movers[i].confidence >= least;
-  if (count == 0 || (gfloat) count > FEW_POINTS * (gfloat) blob->count)
+    count += samples[i].confidence >= least;
+  if (count == 0 || (gfloat) count > MAX_CONFIDENT_SAMPLES * (gfloat) blob->count)
     return FALSE;
 
   for (guint i = 0; i < blob->count; i++) {
-    const OclMover mover = movers[i];
+    const OclMotionSample sample = samples[i];
 
-    if (mover.confidence >= least) {
-      movers[kept.count++] = mover;
-      kept.bounds = ocl_bounds_include (kept.bounds, mover.position, self->pitch);
-      kept.motion.x += mover.motion.x / (gfloat) count;
-      kept.motion.y += mover.motion.y / (gfloat) count;
+    if (sample.confidence >= least) {
+      samples[kept.count++] = sample;
+      kept.bounds = ocl_bounds_include (kept.bounds, sample.position, self->pitch);
+      kept.motion.x += sample.motion.x / (gfloat) count;
+      kept.motion.y += sample.motion.y / (gfloat) count;
     }
   }
   *blob = kept;
@@ -288,7 +298,7 @@ ocl_blobs_clear (OclBlobs *self)
   g_free (self->lattice);
   g_free (self->confidences);
   g_free (self->queue);
-  g_free (self->movers);
+  g_free (self->samples);
   g_free (self->blobs);
   *self = (OclBlobs){ 0 };
 }

@@ -19,11 +19,11 @@ typedef struct
   OclPoint position;
   OclPoint motion; /* against the background */
   gfloat confidence;
-} OclMover;
+} OclMotionSample;
 
 typedef struct
 {
-  guint first, count; /* its movers */
+  guint first, count; /* its samples */
   OclBounds bounds;
   OclPoint motion; /* their mean */
 } OclBlob;
@@ -31,25 +31,25 @@ typedef struct
 /* Starts as zeros, and keeps its memory from one frame to the next. */
 typedef struct
 {
-  OclPoint pitch; /* the width and height that a mover stands for */
-  OclMover *movers; /* blob by blob */
+  OclPoint pitch; /* the width and height that a sample stands for */
+  OclMotionSample *samples; /* blob by blob */
   OclBlob *blobs;
-  guint n_movers, n_blobs;
+  guint n_samples, n_blobs;
 
   gfloat background[6]; /* its motion, as an affine map of a position */
   OclPoint *lattice; /* the motion at each point, with a border; zeros where there is none */
   gfloat *confidences; /* of those motions */
-  guint *queue; /* the lattice point of each mover */
+  guint *queue; /* the lattice point of each sample */
 } OclBlobs;
 
 void ocl_blobs_find (OclBlobs *self, const OclField *field, const OclBlobParams *params);
 void ocl_blobs_clear (OclBlobs *self);
 
-/* On a plain background, flow spreads far around a small thing, with little confidence. If @blob is
- * mostly such a spread, this leaves it only its confident movers and returns TRUE. */
-gboolean ocl_blobs_strip_spread (OclBlobs *self, OclBlob *blob);
+/* On a plain background, flow spreads far around a small object, with little confidence. If @blob
+ * is mostly such a spread, this leaves it only its confident samples and returns TRUE. */
+gboolean ocl_blobs_keep_confident (OclBlobs *self, OclBlob *blob);
 
-/* Whether one thing could have both motions, as a walker's body and limbs do. */
+/* Whether one object could have both motions, as a walker's body and limbs do. */
 gboolean ocl_motions_agree (OclPoint first, OclPoint second);
 
 /* How far the background moved that is now at @position. */

@@ -4,11 +4,12 @@
 #include <math.h>
 #include <string.h>
 
+/* A row is one vector of bytes, and 32 pixels are enough for a stable variance. */
 #define PATCH_WIDTH 8
 #define PATCH_HEIGHT 4
 #define PATCH_SIZE ((gsize) PATCH_WIDTH * PATCH_HEIGHT)
 
-/* Bounds the cost of remembering a frame. */
+/* Bounds the cost of storing a frame. */
 #define MAX_PATCHES 14000
 
 /* Variances of a patch's difference, in grey levels squared. Below the first it is compression and
@@ -41,10 +42,10 @@ load_row (const guint8 *pixels, gsize step)
 }
 
 void
-ocl_photometric_remember (OclPhotometric *self, const OclBrightness *frame)
+ocl_reference_patches_store (OclReferencePatches *self, const OclBrightness *frame)
 {
   if (frame->width < PATCH_WIDTH || frame->height < PATCH_HEIGHT) {
-    ocl_photometric_clear (self);
+    ocl_reference_patches_clear (self);
     return;
   }
 
@@ -73,10 +74,10 @@ ocl_photometric_remember (OclPhotometric *self, const OclBrightness *frame)
 }
 
 void
-ocl_photometric_clear (OclPhotometric *self)
+ocl_reference_patches_clear (OclReferencePatches *self)
 {
   g_free (self->patches);
-  *self = (OclPhotometric){ 0 };
+  *self = (OclReferencePatches){ 0 };
 }
 
 typedef struct
@@ -87,7 +88,7 @@ typedef struct
 
 /* The patch nearest to where @position was before @motion. */
 static Patch
-find_patch (const OclPhotometric *self, OclPoint position, OclPoint motion)
+find_patch (const OclReferencePatches *self, OclPoint position, OclPoint motion)
 {
   const gfloat pitch = (gfloat) self->pitch;
   const gint column = ocl_field_clamp_index (
@@ -134,8 +135,8 @@ get_error (Patch patch, const OclBrightness *frame, OclPoint motion)
 }
 
 gboolean
-ocl_photometric_sees_background (
-    const OclPhotometric *self, const OclBrightness *frame, OclPoint position, OclPoint camera)
+ocl_photometric_matches_background (
+    const OclReferencePatches *self, const OclBrightness *frame, OclPoint position, OclPoint camera)
 {
   if (self->width != frame->width || self->height != frame->height)
     return FALSE;
@@ -144,26 +145,26 @@ ocl_photometric_sees_background (
   return error >= 0 && error < NEGLIGIBLE_ERROR;
 }
 
-OclEvidence
-ocl_photometric_check (
-    const OclPhotometric *self, const OclBrightness *frame, const OclMover *mover, OclPoint camera)
+OclSampleClass
+ocl_photometric_classify (const OclReferencePatches *self, const OclBrightness *frame,
+    const OclMotionSample *sample, OclPoint camera)
 {
   if (self->width != frame->width || self->height != frame->height)
-    return OCL_EVIDENCE_NONE;
+    return OCL_SAMPLE_UNKNOWN;
 
-  const OclPoint own = { camera.x + mover->motion.x, camera.y + mover->motion.y };
-  const Patch patch = find_patch (self, mover->position, own);
+  const OclPoint own = { camera.x + sample->motion.x, camera.y + sample->motion.y };
+  const Patch patch = find_patch (self, sample->position, own);
   const gfloat as_background = get_error (patch, frame, camera);
   if (as_background < 0)
-    return OCL_EVIDENCE_NONE;
+    return OCL_SAMPLE_UNKNOWN;
   if (as_background < NEGLIGIBLE_ERROR)
-    return OCL_EVIDENCE_BACKGROUND;
+    return OCL_SAMPLE_BACKGROUND;
 
-  const gfloat as_mover = get_error (patch, frame, own);
-  if (as_mover < 0)
-    return OCL_EVIDENCE_NONE;
-  if (as_background > DECISIVE_RATIO * as_mover + NEGLIGIBLE_ERROR)
-    return OCL_EVIDENCE_MOVED;
-  return as_background > as_mover + DECISIVE_RATIO * NEGLIGIBLE_ERROR ? OCL_EVIDENCE_CHANGED
-                                                                      : OCL_EVIDENCE_BACKGROUND;
+  const gfloat as_object = get_error (patch, frame, own);
+  if (as_object < 0)
+    return OCL_SAMPLE_UNKNOWN;
+  if (as_background > DECISIVE_RATIO * as_object + NEGLIGIBLE_ERROR)
+    return OCL_SAMPLE_MOVED;
+  return as_background > as_object + DECISIVE_RATIO * NEGLIGIBLE_ERROR ? OCL_SAMPLE_CHANGED
+                                                                       : OCL_SAMPLE_BACKGROUND;
 }

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Checks motion against the pixels. Flow spreads from a thing onto the plain background around it,
- * and slides along edges and stripes; either way the camera's motion explains the pixels as well.
+/* The photometric check, which tells real motion from errors of the flow by comparing pixels.
+ *
+ * Flow spreads from an object onto the plain background around it, and slides along edges and
+ * stripes; either way the camera's motion explains the pixels as well.
  *
  * Only one small patch per lattice point is kept of the frame before, so the cost does not grow
  * with the frame. */
@@ -18,28 +20,28 @@ typedef struct
 
 typedef enum
 {
-  OCL_EVIDENCE_NONE, /* there is nothing to compare */
-  OCL_EVIDENCE_BACKGROUND, /* the camera's motion explains the pixels well enough */
-  OCL_EVIDENCE_CHANGED, /* it does not, and nor does the point's own */
-  OCL_EVIDENCE_MOVED, /* the point's own motion explains them much better */
-} OclEvidence;
+  OCL_SAMPLE_UNKNOWN, /* there is nothing to compare */
+  OCL_SAMPLE_BACKGROUND, /* the camera's motion explains the pixels well enough */
+  OCL_SAMPLE_CHANGED, /* it does not, and nor does the point's own */
+  OCL_SAMPLE_MOVED, /* the point's own motion explains them much better */
+} OclSampleClass;
 
-/* Starts as zeros. */
+/* What is kept of the previous frame. Starts as zeros. */
 typedef struct
 {
   gint width, height; /* of the frame before; 0 if there is none */
   gint pitch, columns, rows;
   guint8 *patches;
-} OclPhotometric;
+} OclReferencePatches;
 
-void ocl_photometric_remember (OclPhotometric *self, const OclBrightness *frame);
-void ocl_photometric_clear (OclPhotometric *self);
+void ocl_reference_patches_store (OclReferencePatches *self, const OclBrightness *frame);
+void ocl_reference_patches_clear (OclReferencePatches *self);
 
-/* Whether the background that is now at @position looks as it did. Ahead of a thing on a plain
+/* Whether the background that is now at @position looks as it did. Ahead of an object on a plain
  * background it does, although the place where the point was has changed. */
-gboolean ocl_photometric_sees_background (
-    const OclPhotometric *self, const OclBrightness *frame, OclPoint position, OclPoint camera);
+gboolean ocl_photometric_matches_background (const OclReferencePatches *self,
+    const OclBrightness *frame, OclPoint position, OclPoint camera);
 
-/* @frame follows the one remembered, and @camera is the background's motion at @mover. */
-OclEvidence ocl_photometric_check (
-    const OclPhotometric *self, const OclBrightness *frame, const OclMover *mover, OclPoint camera);
+/* @frame follows the one stored, and @camera is the background's motion at @sample. */
+OclSampleClass ocl_photometric_classify (const OclReferencePatches *self,
+    const OclBrightness *frame, const OclMotionSample *sample, OclPoint camera);

@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Follows the things that move against the background from one field to the next, on the host. A
+/* Follows the objects that move against the background from one field to the next, on the host. A
  * tracker is used by one thread at a time. */
 #pragma once
 
 #include "ocl/track/photometric.h"
 
-/* The most things that are followed at once; the largest new ones come first. */
+/* The most objects that are followed at once; the largest new ones come first. */
 #define OCL_TRACKER_MAX_TRACKS 128
 
 /* The fields mean what motionregions' properties of the same names do. */
