@@ -5,26 +5,37 @@
 #include <math.h>
 #include <png.h>
 
-/* The mean end-point errors of OpenCV 4.6's DIS, fast and medium; tests/bench/flow.py prints them.
- */
+/* A figure may be this much worse than the measured one. The test prints them all; after a gain in
+ * accuracy, write the new ones here. */
+#define SLACK 1.03
+#define PAIR_SLACK 1.045
+
+/* The figures that were measured, for each quality. */
+static const struct
+{
+  gdouble ratio; /* the geometric mean over the pairs of our error relative to the peer's */
+  gdouble confident_share; /* on Sintel, the error of the most confident 80% relative to all */
+} measured[] = { { 0.627, 0.460 }, { 0.653, 0.453 }, { 0.505, 0.430 } };
+
 static const struct
 {
   const gchar *name;
-  gdouble peer[2];
+  gdouble peer[2]; /* the mean end-point errors of OpenCV 4.6's DIS, fast and medium */
+  gdouble ratio[3]; /* ours relative to that, as measured for each quality */
 } pairs[] = {
-  { "chairs-0", { 6.552, 8.619 } },
-  { "kitti2012-000027", { 8.997, 10.432 } },
-  { "kitti2012-000045", { 1.234, 1.180 } },
-  { "kitti2012-000138", { 3.015, 2.604 } },
-  { "middlebury-dimetrodon", { 0.296, 0.155 } },
-  { "middlebury-grove2", { 0.407, 0.317 } },
-  { "middlebury-rubberwhale", { 0.445, 0.222 } },
-  { "middlebury-urban2", { 1.001, 0.650 } },
-  { "sintel-alley1-clean-01", { 0.459, 0.296 } },
-  { "sintel-alley1-clean-02", { 0.536, 0.340 } },
-  { "sintel-cave2-clean-02", { 2.118, 1.588 } },
-  { "sintel-market5-final-02", { 18.337, 17.387 } },
-  { "sintel-shaman-final-42", { 0.361, 0.359 } },
+  { "chairs-0", { 6.552, 8.619 }, { 0.673, 0.365, 0.333 } },
+  { "kitti2012-000027", { 8.997, 10.432 }, { 0.739, 0.650, 0.627 } },
+  { "kitti2012-000045", { 1.234, 1.180 }, { 0.786, 0.795, 0.758 } },
+  { "kitti2012-000138", { 3.015, 2.604 }, { 0.587, 0.600, 0.535 } },
+  { "middlebury-dimetrodon", { 0.296, 0.155 }, { 0.658, 0.855, 0.853 } },
+  { "middlebury-grove2", { 0.407, 0.317 }, { 0.720, 0.775, 0.453 } },
+  { "middlebury-rubberwhale", { 0.445, 0.222 }, { 0.528, 0.852, 0.387 } },
+  { "middlebury-urban2", { 1.001, 0.650 }, { 0.593, 0.675, 0.483 } },
+  { "sintel-alley1-clean-01", { 0.459, 0.296 }, { 0.608, 0.744, 0.452 } },
+  { "sintel-alley1-clean-02", { 0.536, 0.340 }, { 0.564, 0.689, 0.439 } },
+  { "sintel-cave2-clean-02", { 2.118, 1.588 }, { 0.634, 0.747, 0.602 } },
+  { "sintel-market5-final-02", { 18.337, 17.387 }, { 0.522, 0.470, 0.388 } },
+  { "sintel-shaman-final-42", { 0.361, 0.359 }, { 0.597, 0.501, 0.490 } },
 };
 
 typedef struct
@@ -107,7 +118,6 @@ compare_confidence (gconstpointer a, gconstpointer b)
 
 START_TEST (errors_are_below_the_peers_and_confidence_finds_them)
 {
-  static const gdouble targets[] = { 0.88, 0.78, 0.58 };
   const guint n_pairs = G_N_ELEMENTS (pairs);
   gdouble log_sum = 0, sintel_error = 0, confident_error = 0;
 
@@ -116,7 +126,8 @@ START_TEST (errors_are_below_the_peers_and_confidence_finds_them)
     gdouble error = get_mean_error (vectors, 0),
             ratio = error / pairs[i].peer[_i != OCL_FLOW_QUALITY_FAST];
 
-    ck_assert_msg (ratio <= 1.15, "%s: %g times the peer's error", pairs[i].name, ratio);
+    g_print ("%s: %.4f times the peer's error\n", pairs[i].name, ratio);
+    ck_assert_double_le (ratio, pairs[i].ratio[_i] * PAIR_SLACK);
     log_sum += log (ratio);
     if (g_str_has_prefix (pairs[i].name, "sintel")) {
       g_array_sort (vectors, compare_confidence);
@@ -124,8 +135,10 @@ START_TEST (errors_are_below_the_peers_and_confidence_finds_them)
       confident_error += get_mean_error (vectors, vectors->len / 5);
     }
   }
-  ck_assert_double_le (exp (log_sum / n_pairs), targets[_i]);
-  ck_assert_double_le (confident_error, sintel_error / 2);
+  g_print ("mean ratio %.4f; confident share %.4f\n", exp (log_sum / n_pairs),
+      confident_error / sintel_error);
+  ck_assert_double_le (exp (log_sum / n_pairs), measured[_i].ratio * SLACK);
+  ck_assert_double_le (confident_error / sintel_error, measured[_i].confident_share * SLACK);
 }
 END_TEST
 
@@ -134,7 +147,8 @@ START_TEST (correspondence_comes_close_to_exhaustive_search)
   g_autoptr (Viewer) viewer = view_pair ("bike", "bike_a.png", "bike_b.png",
       (OclFlowParams){ .mode = OCL_FLOW_MODE_NNF, .patch_size = 7, .iterations = 20 });
 
-  /* Exhaustive search gives 0.338. */
+  g_print ("match cost %.4f\n", viewer->result.match_cost);
+  /* Exhaustive search gives 0.338, and 0.344 was measured. */
   ck_assert_float_ge (viewer->result.match_cost, 0.337f);
   ck_assert_float_le (viewer->result.match_cost, 0.350f);
 }

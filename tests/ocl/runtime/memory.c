@@ -51,15 +51,19 @@ END_TEST
 
 START_TEST (the_smallest_limit_holds)
 {
+  /* Far less than any host has free, so the device's size alone sets the headroom. */
+  g_autoptr (OclContext) small = test_context_new ("global-memory=1000000");
+  const guint64 whole = 900000; /* a tenth is left to the driver */
   const gint first = 0, second = 0;
 
-  ocl_context_request_limit (context, &first, 5000);
-  ocl_context_request_limit (context, &second, 3000);
-  ck_assert_uint_eq (ocl_context_get_headroom (context), 3000);
-  ocl_context_request_limit (context, &second, 0);
-  ck_assert_uint_eq (ocl_context_get_headroom (context), 5000);
-  ocl_context_request_limit (context, &first, 0);
-  ck_assert_uint_gt (ocl_context_get_headroom (context), 1024 * KIB);
+  ck_assert_uint_eq (ocl_context_get_headroom (small), whole);
+  ocl_context_request_limit (small, &first, 5000);
+  ocl_context_request_limit (small, &second, 3000);
+  ck_assert_uint_eq (ocl_context_get_headroom (small), 3000);
+  ocl_context_request_limit (small, &second, 0);
+  ck_assert_uint_eq (ocl_context_get_headroom (small), 5000);
+  ocl_context_request_limit (small, &first, 0);
+  ck_assert_uint_eq (ocl_context_get_headroom (small), whole);
 }
 END_TEST
 
