@@ -3,6 +3,9 @@
 
 #include "tests/support/models.h"
 
+/* Long enough for a driver to build every program on a busy machine. */
+#define STALL_TIME (120 * GST_SECOND)
+
 static gchar *model_folder;
 
 static void
@@ -114,9 +117,10 @@ void
 test_pipeline_wait_for_end (GstElement *pipeline)
 {
   g_autoptr (GstMessage) message = gst_bus_timed_pop_filtered (
-      GST_ELEMENT_BUS (pipeline), GST_CLOCK_TIME_NONE, GST_MESSAGE_EOS | GST_MESSAGE_ERROR);
+      GST_ELEMENT_BUS (pipeline), STALL_TIME, GST_MESSAGE_EOS | GST_MESSAGE_ERROR);
   g_autoptr (GError) error = NULL;
 
+  fail_unless (message != NULL, "the pipeline has stalled");
   if (GST_MESSAGE_TYPE (message) == GST_MESSAGE_ERROR)
     gst_message_parse_error (message, &error, NULL);
   fail_unless (error == NULL, "%s", error != NULL ? error->message : "");

@@ -29,5 +29,5 @@ void test_chain_check (TestRig *rig, GPtrArray *expected);
 
 GstElement *test_pipeline_new (const gchar *format, ...) G_GNUC_PRINTF (1, 2);
 
-/* Waits for the end of the stream, and fails the test on an error. */
+/* Waits for the end of the stream, and fails the test on an error or a stall. */
 void test_pipeline_wait_for_end (GstElement *pipeline);

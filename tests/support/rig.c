@@ -2,6 +2,7 @@
 #include "tests/support/rig.h"
 
 #include <math.h>
+#include <stdio.h>
 
 /* Larger than the pan of a few frames, within which matches leave the picture. */
 #define EDGE 12
@@ -240,15 +241,26 @@ test_flow_is_identical (GstBuffer *first, GstBuffer *second)
       (g_bytes_equal (a->vectors, b->vectors) && g_bytes_equal (a->confidence, b->confidence));
 }
 
-Suite *
-test_suite_new (const gchar *name, const TFun *functions, const gchar *names)
+int
+test_gst_run (const gchar *name, const TFun *functions, const gchar *names)
 {
   g_auto (GStrv) list = g_strsplit (names, ",", -1);
-  Suite *suite = suite_create (name);
-  TCase *cases = tcase_create (name);
 
-  suite_add_tcase (suite, cases);
-  for (guint i = 0; list[i] != NULL; i++)
-    __gst_tcase_add_test (cases, functions[i], g_intern_string (g_strstrip (list[i])), 0, 0, 0, 1);
-  return suite;
+  for (guint i = 0; list[i] != NULL; i++) {
+    const gchar *case_name = g_intern_string (g_strstrip (list[i]));
+
+    if (!_gst_check_run_test_func (case_name))
+      continue;
+
+    Suite *suite = suite_create (case_name);
+    TCase *cases = tcase_create (name);
+
+    suite_add_tcase (suite, cases);
+    __gst_tcase_add_test (cases, functions[i], case_name, 0, 0, 0, 1);
+    if (gst_check_run_suite (suite, name, __FILE__) != 0) {
+      (void) fflush (NULL);
+      _Exit (EXIT_FAILURE);
+    }
+  }
+  return EXIT_SUCCESS;
 }

@@ -71,12 +71,15 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (TestRig, test_rig_free)
 
 /* The main() of a program whose cases are the arguments after its name. */
 #define TEST_GST_MAIN(name, ...) \
-  static Suite *name##_suite (void) \
+  int main (int argc, char **argv) \
   { \
     const TFun functions[] = { __VA_ARGS__ }; \
-    return test_suite_new (#name, functions, #__VA_ARGS__); \
-  } \
-  GST_CHECK_MAIN (name)
+    gst_check_init (&argc, &argv); \
+    return test_gst_run (#name, functions, #__VA_ARGS__); \
+  }
 
-/* @names are those of @functions, with commas between them. GST_CHECKS selects among them. */
-Suite *test_suite_new (const gchar *name, const TFun *functions, const gchar *names);
+/* @names are those of @functions, with commas between them. GST_CHECKS selects among them.
+ *
+ * A failed case leaves its pipelines running, and GStreamer would wait for their threads for ever
+ * when the program exits. So the first failure ends the process without cleaning up. */
+int test_gst_run (const gchar *name, const TFun *functions, const gchar *names);
