@@ -39,11 +39,19 @@ reference_dep = declare_dependency(dependencies: engine_dep,
 #   'name': { 'sources': files(...), 'deps': [...], 'devices': ..., 'suites': [...] }
 # where only 'sources' is required. 'devices' is the list of devices to run on, once each, with
 # GST_OCLVISION_DEVICE set: test_devices by default, [] for a test that computes on none.
-# Suites: 'driver' also runs on PoCL under ASan, 'kernels' also runs under Oclgrind, 'threads' under ThreadSanitizer, 'data' needs
+#
+# Suites: 'driver' also runs on PoCL under ASan, 'threads' under ThreadSanitizer, 'data' needs
 # OCLVISION_TEST_DATA, 'slow' stays out of instrumented builds, and 'spawns' starts other programs
 # of the build, which an emulator cannot do.
+#
+# A test that compares kernels with plain C claims them with 'kernels': [...], a list of prefixes of
+# "program:kernel". It then joins the suite 'kernels', which also runs under Oclgrind, and fails
+# unless it launches them all. The test kernel-table fails if no row claims some kernel.
 engine_tests = {}
 gst_tests = {}
+
+# Tests that this build cannot have, as 'name': [reason, suites]. They are reported as skipped.
+absent_tests = {}
 
 subdir('ocl/base')
 subdir('ocl/runtime')
@@ -68,22 +76,42 @@ if get_option('gstreamer')
   test_groups += [['gst', gst_tests, gst_test_deps]]
 endif
 
+claimed_kernels = []
 foreach group : test_groups
   foreach name, row : group[1]
     program = executable('test-' + name, row['sources'],
       dependencies: group[2] + row.get('deps', []))
     suites = [group[0]] + row.get('suites', [])
     devices = row.get('devices', test_devices)
+    kernels = row.get('kernels', [])
+    row_env = test_env + {'OCLVISION_TEST_KERNELS': ' '.join(kernels)}
+    if kernels.length() > 0
+      assert('opencl-cpu' in row.get('devices', ['opencl-cpu']),
+        name + ' claims kernels, so it must run on opencl-cpu, where Oclgrind stands in.')
+      claimed_kernels += kernels
+      suites += 'kernels'
+    endif
     if row.get('devices', ['any']).length() == 0
       test(name, program, env: test_env, suite: suites + 'host', timeout: 300)
     endif
     foreach device : devices
       if device in test_devices
-        test(name + '@' + device, program, env: test_env + {'GST_OCLVISION_DEVICE': device},
+        test(name + '@' + device, program, env: row_env + {'GST_OCLVISION_DEVICE': device},
           suite: suites + device, timeout: 300)
       endif
     endforeach
   endforeach
+endforeach
+
+test('kernel-table',
+  executable('test-kernel-table', kernel_table_sources, dependencies: [check_dep, support_dep]),
+  env: test_env + {'OCLVISION_TEST_KERNELS': ' '.join(claimed_kernels),
+    'GST_OCLVISION_DEVICE': test_devices[0]},
+  suite: ['engine', test_devices[0]], timeout: 300)
+
+foreach name, row : absent_tests
+  test(name, python, args: ['-c', 'import sys; print("skipped:", sys.argv[1]); sys.exit(77)', row[0]],
+    suite: row[1])
 endforeach
 
 subdir('bench')

@@ -12,14 +12,18 @@ from pathlib import Path
 
 from needs import needs_element
 
+if "OCLVISION_TEST_DATA" not in os.environ:
+    print("skipped: OCLVISION_TEST_DATA is not set")
+    sys.exit(77)
+
 try:
     import cv2
     import numpy as np
 
     DATA = Path(os.environ["OCLVISION_TEST_DATA"])
     next(DATA.glob("models/*"))
-except (ImportError, KeyError, StopIteration):
-    print("skipped: this needs OpenCV, and OCLVISION_TEST_DATA")
+except (ImportError, StopIteration):
+    print("skipped: this needs OpenCV, and models in OCLVISION_TEST_DATA")
     sys.exit(77)
 
 COCKATOO = Path("/usr/lib/python3/dist-packages/imageio/resources/images/cockatoo.mp4")
@@ -141,4 +145,4 @@ class RealPictures(unittest.TestCase):
 
 
 if __name__ == "__main__":
-    unittest.main()
+    unittest.main(verbosity=2, failfast=True)

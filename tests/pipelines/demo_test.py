@@ -319,6 +319,10 @@ class Demo(WithHub):
                         break
                     time.sleep(0.02)
                 os.killpg(demo.pid, signal.SIGINT)
+                try:
+                    demo.wait(30)
+                except subprocess.TimeoutExpired:
+                    os.killpg(demo.pid, signal.SIGKILL)
             self.assertEqual(demo.returncode, 0)
             self.assertIn("classes", self.read_results(name)[-1])
 
@@ -330,4 +334,4 @@ class Demo(WithHub):
 
 
 if __name__ == "__main__":
-    unittest.main()
+    unittest.main(verbosity=2, failfast=True)

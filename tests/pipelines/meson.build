@@ -8,6 +8,7 @@ foreach name, example : examples
 endforeach
 
 # The first python3 on the path is often not the one that the distribution's bindings are for.
+has_python_example = false
 foreach candidate : introspection.allowed() ? ['python3', '/usr/bin/python3'] : []
   interpreter = find_program(candidate, required: false)
   if (interpreter.found() and
@@ -22,11 +23,17 @@ foreach candidate : introspection.allowed() ? ['python3', '/usr/bin/python3'] : 
     python_env.prepend('LD_LIBRARY_PATH', library_folder)
     test('example-python', example_runner, depends: [typelib, plugin], env: python_env,
       suite: ['gst', test_devices[0]], timeout: 300)
+    has_python_example = true
     break
   endif
 endforeach
+if not has_python_example
+  absent_tests += {'example-python': [introspection.allowed() ? 'no Python has gi and numpy'
+    : 'this build has no introspection data', ['gst', 'slow']]}
+endif
 
 # Scripts that drive gst-launch-1.0, which cannot load an instrumented plugin.
+has_scripts = false
 foreach candidate : ['/usr/bin/python3', 'python3']
   interpreter = find_program(candidate, required: false)
   if (interpreter.found() and find_program('gst-launch-1.0', required: false).found() and
@@ -39,6 +46,10 @@ foreach candidate : ['/usr/bin/python3', 'python3']
       depends: plugin, env: script_env, suite: script_suites, timeout: 300)
     test('classify-data', interpreter, args: files('classify_data_test.py'),
       depends: plugin, env: script_env, suite: script_suites + 'data', timeout: 300)
+    has_scripts = true
     break
   endif
 endforeach
+if not has_scripts
+  absent_tests += {'scripts': ['gst-launch-1.0 or numpy is missing', ['gst', 'slow']]}
+endif

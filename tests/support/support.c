@@ -4,6 +4,21 @@
 #include <glib/gstdio.h>
 #include <math.h>
 
+/* With less, a device refuses the tiled kernels, and the runtime takes the portable ones. */
+#define GPU_LOCAL_MEMORY (16 << 10)
+
+int
+test_skip (const gchar *reason)
+{
+  static const gchar *last;
+  const gchar *interned = g_intern_string (reason);
+
+  if (g_atomic_pointer_get (&last) != interned)
+    g_print ("\nskipped: %s\n", reason);
+  g_atomic_pointer_set (&last, interned);
+  return TEST_SKIP;
+}
+
 OclContext *
 test_context_new (const gchar *limits)
 {
@@ -20,9 +35,19 @@ test_context_new (const gchar *limits)
 gboolean
 test_device_runs_family (OclFamily family)
 {
-  g_autoptr (OclContext) context = test_context_new (NULL);
+  if (family != OCL_FAMILY_GPU)
+    return TRUE;
 
-  return family != OCL_FAMILY_GPU || ocl_context_get_device (context)->kind != OCL_DEVICE_NATIVE;
+  g_autoptr (OclContext) context = test_context_new (NULL);
+  const OclDevice *device = ocl_context_get_device (context);
+
+  if (device->kind == OCL_DEVICE_NATIVE)
+    test_skip ("native has no GPU kernels");
+  else if (device->local_memory < GPU_LOCAL_MEMORY)
+    test_skip ("an embedded device is too small for the GPU kernels");
+  else
+    return TRUE;
+  return FALSE;
 }
 
 OclContext *
@@ -38,17 +63,20 @@ test_data_path (const gchar *relative)
 {
   const gchar *root = g_getenv ("OCLVISION_TEST_DATA");
 
-  if (root == NULL || !g_file_test (root, G_FILE_TEST_IS_DIR)) {
-    g_print ("skipped: OCLVISION_TEST_DATA names no folder\n");
-    exit (TEST_SKIP);
-  }
+  if (root == NULL)
+    exit (test_skip ("OCLVISION_TEST_DATA is not set"));
+  if (!g_file_test (root, G_FILE_TEST_IS_DIR))
+    exit (test_skip ("OCLVISION_TEST_DATA names no folder"));
   return g_build_filename (root, relative, NULL);
 }
 
 gboolean
 test_wants_small_sizes (void)
 {
-  return g_getenv ("OCLVISION_TEST_SMALL") != NULL;
+  if (g_getenv ("OCLVISION_TEST_SMALL") == NULL)
+    return FALSE;
+  test_skip ("large sizes take too long on a simulator");
+  return TRUE;
 }
 
 gdouble

@@ -7,12 +7,16 @@
 /* The exit status that meson reports as a skip. */
 #define TEST_SKIP 77
 
+/* Reports that a case, or the whole program, is left out. CI fails on a @reason that is not in
+ * .ci/expected-skips. Returns TEST_SKIP, for main(). */
+int test_skip (const gchar *reason);
+
 /* A private context on the device under test (GST_OCLVISION_DEVICE, else `auto`). @limits is as
  * for ocl_context_new() and may be NULL. Ends the program if there is no such device. */
 OclContext *test_context_new (const gchar *limits);
 
 /* Whether the device under test runs kernels of @family. PoCL runs all three; `native` has no GPU
- * kernels. */
+ * kernels, and an embedded device is too small for them. FALSE is reported as a skip. */
 gboolean test_device_runs_family (OclFamily family);
 
 /* A private context whose kernel family is forced to @family. */
@@ -22,7 +26,8 @@ OclContext *test_context_new_for_family (OclFamily family);
  * need it live in programs of their own. */
 gchar *test_data_path (const gchar *relative);
 
-/* TRUE under Oclgrind or qemu (OCLVISION_TEST_SMALL is set): keep to small sizes. */
+/* TRUE under Oclgrind or qemu (OCLVISION_TEST_SMALL is set): keep to small sizes. TRUE is reported
+ * as a skip. */
 gboolean test_wants_small_sizes (void);
 
 /* |ours - reference| / |reference| in the Euclidean norm; infinite if anything is NaN. */

@@ -77,7 +77,7 @@ TEST_GST_MAIN (analytics, mirror_our_metas)
 int
 main (void)
 {
-  return TEST_SKIP;
+  return test_skip ("this build has no GstAnalytics");
 }
 
 #endif

@@ -304,7 +304,13 @@ GST_END_TEST
 
 #define SERIALISATION_CASES , cross_a_socket, refuse_truncated_data
 #else
-#define SERIALISATION_CASES
+GST_START_TEST (serialisation)
+{
+  test_skip ("metas are serialised from GStreamer 1.24 on");
+}
+GST_END_TEST
+
+#define SERIALISATION_CASES , serialisation
 #endif
 
 /* One more step, so that the list is expanded before its names are taken. */

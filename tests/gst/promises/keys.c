@@ -106,8 +106,10 @@ GST_END_TEST
 /* New members take the place of padding. The figures are those of 64-bit machines. */
 GST_START_TEST (struct_layouts)
 {
-  if (sizeof (gpointer) != 8)
+  if (sizeof (gpointer) != 8) {
+    test_skip ("the layouts are those of 64-bit machines");
     return;
+  }
   fail_unless_equals_int (sizeof (GstOclVisionFlowMeta), 160);
   fail_unless_equals_int (offsetof (GstOclVisionFlowMeta, vectors), 72);
   fail_unless_equals_int (sizeof (GstOclVisionClassMeta), 112);

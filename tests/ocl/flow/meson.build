@@ -5,8 +5,9 @@ scene_dep = declare_dependency(
 engine_tests += {
   'flow': { 'sources': files('flow.c'), 'deps': [scene_dep] },
   'flow-motion': { 'sources': files('motion.c'), 'deps': [scene_dep] },
-  'flow-nnf': { 'sources': files('nnf.c'), 'deps': [scene_dep], 'suites': ['kernels'] },
-  'flow-stages': { 'sources': files('stages.c'), 'deps': [scene_dep], 'suites': ['kernels'] },
+  'flow-nnf': { 'sources': files('nnf.c'), 'deps': [scene_dep], 'kernels': ['flow/nnf'] },
+  'flow-stages': { 'sources': files('stages.c'), 'deps': [scene_dep], 'kernels': ['flow/motion'] },
+  'flow-probe': { 'sources': files('probe.c'), 'kernels': ['flow/probe'] },
 }
 
 png_dep = dependency('libpng', required: false)
@@ -16,4 +17,6 @@ if png_dep.found()
     'flow-accuracy': { 'sources': files('accuracy.c'), 'deps': [scene_dep, png_dep],
       'devices': [test_devices[0]], 'suites': ['data', 'slow'] },
   }
+else
+  absent_tests += {'flow-accuracy': ['libpng is missing', ['engine', 'data', 'slow']]}
 endif

@@ -316,9 +316,6 @@ START_TEST (each_kernel_agrees_with_plain_c)
 
   g_autoptr (GError) error = NULL;
   g_autoptr (OclContext) context = test_context_new_for_family (family);
-  /* A tiny device refuses the tiled kernels, and the runtime falls back to the portable ones. */
-  if (family == OCL_FAMILY_GPU && ocl_context_get_device (context)->local_memory < (16 << 10))
-    return;
 
   g_autoptr (OclStream) stream = ocl_stream_new (context, "stages", OCL_STREAM_DEFAULT, &error);
   ck_assert_no_error (error);

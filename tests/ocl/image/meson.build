@@ -1,3 +1,3 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
-engine_tests += { 'tensor': { 'sources': files('tensor.c'), 'suites': ['kernels'] } }
-engine_tests += { 'pyramid': { 'sources': files('pyramid.c'), 'suites': ['kernels'] } }
+engine_tests += { 'tensor': { 'sources': files('tensor.c'), 'kernels': ['image/tensor'] } }
+engine_tests += { 'pyramid': { 'sources': files('pyramid.c'), 'kernels': ['image/pyramid'] } }

@@ -197,8 +197,10 @@ START_TEST (lack_of_permission_is_named)
 
   /* Root may read anything, so it reads as nobody. */
   g_chmod (path, 0);
-  if (is_root && seteuid (65534) != 0)
+  if (is_root && seteuid (65534) != 0) {
+    test_skip ("root cannot become another user");
     return;
+  }
   OclModel *model = ocl_model_load (&(OclModelSource){ path }, &error);
   ck_assert (!is_root || seteuid (0) == 0);
 

@@ -246,10 +246,8 @@ END_TEST
 int
 main (void)
 {
-  if (!g_file_test (TEST_DATA, G_FILE_TEST_IS_DIR)) {
-    g_print ("Install libonnx-testdata to run this test.\n");
-    return TEST_SKIP;
-  }
+  if (!g_file_test (TEST_DATA, G_FILE_TEST_IS_DIR))
+    return test_skip ("libonnx-testdata is not installed");
 
   TCase *tests = fixture_new_case ("standard");
   tcase_add_test (tests, standard_cases_pass);

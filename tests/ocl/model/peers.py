@@ -25,7 +25,7 @@ try:
     import cv2
     import numpy as np
 except ImportError:
-    print("This test needs numpy and OpenCV 4.")
+    print("skipped: this test needs numpy and OpenCV 4")
     sys.exit(SKIP)
 
 
@@ -105,7 +105,7 @@ def definition_cases(data, runner):
     """With seeded weights the probabilities are nearly flat, so these compare the logits."""
     filler = data.parent / "tools/fill-weights"
     if not filler.exists():
-        print(f"skipped nets/: there is no {filler} to give them weights")
+        print(f"skipped: there is no {filler} to give weights to nets/")
         return
     for model in sorted(data.glob("nets/*.prototxt")):
         if "train_val" in model.name:
@@ -188,7 +188,7 @@ def main():
                 check(runner, definition_cases(data, runner), devices[:1]),
             ]
         else:
-            print("OCLVISION_TEST_DATA names no folder.")
+            print("skipped: OCLVISION_TEST_DATA", "names no folder" if folder else "is not set")
             return SKIP
     return 0 if all(results) else 1
 

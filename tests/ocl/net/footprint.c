@@ -115,9 +115,10 @@ START_TEST (the_host_never_holds_the_weights_twice)
   g_autoptr (GError) error = NULL;
   g_autoptr (OclContext) context = test_context_new (NULL);
 
-  /* A driver's compiler does not survive such a limit. */
-  if (ocl_context_get_device (context)->kind != OCL_DEVICE_NATIVE)
+  if (ocl_context_get_device (context)->kind != OCL_DEVICE_NATIVE) {
+    test_skip ("a driver's compiler does not survive a limit on address space");
     return;
+  }
 
   OclGraph *graph = build_resnet50 ();
   guint64 weights = graph->constant_bytes;

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Every portable and CPU kernel against the reference, at sizes that leave ragged edges. */
+/* Every portable and CPU kernel against the reference, at sizes that leave ragged edges. The
+ * GPU's own kernels are tested in gpu/. */
 #include "tests/ocl/net/builder.h"
 #include "tests/support/suite.h"
 
@@ -21,6 +22,8 @@ setup (void)
       OclContext *context = ocl_context_new ("native", narrower[i], NULL);
       if (context != NULL)
         g_ptr_array_add (contexts, context);
+      else
+        test_skip ("this build lacks the narrower vector widths");
     }
   }
 }
@@ -331,6 +334,73 @@ START_TEST (moving_data)
 }
 END_TEST
 
+static OclTensor *
+build_step_on_halves (OclGraph *graph, OclTensor *x, gint index)
+{
+  switch (index) {
+    case 0:
+      return build_conv (graph, x, (TestConv){ 5, 3, .pad = 1 });
+    case 1:
+      return build_binary (graph, OCL_BINARY_ADD, build_conv (graph, x, (TestConv){ 5 }), x);
+    case 2:
+      return NODE (graph, INPUTS (x), OCL_OP_POOL,
+          .pool = { build_window ((TestConv){ 0, 2, .pad = 1 }), OCL_POOL_AVERAGE });
+    case 3:
+      return NODE (graph, INPUTS (x), OCL_OP_LRN, .lrn = { 3, 0.7f, 0.75f, 1.5f, FALSE });
+    case 4:
+      return NODE (graph, INPUTS (x), OCL_OP_LRN, .lrn = { 3, 0.7f, 0.75f, 1.5f, TRUE });
+    case 5:
+      return build_binary (graph, OCL_BINARY_MUL, x, x);
+    case 6:
+      return NODE (graph, INPUTS (x), OCL_OP_REDUCE, .reduce = { OCL_REDUCE_SUM, 0x4 });
+    case 7:
+      return NODE (graph, INPUTS (x, x), OCL_OP_MATMUL);
+    default:
+      return NODE (graph, INPUTS (x), OCL_OP_SOFTMAX, .softmax = { 1 });
+  }
+}
+
+/* A GPU runs the portable kernels for what its own do not take, with maps stored as half. A net's
+ * input and output are float, so the step under test stands between two others. */
+START_TEST (half_storage)
+{
+  /* Only OpenCL devices store halves. With these limits, none of the GPU's own kernels fits. */
+  if (ocl_context_get_device (contexts->pdata[0])->kind == OCL_DEVICE_NATIVE) {
+    test_skip ("native has no GPU kernels");
+    return;
+  }
+
+  g_autoptr (OclContext) context = test_context_new ("profile=embedded,family=gpu");
+  const OclShape *shape = SHAPE (1, 5, 3, 3);
+
+  for (gint index = 0; index <= 8; index++) {
+    g_autofree gchar *label = g_strdup_printf ("case %d in half", index);
+    OclGraph *graph = build_graph (shape);
+    OclTensor *x = NODE (
+        graph, INPUTS (ocl_graph_get_input (graph, 0)), OCL_OP_UNARY, .unary = { OCL_UNARY_TANH });
+    OclTensor *y = build_step_on_halves (graph, x, index);
+
+    build_binary (graph, OCL_BINARY_MUL, y, y);
+    g_autoptr (OclNet) net = check_graph (
+        context, graph, (TestRun){ .batch = 2, .precision = OCL_PRECISION_FP16, .label = label });
+    ck_assert_uint_eq (count_methods (net, "portable"), ocl_net_get_n_steps (net));
+
+    /* The layer is the graph's second, and its own step follows any copies that it needs. */
+    OclNetStepInfo step = { 0 };
+    for (guint i = 0; i < ocl_net_get_n_steps (net); i++) {
+      if (g_str_has_suffix (ocl_net_describe_step (net, i).name, "1"))
+        step = ocl_net_describe_step (net, i);
+    }
+
+    /* Each of its activations takes two bytes, but for a softmax's input, which stays float. */
+    const gboolean reads_twice = index == 1 || index == 5 || index == 7;
+    ck_assert_uint_eq (step.activation_bytes,
+        2 * ocl_shape_get_count (&step.output) +
+            (reads_twice || index == 8 ? 4 : 2) * ocl_shape_get_count (shape));
+  }
+}
+END_TEST
+
 int
 main (void)
 {
@@ -348,5 +418,6 @@ main (void)
   tcase_add_loop_test (cases, softmax, 0, 4);
   tcase_add_loop_test (cases, matrix_product, 0, 2);
   tcase_add_loop_test (cases, moving_data, 0, 4);
+  tcase_add_test (cases, half_storage);
   return test_run ("net-layers", cases);
 }

@@ -4,7 +4,8 @@ subdir('gpu')
 engine_tests += {
   'net-batcher': {'sources': files('batcher.c', 'builder.c'), 'suites': ['threads']},
   'net-footprint': {'sources': files('footprint.c', 'builder.c'), 'suites': ['slow']},
-  'net-layers': {'sources': files('layers.c', 'builder.c'), 'suites': ['kernels']},
+  'net-layers': {'sources': files('layers.c', 'builder.c'),
+    'kernels': ['net/maps', 'net/tensors', 'net/cpu/']},
   'net-planning': {'sources': files('planning.c', 'builder.c')},
   'net-random': {'sources': files('random.c', 'builder.c')},
 }

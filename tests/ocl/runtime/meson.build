@@ -2,7 +2,7 @@
 engine_tests += {
   'runtime-choice': {'sources': files('choice.c')},
   'runtime-dispatcher': {'sources': files('dispatcher.c'), 'suites': ['threads']},
-  'runtime-launch': {'sources': files('launch.c'), 'suites': ['kernels']},
+  'runtime-launch': {'sources': files('launch.c'), 'kernels': ['runtime/service:scale']},
   'runtime-memory': {'sources': files('memory.c'), 'suites': ['threads']},
 }
 
@@ -14,3 +14,8 @@ if opencl_dep.found()
     }
   endforeach
 endif
+
+engine_tests += {
+  'runtime-service': {'sources': files('service.c'), 'kernels': ['runtime/service:clear']},
+}
+kernel_table_sources = files('kernel-table.c')

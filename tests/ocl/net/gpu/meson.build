@@ -3,8 +3,15 @@ gpu_layer_sources = files('layer.c')
 
 engine_tests += {
   'gpu-tiles': {
-    'sources': files('tiles.c') + gpu_layer_sources,
+    'sources': files('tiles.c', 'maps.c') + gpu_layer_sources,
     'devices': ['opencl-cpu'],
-    'suites': ['kernels', 'slow'],
+    'kernels': ['net/gpu/tiled.', 'net/gpu/mma.'],
+    'suites': ['slow'],
+  },
+  'gpu-methods': {
+    'sources': files('methods.c', 'maps.c') + gpu_layer_sources,
+    'devices': ['opencl-cpu'],
+    'kernels': ['net/gpu/depthwise.', 'net/gpu/pool.', 'net/gpu/softmax.'],
+    'suites': ['slow'],
   },
 }

@@ -7,10 +7,8 @@
 #include "ocl/net/gpu/pack.h"
 #include "ocl/net/gpu/gemm.h"
 #include "tests/ocl/net/gpu/layer.h"
-#include "tests/reference/net.h"
+#include "tests/ocl/net/gpu/maps.h"
 #include "tests/support/suite.h"
-
-#define BATCH 2
 
 /* One for each way to gather input, with more than a tile of outputs in some direction and no size
  * a multiple of any tile's. */
@@ -39,119 +37,15 @@ get_layer (guint index)
 
 static OclContext *context;
 
-static gfloat
-float_from_half (guint16 half)
-{
-  gint exponent = half >> 10 & 31, fraction = half & 1023;
-  gfloat magnitude = exponent == 31
-      ? (fraction ? NAN : INFINITY)
-      : ldexpf ((gfloat) (fraction + (exponent ? 1024 : 0)), MAX (exponent, 1) - 25);
-
-  return half & 0x8000 ? -magnitude : magnitude;
-}
-
-/* Where the @index'th element, in row-major order, of a batch lies. */
-static gsize
-locate (const OclView *view, gsize index)
-{
-  gsize place = view->offset;
-
-  for (guint axis = 4; axis-- > 1; index /= view->shape.dims[axis])
-    place += index % view->shape.dims[axis] * view->strides[axis];
-  return place + index * view->batch_stride;
-}
-
-static gsize
-count_elements (const OclView *view)
-{
-  return BATCH * ocl_shape_get_count (&view->shape);
-}
-
-/* A block of NaNs, but for @values in @view. */
-static OclBuffer *
-upload (OclStream *stream, const OclView *view, const gfloat *values)
-{
-  gsize size = ocl_view_get_reach (view, BATCH);
-  g_autofree gpointer block = memset (g_malloc (size), 0xff, size);
-  g_autoptr (GError) error = NULL;
-
-  for (gsize i = 0; values != NULL && i < count_elements (view); i++) {
-    if (view->is_half)
-      ((guint16 *) block)[locate (view, i)] = ocl_half_from_float (values[i]);
-    else
-      ((gfloat *) block)[locate (view, i)] = values[i];
-  }
-
-  OclBuffer *buffer = ocl_buffer_new (ocl_stream_get_account (stream), "map", size, block, &error);
-  ck_assert_no_error (error);
-  return buffer;
-}
-
-/* Also checks that the rest of the block is untouched. */
-static gfloat *
-download (OclBuffer *buffer, const OclView *view)
-{
-  gsize size = ocl_buffer_get_size (buffer), element = view->is_half ? 2 : 4, changed = 0;
-  g_autofree gpointer block = g_malloc (size);
-  gfloat *values = g_new (gfloat, count_elements (view));
-
-  ck_assert (ocl_buffer_read (buffer, 0, block, size, NULL));
-  for (gsize i = 0; i < count_elements (view); i++) {
-    gsize place = locate (view, i);
-
-    values[i] =
-        view->is_half ? float_from_half (((guint16 *) block)[place]) : ((gfloat *) block)[place];
-    memset ((guint8 *) block + place * element, 0xff, element);
-  }
-  for (gsize i = 0; i < size; i++)
-    changed += ((guint8 *) block)[i] != 0xff;
-  ck_assert_uint_eq (changed, 0);
-  return values;
-}
-
-static gfloat *
-run_reference (const TestLayer *layer, const OclStep *step, const OclConvWeights *weights,
-    const gfloat *input, const gfloat *residual)
-{
-  OclTensor tensors[] = {
-    { .shape = step->inputs[0].shape },
-    { .shape = { 4,
-          { layer->outputs, layer->inputs / layer->groups, layer->kernel[0], layer->kernel[1] } } },
-    { .shape = { 1, { layer->outputs } } },
-    { .shape = step->output.shape },
-  };
-  OclNode node = {
-    .operation = { OCL_OP_CONV,
-        .conv = { { { layer->kernel[0], layer->kernel[1] }, { layer->stride, layer->stride },
-                      { layer->dilation, layer->dilation }, { layer->pad, layer->pad },
-                      { layer->pad, layer->pad } },
-            layer->groups } },
-    .n_inputs = 3,
-    .inputs = (OclTensor *[]){ &tensors[0], &tensors[1], &tensors[2] },
-    .output = &tensors[3],
-  };
-  gfloat *output = g_new (gfloat, count_elements (&step->output));
-
-  tensors[0].shape.dims[0] = tensors[3].shape.dims[0] = BATCH;
-  reference_net_run_node (
-      &node, (const gfloat *[]){ input, weights->weights, weights->bias }, output);
-  for (gsize i = 0; i < count_elements (&step->output); i++) {
-    output[i] += layer->residual ? residual[i] : 0;
-    if (output[i] < 0 && layer->activation.kind != NET_ACTIVATION_NONE)
-      output[i] *= layer->activation.alpha;
-  }
-  return output;
-}
-
 /* Inputs lie within @input_range of zero and weights within @weight_range. */
 static void
 check_tile (const OclDevice *device, const OclTile *tile, const TestLayer *layer,
     gfloat input_range, gfloat weight_range)
 {
   const OclStep step = test_layer_get_step (layer);
-  const gsize count = count_elements (&step.output);
+  const gsize count = test_map_count (&step.output);
   g_autofree gfloat *input =
-      test_random_floats (1, count_elements (&step.inputs[0]), -input_range, input_range);
+      test_random_floats (1, test_map_count (&step.inputs[0]), -input_range, input_range);
   g_autofree gfloat *residual = test_random_floats (2, count, -1, 1);
   g_autofree gfloat *bias = test_random_floats (3, layer->outputs, -1, 1);
   g_autofree gfloat *filters = test_random_floats (
@@ -171,21 +65,21 @@ check_tile (const OclDevice *device, const OclTile *tile, const TestLayer *layer
   g_autoptr (OclBuffer) packed_buffer =
       ocl_buffer_new (ocl_stream_get_account (stream), "weights", packed_size, packed, &error);
   ck_assert_no_error (error);
-  g_autoptr (OclBuffer) input_buffer = upload (stream, &step.inputs[0], input);
-  g_autoptr (OclBuffer) residual_buffer = upload (stream, &step.inputs[1], residual);
-  g_autoptr (OclBuffer) output_buffer = upload (stream, &step.output, NULL);
+  g_autoptr (OclBuffer) input_buffer = test_map_upload (stream, &step.inputs[0], input);
+  g_autoptr (OclBuffer) residual_buffer = test_map_upload (stream, &step.inputs[1], residual);
+  g_autoptr (OclBuffer) output_buffer = test_map_upload (stream, &step.output, NULL);
   OclTask task = { .step = &step,
     .stream = stream,
     .inputs = { input_buffer, residual_buffer },
     .output = output_buffer,
     .weights = packed_buffer };
 
-  ocl_gemm_launch (&task, tile, kernel, BATCH);
+  ocl_gemm_launch (&task, tile, kernel, TEST_BATCH);
   ocl_stream_finish (stream, &error);
   ck_assert_no_error (error);
 
-  g_autofree gfloat *ours = download (output_buffer, &step.output);
-  g_autofree gfloat *expected = run_reference (layer, &step, &weights, input, residual);
+  g_autofree gfloat *ours = test_map_download (output_buffer, &step.output);
+  g_autofree gfloat *expected = test_map_convolve (&step, &weights, input, residual);
   gdouble relative = test_relative_error (ours, expected, count);
   ck_assert_msg (relative < (layer->half_input || layer->half_output ? 2e-3 : 2e-6),
       "%s %s is off by %g", desc.program, defines, relative);
@@ -250,15 +144,15 @@ END_TEST
 START_TEST (test_half_rounding)
 {
   for (guint16 half = 0; half < 0x7c00; half++) {
-    gfloat value = float_from_half (half);
-    gfloat tie = half < 0x7bff ? (value + float_from_half (half + 1)) / 2 : 65520;
+    gfloat value = test_float_from_half (half);
+    gfloat tie = half < 0x7bff ? (value + test_float_from_half (half + 1)) / 2 : 65520;
 
     if (ocl_half_from_float (-value) != (half | 0x8000) ||
         ocl_half_from_float (nextafterf (tie, 0)) != half ||
         ocl_half_from_float (tie) != half + half % 2)
       ck_abort_msg ("wrong rounding near %g", value);
   }
-  ck_assert (isnan (float_from_half (ocl_half_from_float (NAN))));
+  ck_assert (isnan (test_float_from_half (ocl_half_from_float (NAN))));
 }
 END_TEST
 
