@@ -1,114 +1,126 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The base class as GStreamer sees it: properties, states, events and queries. */
-#include "gst/base/gstoclvisionanalyser-private.h"
+#include "gst/base/gstoclvisionanalyser.h"
 
+#include "gst/base/gstoclvisionpacer.h"
 #include "gst/common/gstoclvisionbus.h"
-#include "gst/common/gstoclvisionframememory.h"
+#include "gst/common/gstoclvisioncategories.h"
+#include "gst/common/gstoclvisionframe.h"
 #include "gst/common/gstoclvisionlayout.h"
-#include "gst/common/gstoclvisionuploadmeta.h"
+#include "gst/common/gstoclvisionproperties.h"
+#include "gst/common/gstoclvisionreport.h"
 #include "gst/oclvision/gstoclvisionbufferpool.h"
 
-GST_DEBUG_CATEGORY (gst_ocl_vision_debug);
-
-#define DEFAULT_DEVICE "auto"
+#define GST_CAT_DEFAULT gst_ocl_vision_qos_debug
 
 enum
 {
-  PROP_DEVICE = 1,
-  PROP_MEMORY_LIMIT,
-  PROP_ON_ERROR,
-  PROP_POST_MESSAGES,
-  PROP_STATS,
+  PROP_POST_MESSAGES = GST_OCL_VISION_PROP_LAST,
 };
+
+typedef struct
+{
+  GstOclVisionProcessor *processor;
+  GstOclVisionPacer *pacer;
+
+  /* Atomic */
+  gint post_messages;
+  gint never_drops;
+
+  /* The streaming thread's */
+  GstVideoInfo info;
+  guint64 frames_taken;
+} GstOclVisionAnalyserPrivate;
 
 G_DEFINE_ABSTRACT_TYPE_WITH_PRIVATE (
     GstOclVisionAnalyser, gst_ocl_vision_analyser, GST_TYPE_BASE_TRANSFORM)
 
 #define PARENT_CLASS GST_BASE_TRANSFORM_CLASS (gst_ocl_vision_analyser_parent_class)
+#define SUBCLASS(self) GST_OCL_VISION_ANALYSER_GET_CLASS (self)
+#define PRIVATE(self) \
+  ((GstOclVisionAnalyserPrivate *) gst_ocl_vision_analyser_get_instance_private ( \
+      (GstOclVisionAnalyser *) (self)))
+#define BINDING(self) gst_ocl_vision_processor_get_binding (PRIVATE (self)->processor)
 
-GstOclVisionAnalyserPrivate *
-gst_ocl_vision_analyser_get_private (gpointer self)
+static gboolean
+call_open (gpointer self, GError **error)
 {
-  return gst_ocl_vision_analyser_get_instance_private (self);
+  return SUBCLASS (self)->open == NULL || SUBCLASS (self)->open (self, error);
 }
 
-gchar *
-gst_ocl_vision_analyser_dup_device (GstOclVisionAnalyser *self)
+static void
+call_close (gpointer self)
 {
-  GST_OBJECT_LOCK (self);
-  gchar *device = g_strdup (PRIVATE (self)->device);
-  GST_OBJECT_UNLOCK (self);
-  return device;
+  if (SUBCLASS (self)->close != NULL)
+    SUBCLASS (self)->close (self);
+}
+
+static gboolean
+call_plan (gpointer self, OclStream *stream, gint width, gint height, GError **error)
+{
+  return SUBCLASS (self)->plan (self, stream, width, height, error);
+}
+
+static void
+call_release (gpointer self)
+{
+  SUBCLASS (self)->release (self);
+}
+
+static void
+call_add_stats (gpointer self, GstStructure *stats)
+{
+  if (SUBCLASS (self)->add_stats != NULL)
+    SUBCLASS (self)->add_stats (self, stats);
+}
+
+static gboolean
+call_analyse (gpointer self, gpointer buffer, GError **error)
+{
+  return SUBCLASS (self)->analyse (self, buffer, error);
 }
 
 static gboolean
 gst_ocl_vision_analyser_stop (GstBaseTransform *base)
 {
-  gst_ocl_vision_work_close (GST_OCL_VISION_ANALYSER (base));
+  gst_ocl_vision_processor_stop (PRIVATE (base)->processor);
   return TRUE;
 }
 
 static gboolean
 gst_ocl_vision_analyser_start (GstBaseTransform *base)
 {
-  GstOclVisionAnalyser *self = GST_OCL_VISION_ANALYSER (base);
-  GstOclVisionAnalyserPrivate *priv = PRIVATE (self);
+  GstOclVisionAnalyserPrivate *priv = PRIVATE (base);
 
-  GST_OBJECT_LOCK (self);
-  priv->counters = (Counters){ 0 };
-  GST_OBJECT_UNLOCK (self);
-  gst_ocl_vision_binding_clear_stats (priv->binding);
+  priv->frames_taken = 0;
   gst_ocl_vision_pacer_reset (priv->pacer);
   gst_video_info_init (&priv->info);
-
-  if (gst_ocl_vision_work_prepare (self, 0, 0))
-    return TRUE;
-  gst_ocl_vision_analyser_stop (base);
-  return FALSE;
+  return gst_ocl_vision_processor_start (priv->processor, SUBCLASS (base)->plans_at_start);
 }
 
-/* The binding is held from READY on, so that every element's memory limit is known before the first
- * one allocates. A failure to take it comes again at the start, which reports it. */
 static GstStateChangeReturn
 gst_ocl_vision_analyser_change_state (GstElement *element, GstStateChange transition)
 {
-  if (transition == GST_STATE_CHANGE_NULL_TO_READY)
-    gst_ocl_vision_work_bind (GST_OCL_VISION_ANALYSER (element), NULL);
-
-  GstStateChangeReturn result =
-      GST_ELEMENT_CLASS (PARENT_CLASS)->change_state (element, transition);
-
-  if (transition == GST_STATE_CHANGE_READY_TO_NULL)
-    gst_ocl_vision_binding_unbind (PRIVATE (element)->binding);
-  return result;
+  return gst_ocl_vision_processor_change_state (
+      PRIVATE (element)->processor, transition, GST_ELEMENT_CLASS (PARENT_CLASS));
 }
 
 static void
 gst_ocl_vision_analyser_set_context (GstElement *element, GstContext *context)
 {
-  if (gst_context_has_context_type (context, GST_OCL_VISION_CONTEXT_TYPE_NAME) &&
-      gst_context_is_persistent (context))
-    g_atomic_int_set (&PRIVATE (element)->chooses_again, TRUE);
+  gst_ocl_vision_processor_watch_context (PRIVATE (element)->processor, context);
   GST_ELEMENT_CLASS (PARENT_CLASS)->set_context (element, context);
 }
 
 static gboolean
 gst_ocl_vision_analyser_set_caps (GstBaseTransform *base, GstCaps *caps, GstCaps *out_caps)
 {
-  GstOclVisionAnalyser *self = GST_OCL_VISION_ANALYSER (base);
-  GstOclVisionAnalyserPrivate *priv = PRIVATE (self);
+  GstOclVisionAnalyserPrivate *priv = PRIVATE (base);
   GstVideoInfo info;
 
   if (!gst_video_info_from_caps (&info, caps))
     return FALSE;
-
-  /* The plan may be for a cropped part of this size. */
-  gboolean keeps_plan =
-      priv->is_planned && info.width == priv->info.width && info.height == priv->info.height;
-
   priv->info = info;
-  priv->frames_until_retry = 0;
-  return keeps_plan || gst_ocl_vision_work_prepare (self, info.width, info.height);
+  return gst_ocl_vision_processor_set_size (priv->processor, info.width, info.height);
 }
 
 static GstFlowReturn
@@ -116,16 +128,28 @@ gst_ocl_vision_analyser_submit_input_buffer (
     GstBaseTransform *base, gboolean is_discont, GstBuffer *buffer)
 {
   GstOclVisionAnalyserPrivate *priv = PRIVATE (base);
-  GstClockTime later_time;
-
-  priv->is_followed = gst_ocl_vision_query_followers (base, &later_time);
-  gst_ocl_vision_pacer_judge (priv->pacer, buffer, later_time);
-
+  GstOclVisionFollower *follower = gst_ocl_vision_processor_get_follower (priv->processor);
+  GstClockTime later_time =
+      gst_ocl_vision_follower_update (follower, gst_ocl_vision_pacer_get_time (priv->pacer));
+  GstClockTime pts = GST_BUFFER_PTS (buffer);
+  gboolean is_hopeless = !g_atomic_int_get (&priv->never_drops) &&
+      gst_ocl_vision_pacer_judge (priv->pacer, buffer, later_time);
   GstFlowReturn flow = PARENT_CLASS->submit_input_buffer (base, is_discont, buffer);
-  GST_OBJECT_LOCK (base);
-  priv->counters.taken += flow == GST_FLOW_OK;
-  priv->counters.dropped += flow == GST_BASE_TRANSFORM_FLOW_DROPPED;
-  GST_OBJECT_UNLOCK (base);
+
+  priv->frames_taken += flow == GST_FLOW_OK;
+  if (flow == GST_BASE_TRANSFORM_FLOW_DROPPED) {
+    gst_ocl_vision_processor_count_drop (priv->processor);
+    if (is_hopeless)
+      GST_INFO_OBJECT (base,
+          "dropped the frame at %" GST_TIME_FORMAT ": it would be late after %" GST_TIME_FORMAT
+          " here and %" GST_TIME_FORMAT " downstream",
+          GST_TIME_ARGS (pts), GST_TIME_ARGS (gst_ocl_vision_pacer_get_time (priv->pacer)),
+          GST_TIME_ARGS (later_time));
+    else
+      GST_INFO_OBJECT (base,
+          "dropped the frame at %" GST_TIME_FORMAT ": the sink's QoS says that it is late already",
+          GST_TIME_ARGS (pts));
+  }
   return flow;
 }
 
@@ -133,21 +157,42 @@ static GstFlowReturn
 gst_ocl_vision_analyser_prepare_output_buffer (
     GstBaseTransform *base, GstBuffer *input, GstBuffer **output)
 {
-  *output = gst_ocl_vision_frame_memory_wrap_buffer (input);
+  *output = gst_ocl_vision_frame_adopt (input);
   return *output != NULL ? GST_FLOW_OK : PARENT_CLASS->prepare_output_buffer (base, input, output);
+}
+
+static GstFlowReturn
+process (GstBaseTransform *base, GstBuffer *buffer)
+{
+  GstOclVisionAnalyserPrivate *priv = PRIVATE (base);
+  GstOclVisionJob job = {
+    .input = buffer,
+    .info = &priv->info,
+    .passes_input_on = TRUE,
+    .run = call_analyse,
+    .data = buffer,
+  };
+  GstOclVisionOutcome outcome = gst_ocl_vision_processor_process (priv->processor, &job);
+
+  if (outcome == GST_OCL_VISION_OUTCOME_DONE) {
+    gst_ocl_vision_pacer_record (priv->pacer, job.time);
+    if (g_atomic_int_get (&priv->post_messages))
+      gst_ocl_vision_post_report (
+          base, buffer, priv->frames_taken - 1, (guint) job.width, (guint) job.height);
+  }
+  return outcome == GST_OCL_VISION_OUTCOME_ERROR ? GST_FLOW_ERROR : GST_FLOW_OK;
 }
 
 static GstFlowReturn
 gst_ocl_vision_analyser_transform_ip (GstBaseTransform *base, GstBuffer *buffer)
 {
-  GstOclVisionAnalyser *self = GST_OCL_VISION_ANALYSER (base);
-  GstOclVisionAnalyserPrivate *priv = PRIVATE (self);
-  gboolean goes_on = gst_ocl_vision_work_process (self, buffer);
+  GstOclVisionFollower *follower = gst_ocl_vision_processor_get_follower (PRIVATE (base)->processor);
+  GstFlowReturn flow = process (base, buffer);
 
   /* From here on, holding the frame costs no device memory. */
-  if (!priv->is_followed)
-    gst_ocl_vision_upload_meta_remove (buffer);
-  return goes_on ? GST_FLOW_OK : GST_FLOW_ERROR;
+  if (!gst_ocl_vision_follower_exists (follower))
+    gst_ocl_vision_frame_drop_device_copy (buffer);
+  return flow;
 }
 
 /* Whether @event ends the run of frames that belong together. A seek need not flush. */
@@ -174,9 +219,9 @@ gst_ocl_vision_analyser_sink_event (GstBaseTransform *base, GstEvent *event)
 
   if (GST_EVENT_TYPE (event) == GST_EVENT_FLUSH_STOP) {
     gst_ocl_vision_pacer_flush (priv->pacer);
-    gst_ocl_vision_work_forget_failure (self);
+    gst_ocl_vision_processor_forget_failure (priv->processor);
   }
-  if (is_break (base, event) && priv->is_open && klass->reset != NULL)
+  if (is_break (base, event) && gst_ocl_vision_processor_is_open (priv->processor) && klass->reset != NULL)
     klass->reset (self);
   return PARENT_CLASS->sink_event (base, event);
 }
@@ -184,20 +229,16 @@ gst_ocl_vision_analyser_sink_event (GstBaseTransform *base, GstEvent *event)
 static gboolean
 gst_ocl_vision_analyser_src_event (GstBaseTransform *base, GstEvent *event)
 {
-  gst_ocl_vision_pacer_watch_event (PRIVATE (base)->pacer, event);
+  GstOclVisionAnalyserPrivate *priv = PRIVATE (base);
+
+  gst_ocl_vision_follower_watch_event (
+      gst_ocl_vision_processor_get_follower (priv->processor), event);
+  gst_ocl_vision_pacer_watch_event (priv->pacer, event);
+
+  /* The base transform drops frames by the QoS events that it sees. */
+  if (GST_EVENT_TYPE (event) == GST_EVENT_QOS && g_atomic_int_get (&priv->never_drops))
+    return gst_pad_push_event (base->sinkpad, event);
   return PARENT_CLASS->src_event (base, event);
-}
-
-/* Elements start from the sink up, so one that names a device may be asked before it has it. */
-static GstOclVisionContext *
-get_context_to_offer (GstOclVisionAnalyser *self)
-{
-  GstOclVisionContext *context = gst_ocl_vision_binding_get_context (PRIVATE (self)->binding);
-  g_autofree gchar *device = gst_ocl_vision_analyser_dup_device (self);
-
-  if (context == NULL && !g_str_equal (device, DEFAULT_DEVICE))
-    context = gst_ocl_vision_context_new (device, NULL);
-  return context;
 }
 
 static gboolean
@@ -205,18 +246,8 @@ gst_ocl_vision_analyser_query (GstBaseTransform *base, GstPadDirection direction
 {
   GstOclVisionPacer *pacer = PRIVATE (base)->pacer;
 
-  if (gst_ocl_vision_is_followers_query (query)) {
-    gst_ocl_vision_answer_followers_query (query, base, gst_ocl_vision_pacer_get_time (pacer));
+  if (gst_ocl_vision_processor_answer_query (PRIVATE (base)->processor, query))
     return TRUE;
-  }
-  if (gst_ocl_vision_is_context_query (query)) {
-    g_autoptr (GstOclVisionContext) context = get_context_to_offer (GST_OCL_VISION_ANALYSER (base));
-
-    if (context != NULL) {
-      gst_ocl_vision_answer_context_query (query, context);
-      return TRUE;
-    }
-  }
   if (!PARENT_CLASS->query (base, direction, query))
     return FALSE;
   if (GST_QUERY_TYPE (query) == GST_QUERY_LATENCY && direction == GST_PAD_SRC)
@@ -230,7 +261,7 @@ gst_ocl_vision_analyser_propose_allocation (
     GstBaseTransform *base, GstQuery *decide_query, GstQuery *query)
 {
   g_autoptr (GstOclVisionContext) context =
-      gst_ocl_vision_binding_get_context (PRIVATE (base)->binding);
+      gst_ocl_vision_binding_get_context (BINDING (base));
   g_autoptr (GstBufferPool) pool = NULL;
   guint size = 0, min = 0, max = 0;
   gboolean needs_pool;
@@ -265,130 +296,31 @@ gst_ocl_vision_analyser_propose_allocation (
   return TRUE;
 }
 
-static GstStructure *
-create_stats (GstOclVisionAnalyser *self)
-{
-  GstOclVisionAnalyserClass *klass = GST_OCL_VISION_ANALYSER_GET_CLASS (self);
-
-  GST_OBJECT_LOCK (self);
-  Counters counters = PRIVATE (self)->counters;
-  GST_OBJECT_UNLOCK (self);
-
-  /* clang-format off */
-  GstStructure *stats = gst_structure_new ("application/x-oclvision-stats",
-      "frames", G_TYPE_UINT64, counters.frames,
-      "dropped", G_TYPE_UINT64, counters.dropped,
-      "failed", G_TYPE_UINT64, counters.failed,
-      "uploads", G_TYPE_UINT64, counters.uploads,
-      "plan-time", G_TYPE_UINT64, counters.plan_time,
-      "mean-time", G_TYPE_UINT64, counters.total_time / MAX (counters.frames, 1),
-      "max-time", G_TYPE_UINT64, counters.max_time, NULL);
-  /* clang-format on */
-  gst_ocl_vision_binding_add_stats (PRIVATE (self)->binding, stats);
-  if (klass->add_stats != NULL)
-    klass->add_stats (self, stats);
-  return stats;
-}
-
 static void
 gst_ocl_vision_analyser_set_property (
     GObject *object, guint id, const GValue *value, GParamSpec *pspec)
 {
-  GstOclVisionAnalyserPrivate *priv = PRIVATE (object);
-
-  switch (id) {
-    case PROP_DEVICE: {
-      const gchar *device = g_value_get_string (value);
-
-      GST_OBJECT_LOCK (object);
-      g_free (priv->device);
-      priv->device = g_strdup (device != NULL && *device != '\0' ? device : DEFAULT_DEVICE);
-      GST_OBJECT_UNLOCK (object);
-      g_atomic_int_set (&priv->chooses_again, TRUE);
-      break;
-    }
-    case PROP_MEMORY_LIMIT:
-      gst_ocl_vision_binding_set_memory_limit (priv->binding, g_value_get_uint64 (value));
-      break;
-    case PROP_ON_ERROR:
-      g_atomic_int_set (&priv->on_error, g_value_get_enum (value));
-      break;
-    case PROP_POST_MESSAGES:
-      g_atomic_int_set (&priv->post_messages, g_value_get_boolean (value));
-      break;
-    default:
-      G_OBJECT_WARN_INVALID_PROPERTY_ID (object, id, pspec);
-  }
+  if (id == PROP_POST_MESSAGES)
+    g_atomic_int_set (&PRIVATE (object)->post_messages, g_value_get_boolean (value));
+  else if (!gst_ocl_vision_properties_set (PRIVATE (object)->processor, id, value))
+    G_OBJECT_WARN_INVALID_PROPERTY_ID (object, id, pspec);
 }
 
 static void
 gst_ocl_vision_analyser_get_property (GObject *object, guint id, GValue *value, GParamSpec *pspec)
 {
-  GstOclVisionAnalyser *self = GST_OCL_VISION_ANALYSER (object);
-  GstOclVisionAnalyserPrivate *priv = PRIVATE (self);
-
-  switch (id) {
-    case PROP_DEVICE:
-      g_value_take_string (value, gst_ocl_vision_analyser_dup_device (self));
-      break;
-    case PROP_MEMORY_LIMIT:
-      g_value_set_uint64 (value, gst_ocl_vision_binding_get_memory_limit (priv->binding));
-      break;
-    case PROP_ON_ERROR:
-      g_value_set_enum (value, g_atomic_int_get (&priv->on_error));
-      break;
-    case PROP_POST_MESSAGES:
-      g_value_set_boolean (value, g_atomic_int_get (&priv->post_messages));
-      break;
-    case PROP_STATS:
-      g_value_take_boxed (value, create_stats (self));
-      break;
-    default:
-      G_OBJECT_WARN_INVALID_PROPERTY_ID (object, id, pspec);
-  }
+  if (id == PROP_POST_MESSAGES)
+    g_value_set_boolean (value, g_atomic_int_get (&PRIVATE (object)->post_messages));
+  else if (!gst_ocl_vision_properties_get (PRIVATE (object)->processor, id, value))
+    G_OBJECT_WARN_INVALID_PROPERTY_ID (object, id, pspec);
 }
 
 static void
 gst_ocl_vision_analyser_finalize (GObject *object)
 {
-  GstOclVisionAnalyserPrivate *priv = PRIVATE (object);
-
-  gst_ocl_vision_binding_free (priv->binding);
-  gst_ocl_vision_pacer_free (priv->pacer);
-  g_free (priv->device);
+  gst_ocl_vision_processor_free (PRIVATE (object)->processor);
+  gst_ocl_vision_pacer_free (PRIVATE (object)->pacer);
   G_OBJECT_CLASS (gst_ocl_vision_analyser_parent_class)->finalize (object);
-}
-
-static void
-install_properties (GObjectClass *klass)
-{
-  static const GEnumValue on_error_values[] = {
-    { ON_ERROR_STOP, "Post an error and stop", "stop" },
-    { ON_ERROR_PASSTHROUGH, "Warn and let video through without results", "passthrough" },
-    { 0 },
-  };
-  GType on_error_type = g_enum_register_static ("GstOclVisionOnError", on_error_values);
-  GParamFlags anytime = G_PARAM_READWRITE | G_PARAM_STATIC_STRINGS | GST_PARAM_MUTABLE_PLAYING;
-
-  g_object_class_install_property (klass, PROP_DEVICE,
-      g_param_spec_string ("device", "Device",
-          "auto, gpu, cpu, opencl-cpu, native, an index, or part of a device's name",
-          DEFAULT_DEVICE, G_PARAM_READWRITE | G_PARAM_STATIC_STRINGS | GST_PARAM_MUTABLE_READY));
-  g_object_class_install_property (klass, PROP_MEMORY_LIMIT,
-      g_param_spec_uint64 ("memory-limit", "Memory limit",
-          "Device memory budget in bytes, shared by the elements on the device (0 = the device's)",
-          0, G_MAXUINT64, 0, anytime));
-  g_object_class_install_property (klass, PROP_ON_ERROR,
-      g_param_spec_enum ("on-error", "On error", "What to do after a failure with no way out",
-          on_error_type, ON_ERROR_STOP, anytime));
-  g_object_class_install_property (klass, PROP_POST_MESSAGES,
-      g_param_spec_boolean ("post-messages", "Post messages",
-          "Post an element message with each frame's results", FALSE, anytime));
-  g_object_class_install_property (klass, PROP_STATS,
-      g_param_spec_boxed ("stats", "Statistics",
-          "The device, and counts of frames, memory and time", GST_TYPE_STRUCTURE,
-          G_PARAM_READABLE | G_PARAM_STATIC_STRINGS));
-  gst_type_mark_as_plugin_api (on_error_type, 0);
 }
 
 static void
@@ -398,13 +330,14 @@ gst_ocl_vision_analyser_class_init (GstOclVisionAnalyserClass *klass)
   GstBaseTransformClass *base_class = GST_BASE_TRANSFORM_CLASS (klass);
   g_autoptr (GstCaps) caps = gst_caps_from_string (GST_OCL_VISION_CAPS);
 
-  GST_DEBUG_CATEGORY_INIT (
-      gst_ocl_vision_debug, "oclvision", 0, "Plans and failures of the analysers");
-
   object_class->set_property = gst_ocl_vision_analyser_set_property;
   object_class->get_property = gst_ocl_vision_analyser_get_property;
   object_class->finalize = gst_ocl_vision_analyser_finalize;
-  install_properties (object_class);
+  gst_ocl_vision_properties_install (object_class);
+  g_object_class_install_property (object_class, PROP_POST_MESSAGES,
+      g_param_spec_boolean ("post-messages", "Post messages",
+          "Post an element message with each frame's results", FALSE,
+          G_PARAM_READWRITE | G_PARAM_STATIC_STRINGS | GST_PARAM_MUTABLE_PLAYING));
 
   gst_element_class_add_pad_template (
       GST_ELEMENT_CLASS (klass), gst_pad_template_new ("sink", GST_PAD_SINK, GST_PAD_ALWAYS, caps));
@@ -430,12 +363,70 @@ gst_ocl_vision_analyser_class_init (GstOclVisionAnalyserClass *klass)
 static void
 gst_ocl_vision_analyser_init (GstOclVisionAnalyser *self)
 {
+  static const GstOclVisionProcessorCallbacks callbacks = { call_open, call_close, call_plan, call_release, call_add_stats };
   GstBaseTransform *base = GST_BASE_TRANSFORM (self);
   GstOclVisionAnalyserPrivate *priv = PRIVATE (self);
 
-  priv->binding = gst_ocl_vision_binding_new (base);
+  priv->processor = gst_ocl_vision_processor_new (GST_ELEMENT (self), &callbacks);
   priv->pacer = gst_ocl_vision_pacer_new (base);
-  priv->device = g_strdup (DEFAULT_DEVICE);
   gst_base_transform_set_qos_enabled (base, TRUE);
   gst_base_transform_set_gap_aware (base, TRUE);
+}
+
+gboolean
+gst_ocl_vision_analyser_get_frame (
+    GstOclVisionAnalyser *self, GstBuffer *buffer, OclFrame *frame, GError **error)
+{
+  return gst_ocl_vision_analyser_get_earlier_frame (
+      self, buffer, &PRIVATE (self)->info, frame, error);
+}
+
+gboolean
+gst_ocl_vision_analyser_get_earlier_frame (GstOclVisionAnalyser *self, GstBuffer *buffer,
+    const GstVideoInfo *info, OclFrame *frame, GError **error)
+{
+  GstOclVisionFrameMapper *mapper = gst_ocl_vision_binding_get_mapper (BINDING (self));
+
+  return gst_ocl_vision_frame_mapper_finish (mapper, NULL, error) &&
+      gst_ocl_vision_frame_mapper_map (mapper, buffer, info, GST_MAP_READ, frame, error);
+}
+
+const GstVideoInfo *
+gst_ocl_vision_analyser_get_video_info (GstOclVisionAnalyser *self)
+{
+  return &PRIVATE (self)->info;
+}
+
+GstOclVisionContext *
+gst_ocl_vision_analyser_get_context (GstOclVisionAnalyser *self)
+{
+  return gst_ocl_vision_binding_get_context (BINDING (self));
+}
+
+void
+gst_ocl_vision_analyser_add_account (GstOclVisionAnalyser *self, OclAccount *account)
+{
+  gst_ocl_vision_binding_add_account (BINDING (self), account);
+}
+
+void
+gst_ocl_vision_analyser_invalidate (GstOclVisionAnalyser *self)
+{
+  gst_ocl_vision_processor_invalidate (PRIVATE (self)->processor);
+}
+
+void
+gst_ocl_vision_analyser_set_never_drops (GstOclVisionAnalyser *self, gboolean never_drops)
+{
+  g_atomic_int_set (&PRIVATE (self)->never_drops, never_drops);
+
+  /* The two add up to GST_CLOCK_TIME_NONE, which clears the deadline of the last QoS event. */
+  if (never_drops)
+    gst_base_transform_update_qos (GST_BASE_TRANSFORM (self), 1, -1, 0);
+}
+
+void
+gst_ocl_vision_analyser_post_warning (GstOclVisionAnalyser *self, const GError *error)
+{
+  gst_ocl_vision_post_failure (GST_ELEMENT (self), GST_MESSAGE_WARNING, error, NULL);
 }

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The base class of the elements that compute on a device and attach metadata.
  *
- * It owns the common properties, the context and the stream, the upload, errors and recovery,
- * latency, QoS and messages. A subclass gets these calls, never two at once:
+ * It adds latency, QoS and messages to a GstOclVisionProcessor, which has the device, the upload
+ * and recovery. A subclass gets these calls, never two at once:
  *
  *   open                            READY to PAUSED
  *     plan, analyse, plan, ...      on the streaming thread, all on one stream
@@ -80,6 +80,10 @@ void gst_ocl_vision_analyser_add_account (GstOclVisionAnalyser *self, OclAccount
 /* Asks for plan to be called before the next frame, which is then tried even if
  * on-error=passthrough had given up. From any thread; takes no lock. */
 void gst_ocl_vision_analyser_invalidate (GstOclVisionAnalyser *self);
+
+/* While set, no frame is dropped for QoS, whatever the `qos` property says: for a subclass that does
+ * not hold frames up. The property stays as the user set it. Call it with no lock held. */
+void gst_ocl_vision_analyser_set_never_drops (GstOclVisionAnalyser *self, gboolean never_drops);
 
 /* Posts @error as a warning, with the bus code that suits it. */
 void gst_ocl_vision_analyser_post_warning (GstOclVisionAnalyser *self, const GError *error);

@@ -241,19 +241,19 @@ get_now (GstElement *element)
   return is_playing ? gst_element_get_current_running_time (element) : GST_CLOCK_TIME_NONE;
 }
 
-void
+gboolean
 gst_ocl_vision_pacer_judge (GstOclVisionPacer *self, GstBuffer *buffer, GstClockTime later_time)
 {
   const GstSegment *segment = &self->element->segment;
 
   if (!gst_base_transform_is_qos_enabled (self->element) || segment->format != GST_FORMAT_TIME)
-    return;
+    return FALSE;
 
   GstClockTime now = get_now (GST_ELEMENT (self->element));
   GstClockTime running_time =
       gst_segment_to_running_time (segment, GST_FORMAT_TIME, GST_BUFFER_PTS (buffer));
   if (!GST_CLOCK_TIME_IS_VALID (now) || !GST_CLOCK_TIME_IS_VALID (running_time))
-    return;
+    return FALSE;
 
   g_mutex_lock (&self->lock);
   gboolean drop = is_hopeless (&self->state, running_time, now, later_time);
@@ -262,4 +262,5 @@ gst_ocl_vision_pacer_judge (GstOclVisionPacer *self, GstBuffer *buffer, GstClock
 
   if (drop)
     gst_base_transform_update_qos (self->element, proportion, 0, running_time);
+  return drop;
 }

@@ -33,6 +33,6 @@ void gst_ocl_vision_pacer_watch_event (GstOclVisionPacer *self, GstEvent *event)
 void gst_ocl_vision_pacer_flush (GstOclVisionPacer *self);
 
 /* Has the base transform drop @buffer, which it is about to take, if it would come too late after
- * this element's work and @later_time more. */
-void gst_ocl_vision_pacer_judge (
+ * this element's work and @later_time more. Returns whether it did. */
+gboolean gst_ocl_vision_pacer_judge (
     GstOclVisionPacer *self, GstBuffer *buffer, GstClockTime later_time);

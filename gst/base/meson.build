@@ -5,5 +5,4 @@ base_sources = files(
   'gstoclvisionencoder.c',
   'gstoclvisionoverlay.c',
   'gstoclvisionpacer.c',
-  'gstoclvisionrecovery.c',
 )

@@ -3,10 +3,10 @@
 
 struct _GstOclVisionBinding
 {
-  GstBaseTransform *element;
+  GstElement *element;
   gchar *selector;
   OclStream *stream;
-  GstOclVisionUploader *uploader;
+  GstOclVisionFrameMapper *mapper;
 
   GMutex lock; /* for the rest */
   GstOclVisionContext *context;
@@ -18,7 +18,7 @@ struct _GstOclVisionBinding
 };
 
 GstOclVisionBinding *
-gst_ocl_vision_binding_new (GstBaseTransform *element)
+gst_ocl_vision_binding_new (GstElement *element)
 {
   GstOclVisionBinding *self = g_new0 (GstOclVisionBinding, 1);
 
@@ -91,7 +91,7 @@ gst_ocl_vision_binding_recover (GstOclVisionBinding *self, const GError *failure
     return FALSE;
   if (next != self->context->engine) {
     set_context (self, gst_ocl_vision_context_new_for_engine (next));
-    gst_ocl_vision_announce_context (GST_ELEMENT (self->element), self->context);
+    gst_ocl_vision_announce_context (self->element, self->context);
   }
 
   g_mutex_lock (&self->lock);
@@ -109,16 +109,16 @@ gst_ocl_vision_binding_get_stream (GstOclVisionBinding *self, GError **error)
   g_autofree gchar *name = gst_element_get_name (self->element);
   self->stream = ocl_stream_new (self->context->engine, name, OCL_STREAM_DEFAULT, error);
   if (self->stream != NULL) {
-    self->uploader = gst_ocl_vision_uploader_new (self->stream);
+    self->mapper = gst_ocl_vision_frame_mapper_new (self->element, self->context, self->stream);
     gst_ocl_vision_binding_add_account (self, ocl_stream_get_account (self->stream));
   }
   return self->stream;
 }
 
-GstOclVisionUploader *
-gst_ocl_vision_binding_get_uploader (GstOclVisionBinding *self)
+GstOclVisionFrameMapper *
+gst_ocl_vision_binding_get_mapper (GstOclVisionBinding *self)
 {
-  return self->uploader;
+  return self->mapper;
 }
 
 /* With the lock held. */
@@ -140,7 +140,7 @@ get_own_usage (GstOclVisionBinding *self)
 void
 gst_ocl_vision_binding_drop_stream (GstOclVisionBinding *self)
 {
-  g_clear_pointer (&self->uploader, gst_ocl_vision_uploader_free);
+  g_clear_pointer (&self->mapper, gst_ocl_vision_frame_mapper_free);
   g_clear_pointer (&self->stream, ocl_stream_free);
 
   g_mutex_lock (&self->lock);
@@ -155,7 +155,7 @@ gst_ocl_vision_binding_post_warnings (GstOclVisionBinding *self)
   gchar *text;
 
   while (self->context != NULL && (text = ocl_context_pop_warning (self->context->engine)) != NULL)
-    gst_element_message_full (GST_ELEMENT (self->element), GST_MESSAGE_WARNING, GST_RESOURCE_ERROR,
+    gst_element_message_full (self->element, GST_MESSAGE_WARNING, GST_RESOURCE_ERROR,
         GST_RESOURCE_ERROR_FAILED, text, NULL, __FILE__, GST_FUNCTION, __LINE__);
 }
 

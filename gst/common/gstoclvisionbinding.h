@@ -1,16 +1,16 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* An element's place on a device: its context, its stream and what it is charged for.
+/* An element's binding to a device: its context, its stream and what it is charged for.
  *
  * The functions marked "any thread" aside, it is used by one thread at a time. */
 #pragma once
 
 #include "gst/common/gstoclvisionquery.h"
-#include "gst/common/gstoclvisionuploader.h"
+#include "gst/common/gstoclvisionframemapper.h"
 
 typedef struct _GstOclVisionBinding GstOclVisionBinding;
 
 /* @element owns the result. */
-GstOclVisionBinding *gst_ocl_vision_binding_new (GstBaseTransform *element);
+GstOclVisionBinding *gst_ocl_vision_binding_new (GstElement *element);
 void gst_ocl_vision_binding_free (GstOclVisionBinding *self);
 
 /* Finds a context for @selector, unless there is one already. */
@@ -25,9 +25,9 @@ void gst_ocl_vision_binding_unbind (GstOclVisionBinding *self);
 gboolean gst_ocl_vision_binding_recover (
     GstOclVisionBinding *self, const GError *failure, GError **error);
 
-/* The stream, made if need be, and its uploader, which is NULL while there is no stream. */
+/* The stream, made if need be, and its mapper, which is NULL while there is no stream. */
 OclStream *gst_ocl_vision_binding_get_stream (GstOclVisionBinding *self, GError **error);
-GstOclVisionUploader *gst_ocl_vision_binding_get_uploader (GstOclVisionBinding *self);
+GstOclVisionFrameMapper *gst_ocl_vision_binding_get_mapper (GstOclVisionBinding *self);
 void gst_ocl_vision_binding_drop_stream (GstOclVisionBinding *self);
 
 /* Puts what the runtime has to say on the bus. */

@@ -1,7 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "gst/common/gstoclvisionquery.h"
 
-#define FOLLOWERS_QUERY "GstOclVisionFollowersQuery"
+#include "gst/common/gstoclvisioncategories.h"
+
+#define GST_CAT_DEFAULT gst_ocl_vision_context_debug
 
 static GstOclVisionContext *
 take_if_suitable (GstContext *offer, const gchar *selector)
@@ -15,8 +17,9 @@ take_if_suitable (GstContext *offer, const gchar *selector)
 }
 
 static GstOclVisionContext *
-ask_peer (GstPad *pad, const gchar *selector)
+ask_peer (GstElement *element, const gchar *pad_name, const gchar *selector)
 {
+  g_autoptr (GstPad) pad = gst_element_get_static_pad (element, pad_name);
   g_autoptr (GstQuery) query = gst_query_new_context (GST_OCL_VISION_CONTEXT_TYPE_NAME);
   GstContext *offer = NULL;
 
@@ -46,27 +49,39 @@ make_offer (GstOclVisionContext *context)
   return offer;
 }
 
-GstOclVisionContext *
-gst_ocl_vision_find_context (GstBaseTransform *element, const gchar *selector, GError **error)
+/* Logs where @context, which may be NULL, came from. */
+static GstOclVisionContext *
+found (GstElement *element, GstOclVisionContext *context, const gchar *origin)
 {
-  g_autoptr (GstContext) given =
-      gst_element_get_context (GST_ELEMENT (element), GST_OCL_VISION_CONTEXT_TYPE_NAME);
+  if (context != NULL)
+    GST_INFO_OBJECT (element, "using the context of '%s' %s",
+        gst_ocl_vision_context_get_device_name (context), origin);
+  else
+    GST_DEBUG_OBJECT (element, "no suitable context %s", origin);
+  return context;
+}
+
+GstOclVisionContext *
+gst_ocl_vision_find_context (GstElement *element, const gchar *selector, GError **error)
+{
+  g_autoptr (GstContext) given = gst_element_get_context (element, GST_OCL_VISION_CONTEXT_TYPE_NAME);
   GstOclVisionContext *context = NULL;
 
+  GST_DEBUG_OBJECT (element, "looking for a context for device=%s", selector);
   if (given != NULL && gst_context_is_persistent (given))
-    context = take_if_suitable (given, selector);
+    context = found (element, take_if_suitable (given, selector), "from the application");
   if (context == NULL)
-    context = ask_peer (element->srcpad, selector);
+    context = found (element, ask_peer (element, "src", selector), "from downstream");
   if (context == NULL)
-    context = ask_peer (element->sinkpad, selector);
+    context = found (element, ask_peer (element, "sink", selector), "from upstream");
   if (context == NULL)
-    context = ask_bus (GST_ELEMENT (element), selector);
+    context = found (element, ask_bus (element, selector), "from the bus");
   if (context != NULL)
     return context;
 
-  context = gst_ocl_vision_context_new (selector, error);
+  context = found (element, gst_ocl_vision_context_new (selector, error), "opened by this element");
   if (context != NULL)
-    gst_ocl_vision_announce_context (GST_ELEMENT (element), context);
+    gst_ocl_vision_announce_context (element, context);
   return context;
 }
 
@@ -93,35 +108,4 @@ gst_ocl_vision_answer_context_query (GstQuery *query, GstOclVisionContext *conte
   g_autoptr (GstContext) offer = make_offer (context);
 
   gst_query_set_context (query, offer);
-}
-
-gboolean
-gst_ocl_vision_query_followers (GstBaseTransform *element, GstClockTime *time)
-{
-  g_autoptr (GstQuery) query =
-      gst_query_new_custom (GST_QUERY_CUSTOM, gst_structure_new_empty (FOLLOWERS_QUERY));
-
-  *time = 0;
-  return gst_pad_peer_query (element->srcpad, query) &&
-      gst_structure_get_uint64 (gst_query_get_structure (query), "time", time);
-}
-
-gboolean
-gst_ocl_vision_is_followers_query (GstQuery *query)
-{
-  const GstStructure *structure = gst_query_get_structure (query);
-
-  return GST_QUERY_TYPE (query) == GST_QUERY_CUSTOM && structure != NULL &&
-      gst_structure_has_name (structure, FOLLOWERS_QUERY);
-}
-
-void
-gst_ocl_vision_answer_followers_query (
-    GstQuery *query, GstBaseTransform *element, GstClockTime own_time)
-{
-  GstClockTime later;
-
-  gst_ocl_vision_query_followers (element, &later);
-  gst_structure_set (
-      gst_query_writable_structure (query), "time", G_TYPE_UINT64, own_time + later, NULL);
 }

@@ -6,6 +6,9 @@
 #define NTP_TO_UNIX_SECONDS G_GINT64_CONSTANT (2208988800)
 #define MAX_DRIFT (5 * G_TIME_SPAN_MILLISECOND)
 
+/* More than the clocks that a process uses at a time; most use the system's alone. */
+#define N_OFFSETS 64
+
 typedef enum
 {
   SOURCE_UNKNOWN,
@@ -58,21 +61,25 @@ get_sender_time (GstBuffer *buffer, gint64 *time)
   return FALSE;
 }
 
-/* From the clock's time to that since 1970, in microseconds. It is kept on the clock and renewed
- * only after a drift or a step, so that all elements give a frame the very same time. */
+/* From the clock's time to that since 1970, in microseconds. A recent offset that is still close is
+ * used again, so that all elements give a frame the very same time. */
 static gint64
 get_clock_offset (GstClock *clock)
 {
   static GMutex lock;
+  static gint64 recent[N_OFFSETS];
+  static guint64 count;
   g_autoptr (GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new (&lock);
-  GQuark key = g_quark_from_static_string ("gst-ocl-vision-clock-offset");
-  gint64 *kept = g_object_get_qdata (G_OBJECT (clock), key);
   gint64 now = (gint64) (gst_clock_get_time (clock) / GST_USECOND);
   gint64 offset = g_get_real_time () - now;
 
-  if (kept != NULL && ABS (offset - *kept) <= MAX_DRIFT)
-    return *kept;
-  g_object_set_qdata_full (G_OBJECT (clock), key, g_memdup2 (&offset, sizeof offset), g_free);
+  for (guint64 age = 1; age <= MIN (count, N_OFFSETS); age++) {
+    gint64 kept = recent[(count - age) % N_OFFSETS];
+
+    if (ABS (offset - kept) <= MAX_DRIFT)
+      return kept;
+  }
+  recent[count++ % N_OFFSETS] = offset;
   return offset;
 }
 

@@ -3,14 +3,11 @@
 
 #include <gst/video/video.h>
 
-#include "gst/common/gstoclvisionframememory.h"
-
 /* One of the buffer's memories at the time of the upload. */
 typedef struct
 {
   GstMemory *memory;
   gsize offset, size;
-  guint writes;
 } Source;
 
 typedef struct
@@ -25,10 +22,7 @@ typedef struct
 static Source
 describe (GstMemory *memory)
 {
-  gboolean is_ours = gst_ocl_vision_is_frame_memory (memory);
-
-  return (Source){ memory, memory->offset, memory->size,
-    is_ours ? gst_ocl_vision_frame_memory_get_writes (memory) : 0 };
+  return (Source){ memory, memory->offset, memory->size };
 }
 
 static gboolean
@@ -40,8 +34,7 @@ is_current (const UploadMeta *meta, GstBuffer *buffer)
     const Source *then = &meta->sources[i];
     Source now = describe (gst_buffer_peek_memory (buffer, i));
 
-    if (now.memory != then->memory || now.offset != then->offset || now.size != then->size ||
-        now.writes != then->writes)
+    if (now.memory != then->memory || now.offset != then->offset || now.size != then->size)
       return FALSE;
   }
   return TRUE;
@@ -64,8 +57,7 @@ upload_meta_free (GstMeta *base, GstBuffer *buffer)
   for (guint i = 0; i < meta->n_sources; i++) {
     GstMemory *memory = meta->sources[i].memory;
 
-    if (!gst_ocl_vision_is_frame_memory (memory))
-      gst_memory_unlock (memory, GST_LOCK_FLAG_EXCLUSIVE);
+    gst_memory_unlock (memory, GST_LOCK_FLAG_EXCLUSIVE);
     gst_memory_unref (memory);
   }
   g_clear_pointer (&meta->copy, ocl_buffer_unref);
@@ -112,9 +104,7 @@ gst_ocl_vision_upload_meta_set (GstBuffer *buffer, OclBuffer *copy, gsize size)
   for (guint i = 0; i < gst_buffer_n_memory (buffer); i++) {
     GstMemory *memory = gst_buffer_peek_memory (buffer, i);
 
-    if (i == G_N_ELEMENTS (meta->sources) ||
-        (!gst_ocl_vision_is_frame_memory (memory) &&
-            !gst_memory_lock (memory, GST_LOCK_FLAG_EXCLUSIVE))) {
+    if (i == G_N_ELEMENTS (meta->sources) || !gst_memory_lock (memory, GST_LOCK_FLAG_EXCLUSIVE)) {
       gst_buffer_remove_meta (buffer, &meta->meta);
       return;
     }

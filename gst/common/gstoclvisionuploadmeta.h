@@ -1,9 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* A frame's copy on the device, on its way from one analyser to the next.
+/* The device copy of a frame whose memory is not ours, such as a DMABuf or a GL texture.
  *
- * The copy can never be taken for pixels that have changed since. Our frame memory counts its
- * writes. Any other memory, such as a DMABuf, stays in the buffer as it is, and the meta holds it
- * as shared: GStreamer then gives a writer new memory, which the meta does not know. */
+ * That memory stays in the buffer as it is, and cannot tell us of a write. So the meta holds it as
+ * shared: GStreamer then gives a writer new memory, for which the meta has no copy. */
 #pragma once
 
 #include <gst/gst.h>

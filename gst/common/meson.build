@@ -1,15 +1,18 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
-# What the elements share: device binding, frame layout and reports.
+# What the elements share: device binding and recovery, frame layout and reports.
 common_sources = files(
   'gstoclvisionbinding.c',
   'gstoclvisionbus.c',
-  'gstoclvisiondevicememory.c',
+  'gstoclvisioncategories.c',
   'gstoclvisionfield.c',
-  'gstoclvisionframememory.c',
+  'gstoclvisionfollower.c',
+  'gstoclvisionframe.c',
+  'gstoclvisionframemapper.c',
   'gstoclvisionjson.c',
   'gstoclvisionlayout.c',
+  'gstoclvisionprocessor.c',
+  'gstoclvisionproperties.c',
   'gstoclvisionquery.c',
   'gstoclvisionreport.c',
-  'gstoclvisionuploader.c',
   'gstoclvisionuploadmeta.c',
 )

@@ -15,6 +15,9 @@
 #include "gst/base/gstoclvisionencoder.h"
 #include "gst/common/gstoclvisionfield.h"
 
+GST_DEBUG_CATEGORY_STATIC (flo_enc_debug);
+#define GST_CAT_DEFAULT flo_enc_debug
+
 #define HEADER_SIZE 12
 #define UNKNOWN_FLOW 1e10f
 
@@ -77,6 +80,7 @@ gst_flo_enc_encode (GstOclVisionEncoder *base, const GstVideoInfo *info, GstBuff
     return NULL;
   }
 
+  GST_LOG_OBJECT (self, "frame at %" GST_TIME_FORMAT ": writing %ux%u %s vectors", GST_TIME_ARGS (GST_BUFFER_PTS (buffer)), self->columns, self->rows, has_vectors ? "measured" : "unknown");
   GST_WRITE_UINT32_LE (data, GST_MAKE_FOURCC ('P', 'I', 'E', 'H'));
   GST_WRITE_UINT32_LE (data + 4, self->columns);
   GST_WRITE_UINT32_LE (data + 8, self->rows);
@@ -101,6 +105,7 @@ gst_flo_enc_class_init (GstFloEncClass *klass)
 {
   GstOclVisionEncoderClass *encoder_class = GST_OCL_VISION_ENCODER_CLASS (klass);
 
+  GST_DEBUG_CATEGORY_INIT (flo_enc_debug, "floenc", 0, "Flow as .flo files");
   gst_element_class_set_static_metadata (GST_ELEMENT_CLASS (klass), "Flow file encoder",
       "Codec/Encoder/Metadata", "Writes each frame's motion as a Middlebury .flo file",
       GST_OCL_VISION_AUTHOR);

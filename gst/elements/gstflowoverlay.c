@@ -17,6 +17,9 @@
 #include "ocl/draw/flow-painter.h"
 #include "ocl/draw/warp.h"
 
+GST_DEBUG_CATEGORY_STATIC (flow_overlay_debug);
+#define GST_CAT_DEFAULT flow_overlay_debug
+
 /* The other modes are those of OclFlowView. */
 #define MODE_WARP (OCL_FLOW_VIEW_CONFIDENCE + 1)
 
@@ -108,6 +111,7 @@ gst_flow_overlay_draw (GstOclVisionOverlay *base, const GstOclVisionOverlayFrame
   if (!gst_ocl_vision_field_init (&flow, frame->info, frame->buffer))
     ocl_flow_painter_reset (self->painter);
 
+  GST_LOG_OBJECT (self, "frame at %" GST_TIME_FORMAT ": %s", GST_TIME_ARGS (GST_BUFFER_PTS (frame->buffer)), flow.vectors != NULL ? "drawing its vectors" : flow.meta != NULL ? "its flow meta has no vectors" : "no flow meta of this size");
   if (mode == MODE_WARP && flow.meta != NULL) {
     gst_flow_overlay_warp (self, frame, &flow);
   } else if (flow.vectors != NULL) {
@@ -201,12 +205,13 @@ gst_flow_overlay_class_init (GstFlowOverlayClass *klass)
           DEFAULT_ALPHA, flags));
   g_object_class_install_property (object_class, PROP_MAX_MOTION,
       g_param_spec_float ("max-motion", "Maximum motion",
-          "Pixels per frame that get full colour and the longest arrow (0 = follow the stream)", 0,
+          "The speed, in pixels per frame, that is drawn in full colour or as the longest arrow (0 = adapt to the video)", 0,
           100000, 0, flags));
   g_object_class_install_property (object_class, PROP_LEGEND,
       g_param_spec_boolean (
           "legend", "Legend", "Show the key to the colours in a corner", TRUE, flags));
 
+  GST_DEBUG_CATEGORY_INIT (flow_overlay_debug, "flowoverlay", 0, "Drawing of flow");
   gst_element_class_set_static_metadata (GST_ELEMENT_CLASS (klass), "Flow overlay",
       "Filter/Editor/Video", "Draws the motion that patchmatchflow found", GST_OCL_VISION_AUTHOR);
   GST_BASE_TRANSFORM_CLASS (klass)->start = gst_flow_overlay_start;

@@ -13,11 +13,10 @@
 #include <string.h>
 
 #include "gst/base/gstoclvisionanalyser.h"
-#include "gst/common/gstoclvisiondevicememory.h"
-#include "gst/common/gstoclvisionframememory.h"
-#include "gst/common/gstoclvisionuploadmeta.h"
+#include "gst/common/gstoclvisionframe.h"
 #include "gst/elements/gstoclvisionelements.h"
 #include "gst/oclvision/gstoclvisionflowmeta.h"
+#include "gst/oclvision/gstoclvisionmemory-private.h"
 #include "ocl/flow/flow.h"
 
 GST_DEBUG_CATEGORY_STATIC (patch_match_flow_debug);
@@ -127,6 +126,7 @@ restore_reference (GstPatchMatchFlow *self, GError **error)
 
   if (self->flow_has_reference || self->reference == NULL)
     return TRUE;
+  GST_INFO_OBJECT (self, "restoring the reference frame for the new plan");
   return gst_ocl_vision_analyser_get_earlier_frame (
              &self->parent, self->reference, &self->reference_info, &frame, error) &&
       ocl_flow_process (self->flow, &frame, &result, error);
@@ -140,11 +140,11 @@ keep_reference (GstPatchMatchFlow *self, GstBuffer *buffer)
   gst_clear_buffer (&self->reference);
   if (self->params.reference == OCL_FLOW_REFERENCE_FIRST)
     self->reference = gst_buffer_copy_deep (buffer);
-  else if (gst_ocl_vision_is_frame_memory (gst_buffer_peek_memory (buffer, 0)))
-    self->reference = gst_buffer_copy (buffer);
+  else
+    self->reference = gst_ocl_vision_frame_new_view (buffer);
 
   if (self->reference != NULL)
-    gst_ocl_vision_upload_meta_remove (self->reference);
+    gst_ocl_vision_frame_drop_device_copy (self->reference);
   self->reference_info = *gst_ocl_vision_analyser_get_video_info (&self->parent);
 }
 
@@ -171,7 +171,7 @@ attach_result (GstPatchMatchFlow *self, GstBuffer *buffer, const OclFlowResult *
   if (result->device_vectors != NULL) {
     g_autoptr (GstOclVisionContext) context = gst_ocl_vision_analyser_get_context (&self->parent);
 
-    meta->device_vectors = gst_ocl_vision_device_memory_new (context, result->device_vectors,
+    meta->device_vectors = gst_ocl_vision_memory_new_result (context, result->device_vectors,
         (gsize) result->grid_width * result->grid_height * 2 * sizeof (gfloat));
   }
 }
@@ -188,6 +188,11 @@ gst_patch_match_flow_analyse (GstOclVisionAnalyser *base, GstBuffer *buffer, GEr
       !ocl_flow_process (self->flow, &frame, &result, error))
     return FALSE;
   self->flow_has_reference = TRUE;
+  GST_LOG_OBJECT (self, "frame at %" GST_TIME_FORMAT ": mean motion %.2f, mean cost %.4f",
+      GST_TIME_ARGS (GST_BUFFER_PTS (buffer)), result.mean_motion, result.match_cost);
+  if (result.status == OCL_FLOW_STATUS_SCENE_CUT)
+    GST_INFO_OBJECT (
+        self, "scene cut at %" GST_TIME_FORMAT, GST_TIME_ARGS (GST_BUFFER_PTS (buffer)));
 
   for (guint i = 0; result.iteration_costs != NULL && i < result.iteration_costs->len; i++)
     GST_DEBUG_OBJECT (self, "iteration %u: match cost %.6f", i + 1,
@@ -305,9 +310,9 @@ static void
 install_properties (GObjectClass *klass)
 {
   static const GEnumValue qualities[] = {
-    { OCL_FLOW_QUALITY_FAST, "The least time", "fast" },
+    { OCL_FLOW_QUALITY_FAST, "Fastest, and least accurate", "fast" },
     { OCL_FLOW_QUALITY_BALANCED, "Accurate, in real time", "balanced" },
-    { OCL_FLOW_QUALITY_BEST, "The least error", "best" },
+    { OCL_FLOW_QUALITY_BEST, "Most accurate, and slowest", "best" },
     { 0 },
   };
   static const GEnumValue outputs[] = {
@@ -322,28 +327,28 @@ install_properties (GObjectClass *klass)
       G_PARAM_READWRITE | G_PARAM_CONSTRUCT | G_PARAM_STATIC_STRINGS | GST_PARAM_MUTABLE_PLAYING;
 
   GParamSpec *properties[N_PROPERTIES] = {
-    [PROP_MODE] = g_param_spec_enum ("mode", "Mode", "What the vectors stand for",
+    [PROP_MODE] = g_param_spec_enum ("mode", "Mode", "Whether to measure smooth motion or to find the most similar patches",
         GST_TYPE_OCL_VISION_FLOW_MODE, GST_OCL_VISION_FLOW_MODE_FLOW, flags),
-    [PROP_QUALITY] = g_param_spec_enum ("quality", "Quality", "The trade of time against error",
+    [PROP_QUALITY] = g_param_spec_enum ("quality", "Quality", "Better quality gives more accurate vectors and takes more time",
         quality_type, OCL_FLOW_QUALITY_BALANCED, flags),
     [PROP_GRID_SIZE] = g_param_spec_uint ("grid-size", "Grid size",
-        "Pixels per vector, each way: 1, 2, 4 or 8", 1, 8, DEFAULT_GRID_SIZE, flags),
-    [PROP_ANCHOR] = g_param_spec_enum ("anchor", "Anchor", "The frame that the grid lies on",
+        "The width and height in pixels of the block that gets one vector: 1, 2, 4 or 8", 1, 8, DEFAULT_GRID_SIZE, flags),
+    [PROP_ANCHOR] = g_param_spec_enum ("anchor", "Anchor", "Whether the vectors are given for the positions of the current frame or of its reference",
         GST_TYPE_OCL_VISION_FLOW_ANCHOR, GST_OCL_VISION_FLOW_ANCHOR_CURRENT, flags),
-    [PROP_REFERENCE] = g_param_spec_enum ("reference", "Reference", "The frame to match with",
+    [PROP_REFERENCE] = g_param_spec_enum ("reference", "Reference", "The earlier frame that each frame is compared with",
         GST_TYPE_OCL_VISION_FLOW_REFERENCE, GST_OCL_VISION_FLOW_REFERENCE_PREVIOUS, flags),
     [PROP_PATCH_SIZE] = g_param_spec_uint ("patch-size", "Patch size",
-        "The side of a patch in pixels (0 = by quality)", 0, OCL_FLOW_MAX_PATCH_SIZE, 0, flags),
+        "The side of a patch in pixels (0 = chosen by the quality property)", 0, OCL_FLOW_MAX_PATCH_SIZE, 0, flags),
     [PROP_ITERATIONS] = g_param_spec_uint ("iterations", "Iterations",
-        "Rounds of propagation and random search (0 = by quality)", 0, OCL_FLOW_MAX_ITERATIONS, 0,
+        "Rounds of propagation and random search (0 = chosen by the quality property)", 0, OCL_FLOW_MAX_ITERATIONS, 0,
         flags),
     [PROP_SEED] =
         g_param_spec_uint ("seed", "Seed", "The seed of the random search", 0, G_MAXUINT, 0, flags),
     [PROP_MAX_SIZE] = g_param_spec_uint ("max-size", "Maximum size",
-        "Match at no more than this many pixels on the longer side (0 = no cap)", 0, G_MAXUINT, 0,
+        "Scale frames down for matching until their longer side fits this many pixels (0 = no limit)", 0, G_MAXUINT, 0,
         flags),
     [PROP_SCENE_CUT_THRESHOLD] = g_param_spec_float ("scene-cut-threshold", "Scene cut threshold",
-        "How unlike its reference a frame must be to count as a cut (0 = never)", 0, 1,
+        "How much a frame must differ from its reference to count as a scene cut (0 = detect no cuts)", 0, 1,
         OCL_FLOW_DEFAULT_SCENE_CUT_THRESHOLD, flags),
     [PROP_OUTPUT] = g_param_spec_enum (
         "output", "Output", "Where the vectors are delivered", output_type, OUTPUT_HOST, flags),

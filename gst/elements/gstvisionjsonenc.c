@@ -16,6 +16,9 @@
 #include "gst/common/gstoclvisionjson.h"
 #include "gst/common/gstoclvisionreport.h"
 
+GST_DEBUG_CATEGORY_STATIC (vision_json_enc_debug);
+#define GST_CAT_DEFAULT vision_json_enc_debug
+
 enum
 {
   PROP_SOURCE = 1,
@@ -53,6 +56,7 @@ gst_vision_json_enc_encode (GstOclVisionEncoder *base, const GstVideoInfo *info,
 
   GString *line = g_string_new (NULL);
   gst_ocl_vision_json_append (line, report);
+  GST_LOG_OBJECT (self, "writing %s", line->str);
   g_string_append_c (line, '\n');
 
   gsize size = line->len;
@@ -107,6 +111,7 @@ gst_vision_json_enc_class_init (GstVisionJsonEncClass *klass)
       g_param_spec_string ("source", "Source", "A name for the stream, written on every line", NULL,
           GST_OCL_VISION_LIVE_PROPERTY));
 
+  GST_DEBUG_CATEGORY_INIT (vision_json_enc_debug, "visionjsonenc", 0, "Results as JSON lines");
   gst_element_class_set_static_metadata (GST_ELEMENT_CLASS (klass), "Vision results as JSON",
       "Codec/Encoder/Metadata", "Writes each frame's motion, regions and classes as a line of JSON",
       GST_OCL_VISION_AUTHOR);

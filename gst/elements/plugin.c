@@ -2,6 +2,7 @@
 /* Loading the plugin touches no device: the registry scanner forks, and may have no driver. */
 #include "config.h"
 
+#include "gst/common/gstoclvisioncategories.h"
 #include "gst/elements/gstoclvisionelements.h"
 #include "gst/oclvision/gstoclvisioncontext.h"
 
@@ -12,6 +13,7 @@ plugin_init (GstPlugin *plugin)
 
   /* This also registers the engine's debug categories. */
   g_type_ensure (GST_TYPE_OCL_VISION_CONTEXT);
+  gst_ocl_vision_categories_init ();
 
   registered &= GST_ELEMENT_REGISTER (patchmatchflow, plugin);
   registered &= GST_ELEMENT_REGISTER (caffeclassify, plugin);

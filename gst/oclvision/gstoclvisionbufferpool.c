@@ -4,8 +4,8 @@
  * @title: GstOclVisionBufferPool
  * @short_description: Frames in the memory that a device reads fastest
  *
- * A #GstVideoBufferPool of ordinary system memory, which is page-locked where the device is a
- * discrete GPU. The analysers offer one upstream; an application that feeds an `appsrc` can make
+ * A #GstVideoBufferPool whose frames map like system memory, and are page-locked where the device
+ * is a discrete GPU. The analysers offer one upstream; an application that feeds an `appsrc` can make
  * its own.
  *
  * Where the host has no room for a frame, acquiring one fails, and the pool first emits the signal
@@ -13,12 +13,8 @@
  */
 #include "gst/oclvision/gstoclvisionbufferpool.h"
 
-#include <string.h>
-
+#include "gst/oclvision/gstoclvisionhostcopy.h"
 #include "gst/oclvision/gstoclvisionmemory-private.h"
-
-/* The alignment of the engine's host blocks, as a mask. */
-#define BLOCK_ALIGN 63
 
 G_DECLARE_FINAL_TYPE (GstOclVisionHostAllocator, gst_ocl_vision_host_allocator, GST,
     OCL_VISION_HOST_ALLOCATOR, GstAllocator)
@@ -27,8 +23,8 @@ struct _GstOclVisionHostAllocator
 {
   GstAllocator parent;
   GstOclVisionContext *context;
-  OclHostPool *blocks; /* this and the rest are under the object lock */
-  gsize block_size;
+  GstOclVisionFrameStore *store; /* this and the rest are under the object lock */
+  gsize store_size;
   GError *failure; /* the last, until the pool has passed it on */
 };
 
@@ -47,41 +43,25 @@ G_DEFINE_FINAL_TYPE (GstOclVisionBufferPool, gst_ocl_vision_buffer_pool, GST_TYP
 
 static guint no_memory_signal;
 
-static OclHostBlock *
-acquire_block (GstOclVisionHostAllocator *self, gsize size)
-{
-  GST_OBJECT_LOCK (self);
-  if (size != self->block_size) {
-    g_clear_pointer (&self->blocks, ocl_host_pool_free);
-    self->blocks = ocl_host_pool_new (self->context->engine, size);
-    self->block_size = size;
-  }
-  g_clear_error (&self->failure);
-  OclHostBlock *block = ocl_host_pool_acquire (self->blocks, &self->failure);
-  GST_OBJECT_UNLOCK (self);
-  return block;
-}
-
-/* The memory belongs to the system allocator, so that every element takes it for what it is. */
 static GstMemory *
 gst_ocl_vision_host_allocator_alloc (
     GstAllocator *allocator, gsize size, GstAllocationParams *params)
 {
+  GstOclVisionHostAllocator *self = GST_OCL_VISION_HOST_ALLOCATOR (allocator);
   gsize total = params->prefix + size + params->padding;
 
-  if (params->align > BLOCK_ALIGN || total == 0)
+  if (params->align > GST_OCL_VISION_HOST_ALIGN || total == 0)
     return gst_allocator_alloc (NULL, size, params);
 
-  OclHostBlock *block = acquire_block (GST_OCL_VISION_HOST_ALLOCATOR (allocator), total);
-  if (block == NULL)
-    return NULL;
-
-  memset (block->data, 0, params->prefix);
-  memset ((guint8 *) block->data + params->prefix + size, 0, params->padding);
-  GstMemory *memory = gst_memory_new_wrapped (params->flags, block->data, total, params->prefix,
-      size, block, (GDestroyNotify) ocl_host_block_unref);
-  memory->align = BLOCK_ALIGN;
-  GST_MINI_OBJECT_FLAG_SET (memory, GST_OCL_VISION_MEMORY_FLAG_POOLED);
+  GST_OBJECT_LOCK (self);
+  if (total != self->store_size) {
+    g_clear_pointer (&self->store, gst_ocl_vision_frame_store_unref);
+    self->store = gst_ocl_vision_frame_store_new (self->context, total);
+    self->store_size = total;
+  }
+  g_clear_error (&self->failure);
+  GstMemory *memory = gst_ocl_vision_memory_new_pooled (self->store, size, params, &self->failure);
+  GST_OBJECT_UNLOCK (self);
   return memory;
 }
 
@@ -90,7 +70,7 @@ gst_ocl_vision_host_allocator_finalize (GObject *object)
 {
   GstOclVisionHostAllocator *self = GST_OCL_VISION_HOST_ALLOCATOR (object);
 
-  g_clear_pointer (&self->blocks, ocl_host_pool_free);
+  g_clear_pointer (&self->store, gst_ocl_vision_frame_store_unref);
   gst_clear_object (&self->context);
   g_clear_error (&self->failure);
   G_OBJECT_CLASS (gst_ocl_vision_host_allocator_parent_class)->finalize (object);
@@ -137,6 +117,19 @@ gst_ocl_vision_buffer_pool_alloc_buffer (
   return flow;
 }
 
+/* An idle frame holds no device memory. One that others still share leaves the pool as it is. */
+static void
+gst_ocl_vision_buffer_pool_reset_buffer (GstBufferPool *pool, GstBuffer *buffer)
+{
+  GST_BUFFER_POOL_CLASS (gst_ocl_vision_buffer_pool_parent_class)->reset_buffer (pool, buffer);
+  for (guint i = 0; i < gst_buffer_n_memory (buffer); i++) {
+    GstMemory *memory = gst_buffer_peek_memory (buffer, i);
+
+    if (gst_ocl_vision_memory_is_ours (memory) && GST_MINI_OBJECT_REFCOUNT_VALUE (memory) == 1)
+      gst_ocl_vision_memory_recycle (memory);
+  }
+}
+
 static void
 gst_ocl_vision_buffer_pool_finalize (GObject *object)
 {
@@ -150,6 +143,7 @@ gst_ocl_vision_buffer_pool_class_init (GstOclVisionBufferPoolClass *klass)
   G_OBJECT_CLASS (klass)->finalize = gst_ocl_vision_buffer_pool_finalize;
   GST_BUFFER_POOL_CLASS (klass)->set_config = gst_ocl_vision_buffer_pool_set_config;
   GST_BUFFER_POOL_CLASS (klass)->alloc_buffer = gst_ocl_vision_buffer_pool_alloc_buffer;
+  GST_BUFFER_POOL_CLASS (klass)->reset_buffer = gst_ocl_vision_buffer_pool_reset_buffer;
 
   no_memory_signal = g_signal_new ("no-memory", G_TYPE_FROM_CLASS (klass), G_SIGNAL_RUN_LAST, 0,
       NULL, NULL, NULL, G_TYPE_NONE, 1, G_TYPE_ERROR);

@@ -9,6 +9,7 @@ library_sources = files(
   'gstoclvisionflowgeometry.c',
   'gstoclvisionflowmeta.c',
   'gstoclvisiongeometry.c',
+  'gstoclvisionhostcopy.c',
   'gstoclvisionmemory.c',
   'gstoclvisionregionmeta.c',
   'gstoclvisionresults.c',
