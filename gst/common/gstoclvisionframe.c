@@ -9,7 +9,7 @@ gst_ocl_vision_frame_new_view (GstBuffer *buffer)
 {
   g_autoptr (GstBuffer) view = gst_buffer_new ();
 
-  if (!gst_ocl_vision_memory_append_views (view, buffer))
+  if (!_gst_ocl_vision_memory_append_views (view, buffer))
     return NULL;
   gst_buffer_copy_into (view, buffer, GST_BUFFER_COPY_FLAGS | GST_BUFFER_COPY_TIMESTAMPS, 0, -1);
 
@@ -42,6 +42,6 @@ void
 gst_ocl_vision_frame_drop_device_copy (GstBuffer *buffer)
 {
   for (guint i = 0; i < gst_buffer_n_memory (buffer); i++)
-    gst_ocl_vision_memory_drop_device_copy (gst_buffer_peek_memory (buffer, i));
+    _gst_ocl_vision_memory_drop_device_copy (gst_buffer_peek_memory (buffer, i));
   gst_ocl_vision_upload_meta_remove (buffer);
 }

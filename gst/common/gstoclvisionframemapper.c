@@ -137,7 +137,7 @@ find_copy (GstOclVisionFrameMapper *self, GstBuffer *buffer, gsize size)
       continue;
 
     g_autoptr (OclBuffer) holder =
-        gst_ocl_vision_memory_find_device_copy (memory, context, part, &offset);
+        _gst_ocl_vision_memory_find_device_copy (memory, context, part, &offset);
     if (holder == NULL || offset != done || (copy != NULL && holder != copy))
       return NULL;
     if (copy == NULL)
@@ -186,7 +186,7 @@ queue_upload (GstOclVisionFrameMapper *self, const Mapping *mapping, Pools *pool
     gst_memory_ref (memory);
     g_array_append_val (self->host_maps, map);
 
-    if (is_unified || gst_ocl_vision_memory_is_pinned (memory)) {
+    if (is_unified || _gst_ocl_vision_memory_is_pinned (memory)) {
       ocl_stream_write (self->stream, mapping->copy, done, map.data, part);
     } else {
       if (staging == NULL) {
@@ -273,7 +273,7 @@ keep_copy (GstOclVisionFrameMapper *self, const Mapping *mapping)
     GstMemory *memory = gst_buffer_peek_memory (mapping->buffer, (guint) i);
     gsize part = MIN (memory->size, mapping->size - done);
 
-    gst_ocl_vision_memory_set_device_copy (
+    _gst_ocl_vision_memory_set_device_copy (
         memory, self->context, mapping->copy, done, part, mapping->access == ACCESS_WRITTEN);
     done += part;
   }

@@ -171,7 +171,7 @@ attach_result (GstPatchMatchFlow *self, GstBuffer *buffer, const OclFlowResult *
   if (result->device_vectors != NULL) {
     g_autoptr (GstOclVisionContext) context = gst_ocl_vision_analyser_get_context (&self->parent);
 
-    meta->device_vectors = gst_ocl_vision_memory_new_result (context, result->device_vectors,
+    meta->device_vectors = _gst_ocl_vision_memory_new_result (context, result->device_vectors,
         (gsize) result->grid_width * result->grid_height * 2 * sizeof (gfloat));
   }
 }

@@ -6,7 +6,8 @@
  * views, may show the same copies. A view that is written gets a copy of its own first, so no write
  * is ever seen through another view, and a device copy returns to its pool with its last view.
  *
- * Every function here is thread-safe. They are exported for the plugin and are not API. */
+ * Every function here is thread-safe. Those with a leading underscore are exported for the plugin,
+ * and are not API. */
 #pragma once
 
 #include "gst/oclvision/gstoclvisioncontext-private.h"
@@ -48,7 +49,7 @@ G_GNUC_INTERNAL void gst_ocl_vision_memory_recycle (GstMemory *memory);
 
 /* The first @size bytes of @buffer, whose stream has finished, as a read-only result. */
 GST_OCL_VISION_API
-GstMemory *gst_ocl_vision_memory_new_result (
+GstMemory *_gst_ocl_vision_memory_new_result (
     GstOclVisionContext *context, OclBuffer *buffer, gsize size);
 
 /* Appends a view of each memory of @source to @target, with no copy of the pixels. The views keep
@@ -56,25 +57,25 @@ GstMemory *gst_ocl_vision_memory_new_result (
  * memory that is neither ours nor plain system memory: elements downstream may know it by its type.
  */
 GST_OCL_VISION_API
-gboolean gst_ocl_vision_memory_append_views (GstBuffer *target, GstBuffer *source);
+gboolean _gst_ocl_vision_memory_append_views (GstBuffer *target, GstBuffer *source);
 
 /* A new reference to the buffer of @context that holds the first @size bytes of @memory, from
  * @offset on; or NULL. */
 GST_OCL_VISION_API
-OclBuffer *gst_ocl_vision_memory_find_device_copy (
+OclBuffer *_gst_ocl_vision_memory_find_device_copy (
     GstMemory *memory, OclContext *context, gsize size, gsize *offset);
 
 /* Records that @buffer, whose stream has finished, holds the first @size bytes of @memory from
  * @offset on. If they were @written there, the host copy is dropped, and @size must be the memory's.
  * Nobody else may be using @memory, and nothing may write to @buffer again. */
 GST_OCL_VISION_API
-void gst_ocl_vision_memory_set_device_copy (GstMemory *memory, GstOclVisionContext *context,
+void _gst_ocl_vision_memory_set_device_copy (GstMemory *memory, GstOclVisionContext *context,
     OclBuffer *buffer, gsize offset, gsize size, gboolean written);
 
 /* Gives up the device copy of a frame, unless it is the only copy. */
 GST_OCL_VISION_API
-void gst_ocl_vision_memory_drop_device_copy (GstMemory *memory);
+void _gst_ocl_vision_memory_drop_device_copy (GstMemory *memory);
 
 /* Whether the host copy is from our pool, which a discrete GPU reads without staging. */
 GST_OCL_VISION_API
-gboolean gst_ocl_vision_memory_is_pinned (GstMemory *memory);
+gboolean _gst_ocl_vision_memory_is_pinned (GstMemory *memory);

@@ -45,6 +45,7 @@ typedef struct
   GMutex lock;
   GstOclVisionHostCopy *host; /* NULL if there is no valid copy */
   DeviceCopy device;
+  guint host_maps, device_writers;
 } Memory;
 
 G_DECLARE_FINAL_TYPE (
@@ -195,6 +196,24 @@ map_on_device (Memory *self, GstMapFlags flags, GError **error)
   return device->buffer;
 }
 
+/* GStreamer lets a writer map again. That works on one side, but while the device writes, any host
+ * copy would be stale. */
+static gpointer
+map_unless_busy (Memory *self, GstMapFlags flags, GError **error)
+{
+  gboolean on_device = (flags & GST_MAP_OCL_VISION_DEVICE) != 0;
+  gboolean writes = (flags & GST_MAP_WRITE) != 0;
+
+  if (on_device ? writes && self->host_maps > 0 : self->device_writers > 0) {
+    g_set_error_literal (error, GST_CORE_ERROR, GST_CORE_ERROR_FAILED,
+        "It cannot be mapped on the host while the device writes to it.");
+    return NULL;
+  }
+  if (!on_device)
+    return map_on_host (self, writes, error);
+  return self->device_writers > 0 ? self->device.buffer : map_on_device (self, flags, error);
+}
+
 /* A map on the device holds its buffer, since the memory may give that copy up meanwhile. */
 static gpointer
 memory_map (GstMemory *memory, GstMapInfo *map, gsize max_size)
@@ -204,21 +223,35 @@ memory_map (GstMemory *memory, GstMapInfo *map, gsize max_size)
   g_autoptr (GError) error = NULL;
 
   OCL_SCOPED_LOCK (&self->lock);
-  gpointer data = on_device ? map_on_device (self, map->flags, &error)
-                            : map_on_host (self, (map->flags & GST_MAP_WRITE) != 0, &error);
-  if (data == NULL)
+  gpointer data = map_unless_busy (self, map->flags, &error);
+  if (data == NULL) {
     OCL_WARNING (OCL_LOG_MEMORY, "a memory cannot be mapped on the %s: %s",
         on_device ? "device" : "host", error->message);
-  else if (on_device)
+  } else if (on_device) {
     map->user_data[0] = ocl_buffer_ref (data);
+    self->device_writers += (map->flags & GST_MAP_WRITE) != 0;
+  } else {
+    self->host_maps++;
+  }
   return data;
 }
 
 static void
 memory_unmap (GstMemory *memory, GstMapInfo *map)
 {
-  if (map->flags & GST_MAP_OCL_VISION_DEVICE)
+  Memory *self = get_root (memory);
+  gboolean wrote = (map->flags & GST_MAP_WRITE) != 0;
+
+  OCL_SCOPED_LOCK (&self->lock);
+  if (map->flags & GST_MAP_OCL_VISION_DEVICE) {
     ocl_buffer_unref (gst_ocl_vision_map_get_buffer (map));
+    self->device_writers -= wrote;
+  } else {
+    self->host_maps--;
+    /* It may have been uploaded before the writer was done. */
+    if (wrote)
+      set_device (self, (DeviceCopy){ 0 });
+  }
 }
 
 static gpointer
@@ -311,7 +344,7 @@ gst_ocl_vision_memory_recycle (GstMemory *memory)
 }
 
 GstMemory *
-gst_ocl_vision_memory_new_result (GstOclVisionContext *context, OclBuffer *buffer, gsize size)
+_gst_ocl_vision_memory_new_result (GstOclVisionContext *context, OclBuffer *buffer, gsize size)
 {
   Memory *self =
       memory_new (GST_MEMORY_FLAG_READONLY | GST_MEMORY_FLAG_NO_SHARE, NULL, size, 0, 0, size);
@@ -330,7 +363,7 @@ borrow (GstBuffer **lender, GstMemory *memory)
 
   if (host == NULL)
     return NULL;
-  host->is_pinned = gst_ocl_vision_memory_is_pinned (memory);
+  host->is_pinned = _gst_ocl_vision_memory_is_pinned (memory);
 
   Memory *view = memory_new (0, NULL, memory->size, align, 0, memory->size);
   view->host = host;
@@ -361,7 +394,7 @@ new_view (GstBuffer **lender, GstMemory *memory)
 }
 
 gboolean
-gst_ocl_vision_memory_append_views (GstBuffer *target, GstBuffer *source)
+_gst_ocl_vision_memory_append_views (GstBuffer *target, GstBuffer *source)
 {
   GstBuffer **lender = gst_ocl_vision_lender_new (source);
   guint first = gst_buffer_n_memory (target), count = gst_buffer_n_memory (source), done = 0;
@@ -377,7 +410,7 @@ gst_ocl_vision_memory_append_views (GstBuffer *target, GstBuffer *source)
 }
 
 OclBuffer *
-gst_ocl_vision_memory_find_device_copy (
+_gst_ocl_vision_memory_find_device_copy (
     GstMemory *memory, OclContext *context, gsize size, gsize *offset)
 {
   if (!gst_ocl_vision_memory_is_ours (memory))
@@ -395,7 +428,7 @@ gst_ocl_vision_memory_find_device_copy (
 }
 
 void
-gst_ocl_vision_memory_set_device_copy (GstMemory *memory, GstOclVisionContext *context,
+_gst_ocl_vision_memory_set_device_copy (GstMemory *memory, GstOclVisionContext *context,
     OclBuffer *buffer, gsize offset, gsize size, gboolean written)
 {
   Memory *self = (Memory *) memory;
@@ -409,7 +442,7 @@ gst_ocl_vision_memory_set_device_copy (GstMemory *memory, GstOclVisionContext *c
 }
 
 void
-gst_ocl_vision_memory_drop_device_copy (GstMemory *memory)
+_gst_ocl_vision_memory_drop_device_copy (GstMemory *memory)
 {
   if (!gst_ocl_vision_memory_is_ours (memory))
     return;
@@ -421,7 +454,7 @@ gst_ocl_vision_memory_drop_device_copy (GstMemory *memory)
 }
 
 gboolean
-gst_ocl_vision_memory_is_pinned (GstMemory *memory)
+_gst_ocl_vision_memory_is_pinned (GstMemory *memory)
 {
   if (!gst_ocl_vision_memory_is_ours (memory))
     return FALSE;

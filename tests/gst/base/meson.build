@@ -1,12 +1,22 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 gst_folder = meson.project_source_root() / 'gst'
 
+mapper_sources = files(
+  gst_folder / 'common/gstoclvisioncategories.c',
+  gst_folder / 'common/gstoclvisionframe.c',
+  gst_folder / 'common/gstoclvisionframemapper.c',
+  gst_folder / 'common/gstoclvisionlayout.c',
+  gst_folder / 'common/gstoclvisionuploadmeta.c',
+)
+
 gst_tests += {
   'analyser': {'sources': files('analyser.c')},
   'layout': {
     'sources': files('layout.c', gst_folder / 'common/gstoclvisionlayout.c'),
     'devices': [],
   },
+  'debug': {'sources': files('debug.c'), 'devices': [test_devices[0]]},
+  'memory': {'sources': files('memory.c') + mapper_sources, 'suites': ['threads']},
   'pacer': {
     'sources': files('pacer.c', gst_folder / 'base/gstoclvisionpacer.c'),
     'deps': [gst_base_dep],

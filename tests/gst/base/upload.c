@@ -294,7 +294,59 @@ GST_START_TEST (the_offered_pool_says_why_it_has_no_frame)
 }
 GST_END_TEST
 
-TEST_GST_MAIN (upload, one_upload_and_no_allocation_behind_any_source,
+static GstPadProbeReturn
+count_query (GstPad *pad, GstPadProbeInfo *probe, gpointer count)
+{
+  (*(guint *) count)++;
+  return GST_PAD_PROBE_OK;
+}
+
+GST_START_TEST (frames_cause_no_queries)
+{
+  g_autoptr (TestRig) rig = start_two_flows ();
+  guint queries = 0;
+
+  test_rig_get_status (rig, 0);
+  for (guint i = 0; i < 2; i++) {
+    g_autoptr (GstElement) flow = gst_bin_get_by_name (GST_BIN (rig->bin), i ? "flow" : "classify");
+
+    gst_pad_add_probe (flow->srcpads->data, GST_PAD_PROBE_TYPE_QUERY_BOTH, count_query, &queries, NULL);
+  }
+  for (guint i = 1; i < N_FRAMES; i++)
+    test_rig_get_status (rig, i);
+  fail_unless_equals_int (queries, 0);
+  fail_unless_equals_int (get_sum (rig->bin, "uploads"), N_FRAMES);
+}
+GST_END_TEST
+
+GST_START_TEST (an_analyser_that_joins_or_leaves_is_noticed)
+{
+  g_autoptr (GPtrArray) held = g_ptr_array_new_with_free_func ((GDestroyNotify) gst_buffer_unref);
+  g_autoptr (TestRig) rig = test_rig_new_started (
+      "patchmatchflow name=flow ! tee name=t ! identity", GST_VIDEO_FORMAT_NV12, WIDTH, HEIGHT);
+  g_autoptr (GstElement) tee = gst_bin_get_by_name (GST_BIN (rig->bin), "t");
+  GstElement *branch =
+      gst_parse_bin_from_description ("patchmatchflow name=late ! fakesink async=false", TRUE, NULL);
+
+  test_rig_get_status (rig, 0);
+  gst_bin_add (GST_BIN (rig->bin), branch);
+  gst_element_sync_state_with_parent (branch);
+  fail_unless (gst_element_link (tee, branch));
+  for (guint i = 1; i < 4; i++)
+    test_rig_get_status (rig, i);
+  fail_unless_equals_int (test_get_stat (rig->bin, "late", "frames"), 3);
+  fail_unless_equals_int (test_get_stat (rig->bin, "late", "uploads"), 0);
+
+  gst_element_unlink (tee, branch);
+  gst_element_set_state (branch, GST_STATE_NULL);
+  guint64 allocations = test_get_stat (rig->bin, "flow", "allocations");
+  for (guint i = 4; i < N_FRAMES; i++)
+    g_ptr_array_add (held, test_rig_push_scene (rig, i));
+  fail_unless_equals_uint64 (test_get_stat (rig->bin, "flow", "allocations"), allocations);
+}
+GST_END_TEST
+
+TEST_GST_MAIN (upload, frames_cause_no_queries, an_analyser_that_joins_or_leaves_is_noticed, one_upload_and_no_allocation_behind_any_source,
     the_copy_crosses_a_queue_and_a_tee, any_memory_is_uploaded_once_and_keeps_its_kind,
     a_write_between_analysers_is_seen, a_write_never_reaches_the_producers_frame,
     a_frame_that_a_decoder_holds_is_not_copied, the_offered_pool_recycles_its_frames,

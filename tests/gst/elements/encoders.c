@@ -280,6 +280,38 @@ GST_START_TEST (utc_is_when_a_live_source_captured)
 }
 GST_END_TEST
 
-TEST_GST_MAIN (encoders, flo_holds_the_grid, flo_is_unknown_without_a_reference,
+static void
+refuse_our_key (GQuark key, gpointer data, gpointer unused)
+{
+  fail_if (strstr (g_quark_to_string (key), "ocl") != NULL, "found %s", g_quark_to_string (key));
+}
+
+GST_START_TEST (elements_agree_on_utc_and_leave_the_clock_alone)
+{
+  g_autoptr (GstElement) pipeline = test_pipeline_new (
+      "videotestsrc is-live=true num-buffers=1 ! video/x-raw,width=64,height=48 ! tee name=t "
+      "t. ! queue ! visionjsonenc ! fakesink name=a t. ! queue ! visionjsonenc ! fakesink name=b");
+  g_autoptr (GstClock) clock = gst_object_ref_sink (g_object_new (GST_TYPE_SYSTEM_CLOCK, NULL));
+  g_auto (GStrv) lines = g_new0 (gchar *, 3);
+
+  gst_pipeline_use_clock (GST_PIPELINE (pipeline), clock);
+  gst_element_set_state (pipeline, GST_STATE_PLAYING);
+  test_pipeline_wait_for_end (pipeline);
+  for (guint i = 0; i < 2; i++) {
+    g_autoptr (GstSample) sample = NULL;
+
+    gst_child_proxy_get (
+        GST_CHILD_PROXY (pipeline), i ? "a::last-sample" : "b::last-sample", &sample, NULL);
+    lines[i] = test_buffer_take_text (gst_buffer_ref (gst_sample_get_buffer (sample)));
+  }
+  gst_element_set_state (pipeline, GST_STATE_NULL);
+
+  fail_unless_says (lines[0], "\"utc\"");
+  fail_unless_equals_string (lines[0], lines[1]);
+  g_datalist_foreach (&G_OBJECT (clock)->qdata, refuse_our_key, NULL);
+}
+GST_END_TEST
+
+TEST_GST_MAIN (encoders, elements_agree_on_utc_and_leave_the_clock_alone, flo_holds_the_grid, flo_is_unknown_without_a_reference,
     json_has_every_result, json_ignores_a_decimal_comma, json_floats_round_trip, labels_are_data,
     messages_carry_what_json_does, utc_is_the_senders_time, utc_is_when_a_live_source_captured)
