@@ -6,7 +6,6 @@ library_sources = files(
   'gstoclvisionclassmeta.c',
   'gstoclvisioncontext.c',
   'gstoclvisiondebug.c',
-  'gstoclvisionflowgeometry.c',
   'gstoclvisionflowmeta.c',
   'gstoclvisiongeometry.c',
   'gstoclvisionhostcopy.c',
