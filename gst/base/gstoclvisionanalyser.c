@@ -186,7 +186,8 @@ process (GstBaseTransform *base, GstBuffer *buffer)
 static GstFlowReturn
 gst_ocl_vision_analyser_transform_ip (GstBaseTransform *base, GstBuffer *buffer)
 {
-  GstOclVisionFollower *follower = gst_ocl_vision_processor_get_follower (PRIVATE (base)->processor);
+  GstOclVisionFollower *follower =
+      gst_ocl_vision_processor_get_follower (PRIVATE (base)->processor);
   GstFlowReturn flow = process (base, buffer);
 
   /* From here on, holding the frame costs no device memory. */
@@ -221,7 +222,8 @@ gst_ocl_vision_analyser_sink_event (GstBaseTransform *base, GstEvent *event)
     gst_ocl_vision_pacer_flush (priv->pacer);
     gst_ocl_vision_processor_forget_failure (priv->processor);
   }
-  if (is_break (base, event) && gst_ocl_vision_processor_is_open (priv->processor) && klass->reset != NULL)
+  if (is_break (base, event) && gst_ocl_vision_processor_is_open (priv->processor) &&
+      klass->reset != NULL)
     klass->reset (self);
   return PARENT_CLASS->sink_event (base, event);
 }
@@ -260,8 +262,7 @@ static gboolean
 gst_ocl_vision_analyser_propose_allocation (
     GstBaseTransform *base, GstQuery *decide_query, GstQuery *query)
 {
-  g_autoptr (GstOclVisionContext) context =
-      gst_ocl_vision_binding_get_context (BINDING (base));
+  g_autoptr (GstOclVisionContext) context = gst_ocl_vision_binding_get_context (BINDING (base));
   g_autoptr (GstBufferPool) pool = NULL;
   guint size = 0, min = 0, max = 0;
   gboolean needs_pool;
@@ -363,7 +364,8 @@ gst_ocl_vision_analyser_class_init (GstOclVisionAnalyserClass *klass)
 static void
 gst_ocl_vision_analyser_init (GstOclVisionAnalyser *self)
 {
-  static const GstOclVisionProcessorCallbacks callbacks = { call_open, call_close, call_plan, call_release, call_add_stats };
+  static const GstOclVisionProcessorCallbacks callbacks = { call_open, call_close, call_plan,
+    call_release, call_add_stats };
   GstBaseTransform *base = GST_BASE_TRANSFORM (self);
   GstOclVisionAnalyserPrivate *priv = PRIVATE (self);
 

@@ -81,8 +81,8 @@ void gst_ocl_vision_analyser_add_account (GstOclVisionAnalyser *self, OclAccount
  * on-error=passthrough had given up. From any thread; takes no lock. */
 void gst_ocl_vision_analyser_invalidate (GstOclVisionAnalyser *self);
 
-/* While set, no frame is dropped for QoS, whatever the `qos` property says: for a subclass that does
- * not hold frames up. The property stays as the user set it. Call it with no lock held. */
+/* While set, no frame is dropped for QoS, whatever the `qos` property says: for a subclass that
+ * does not hold frames up. The property stays as the user set it. Call it with no lock held. */
 void gst_ocl_vision_analyser_set_never_drops (GstOclVisionAnalyser *self, gboolean never_drops);
 
 /* Posts @error as a warning, with the bus code that suits it. */

@@ -2,8 +2,8 @@
 /* Maps video frames on the device for one stream, as gst_video_frame_map() does on the host.
  *
  * A mapped frame is one device buffer with the bytes of all its memories, in order. Unlike a map of
- * a single memory, this waits for nothing: transfers are queued on the stream, and the memories learn
- * of the new copy when the stream has finished. Used by one thread at a time. */
+ * a single memory, this waits for nothing: transfers are queued on the stream, and the memories
+ * learn of the new copy when the stream has finished. Used by one thread at a time. */
 #pragma once
 
 #include <gst/video/video.h>
@@ -24,8 +24,8 @@ void gst_ocl_vision_frame_mapper_free (GstOclVisionFrameMapper *self);
  *
  * With GST_MAP_READ it has the pixels, which are uploaded unless they are on the device already.
  * With GST_MAP_WRITE it is a new device buffer, with any content unless both flags are given, whose
- * pixels replace those of @buffer at the finish. @buffer must then be writable, and from our pool or
- * from gst_ocl_vision_frame_adopt(). */
+ * pixels replace those of @buffer at the finish. @buffer must then be writable, and from our pool
+ * or from gst_ocl_vision_frame_adopt(). */
 gboolean gst_ocl_vision_frame_mapper_map (GstOclVisionFrameMapper *self, GstBuffer *buffer,
     const GstVideoInfo *info, GstMapFlags flags, OclFrame *frame, GError **error);
 

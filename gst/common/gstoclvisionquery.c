@@ -64,7 +64,8 @@ found (GstElement *element, GstOclVisionContext *context, const gchar *origin)
 GstOclVisionContext *
 gst_ocl_vision_find_context (GstElement *element, const gchar *selector, GError **error)
 {
-  g_autoptr (GstContext) given = gst_element_get_context (element, GST_OCL_VISION_CONTEXT_TYPE_NAME);
+  g_autoptr (GstContext) given =
+      gst_element_get_context (element, GST_OCL_VISION_CONTEXT_TYPE_NAME);
   GstOclVisionContext *context = NULL;
 
   GST_DEBUG_OBJECT (element, "looking for a context for device=%s", selector);

@@ -61,6 +61,8 @@ struct _GstCaffeClassify
   guint64 inferences;
 };
 
+GST_DEBUG_CATEGORY_STATIC (caffe_classify_debug);
+
 G_DEFINE_TYPE (GstCaffeClassify, gst_caffe_classify, GST_TYPE_OCL_VISION_ANALYSER)
 GST_ELEMENT_REGISTER_DEFINE (caffeclassify, "caffeclassify", GST_RANK_NONE, GST_TYPE_CAFFE_CLASSIFY)
 
@@ -407,6 +409,7 @@ gst_caffe_classify_class_init (GstCaffeClassifyClass *klass)
       G_SIGNAL_RUN_LAST | G_SIGNAL_ACTION, G_CALLBACK (gst_caffe_classify_reload), NULL, NULL, NULL,
       G_TYPE_NONE, 0);
 
+  GST_DEBUG_CATEGORY_INIT (caffe_classify_debug, "caffeclassify", 0, "Classification");
   gst_element_class_set_static_metadata (GST_ELEMENT_CLASS (klass), "Image classifier",
       "Filter/Analyzer/Video",
       "Names what frames or their regions show, with a Caffe or ONNX model", GST_OCL_VISION_AUTHOR);

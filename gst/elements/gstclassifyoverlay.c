@@ -108,7 +108,9 @@ gst_classify_overlay_draw (GstOclVisionOverlay *base, const GstOclVisionOverlayF
               frame->buffer, &state, GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE)))
     collect_region (frame, (GstVideoRegionOfInterestMeta *) meta, MIN (max_labels, 1), regions);
   collect_labels (frame, NULL, max_labels, &labels);
-  GST_LOG_OBJECT (self, "frame at %" GST_TIME_FORMAT ": drawing %u regions and %u labels of the whole frame", GST_TIME_ARGS (GST_BUFFER_PTS (frame->buffer)), regions->len, labels.count);
+  GST_LOG_OBJECT (self,
+      "frame at %" GST_TIME_FORMAT ": drawing %u regions and %u labels of the whole frame",
+      GST_TIME_ARGS (GST_BUFFER_PTS (frame->buffer)), regions->len, labels.count);
   ocl_label_painter_draw (
       self->painter, frame->canvas, &labels, (OclLabelledRegion *) regions->data, regions->len);
 }
@@ -157,7 +159,8 @@ gst_classify_overlay_class_init (GstClassifyOverlayClass *klass)
           "How many of the whole frame's classes to show; a region shows its best (0 = none)", 0,
           OCL_MAX_LABELS, DEFAULT_MAX_LABELS, GST_OCL_VISION_LIVE_PROPERTY | G_PARAM_CONSTRUCT));
 
-  GST_DEBUG_CATEGORY_INIT (classify_overlay_debug, "classifyoverlay", 0, "Drawing of classes and regions");
+  GST_DEBUG_CATEGORY_INIT (
+      classify_overlay_debug, "classifyoverlay", 0, "Drawing of classes and regions");
   gst_element_class_set_static_metadata (GST_ELEMENT_CLASS (klass), "Class and region overlay",
       "Filter/Editor/Video", "Draws labels, scores and boxes", GST_OCL_VISION_AUTHOR);
   GST_BASE_TRANSFORM_CLASS (klass)->start = gst_classify_overlay_start;

@@ -80,7 +80,9 @@ gst_flo_enc_encode (GstOclVisionEncoder *base, const GstVideoInfo *info, GstBuff
     return NULL;
   }
 
-  GST_LOG_OBJECT (self, "frame at %" GST_TIME_FORMAT ": writing %ux%u %s vectors", GST_TIME_ARGS (GST_BUFFER_PTS (buffer)), self->columns, self->rows, has_vectors ? "measured" : "unknown");
+  GST_LOG_OBJECT (self, "frame at %" GST_TIME_FORMAT ": writing %ux%u %s vectors",
+      GST_TIME_ARGS (GST_BUFFER_PTS (buffer)), self->columns, self->rows,
+      has_vectors ? "measured" : "unknown");
   GST_WRITE_UINT32_LE (data, GST_MAKE_FOURCC ('P', 'I', 'E', 'H'));
   GST_WRITE_UINT32_LE (data + 4, self->columns);
   GST_WRITE_UINT32_LE (data + 8, self->rows);

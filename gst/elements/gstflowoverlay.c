@@ -111,7 +111,11 @@ gst_flow_overlay_draw (GstOclVisionOverlay *base, const GstOclVisionOverlayFrame
   if (!gst_ocl_vision_field_init (&flow, frame->info, frame->buffer))
     ocl_flow_painter_reset (self->painter);
 
-  GST_LOG_OBJECT (self, "frame at %" GST_TIME_FORMAT ": %s", GST_TIME_ARGS (GST_BUFFER_PTS (frame->buffer)), flow.vectors != NULL ? "drawing its vectors" : flow.meta != NULL ? "its flow meta has no vectors" : "no flow meta of this size");
+  GST_LOG_OBJECT (self, "frame at %" GST_TIME_FORMAT ": %s",
+      GST_TIME_ARGS (GST_BUFFER_PTS (frame->buffer)),
+      flow.vectors != NULL    ? "drawing its vectors"
+          : flow.meta != NULL ? "its flow meta has no vectors"
+                              : "no flow meta of this size");
   if (mode == MODE_WARP && flow.meta != NULL) {
     gst_flow_overlay_warp (self, frame, &flow);
   } else if (flow.vectors != NULL) {
@@ -205,8 +209,9 @@ gst_flow_overlay_class_init (GstFlowOverlayClass *klass)
           DEFAULT_ALPHA, flags));
   g_object_class_install_property (object_class, PROP_MAX_MOTION,
       g_param_spec_float ("max-motion", "Maximum motion",
-          "The speed, in pixels per frame, that is drawn in full colour or as the longest arrow (0 = adapt to the video)", 0,
-          100000, 0, flags));
+          "The speed, in pixels per frame, that is drawn in full colour or as the longest arrow (0 "
+          "= adapt to the video)",
+          0, 100000, 0, flags));
   g_object_class_install_property (object_class, PROP_LEGEND,
       g_param_spec_boolean (
           "legend", "Legend", "Show the key to the colours in a corner", TRUE, flags));

@@ -134,7 +134,8 @@ gst_motion_regions_set_moving (
   if (is_moving == self->is_moving)
     return;
   self->is_moving = is_moving;
-  GST_INFO_OBJECT (self, "motion %s at %" GST_TIME_FORMAT, is_moving ? "starts" : "stops", GST_TIME_ARGS (GST_BUFFER_PTS (buffer)));
+  GST_INFO_OBJECT (self, "motion %s at %" GST_TIME_FORMAT, is_moving ? "starts" : "stops",
+      GST_TIME_ARGS (GST_BUFFER_PTS (buffer)));
 
   gst_ocl_vision_get_visible_size (&self->info, buffer, &width, &height);
   GstStructure *report =
@@ -220,7 +221,9 @@ gst_motion_regions_track (
   const GArray *regions = ocl_tracker_update (self->tracker, &brightness,
       has_vectors ? &flow.field : NULL, GST_BUFFER_PTS (buffer), params);
   gst_video_frame_unmap (&video);
-  GST_LOG_OBJECT (self, "frame at %" GST_TIME_FORMAT ": %u regions%s", GST_TIME_ARGS (GST_BUFFER_PTS (buffer)), regions->len, has_vectors ? "" : ", without vectors");
+  GST_LOG_OBJECT (self, "frame at %" GST_TIME_FORMAT ": %u regions%s",
+      GST_TIME_ARGS (GST_BUFFER_PTS (buffer)), regions->len,
+      has_vectors ? "" : ", without vectors");
 
   for (guint i = 0; i < regions->len; i++)
     attach_region (buffer, &flow.field, &g_array_index (regions, OclRegion, i));
@@ -372,16 +375,16 @@ gst_motion_regions_install_properties (GObjectClass *object_class)
 
   g_object_class_install_property (object_class, PROP_MIN_SPEED,
       g_param_spec_float ("min-speed", "Minimum speed",
-          "The lowest speed that counts as motion, in pixels per frame relative to the background", 0, 10000,
-          DEFAULT_MIN_SPEED, flags));
+          "The lowest speed that counts as motion, in pixels per frame relative to the background",
+          0, 10000, DEFAULT_MIN_SPEED, flags));
   g_object_class_install_property (object_class, PROP_MIN_AREA,
       g_param_spec_uint ("min-area", "Minimum area",
-          "How many moving pixels a region needs (0 = a thousandth of the frame, and at least 256)", 0,
-          G_MAXINT, 0, flags));
+          "How many moving pixels a region needs (0 = a thousandth of the frame, and at least 256)",
+          0, G_MAXINT, 0, flags));
   g_object_class_install_property (object_class, PROP_CONFIRM_FRAMES,
       g_param_spec_uint ("confirm-frames", "Frames to confirm",
-          "For how many frames in a row an object must move in one direction before it is reported", 1, 10000,
-          DEFAULT_CONFIRM_FRAMES, flags));
+          "For how many frames in a row an object must move in one direction before it is reported",
+          1, 10000, DEFAULT_CONFIRM_FRAMES, flags));
   g_object_class_install_property (object_class, PROP_FORGET_FRAMES,
       g_param_spec_uint ("forget-frames", "Frames to forget",
           "For how many frames an object may be still or hidden and keep its id", 0, 100000,
@@ -408,7 +411,8 @@ gst_motion_regions_class_init (GstMotionRegionsClass *klass)
   object_class->finalize = gst_motion_regions_finalize;
   gst_motion_regions_install_properties (object_class);
 
-  GST_DEBUG_CATEGORY_INIT (motion_regions_debug, "motionregions", 0, "Moving regions and their tracks");
+  GST_DEBUG_CATEGORY_INIT (
+      motion_regions_debug, "motionregions", 0, "Moving regions and their tracks");
   gst_element_class_set_static_metadata (element_class, "Motion regions", "Filter/Analyzer/Video",
       "Finds and follows the things that move against the background", GST_OCL_VISION_AUTHOR);
   gst_element_class_add_static_pad_template (element_class, &sink_template);

@@ -5,8 +5,8 @@
  * @short_description: Frames in the memory that a device reads fastest
  *
  * A #GstVideoBufferPool whose frames map like system memory, and are page-locked where the device
- * is a discrete GPU. The analysers offer one upstream; an application that feeds an `appsrc` can make
- * its own.
+ * is a discrete GPU. The analysers offer one upstream; an application that feeds an `appsrc` can
+ * make its own.
  *
  * Where the host has no room for a frame, acquiring one fails, and the pool first emits the signal
  * `no-memory` with a #GError that says how much was missing.

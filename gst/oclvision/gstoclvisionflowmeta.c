@@ -113,7 +113,8 @@ attach (GstBuffer *buffer, GstOclVisionFlowMeta *value)
   return meta;
 }
 
-/* One axis of the new grid. Its cell i is the old grid's cell number first + i * step. */
+/* One axis of a transformed grid. Its cell i is the old grid's cell number first + i * step: no
+ * vector is interpolated, the cells are stretched and reordered, and those out of view go. */
 typedef struct
 {
   gssize first, step;
@@ -192,11 +193,11 @@ map_camera (const gfloat *old, const GstOclVisionGeometry *geometry, gfloat *cam
 }
 
 /* Carries a field through a change of the frame's geometry: sets the grid, the payloads, the mean
- * motion and the camera of @to, which has no payloads yet. FALSE if no cell stays in view or there is
- * no memory. */
+ * motion and the camera of @to, which has no payloads yet. FALSE if no cell stays in view or there
+ * is no memory. */
 static gboolean
-map_field (const GstOclVisionFlowMeta *from,
-    const GstOclVisionGeometry *geometry, GstOclVisionFlowMeta *to)
+map_field (const GstOclVisionFlowMeta *from, const GstOclVisionGeometry *geometry,
+    GstOclVisionFlowMeta *to)
 {
   if (from->grid_width == 0)
     return TRUE;

@@ -277,8 +277,8 @@ memory_new (
 static GstMemory *
 memory_share (GstMemory *memory, gssize offset, gssize size)
 {
-  Memory *share = memory_new (GST_MEMORY_FLAG_READONLY, &get_root (memory)->parent,
-      memory->maxsize, memory->align, memory->offset + (gsize) offset,
+  Memory *share = memory_new (GST_MEMORY_FLAG_READONLY, &get_root (memory)->parent, memory->maxsize,
+      memory->align, memory->offset + (gsize) offset,
       size < 0 ? memory->size - (gsize) offset : (gsize) size);
 
   return &share->parent;

@@ -68,7 +68,8 @@ GST_START_TEST (the_log_follows_a_frame)
   g_autofree gchar *text = end_log (log);
   static const gchar *const parts[] = { "opened by this element", "' from downstream",
     "oclvision: planned for 64x48", "oclvisionupload: uploading", "is on the device already",
-    "\npatchmatchflow: ", "\nmotionregions: ", "\nflowoverlay: ", "\nclassifyoverlay: ", "\nfloenc: " };
+    "\npatchmatchflow: ", "\nmotionregions: ", "\nflowoverlay: ", "\nclassifyoverlay: ",
+    "\nfloenc: " };
   for (guint i = 0; i < G_N_ELEMENTS (parts); i++)
     fail_unless (strstr (text, parts[i]) != NULL, "the log lacks \"%s\"", parts[i]);
 }

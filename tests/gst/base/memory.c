@@ -337,27 +337,8 @@ GST_START_TEST (written_frames_reuse_one_device_buffer)
     write_on_device (device, frame, i);
     check_on_host (frame, i);
   }
-  fail_unless_equals_int (ocl_account_get_usage (ocl_stream_get_account (device->stream)).allocations, 1);
-}
-GST_END_TEST
-
-GST_START_TEST (an_analyser_reads_what_the_device_wrote_with_no_upload)
-{
-  g_autoptr (Device) device = device_new ();
-  g_autoptr (TestRig) rig = test_rig_new ("patchmatchflow name=flow");
-  g_autoptr (GstContext) context = gst_ocl_vision_context_to_gst_context (device->context);
-
-  gst_element_set_context (rig->bin, context);
-  fail_unless (test_rig_start (rig, GST_VIDEO_FORMAT_NV12, WIDTH, HEIGHT));
-  for (Origin origin = 0; origin < N_ORIGINS; origin++) {
-    GstBuffer *frame = new_frame (device, origin, 0);
-
-    write_on_device (device, frame, 1 + origin);
-    g_autoptr (GstBuffer) out = test_rig_push (rig, frame);
-    check_on_host (out, 1 + origin);
-  }
-  fail_unless_equals_int (test_get_stat (rig->bin, "flow", "frames"), N_ORIGINS);
-  fail_unless_equals_int (test_get_stat (rig->bin, "flow", "uploads"), 0);
+  fail_unless_equals_int (
+      ocl_account_get_usage (ocl_stream_get_account (device->stream)).allocations, 1);
 }
 GST_END_TEST
 
@@ -365,4 +346,4 @@ TEST_GST_MAIN (memory, each_side_sees_what_the_other_wrote, the_map_flag_maps_on
     a_write_to_part_of_a_frame_keeps_the_rest, shares_copies_and_views_keep_their_pixels,
     a_frame_moves_between_contexts_and_outlives_them,
     a_lost_context_takes_only_what_was_there_alone, branches_of_a_tee_download_at_once,
-    written_frames_reuse_one_device_buffer, an_analyser_reads_what_the_device_wrote_with_no_upload)
+    written_frames_reuse_one_device_buffer)

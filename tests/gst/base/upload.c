@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "gst/oclvision/gstoclvisionmemory-private.h"
 #include "tests/support/chain.h"
 
 #define WIDTH 64
@@ -310,7 +311,8 @@ GST_START_TEST (frames_cause_no_queries)
   for (guint i = 0; i < 2; i++) {
     g_autoptr (GstElement) flow = gst_bin_get_by_name (GST_BIN (rig->bin), i ? "flow" : "classify");
 
-    gst_pad_add_probe (flow->srcpads->data, GST_PAD_PROBE_TYPE_QUERY_BOTH, count_query, &queries, NULL);
+    gst_pad_add_probe (
+        flow->srcpads->data, GST_PAD_PROBE_TYPE_QUERY_BOTH, count_query, &queries, NULL);
   }
   for (guint i = 1; i < N_FRAMES; i++)
     test_rig_get_status (rig, i);
@@ -325,8 +327,8 @@ GST_START_TEST (an_analyser_that_joins_or_leaves_is_noticed)
   g_autoptr (TestRig) rig = test_rig_new_started (
       "patchmatchflow name=flow ! tee name=t ! identity", GST_VIDEO_FORMAT_NV12, WIDTH, HEIGHT);
   g_autoptr (GstElement) tee = gst_bin_get_by_name (GST_BIN (rig->bin), "t");
-  GstElement *branch =
-      gst_parse_bin_from_description ("patchmatchflow name=late ! fakesink async=false", TRUE, NULL);
+  GstElement *branch = gst_parse_bin_from_description (
+      "patchmatchflow name=late ! fakesink async=false", TRUE, NULL);
 
   test_rig_get_status (rig, 0);
   gst_bin_add (GST_BIN (rig->bin), branch);
@@ -346,7 +348,50 @@ GST_START_TEST (an_analyser_that_joins_or_leaves_is_noticed)
 }
 GST_END_TEST
 
-TEST_GST_MAIN (upload, frames_cause_no_queries, an_analyser_that_joins_or_leaves_is_noticed, one_upload_and_no_allocation_behind_any_source,
+static GstBuffer *
+new_device_frame (GstBufferPool *pool, const GstVideoInfo *info, guint index)
+{
+  g_autoptr (GstBuffer) pixels = test_scene_new_frame (info, index);
+  GstBuffer *frame;
+  GstMapInfo host, device;
+
+  fail_unless_equals_int (gst_buffer_pool_acquire_buffer (pool, &frame, NULL), GST_FLOW_OK);
+  fail_unless (gst_buffer_map (pixels, &host, GST_MAP_READ));
+  fail_unless (gst_buffer_map (frame, &device, GST_MAP_OCL_VISION_DEVICE | GST_MAP_WRITE));
+  fail_unless (
+      ocl_buffer_write (gst_ocl_vision_map_get_buffer (&device), 0, host.data, host.size, NULL));
+  gst_buffer_unmap (frame, &device);
+  gst_buffer_unmap (pixels, &host);
+  return frame;
+}
+
+GST_START_TEST (a_frame_written_on_the_device_needs_no_upload)
+{
+  g_autoptr (TestRig) rig = start_two_flows ();
+  g_autoptr (GstCaps) caps = gst_video_info_to_caps (&rig->info);
+  g_autoptr (GstQuery) query = gst_query_new_allocation (caps, TRUE);
+  g_autoptr (GstBufferPool) pool = NULL;
+
+  fail_unless (gst_pad_peer_query (rig->harness->srcpad, query));
+  gst_query_parse_nth_allocation_pool (query, 0, &pool, NULL, NULL, NULL);
+  fail_unless (gst_buffer_pool_set_active (pool, TRUE));
+  for (guint i = 0; i < 4; i++) {
+    g_autoptr (GstBuffer) expected = test_scene_new_frame (&rig->info, i);
+    g_autoptr (GstBuffer) out = test_rig_push (rig, new_device_frame (pool, &rig->info, i));
+    GstMapInfo map;
+
+    fail_unless (i == 0 || test_scene_get_error (out, 1) < 0.2);
+    fail_unless (gst_buffer_map (out, &map, GST_MAP_READ));
+    fail_unless (gst_buffer_memcmp (expected, 0, map.data, map.size) == 0);
+    gst_buffer_unmap (out, &map);
+  }
+  fail_unless_equals_int (get_sum (rig->bin, "uploads"), 0);
+  fail_unless (gst_buffer_pool_set_active (pool, FALSE));
+}
+GST_END_TEST
+
+TEST_GST_MAIN (upload, a_frame_written_on_the_device_needs_no_upload, frames_cause_no_queries,
+    an_analyser_that_joins_or_leaves_is_noticed, one_upload_and_no_allocation_behind_any_source,
     the_copy_crosses_a_queue_and_a_tee, any_memory_is_uploaded_once_and_keeps_its_kind,
     a_write_between_analysers_is_seen, a_write_never_reaches_the_producers_frame,
     a_frame_that_a_decoder_holds_is_not_copied, the_offered_pool_recycles_its_frames,

@@ -312,6 +312,7 @@ GST_START_TEST (elements_agree_on_utc_and_leave_the_clock_alone)
 }
 GST_END_TEST
 
-TEST_GST_MAIN (encoders, elements_agree_on_utc_and_leave_the_clock_alone, flo_holds_the_grid, flo_is_unknown_without_a_reference,
-    json_has_every_result, json_ignores_a_decimal_comma, json_floats_round_trip, labels_are_data,
-    messages_carry_what_json_does, utc_is_the_senders_time, utc_is_when_a_live_source_captured)
+TEST_GST_MAIN (encoders, elements_agree_on_utc_and_leave_the_clock_alone, flo_holds_the_grid,
+    flo_is_unknown_without_a_reference, json_has_every_result, json_ignores_a_decimal_comma,
+    json_floats_round_trip, labels_are_data, messages_carry_what_json_does, utc_is_the_senders_time,
+    utc_is_when_a_live_source_captured)
