@@ -3,6 +3,10 @@
 base_sources = files(
   'gstoclvisionanalyser.c',
   'gstoclvisionencoder.c',
+  'gstoclvisionmodelinstance.c',
+  'gstoclvisionmodelproperties.c',
+  'gstoclvisionmodelregions.c',
+  'gstoclvisionmodelrunner.c',
   'gstoclvisionoverlay.c',
   'gstoclvisionpacer.c',
 )

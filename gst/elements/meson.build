@@ -1,9 +1,6 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 plugin_sources = files(
   'gstcaffeclassify.c',
-  'gstcaffeclassifymodel.c',
-  'gstcaffeclassifyoptions.c',
-  'gstcaffeclassifyregions.c',
   'gstclassifyoverlay.c',
   'gstfloenc.c',
   'gstflowoverlay.c',

@@ -138,6 +138,16 @@ place_region (const OclTensorParams *params, const OclFrameLayout *layout, const
   return (OclTensorPlacement){ x, y };
 }
 
+OclTensorMapping
+ocl_tensor_converter_get_mapping (const OclTensorConverter *converter, const OclRect *region)
+{
+  OclTensorPlacement placement = place_region (&converter->params, &(OclFrameLayout){ 0 }, region);
+  OclTensorAxis x = placement.x, y = placement.y;
+
+  return (OclTensorMapping){ { x.from, y.from, x.from_size, y.from_size },
+    { x.to, y.to, x.to_size, y.to_size } };
+}
+
 static void
 upload_placements (OclTensorConverter *converter, const OclFrameLayout *layout,
     const OclRect *regions, guint n_regions)

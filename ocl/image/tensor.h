@@ -48,6 +48,16 @@ void ocl_tensor_converter_free (OclTensorConverter *converter);
 void ocl_tensor_converter_queue (
     OclTensorConverter *converter, const OclFrame *frame, const OclRect *regions, guint n_regions);
 
+/* The part of a frame that is shown, and where it lies in the tensor, each in its own pixels. */
+typedef struct
+{
+  OclRect source, target;
+} OclTensorMapping;
+
+/* How @region is fitted into the tensor. */
+OclTensorMapping ocl_tensor_converter_get_mapping (
+    const OclTensorConverter *converter, const OclRect *region);
+
 /* Call after the stream has failed: nothing that was queued is then taken to be on the device. */
 void ocl_tensor_converter_reset (OclTensorConverter *converter);
 

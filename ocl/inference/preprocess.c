@@ -18,14 +18,20 @@ static const Preset presets[] = {
   [OCL_PREPROCESS_INCEPTION] = { OCL_CHANNEL_ORDER_RGB, { 1, { 127.5f } }, { 1, { 1 / 127.5f } } },
 };
 
-static OclChannelOrder
-choose_order (const OclClassifierSettings *settings, const OclModel *model)
+static void
+complete_order (OclSettings *settings, const OclModel *model)
 {
-  if (settings->channel_order != OCL_CHANNEL_ORDER_AUTO)
-    return settings->channel_order;
-  if (settings->preprocess != OCL_PREPROCESS_NONE)
-    return presets[settings->preprocess].order;
-  return model->format == OCL_MODEL_CAFFE ? OCL_CHANNEL_ORDER_BGR : OCL_CHANNEL_ORDER_RGB;
+  gboolean has_preset = settings->preprocess != OCL_PREPROCESS_NONE;
+  OclChannelOrder usual =
+      model->format == OCL_MODEL_CAFFE ? OCL_CHANNEL_ORDER_BGR : OCL_CHANNEL_ORDER_RGB;
+
+  if (settings->channel_order != OCL_CHANNEL_ORDER_AUTO &&
+      (!has_preset ||
+          ocl_settings_get_origin (settings, &settings->channel_order) > OCL_ORIGIN_PRESET))
+    return;
+  settings->channel_order = has_preset ? presets[settings->preprocess].order : usual;
+  ocl_settings_set_origin (
+      settings, &settings->channel_order, has_preset ? OCL_ORIGIN_PRESET : OCL_ORIGIN_MODEL_FILE);
 }
 
 /* A preset's values belong to colours, so they follow them into the other order. */
@@ -37,34 +43,38 @@ reorder (OclChannelValues given, gboolean reverse)
   return (OclChannelValues){ 3, { given.values[2], given.values[1], given.values[0] } };
 }
 
-/* Where a mean or a scale can come from; the first that gives one wins. */
-typedef enum
-{
-  FROM_SETTING,
-  FROM_PRESET,
-  FROM_MODEL,
-  FROM_DEFAULT,
-  N_ORIGINS,
-} Origin;
-
-/* Spreads the winner of @choices over the channels. */
+/* Whether @origin has a say in @field, the mean or the scale. */
 static gboolean
-choose_values (const OclChannelValues choices[N_ORIGINS], const gchar *key, const OclSharedNet *net,
-    gfloat values[3], GError **error)
+is_open_to (const OclSettings *settings, const OclChannelValues *field, OclOrigin origin)
 {
-  Origin origin = FROM_SETTING;
+  return field->count == 0 || ocl_settings_get_origin (settings, field) < origin;
+}
 
-  while (origin < FROM_DEFAULT && choices[origin].count == 0)
-    origin++;
-  for (guint c = 0; c < 3; c++)
-    values[c] = choices[origin].values[choices[origin].count == 3 ? c : 0];
-  if (net->channels == 3 || (values[0] == values[1] && values[0] == values[2]))
+static void
+offer_values (
+    OclSettings *settings, OclChannelValues *field, OclChannelValues values, OclOrigin origin)
+{
+  if (values.count == 0 || !is_open_to (settings, field, origin))
+    return;
+  *field = values;
+  ocl_settings_set_origin (settings, field, origin);
+}
+
+static gboolean
+check_channels (const OclSettings *settings, const OclChannelValues *field, const gchar *key,
+    const OclSharedNet *net, GError **error)
+{
+  const gfloat *values = field->values;
+
+  if (net->channels == 3 || field->count != 3 || (values[0] == values[1] && values[0] == values[2]))
     return TRUE;
   g_set_error (error, OCL_ERROR, OCL_ERROR_SETTINGS,
       "The %s has 3 different values (%g, %g, %g), but the model takes 1 channel. Set %s to one "
       "number%s.",
       key, values[0], values[1], values[2], key,
-      origin == FROM_PRESET ? ", or leave out preprocess, which gives these for colour" : "");
+      ocl_settings_get_origin (settings, field) == OCL_ORIGIN_PRESET
+          ? ", or leave out preprocess, which gives these for colour"
+          : "");
   return FALSE;
 }
 
@@ -89,49 +99,54 @@ find_training_mean (const gchar *written, const gchar *model_file, GError **erro
   return NULL;
 }
 
+static gboolean
+complete_mean (
+    OclSettings *settings, OclChannelValues preset, const OclModel *model, GError **error)
+{
+  if (settings->mean_file != NULL) {
+    ocl_settings_reset (settings, &settings->mean);
+    return TRUE;
+  }
+  offer_values (settings, &settings->mean, preset, OCL_ORIGIN_PRESET);
+  if (model->mean_file != NULL && is_open_to (settings, &settings->mean, OCL_ORIGIN_MODEL_FILE)) {
+    ocl_settings_reset (settings, &settings->mean);
+    settings->mean_file = find_training_mean (model->mean_file, settings->model_file, error);
+    ocl_settings_set_origin (settings, &settings->mean_file, OCL_ORIGIN_MODEL_FILE);
+    return settings->mean_file != NULL;
+  }
+  offer_values (settings, &settings->mean,
+      (OclChannelValues){ model->n_means, { model->means[0], model->means[1], model->means[2] } },
+      OCL_ORIGIN_MODEL_FILE);
+  return TRUE;
+}
+
 gboolean
-ocl_preprocessing_choose (OclPreprocessing *preprocessing, const OclClassifierSettings *settings,
-    const OclSharedNet *net, GError **error)
+ocl_preprocessing_is_unknown (const OclSettings *settings, const OclSharedNet *net)
+{
+  const OclModel *model = net->model;
+
+  /* Even preprocess=none says something: that raw pixels are meant. */
+  return net->channels == 3 &&
+      ocl_settings_get_origin (settings, &settings->preprocess) == OCL_ORIGIN_DEFAULT &&
+      settings->channel_order == OCL_CHANNEL_ORDER_AUTO && settings->mean_file == NULL &&
+      settings->mean.count == 0 && settings->scale.count == 0 && model->mean_file == NULL &&
+      model->n_means == 0 && model->scale == 0;
+}
+
+gboolean
+ocl_preprocessing_complete (OclSettings *settings, const OclSharedNet *net, GError **error)
 {
   const OclModel *model = net->model;
   const Preset *preset = &presets[settings->preprocess];
-  OclChannelOrder order = choose_order (settings, model);
-  const OclChannelValues means[N_ORIGINS] = {
-    settings->mean,
-    reorder (preset->mean, order != preset->order),
-    { model->n_means, { model->means[0], model->means[1], model->means[2] } },
-    { 1, { 0 } },
-  };
-  const OclChannelValues scales[N_ORIGINS] = {
-    settings->scale,
-    reorder (preset->scale, order != preset->order),
-    { model->scale != 0 ? 1 : 0, { model->scale } },
-    { 1, { 1 } },
-  };
 
-  *preprocessing = (OclPreprocessing){ .channels = OCL_CHANNELS_GREY };
-  if (net->channels == 3)
-    preprocessing->channels = order == OCL_CHANNEL_ORDER_BGR ? OCL_CHANNELS_BGR : OCL_CHANNELS_RGB;
+  complete_order (settings, model);
 
-  if (settings->mean_file != NULL) {
-    preprocessing->mean_file = g_strdup (settings->mean_file);
-  } else if (model->mean_file != NULL && settings->mean.count == 0 && preset->mean.count == 0) {
-    preprocessing->mean_file = find_training_mean (model->mean_file, settings->model_file, error);
-    if (preprocessing->mean_file == NULL)
-      return FALSE;
-  } else if (!choose_values (means, "mean", net, preprocessing->mean, error)) {
-    return FALSE;
-  }
+  gboolean reverse = settings->channel_order != preset->order;
 
-  preprocessing->is_guess = net->channels == 3 && !settings->preprocess_given &&
-      settings->channel_order == OCL_CHANNEL_ORDER_AUTO && preprocessing->mean_file == NULL &&
-      settings->mean.count == 0 && settings->scale.count == 0 && model->n_means == 0 &&
-      model->scale == 0;
-  return choose_values (scales, "scale", net, preprocessing->scale, error);
-}
-
-void
-ocl_preprocessing_clear (OclPreprocessing *preprocessing)
-{
-  g_clear_pointer (&preprocessing->mean_file, g_free);
+  offer_values (settings, &settings->scale, reorder (preset->scale, reverse), OCL_ORIGIN_PRESET);
+  offer_values (settings, &settings->scale,
+      (OclChannelValues){ model->scale != 0 ? 1 : 0, { model->scale } }, OCL_ORIGIN_MODEL_FILE);
+  return complete_mean (settings, reorder (preset->mean, reverse), model, error) &&
+      check_channels (settings, &settings->mean, "mean", net, error) &&
+      check_channels (settings, &settings->scale, "scale", net, error);
 }

@@ -1,21 +1,21 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* How pixels become a net's input. Each of mean, scale and channel order comes from its own
- * setting, else from the preset, else from the model's file. */
+/* Settles how pixels become a net's input. */
 #pragma once
 
 #include "ocl/inference/weights.h"
 
-/* Values are in the net's channel order. */
-typedef struct
+/* Whether @net takes colour, and nothing says what it was trained on. */
+gboolean ocl_preprocessing_is_unknown (const OclSettings *settings, const OclSharedNet *net);
+
+/* Fills in channel_order, scale, and mean or mean_file, where the user left them open: from the
+ * preset, else from the model's file. Either wins over what a decoder has put there. Mean and scale
+ * stay open if nothing says. */
+gboolean ocl_preprocessing_complete (
+    OclSettings *settings, const OclSharedNet *net, GError **error);
+
+/* The value for channel @index, or @fallback if none is given. */
+static inline gfloat
+ocl_channel_values_get (const OclChannelValues *values, guint index, gfloat fallback)
 {
-  OclChannels channels;
-  gfloat mean[3], scale[3];
-  gchar *mean_file; /* in place of @mean, or NULL */
-  gboolean is_guess; /* a colour model, and nothing says what it was trained on */
-} OclPreprocessing;
-
-gboolean ocl_preprocessing_choose (OclPreprocessing *preprocessing,
-    const OclClassifierSettings *settings, const OclSharedNet *net, GError **error);
-void ocl_preprocessing_clear (OclPreprocessing *preprocessing);
-
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (OclPreprocessing, ocl_preprocessing_clear)
+  return values->count == 0 ? fallback : values->values[values->count == 3 ? index : 0];
+}

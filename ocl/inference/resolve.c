@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* From the model that a user names to its settings: folders, model.ini, and what wins over what. */
+#include "ocl/inference/resolve.h"
+
 #include <errno.h>
 
-#include "ocl/inference/settings.h"
 #include "ocl/model/text-file.h"
 
 #define INI_NAME "model.ini"
@@ -17,7 +17,7 @@ has_suffix (const gchar *name, const gchar *suffix)
 }
 
 static gboolean
-check_one_mean (const OclClassifierSettings *settings, GError **error)
+check_one_mean (const OclSettings *settings, GError **error)
 {
   if (settings->mean.count == 0 || settings->mean_file == NULL)
     return TRUE;
@@ -52,7 +52,7 @@ unquote (gchar *text)
 }
 
 static gboolean
-apply_ini_text (OclClassifierSettings *settings, gchar *text, const gchar *folder, GError **error)
+apply_ini_text (OclSettings *settings, gchar *text, const gchar *folder, GError **error)
 {
   g_autoptr (GKeyFile) file = g_key_file_new ();
   g_autoptr (GError) syntax = NULL;
@@ -81,14 +81,15 @@ apply_ini_text (OclClassifierSettings *settings, gchar *text, const gchar *folde
     /* Not as a string: a backslash in a path is no escape. */
     g_autofree gchar *value = g_key_file_get_value (file, groups[0], *name, NULL);
 
-    if (!ocl_classifier_settings_set (settings, *name, unquote (value), folder, error))
+    if (!ocl_settings_parse (settings, *name, unquote (value), OCL_ORIGIN_MODEL_INI, error))
       return FALSE;
   }
+  ocl_settings_make_paths_absolute (settings, folder);
   return check_one_mean (settings, error);
 }
 
 static gboolean
-apply_ini (OclClassifierSettings *settings, const gchar *path, const gchar *folder, GError **error)
+apply_ini (OclSettings *settings, const gchar *path, const gchar *folder, GError **error)
 {
   g_autofree gchar *text = ocl_file_read_text (path, "model settings file", error);
 
@@ -134,10 +135,11 @@ compare_names (gconstpointer a, gconstpointer b)
   return strcmp (*(const gchar *const *) a, *(const gchar *const *) b);
 }
 
-/* Sets @path, unless it is set, to the one file in @folder that @matches. No such file is fine. */
+/* Sets @path, a field of @settings, to the one file in @folder that @matches, unless it is set. No
+ * such file is fine. */
 static gboolean
-find_only (const gchar *folder, gboolean (*matches) (const gchar *name), const gchar *key,
-    gchar **path, GError **error)
+find_only (OclSettings *settings, const gchar *folder, gboolean (*matches) (const gchar *name),
+    const gchar *key, gchar **path, GError **error)
 {
   if (*path != NULL)
     return TRUE;
@@ -167,16 +169,19 @@ find_only (const gchar *folder, gboolean (*matches) (const gchar *name), const g
         folder, key, list, key);
     return FALSE;
   }
-  if (names->len == 1)
+  if (names->len == 1) {
     *path = g_build_filename (folder, names->pdata[0], NULL);
+    ocl_settings_set_origin (settings, path, OCL_ORIGIN_FOLDER);
+  }
   return TRUE;
 }
 
 static gboolean
-find_files (OclClassifierSettings *settings, const gchar *folder, GError **error)
+find_files (OclSettings *settings, const gchar *folder, GError **error)
 {
-  if (!find_only (folder, is_deploy_definition, "model-file", &settings->model_file, error) ||
-      !find_only (folder, is_model, "model-file", &settings->model_file, error))
+  if (!find_only (
+          settings, folder, is_deploy_definition, "model-file", &settings->model_file, error) ||
+      !find_only (settings, folder, is_model, "model-file", &settings->model_file, error))
     return FALSE;
   if (settings->model_file == NULL) {
     g_set_error (error, OCL_ERROR, OCL_ERROR_NOT_FOUND,
@@ -186,77 +191,64 @@ find_files (OclClassifierSettings *settings, const gchar *folder, GError **error
     return FALSE;
   }
   return has_suffix (settings->model_file, ".onnx") ||
-      find_only (folder, is_weights, "weights-file", &settings->weights_file, error);
+      find_only (settings, folder, is_weights, "weights-file", &settings->weights_file, error);
 }
 
-/* The options */
+/* Precedence */
 
-static gboolean
-apply_options (OclClassifierSettings *settings, GHashTable *options, GError **error)
-{
-  GHashTableIter iterator;
-  gpointer name = NULL, text = NULL;
-
-  g_hash_table_iter_init (&iterator, options);
-  while (g_hash_table_iter_next (&iterator, &name, &text)) {
-    if (!g_str_equal (name, "model-file") &&
-        !ocl_classifier_settings_set (settings, name, text, NULL, error))
-      return FALSE;
-  }
-  return TRUE;
-}
-
-/* An option also wins over other keys that say the same thing. */
+/* Lays a source of higher precedence over @settings. Its values also win over other settings that
+ * say the same thing. */
 static void
-withdraw_rivals (OclClassifierSettings *settings, const OclClassifierSettings *chosen)
+apply_source (OclSettings *settings, const OclSettings *source)
 {
-  gboolean has_preset = chosen->preprocess != OCL_PREPROCESS_NONE;
+  gboolean has_preset = source->preprocess != OCL_PREPROCESS_NONE;
 
-  if (has_preset || chosen->mean.count > 0 || chosen->mean_file != NULL) {
-    settings->mean.count = 0;
-    g_clear_pointer (&settings->mean_file, g_free);
+  if (has_preset || source->mean.count > 0 || source->mean_file != NULL) {
+    ocl_settings_reset (settings, &settings->mean);
+    ocl_settings_reset (settings, &settings->mean_file);
   }
   if (has_preset) {
-    settings->scale.count = 0;
-    settings->channel_order = OCL_CHANNEL_ORDER_AUTO;
+    ocl_settings_reset (settings, &settings->scale);
+    ocl_settings_reset (settings, &settings->channel_order);
   }
+  ocl_settings_override (settings, source);
 }
 
-OclClassifierSettings *
-ocl_classifier_settings_resolve (GHashTable *options, GError **error)
+OclSettings *
+ocl_settings_resolve (const OclSettings *given, GError **error)
 {
-  const gchar *named = g_hash_table_lookup (options, "model-file");
-  g_autoptr (OclClassifierSettings) chosen = ocl_classifier_settings_new ();
-
-  if (named == NULL || named[0] == '\0') {
+  if (given->model_file == NULL) {
     g_set_error (error, OCL_ERROR, OCL_ERROR_SETTINGS,
         "No model is named. Set model-file to a prototxt, an ONNX file, a " INI_NAME " or a folder "
         "that holds one; gst-oclvision-get-model downloads one.");
     return NULL;
   }
-  if (!ocl_classifier_settings_set (chosen, "model-file", named, NULL, error) ||
-      !apply_options (chosen, options, error) || !check_one_mean (chosen, error))
+
+  g_autoptr (OclSettings) chosen = ocl_settings_copy (given);
+
+  ocl_settings_make_paths_absolute (chosen, NULL);
+  if (!check_one_mean (chosen, error))
     return NULL;
 
-  const gchar *path = chosen->model_file;
+  g_autofree gchar *path = g_strdup (chosen->model_file);
   gboolean is_folder = g_file_test (path, G_FILE_TEST_IS_DIR);
 
   if (!is_folder && !has_suffix (path, ".ini"))
     return g_steal_pointer (&chosen);
+  ocl_settings_reset (chosen, &chosen->model_file);
 
-  g_autoptr (OclClassifierSettings) settings = ocl_classifier_settings_new ();
+  g_autoptr (OclSettings) settings = ocl_settings_new (given->task);
   g_autofree gchar *folder = is_folder ? g_strdup (path) : g_path_get_dirname (path);
   g_autofree gchar *ini = is_folder ? g_build_filename (path, INI_NAME, NULL) : g_strdup (path);
   gboolean has_ini = !is_folder || g_file_test (ini, G_FILE_TEST_EXISTS | G_FILE_TEST_IS_SYMLINK);
 
   if (has_ini && !apply_ini (settings, ini, folder, error))
     return NULL;
-  if (!has_ini && !g_hash_table_contains (options, "labels-file") &&
-      !find_only (folder, is_labels, "labels-file", &settings->labels_file, error))
+  if (!has_ini && ocl_settings_get_origin (chosen, &chosen->labels_file) == OCL_ORIGIN_DEFAULT &&
+      !find_only (settings, folder, is_labels, "labels-file", &settings->labels_file, error))
     return NULL;
-  withdraw_rivals (settings, chosen);
-  if (!apply_options (settings, options, error) ||
-      (settings->model_file == NULL && !find_files (settings, folder, error)))
+  apply_source (settings, chosen);
+  if (settings->model_file == NULL && !find_files (settings, folder, error))
     return NULL;
   return g_steal_pointer (&settings);
 }

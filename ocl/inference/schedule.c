@@ -5,28 +5,30 @@
  * a detection to count as a hit. */
 #define ANONYMOUS_OVERLAP 0.5
 
+/* Bounds the search where ids never repeat and the interval is long. */
+#define MAX_MISSING 256
+
 #define NO_JOB G_MAXUINT
 
 typedef struct
 {
   guint64 number, timestamp;
-} Moment;
+} FrameTime;
 
 typedef struct
 {
-  OclSubject subject; /* as last seen */
+  OclRoi roi; /* as last seen */
   guint job_index; /* its place in the job that is under way, or NO_JOB */
-  OclClassification *classification;
-  Moment classified;
+  OclResult *result;
+  FrameTime source;
 } Entry;
 
 struct _OclSchedule
 {
-  /* This frame's subjects in their order, then those that have gone missing since the last round.
-   */
+  /* This frame's regions in order, then those that went missing since the last round. */
   GPtrArray *entries;
   guint n_present;
-  Moment now, job;
+  FrameTime now, job;
   guint64 last_round; /* the frame on which everything was last due; 0 for never */
 };
 
@@ -35,7 +37,7 @@ entry_free (gpointer data)
 {
   Entry *entry = data;
 
-  g_clear_pointer (&entry->classification, ocl_classification_unref);
+  g_clear_pointer (&entry->result, ocl_result_unref);
   g_free (entry);
 }
 
@@ -73,20 +75,20 @@ intersection_over_union (const OclRect *a, const OclRect *b)
   return shared / ((gdouble) a->width * a->height + (gdouble) b->width * b->height - shared);
 }
 
-/* The index of the entry that @subject continues, among those from @first on; else their count. */
+/* The index of the entry that @roi continues, among those from @first on; else their count. */
 static guint
-find_entry (const GPtrArray *entries, guint first, const OclSubject *subject)
+find_entry (const GPtrArray *entries, guint first, const OclRoi *roi)
 {
-  gdouble best = subject->is_tracked ? -1 : subject->id > 0 ? 0 : ANONYMOUS_OVERLAP;
+  gdouble best = roi->is_tracked ? -1 : roi->id > 0 ? 0 : ANONYMOUS_OVERLAP;
   guint found = entries->len;
 
   for (guint i = first; i < entries->len; i++) {
-    const OclSubject *earlier = &((const Entry *) entries->pdata[i])->subject;
+    const OclRoi *earlier = &((const Entry *) entries->pdata[i])->roi;
 
-    if (earlier->type != subject->type || earlier->id != subject->id)
+    if (earlier->type != roi->type || earlier->id != roi->id)
       continue;
 
-    gdouble overlap = intersection_over_union (&earlier->box, &subject->box);
+    gdouble overlap = intersection_over_union (&earlier->box, &roi->box);
 
     if (overlap > best) {
       best = overlap;
@@ -97,15 +99,14 @@ find_entry (const GPtrArray *entries, guint first, const OclSubject *subject)
 }
 
 void
-ocl_schedule_advance (
-    OclSchedule *schedule, const OclSubject *subjects, guint n_subjects, guint64 timestamp)
+ocl_schedule_advance (OclSchedule *schedule, const OclRoi *rois, guint n_rois, guint64 timestamp)
 {
   GPtrArray *entries = schedule->entries;
 
-  schedule->now = (Moment){ schedule->now.number + 1, timestamp };
-  schedule->n_present = n_subjects;
-  for (guint i = 0; i < n_subjects; i++) {
-    guint found = find_entry (entries, i, &subjects[i]);
+  schedule->now = (FrameTime){ schedule->now.number + 1, timestamp };
+  schedule->n_present = n_rois;
+  for (guint i = 0; i < n_rois; i++) {
+    guint found = find_entry (entries, i, &rois[i]);
 
     if (found == entries->len)
       g_ptr_array_add (entries, g_memdup2 (&(Entry){ .job_index = NO_JOB }, sizeof (Entry)));
@@ -114,11 +115,10 @@ ocl_schedule_advance (
 
     entries->pdata[found] = entries->pdata[i];
     entries->pdata[i] = entry;
-    entry->subject = subjects[i];
+    entry->roi = rois[i];
   }
-  /* Bounds the search where ids never repeat and the interval is long. */
-  if (entries->len > n_subjects + OCL_MAX_BATCH_SIZE)
-    g_ptr_array_set_size (entries, (gint) n_subjects);
+  if (entries->len > n_rois + MAX_MISSING)
+    g_ptr_array_set_size (entries, (gint) n_rois);
 }
 
 GArray *
@@ -135,28 +135,28 @@ ocl_schedule_take_job (OclSchedule *schedule, guint interval)
   for (guint i = 0; i < schedule->n_present; i++) {
     Entry *entry = schedule->entries->pdata[i];
 
-    if (!is_round && entry->classification != NULL)
+    if (!is_round && entry->result != NULL)
       continue;
     if (job == NULL)
       job = g_array_new (FALSE, FALSE, sizeof (OclRect));
     entry->job_index = job->len;
-    g_array_append_val (job, entry->subject.box);
+    g_array_append_val (job, entry->roi.box);
   }
   schedule->job = schedule->now;
   return job;
 }
 
 void
-ocl_schedule_complete_job (OclSchedule *schedule, GPtrArray *classifications)
+ocl_schedule_complete_job (OclSchedule *schedule, const GPtrArray *results)
 {
   for (guint i = 0; i < schedule->entries->len; i++) {
     Entry *entry = schedule->entries->pdata[i];
 
     if (entry->job_index == NO_JOB)
       continue;
-    g_clear_pointer (&entry->classification, ocl_classification_unref);
-    entry->classification = ocl_classification_ref (classifications->pdata[entry->job_index]);
-    entry->classified = schedule->job;
+    g_clear_pointer (&entry->result, ocl_result_unref);
+    entry->result = ocl_result_ref (results->pdata[entry->job_index]);
+    entry->source = schedule->job;
     entry->job_index = NO_JOB;
   }
 }
@@ -166,6 +166,6 @@ ocl_schedule_get_result (const OclSchedule *schedule, guint index)
 {
   const Entry *entry = schedule->entries->pdata[index];
 
-  return (OclScheduledResult){ entry->classification,
-    (guint) (schedule->now.number - entry->classified.number), entry->classified.timestamp };
+  return (OclScheduledResult){ entry->result, (guint) (schedule->now.number - entry->source.number),
+    entry->source.timestamp };
 }

@@ -1,220 +1,274 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The keys, and how their texts become values. */
 #include "ocl/inference/settings.h"
 
-#include <math.h>
+#include "ocl/base/log.h"
 
-typedef struct _Key Key;
-
-/* Stores @text in @field, or leaves it alone and returns FALSE. */
-typedef gboolean (*ParseFunc) (const Key *key, const gchar *text, gpointer field);
-
-struct _Key
-{
-  const gchar *name;
-  gsize offset;
-  ParseFunc parse;
-  const gchar *takes; /* for errors; NULL where the choices or the range say it */
-  const gchar *choices[5]; /* in the order of the field's enum */
-  guint minimum, maximum;
-  gboolean is_path;
+static const OclChoice preprocess_choices[] = {
+  [OCL_PREPROCESS_NONE] = { "none", "Pixels in 0...255" },
+  [OCL_PREPROCESS_IMAGENET] = { "imagenet", "torchvision's mean and deviation, RGB" },
+  [OCL_PREPROCESS_CAFFE] = { "caffe", "Less the mean 104,117,123, BGR" },
+  [OCL_PREPROCESS_INCEPTION] = { "inception", "Pixels in -1...1, RGB" },
+  { NULL },
 };
 
-static gboolean
-parse_text (const Key *key, const gchar *text, gpointer field)
-{
-  gchar **value = field;
-
-  g_free (*value);
-  *value = text[0] != '\0' ? g_strdup (text) : NULL;
-  return TRUE;
-}
-
-static gboolean
-parse_choice (const Key *key, const gchar *text, gpointer field)
-{
-  for (guint i = 0; key->choices[i] != NULL; i++) {
-    if (g_ascii_strcasecmp (text, key->choices[i]) == 0) {
-      *(guint *) field = i;
-      return TRUE;
-    }
-  }
-  return FALSE;
-}
-
-static gboolean
-parse_boolean (const Key *key, const gchar *text, gpointer field)
-{
-  static const gchar *const words[] = { "false", "true", "no", "yes", "off", "on", "0", "1" };
-
-  for (guint i = 0; i < G_N_ELEMENTS (words); i++) {
-    if (g_ascii_strcasecmp (text, words[i]) == 0) {
-      *(gboolean *) field = i % 2 == 1;
-      return TRUE;
-    }
-  }
-  return FALSE;
-}
-
-static gboolean
-parse_count (const Key *key, const gchar *text, gpointer field)
-{
-  guint64 value = 0;
-
-  if (!g_ascii_string_to_unsigned (text, 10, key->minimum, key->maximum, &value, NULL))
-    return FALSE;
-  *(guint *) field = (guint) value;
-  return TRUE;
-}
-
-/* A finite number, or a fraction such as 1/255, in any locale. */
-static gboolean
-parse_number (const Key *key, const gchar *text, gpointer field)
-{
-  gchar *end = NULL;
-  gdouble value = g_ascii_strtod (text, &end);
-
-  if (end == text)
-    return FALSE;
-  end += strspn (end, " \t");
-  if (*end == '/') {
-    gdouble divisor = g_ascii_strtod (end + 1, &end);
-
-    value = divisor != 0 ? value / divisor : NAN;
-    end += strspn (end, " \t");
-  }
-  if (*end != '\0' || isnan (value) || fabs (value) > G_MAXFLOAT)
-    return FALSE;
-  *(gfloat *) field = (gfloat) value;
-  return TRUE;
-}
-
-static gboolean
-parse_channel_values (const Key *key, const gchar *text, gpointer field)
-{
-  g_auto (GStrv) parts = g_strsplit (text, ",", 5);
-  OclChannelValues parsed = { g_strv_length (parts) };
-
-  if (parsed.count == 2 || parsed.count > 3)
-    return FALSE;
-  for (guint i = 0; i < parsed.count; i++) {
-    if (!parse_number (key, parts[i], &parsed.values[i]))
-      return FALSE;
-  }
-  *(OclChannelValues *) field = parsed;
-  return TRUE;
-}
-
-/* A scale of zero blanks a channel, and is what "0,0039" with a decimal comma begins with. */
-static gboolean
-parse_scale (const Key *key, const gchar *text, gpointer field)
-{
-  OclChannelValues parsed;
-
-  if (!parse_channel_values (key, text, &parsed))
-    return FALSE;
-  for (guint i = 0; i < parsed.count; i++) {
-    if (parsed.values[i] == 0)
-      return FALSE;
-  }
-  *(OclChannelValues *) field = parsed;
-  return TRUE;
-}
-
-static gboolean
-parse_size (const Key *key, const gchar *text, gpointer field)
-{
-  g_auto (GStrv) parts = g_strsplit_set (text, "xX", 3);
-  guint width = 0, height = 0;
-
-  if (text[0] != '\0' &&
-      (g_strv_length (parts) != 2 || !parse_count (key, g_strstrip (parts[0]), &width) ||
-          !parse_count (key, g_strstrip (parts[1]), &height)))
-    return FALSE;
-  *(OclInputSize *) field = (OclInputSize){ (gint) width, (gint) height };
-  return TRUE;
-}
-
-#define FIELD(name) G_STRUCT_OFFSET (OclClassifierSettings, name)
-
-static const Key keys[] = {
-  { "model-file", FIELD (model_file), parse_text, .is_path = TRUE },
-  { "weights-file", FIELD (weights_file), parse_text, .is_path = TRUE },
-  { "labels-file", FIELD (labels_file), parse_text, .is_path = TRUE },
-  { "mean-file", FIELD (mean_file), parse_text, .is_path = TRUE },
-  { "mean", FIELD (mean), parse_channel_values, "one number or three, such as 104,117,123" },
-  { "scale", FIELD (scale), parse_scale,
-      "one number or three that are not zero, such as 0.017 or 1/255" },
-  { "preprocess", FIELD (preprocess), parse_choice,
-      .choices = { "none", "imagenet", "caffe", "inception" } },
-  { "channel-order", FIELD (channel_order), parse_choice, .choices = { "auto", "bgr", "rgb" } },
-  { "resize-mode", FIELD (resize_mode), parse_choice,
-      .choices = { "stretch", "crop", "letterbox" } },
-  { "input-size", FIELD (input_size), parse_size,
-      "a width and a height of 1 to " G_STRINGIFY (OCL_MAX_INPUT_SIZE) ", such as 224x224",
-      .minimum = 1, .maximum = OCL_MAX_INPUT_SIZE },
-  { "output-name", FIELD (output_name), parse_text },
-  { "softmax", FIELD (softmax), parse_choice, .choices = { "auto", "on", "off" } },
-  { "precision", FIELD (precision), parse_choice, .choices = { "fp32", "fp16" } },
-  { "batch-size", FIELD (batch_size), parse_count, .maximum = OCL_MAX_BATCH_SIZE },
-  { "top-k", FIELD (top_k), parse_count, .maximum = OCL_MAX_TOP_K },
-  { "threshold", FIELD (threshold), parse_number, "a number, such as 0.25" },
-  { "attach-tensor", FIELD (attach_tensor), parse_boolean, "true or false" },
-  { "inference-interval", FIELD (inference_interval), parse_count, .minimum = 1,
-      .maximum = G_MAXINT32 },
-  { "inference-region", FIELD (inference_region), parse_choice, .choices = { "frame", "roi" } },
-  { "roi-type", FIELD (roi_type), parse_text },
-  { "no-block", FIELD (no_block), parse_boolean, "true or false" },
+static const OclChoice channel_order_choices[] = {
+  [OCL_CHANNEL_ORDER_AUTO] = { "auto", "That of preprocess, else BGR for Caffe and RGB for ONNX" },
+  [OCL_CHANNEL_ORDER_BGR] = { "bgr", "Blue, green, red" },
+  [OCL_CHANNEL_ORDER_RGB] = { "rgb", "Red, green, blue" },
+  { NULL },
 };
 
-static const Key *
-find_key (const gchar *name, GError **error)
+static const OclChoice resize_mode_choices[] = {
+  [OCL_RESIZE_STRETCH] = { "stretch", "Fill the input with the whole picture" },
+  [OCL_RESIZE_CROP] = { "crop", "Keep the shape and cut the edges off" },
+  [OCL_RESIZE_LETTERBOX] = { "letterbox", "Keep the shape and add black bars" },
+  { NULL },
+};
+
+static const OclChoice softmax_choices[] = {
+  [OCL_SOFTMAX_AUTO] = { "auto", "Add one unless output-name is set" },
+  [OCL_SOFTMAX_ON] = { "on", "Add one" },
+  [OCL_SOFTMAX_OFF] = { "off", "Add none" },
+  { NULL },
+};
+
+static const OclChoice precision_choices[] = {
+  [OCL_PRECISION_FP32] = { "fp32", "32-bit floats" },
+  [OCL_PRECISION_FP16] = { "fp16", "16-bit floats where the device gains from them" },
+  { NULL },
+};
+
+static const OclChoice inference_region_choices[] = {
+  [OCL_INFERENCE_FRAME] = { "frame", "The whole frame" },
+  [OCL_INFERENCE_ROI] = { "roi", "Each region of interest" },
+  { NULL },
+};
+
+#define FIELD(type, member) OCL_SETTING_##type, G_STRUCT_OFFSET (OclSettings, member)
+
+/* A setting whose range, default or blurb depends on the task has a row for each. */
+/* clang-format off */
+static const OclSetting table[] = {
+  { "model-file", "Model file", "A prototxt, an ONNX file, a model.ini, or a folder that holds one",
+    FIELD (PATH, model_file) },
+  { "weights-file", "Weights file", "The weights of a Caffe model",
+    FIELD (PATH, weights_file) },
+  { "labels-file", "Labels file", "The classes' names, one per line or as JSON",
+    FIELD (PATH, labels_file) },
+  { "mean-file", "Mean file", "A mean image to subtract, as a binaryproto or a NumPy array",
+    FIELD (PATH, mean_file) },
+  { "mean", "Mean",
+    "Subtracted from pixels in 0...255: one value, or one per channel in the net's order, with "
+    "commas between",
+    FIELD (CHANNEL_VALUES, mean) },
+  { "scale", "Scale",
+    "Multiplies pixels after the mean is subtracted: one value, or one per channel",
+    FIELD (CHANNEL_FACTORS, scale) },
+  { "preprocess", "Preprocess", "A named mean, scale and channel order",
+    FIELD (CHOICE, preprocess), .choices = preprocess_choices },
+  { "channel-order", "Channel order", "The order of the net's input channels",
+    FIELD (CHOICE, channel_order), .choices = channel_order_choices },
+  { "resize-mode", "Resize mode", "How a picture is fitted to the net's input",
+    FIELD (CHOICE, resize_mode), .choices = resize_mode_choices },
+  { "input-size", "Input size", "WxH, for a net that leaves its size open or allows another",
+    FIELD (SIZE, input_size), .minimum = 1, .maximum = OCL_MAX_INPUT_SIZE },
+  { "output-name", "Output name", "The blob to report, in place of the net's output",
+    FIELD (TEXT, output_name) },
+  { "softmax", "Softmax", "Whether to add a softmax; the net's own is never removed or doubled",
+    FIELD (CHOICE, softmax), .choices = softmax_choices, .only_for = OCL_INFERENCE_CLASSIFY },
+  { "precision", "Precision", "The arithmetic of the net",
+    FIELD (CHOICE, precision), .choices = precision_choices },
+  { "batch-size", "Batch size", "How many regions run at once (0 = chosen for the device)",
+    FIELD (UINT, batch_size), .maximum = OCL_MAX_BATCH_SIZE },
+
+  { "top-k", "Top k", "How many classes to report at most",
+    FIELD (UINT, top_k), .maximum = G_MAXUINT16, .default_value = 5, .is_live = TRUE,
+    .only_for = OCL_INFERENCE_CLASSIFY },
+  { "threshold", "Threshold", "The lowest score to report (0 = any)",
+    FIELD (FLOAT, threshold), .minimum = -G_MAXFLOAT, .maximum = G_MAXFLOAT, .is_live = TRUE,
+    .only_for = OCL_INFERENCE_CLASSIFY },
+  { "attach-tensor", "Attach tensor", "Also attach the whole output, after any softmax",
+    FIELD (BOOLEAN, attach_tensor), .is_live = TRUE, .only_for = OCL_INFERENCE_CLASSIFY },
+  { "inference-interval", "Inference interval",
+    "Run on every Nth frame, and on new regions; other frames get the last result and its age",
+    FIELD (UINT, inference_interval), .minimum = 1, .maximum = G_MAXINT32, .default_value = 1,
+    .is_live = TRUE, .only_for = OCL_INFERENCE_CLASSIFY },
+  { "inference-region", "Inference region", "What to classify",
+    FIELD (CHOICE, inference_region), .choices = inference_region_choices, .is_live = TRUE,
+    .only_for = OCL_INFERENCE_CLASSIFY },
+  { "roi-type", "Region type",
+    "Classify only regions of these types, with commas between (empty = all)",
+    FIELD (NAMES, roi_type), .is_live = TRUE, .only_for = OCL_INFERENCE_CLASSIFY },
+  { "no-block", "No block", "Never hold the stream up; attach the newest finished result",
+    FIELD (BOOLEAN, no_block), .is_live = TRUE },
+};
+/* clang-format on */
+
+G_STATIC_ASSERT (G_N_ELEMENTS (table) <= OCL_MAX_SETTINGS);
+
+static const gchar *const origin_names[] = {
+  [OCL_ORIGIN_DEFAULT] = "default",
+  [OCL_ORIGIN_DECODER] = "decoder",
+  [OCL_ORIGIN_MODEL_FILE] = "model file",
+  [OCL_ORIGIN_PRESET] = "preprocess",
+  [OCL_ORIGIN_FOLDER] = "model folder",
+  [OCL_ORIGIN_MODEL_INI] = "model.ini",
+  [OCL_ORIGIN_ELEMENT] = "element",
+};
+
+/* The row of @task that follows @row, or its first for NULL. */
+static const OclSetting *
+next_row (OclInferenceTask task, const OclSetting *row)
 {
-  for (guint i = 0; i < G_N_ELEMENTS (keys); i++) {
-    if (g_str_equal (keys[i].name, name))
-      return &keys[i];
+  for (row = row != NULL ? row + 1 : table; row < table + G_N_ELEMENTS (table); row++) {
+    if (row->only_for == 0 || (row->only_for & task) != 0)
+      return row;
+  }
+  return NULL;
+}
+
+#define OCL_SETTINGS_FOR_EACH(row, task) \
+  for (const OclSetting *row = next_row (task, NULL); (row) != NULL; (row) = next_row (task, row))
+
+const OclSetting *
+ocl_settings_describe (OclInferenceTask task, guint index)
+{
+  OCL_SETTINGS_FOR_EACH (row, task) {
+    if (index-- == 0)
+      return row;
+  }
+  return NULL;
+}
+
+static const OclSetting *
+find_field (const OclSettings *settings, gconstpointer field)
+{
+  OCL_SETTINGS_FOR_EACH (row, settings->task) {
+    if (OCL_SETTINGS_FIELD (settings, row) == field)
+      return row;
+  }
+  return NULL;
+}
+
+static const OclSetting *
+find_name (OclInferenceTask task, const gchar *name, GError **error)
+{
+  OCL_SETTINGS_FOR_EACH (row, task) {
+    if (g_str_equal (row->name, name))
+      return row;
   }
 
   g_autoptr (GString) known = g_string_new (NULL);
 
-  for (guint i = 0; i < G_N_ELEMENTS (keys); i++)
-    g_string_append_printf (known, "%s%s", i > 0 ? ", " : "", keys[i].name);
+  OCL_SETTINGS_FOR_EACH (row, task)
+    g_string_append_printf (known, "%s%s", known->len > 0 ? ", " : "", row->name);
   g_set_error (error, OCL_ERROR, OCL_ERROR_SETTINGS,
       "There is no setting \"%s\". The settings are: %s.", name, known->str);
   return NULL;
 }
 
-static gchar *
-describe_values (const Key *key)
+static void
+reset_all (gpointer data)
 {
-  if (key->takes != NULL)
-    return g_strdup (key->takes);
-  if (key->parse == parse_count)
-    return g_strdup_printf ("a whole number from %u to %u", key->minimum, key->maximum);
+  OclSettings *settings = data;
 
-  g_autofree gchar *choices = g_strjoinv (", ", (gchar **) key->choices);
-
-  return g_strconcat ("one of ", choices, NULL);
+  OCL_SETTINGS_FOR_EACH (row, settings->task)
+    ocl_setting_set_default (row, OCL_SETTINGS_FIELD (settings, row));
 }
 
-OclClassifierSettings *
-ocl_classifier_settings_new (void)
+OclSettings *
+ocl_settings_new (OclInferenceTask task)
 {
-  OclClassifierSettings *settings = g_new0 (OclClassifierSettings, 1);
+  OclSettings *settings = g_atomic_rc_box_new0 (OclSettings);
 
-  settings->top_k = OCL_DEFAULT_TOP_K;
-  settings->inference_interval = 1;
+  settings->task = task;
+  reset_all (settings);
   return settings;
 }
 
-void
-ocl_classifier_settings_free (OclClassifierSettings *settings)
+OclSettings *
+ocl_settings_copy (const OclSettings *settings)
 {
-  for (guint i = 0; i < G_N_ELEMENTS (keys); i++) {
-    if (keys[i].parse == parse_text)
-      g_free (G_STRUCT_MEMBER (gchar *, settings, keys[i].offset));
+  OclSettings *copy = ocl_settings_new (settings->task);
+
+  ocl_settings_override (copy, settings);
+  return copy;
+}
+
+OclSettings *
+ocl_settings_ref (OclSettings *settings)
+{
+  return g_atomic_rc_box_acquire (settings);
+}
+
+void
+ocl_settings_unref (OclSettings *settings)
+{
+  /* No default holds memory. */
+  g_atomic_rc_box_release_full (settings, reset_all);
+}
+
+OclOrigin
+ocl_settings_get_origin (const OclSettings *settings, gconstpointer field)
+{
+  const OclSetting *row = find_field (settings, field);
+
+  g_return_val_if_fail (row != NULL, OCL_ORIGIN_DEFAULT);
+  return settings->origins[row - table];
+}
+
+void
+ocl_settings_set_origin (OclSettings *settings, gconstpointer field, OclOrigin origin)
+{
+  const OclSetting *row = find_field (settings, field);
+
+  g_return_if_fail (row != NULL);
+  settings->origins[row - table] = origin;
+}
+
+void
+ocl_settings_reset (OclSettings *settings, gpointer field)
+{
+  const OclSetting *row = find_field (settings, field);
+
+  g_return_if_fail (row != NULL);
+  ocl_setting_set_default (row, field);
+  settings->origins[row - table] = OCL_ORIGIN_DEFAULT;
+}
+
+gboolean
+ocl_settings_parse (
+    OclSettings *settings, const gchar *name, const gchar *text, OclOrigin origin, GError **error)
+{
+  const OclSetting *row = find_name (settings->task, name, error);
+
+  if (row == NULL || !ocl_setting_parse (row, text, OCL_SETTINGS_FIELD (settings, row), error))
+    return FALSE;
+  settings->origins[row - table] = origin;
+  return TRUE;
+}
+
+static void
+override (OclSettings *settings, const OclSettings *upper, gboolean only_live)
+{
+  OCL_SETTINGS_FOR_EACH (row, settings->task) {
+    if (upper->origins[row - table] == OCL_ORIGIN_DEFAULT || (only_live && !row->is_live))
+      continue;
+    ocl_setting_copy (row, OCL_SETTINGS_FIELD (settings, row), OCL_SETTINGS_FIELD (upper, row));
+    settings->origins[row - table] = upper->origins[row - table];
   }
-  g_free (settings);
+}
+
+void
+ocl_settings_override (OclSettings *settings, const OclSettings *upper)
+{
+  override (settings, upper, FALSE);
+}
+
+void
+ocl_settings_override_live (OclSettings *settings, const OclSettings *upper)
+{
+  override (settings, upper, TRUE);
 }
 
 /* Joined, not canonical: ".." after a symbolic link is for the file system to follow. */
@@ -232,25 +286,42 @@ make_absolute (const gchar *path, const gchar *folder)
   return g_build_filename (folder != NULL ? folder : current, path, NULL);
 }
 
-gboolean
-ocl_classifier_settings_set (OclClassifierSettings *settings, const gchar *name, const gchar *text,
-    const gchar *folder, GError **error)
+void
+ocl_settings_make_paths_absolute (OclSettings *settings, const gchar *folder)
 {
-  const Key *key = find_key (name, error);
+  OCL_SETTINGS_FOR_EACH (row, settings->task) {
+    gchar **path = OCL_SETTINGS_FIELD (settings, row);
 
-  if (key == NULL)
-    return FALSE;
+    if (row->type == OCL_SETTING_PATH && *path != NULL) {
+      g_autofree gchar *written = *path;
 
-  g_autofree gchar *path = key->is_path && text[0] != '\0' ? make_absolute (text, folder) : NULL;
-
-  if (!key->parse (key, path != NULL ? path : text, G_STRUCT_MEMBER_P (settings, key->offset))) {
-    g_autofree gchar *values = describe_values (key);
-    g_autofree gchar *shown = g_utf8_make_valid (text, -1);
-
-    g_set_error (error, OCL_ERROR, OCL_ERROR_SETTINGS, "%s cannot be \"%s\": it takes %s.", name,
-        shown, values);
-    return FALSE;
+      *path = make_absolute (written, folder);
+    }
   }
-  settings->preprocess_given |= key->offset == FIELD (preprocess);
-  return TRUE;
+}
+
+gchar *
+ocl_settings_explain (const OclSettings *settings, const OclSetting *setting)
+{
+  g_autofree gchar *value = ocl_setting_format (setting, OCL_SETTINGS_FIELD (settings, setting));
+
+  return g_strdup_printf (
+      "%s=%s (%s)", setting->name, value, origin_names[settings->origins[setting - table]]);
+}
+
+void
+ocl_settings_log (const OclSettings *settings, const OclSettings *previous)
+{
+  if (!ocl_log_is_enabled (OCL_LOG_MODEL, OCL_LOG_LEVEL_INFO))
+    return;
+
+  g_autofree gchar *model = g_path_get_basename (settings->model_file);
+
+  OCL_SETTINGS_FOR_EACH (row, settings->task) {
+    g_autofree gchar *text = ocl_settings_explain (settings, row);
+    g_autofree gchar *before = previous != NULL ? ocl_settings_explain (previous, row) : NULL;
+
+    if (g_strcmp0 (text, before) != 0)
+      OCL_INFO (OCL_LOG_MODEL, "%s: %s", model, text);
+  }
 }

@@ -1,14 +1,30 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* What a classifier is told: the keys of model.ini, which are also caffeclassify's properties. */
+/* How a model is loaded and run: the elements' model properties, which are also the keys of
+ * model.ini. One table describes them all, and each value remembers where it came from.
+ *
+ * To add a setting, give OclSettings a field and the table in settings.c a row. */
 #pragma once
 
 #include "ocl/image/tensor.h"
+#include "ocl/inference/setting.h"
 #include "ocl/net/net.h"
 
-#define OCL_DEFAULT_TOP_K 5
-#define OCL_MAX_TOP_K 65535
 #define OCL_MAX_BATCH_SIZE 256
-#define OCL_MAX_INPUT_SIZE 8192
+
+/* Room for the rows of the table. */
+#define OCL_MAX_SETTINGS 48
+
+/* Where a value came from. Those that a user can write stand last, in rising precedence. */
+typedef enum
+{
+  OCL_ORIGIN_DEFAULT,
+  OCL_ORIGIN_DECODER, /* what is usual for the model's family */
+  OCL_ORIGIN_MODEL_FILE,
+  OCL_ORIGIN_PRESET, /* what `preprocess` stands for */
+  OCL_ORIGIN_FOLDER, /* a file that was found beside the model */
+  OCL_ORIGIN_MODEL_INI,
+  OCL_ORIGIN_ELEMENT,
+} OclOrigin;
 
 typedef enum
 {
@@ -38,20 +54,12 @@ typedef enum
   OCL_INFERENCE_ROI,
 } OclInferenceRegion;
 
+/* Each field means what the property of its name does. A text or list that is not given is NULL.
+ * Counted by reference; once there is a second one, it is only read, and then by any thread. */
 typedef struct
 {
-  guint count; /* 0 if not given, 1 for all channels, or 3 */
-  gfloat values[3];
-} OclChannelValues;
+  OclInferenceTask task;
 
-typedef struct
-{
-  gint width, height; /* 0 if not given */
-} OclInputSize;
-
-/* Each field means what the property of its name does. A text that is not given is NULL. */
-typedef struct
-{
   gchar *model_file, *weights_file, *labels_file, *mean_file;
   OclChannelValues mean, scale;
   OclPreprocess preprocess;
@@ -63,30 +71,50 @@ typedef struct
   OclPrecision precision;
   guint batch_size;
 
-  /* These may change without a new classifier. */
   guint top_k;
   gfloat threshold;
   gboolean attach_tensor;
   guint inference_interval;
   OclInferenceRegion inference_region;
-  gchar *roi_type;
+  GStrv roi_type;
   gboolean no_block;
 
-  gboolean preprocess_given; /* even as `none`, which says that raw pixels are meant */
-} OclClassifierSettings;
+  guint8 origins[OCL_MAX_SETTINGS]; /* private */
+} OclSettings;
+
+/* The settings that @task has, from 0 on; NULL past the last. */
+const OclSetting *ocl_settings_describe (OclInferenceTask task, guint index);
 
 /* The defaults, which name no model. */
-OclClassifierSettings *ocl_classifier_settings_new (void);
-void ocl_classifier_settings_free (OclClassifierSettings *settings);
+OclSettings *ocl_settings_new (OclInferenceTask task);
+OclSettings *ocl_settings_copy (const OclSettings *settings);
+OclSettings *ocl_settings_ref (OclSettings *settings);
+void ocl_settings_unref (OclSettings *settings);
 
-/* Sets the key @name from its text. An empty text withdraws a path, a name or a list of numbers. A
- * relative path is taken from @folder, or from the working directory if that is NULL. */
-gboolean ocl_classifier_settings_set (OclClassifierSettings *settings, const gchar *name,
-    const gchar *text, const gchar *folder, GError **error);
+/* The field that holds @setting. */
+#define OCL_SETTINGS_FIELD(settings, setting) G_STRUCT_MEMBER_P ((settings), (setting)->offset)
 
-/* The settings for a model as a user names it. @options maps keys to texts. Its `model-file` is a
- * model, a model.ini, or a folder that holds either; its other keys win over the model.ini's. In
- * the result, model_file is the prototxt or ONNX file, and every path is absolute. */
-OclClassifierSettings *ocl_classifier_settings_resolve (GHashTable *options, GError **error);
+/* In these three, @field is the address of a member of @settings, such as &settings->mean. Whoever
+ * writes a field also sets its origin. */
+OclOrigin ocl_settings_get_origin (const OclSettings *settings, gconstpointer field);
+void ocl_settings_set_origin (OclSettings *settings, gconstpointer field, OclOrigin origin);
+void ocl_settings_reset (OclSettings *settings, gpointer field);
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC (OclClassifierSettings, ocl_classifier_settings_free)
+/* Sets the setting @name from what a user wrote, or leaves it alone and says what it takes. */
+gboolean ocl_settings_parse (
+    OclSettings *settings, const gchar *name, const gchar *text, OclOrigin origin, GError **error);
+
+/* Takes over each value of @upper that is not a mere default; or only those that are live. */
+void ocl_settings_override (OclSettings *settings, const OclSettings *upper);
+void ocl_settings_override_live (OclSettings *settings, const OclSettings *upper);
+
+/* Takes relative paths from @folder, or from the working directory if that is NULL. */
+void ocl_settings_make_paths_absolute (OclSettings *settings, const gchar *folder);
+
+/* One setting in words, such as "scale=0.017 (model.ini)". */
+gchar *ocl_settings_explain (const OclSettings *settings, const OclSetting *setting);
+
+/* Logs each setting that differs from @previous in value or origin; all if that is NULL. */
+void ocl_settings_log (const OclSettings *settings, const OclSettings *previous);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (OclSettings, ocl_settings_unref)

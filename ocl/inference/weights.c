@@ -64,9 +64,9 @@ describe_input (OclSharedNet *shared, const gchar *path, GError **error)
 }
 
 static OclNetEnding
-find_ending (const OclGraph *graph)
+find_ending (const OclTensor *output)
 {
-  const OclNode *node = ocl_graph_get_output (graph, 0)->producer;
+  const OclNode *node = output->producer;
 
   while (node != NULL &&
       (node->operation.op == OCL_OP_RESHAPE || node->operation.op == OCL_OP_TRANSPOSE ||
@@ -87,6 +87,7 @@ free_net (gpointer data)
 
   g_clear_pointer (&shared->net, ocl_net_free);
   g_clear_pointer (&shared->model, ocl_model_free);
+  g_free (shared->endings);
   g_free (shared->external_stamp);
   g_free (shared);
 }
@@ -96,7 +97,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (OclSharedNet, free_net)
 static gpointer
 create_net (OclContext *context, gpointer user_data, GError **error)
 {
-  const OclClassifierSettings *settings = user_data;
+  const OclSettings *settings = user_data;
   g_autoptr (OclSharedNet) shared = g_new0 (OclSharedNet, 1);
   OclModelSource source = {
     .model_file = settings->model_file,
@@ -110,7 +111,12 @@ create_net (OclContext *context, gpointer user_data, GError **error)
   shared->model = ocl_model_load (&source, error);
   if (shared->model == NULL || !describe_input (shared, settings->model_file, error))
     return NULL;
-  shared->ending = find_ending (shared->model->graph);
+
+  const OclGraph *graph = shared->model->graph;
+
+  shared->endings = g_new (OclNetEnding, graph->outputs->len);
+  for (guint i = 0; i < graph->outputs->len; i++)
+    shared->endings[i] = find_ending (ocl_graph_get_output (graph, i));
   shared->external_stamp = stamp_external_files (shared->model);
   shared->net = ocl_net_new (context, g_steal_pointer (&shared->model->graph),
       &(OclNetParams){ .name = settings->model_file, .precision = settings->precision }, error);
@@ -118,7 +124,7 @@ create_net (OclContext *context, gpointer user_data, GError **error)
 }
 
 OclShared *
-ocl_shared_net_acquire (OclContext *context, const OclClassifierSettings *settings, GError **error)
+ocl_shared_net_acquire (OclContext *context, const OclSettings *settings, GError **error)
 {
   g_autoptr (GString) key = g_string_new (NULL);
 

@@ -6,7 +6,7 @@
 #include "ocl/inference/settings.h"
 #include "ocl/model/model.h"
 
-/* The last thing that a net does to its values. */
+/* The last thing that a net does to an output. */
 typedef enum
 {
   OCL_NET_ENDS_OTHERWISE,
@@ -21,7 +21,7 @@ typedef struct
   OclModel *model; /* what the files say, without the graph */
   gint width, height, channels; /* of the input */
   guint row_axis, column_axis, channel_axis; /* their places in its shape */
-  OclNetEnding ending;
+  OclNetEnding *endings; /* of each output */
   gchar *external_stamp; /* of the model's external files, as they were read */
 } OclSharedNet;
 
@@ -34,7 +34,7 @@ typedef struct
 
 /* Holds an OclSharedNet. */
 OclShared *ocl_shared_net_acquire (
-    OclContext *context, const OclClassifierSettings *settings, GError **error);
+    OclContext *context, const OclSettings *settings, GError **error);
 
 /* Holds an OclSharedMean, fitted to the input of @net. */
 OclShared *ocl_shared_mean_acquire (

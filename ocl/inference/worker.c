@@ -10,10 +10,10 @@ typedef enum
   JOB_ENDED,
 } JobState;
 
-struct _OclClassifierWorker
+struct _OclInferenceWorker
 {
   OclStream *stream;
-  OclClassifier *classifier;
+  OclPredictor *predictor;
   GThread *thread;
 
   GMutex lock;
@@ -23,14 +23,14 @@ struct _OclClassifierWorker
 
   OclFrame frame;
   GArray *regions;
-  OclClassifierQuery query;
+  OclSettings *settings;
   GPtrArray *results;
   GError *failure;
 };
 
 /* FALSE once the worker is to end. */
 static gboolean
-wait_for_job (OclClassifierWorker *worker)
+wait_for_job (OclInferenceWorker *worker)
 {
   OCL_SCOPED_LOCK (&worker->lock);
 
@@ -40,7 +40,7 @@ wait_for_job (OclClassifierWorker *worker)
 }
 
 static void
-set_state (OclClassifierWorker *worker, JobState state)
+set_state (OclInferenceWorker *worker, JobState state)
 {
   g_mutex_lock (&worker->lock);
   worker->state = state;
@@ -49,7 +49,7 @@ set_state (OclClassifierWorker *worker, JobState state)
 }
 
 static JobState
-get_state (OclClassifierWorker *worker)
+get_state (OclInferenceWorker *worker)
 {
   OCL_SCOPED_LOCK (&worker->lock);
 
@@ -59,41 +59,41 @@ get_state (OclClassifierWorker *worker)
 static gpointer
 run_jobs (gpointer data)
 {
-  OclClassifierWorker *worker = data;
+  OclInferenceWorker *worker = data;
 
   while (wait_for_job (worker)) {
-    worker->results = ocl_classifier_process (worker->classifier, &worker->frame,
-        (const OclRect *) worker->regions->data, worker->regions->len, &worker->query,
+    worker->results = ocl_predictor_run (worker->predictor, &worker->frame,
+        (const OclRect *) worker->regions->data, worker->regions->len, worker->settings,
         &worker->failure);
     g_clear_pointer (&worker->frame.buffer, ocl_buffer_unref);
     g_clear_pointer (&worker->regions, g_array_unref);
+    g_clear_pointer (&worker->settings, ocl_settings_unref);
     set_state (worker, JOB_ENDED);
   }
   return NULL;
 }
 
-OclClassifierWorker *
-ocl_classifier_worker_new (OclContext *context, const gchar *owner, OclLoadedModel *model,
-    const OclClassifierSettings *settings, OclProgressFunc progress, gpointer progress_data,
-    GError **error)
+OclInferenceWorker *
+ocl_inference_worker_new (OclContext *context, const gchar *owner, OclInferenceModel *model,
+    const OclSettings *settings, OclProgressFunc progress, gpointer progress_data, GError **error)
 {
-  g_autoptr (OclClassifierWorker) worker = g_new0 (OclClassifierWorker, 1);
+  g_autoptr (OclInferenceWorker) worker = g_new0 (OclInferenceWorker, 1);
 
   g_mutex_init (&worker->lock);
   g_cond_init (&worker->wake);
   worker->stream = ocl_stream_new (context, owner, OCL_STREAM_DEFAULT, error);
   if (worker->stream == NULL)
     return NULL;
-  worker->classifier =
-      ocl_classifier_new (worker->stream, model, settings, progress, progress_data, error);
-  if (worker->classifier == NULL)
+  worker->predictor =
+      ocl_predictor_new (worker->stream, model, settings, progress, progress_data, error);
+  if (worker->predictor == NULL)
     return NULL;
-  worker->thread = g_thread_try_new ("oclv-classify", run_jobs, worker, error);
+  worker->thread = g_thread_try_new ("oclv-inference", run_jobs, worker, error);
   return worker->thread != NULL ? g_steal_pointer (&worker) : NULL;
 }
 
 void
-ocl_classifier_worker_free (OclClassifierWorker *worker)
+ocl_inference_worker_free (OclInferenceWorker *worker)
 {
   g_mutex_lock (&worker->lock);
   worker->quit = TRUE;
@@ -103,7 +103,7 @@ ocl_classifier_worker_free (OclClassifierWorker *worker)
 
   g_clear_pointer (&worker->results, g_ptr_array_unref);
   g_clear_error (&worker->failure);
-  g_clear_pointer (&worker->classifier, ocl_classifier_free);
+  g_clear_pointer (&worker->predictor, ocl_predictor_free);
   g_clear_pointer (&worker->stream, ocl_stream_free);
   g_cond_clear (&worker->wake);
   g_mutex_clear (&worker->lock);
@@ -111,29 +111,29 @@ ocl_classifier_worker_free (OclClassifierWorker *worker)
 }
 
 OclAccount *
-ocl_classifier_worker_get_account (OclClassifierWorker *worker)
+ocl_inference_worker_get_account (OclInferenceWorker *worker)
 {
   return ocl_stream_get_account (worker->stream);
 }
 
 gboolean
-ocl_classifier_worker_is_busy (OclClassifierWorker *worker)
+ocl_inference_worker_is_busy (OclInferenceWorker *worker)
 {
   return get_state (worker) != JOB_NONE;
 }
 
 void
-ocl_classifier_worker_start (OclClassifierWorker *worker, const OclFrame *frame, GArray *regions,
-    const OclClassifierQuery *query)
+ocl_inference_worker_start (
+    OclInferenceWorker *worker, const OclFrame *frame, GArray *regions, OclSettings *settings)
 {
   worker->frame = (OclFrame){ ocl_buffer_ref (frame->buffer), frame->layout };
   worker->regions = g_array_ref (regions);
-  worker->query = *query;
+  worker->settings = ocl_settings_ref (settings);
   set_state (worker, JOB_RUNNING);
 }
 
 gboolean
-ocl_classifier_worker_collect (OclClassifierWorker *worker, GPtrArray **results, GError **error)
+ocl_inference_worker_collect (OclInferenceWorker *worker, GPtrArray **results, GError **error)
 {
   *results = NULL;
   if (get_state (worker) != JOB_ENDED)

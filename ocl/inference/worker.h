@@ -1,32 +1,33 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* A classifier with a stream and a thread of its own, for a caller that must not wait. It takes one
+/* A predictor with a stream and a thread of its own, for a caller that must not wait. It takes one
  * job at a time, and is called from one thread at a time. */
 #pragma once
 
-#include "ocl/inference/classifier.h"
+#include "ocl/inference/predictor.h"
 
-typedef struct _OclClassifierWorker OclClassifierWorker;
+typedef struct _OclInferenceWorker OclInferenceWorker;
 
-/* Plans on the calling thread, as ocl_classifier_new() does. @owner names the stream. */
-OclClassifierWorker *ocl_classifier_worker_new (OclContext *context, const gchar *owner,
-    OclLoadedModel *model, const OclClassifierSettings *settings, OclProgressFunc progress,
+/* Plans on the calling thread, as ocl_predictor_new() does. @owner names the stream. */
+OclInferenceWorker *ocl_inference_worker_new (OclContext *context, const gchar *owner,
+    OclInferenceModel *model, const OclSettings *settings, OclProgressFunc progress,
     gpointer progress_data, GError **error);
 
 /* Waits for a job that is running. */
-void ocl_classifier_worker_free (OclClassifierWorker *worker);
+void ocl_inference_worker_free (OclInferenceWorker *worker);
 
-OclAccount *ocl_classifier_worker_get_account (OclClassifierWorker *worker);
+OclAccount *ocl_inference_worker_get_account (OclInferenceWorker *worker);
 
 /* Whether a job has been started and not yet collected. */
-gboolean ocl_classifier_worker_is_busy (OclClassifierWorker *worker);
+gboolean ocl_inference_worker_is_busy (OclInferenceWorker *worker);
 
-/* Starts ocl_classifier_process() on a worker that is not busy, for a frame whose upload has
- * finished. The job holds references to the frame's buffer and to @regions, of OclRect. */
-void ocl_classifier_worker_start (OclClassifierWorker *worker, const OclFrame *frame,
-    GArray *regions, const OclClassifierQuery *query);
+/* Starts ocl_predictor_run() on a worker that is not busy, for a frame whose upload has
+ * finished. The job holds references to the frame's buffer, to @regions, of OclRect, and to
+ * @settings. */
+void ocl_inference_worker_start (
+    OclInferenceWorker *worker, const OclFrame *frame, GArray *regions, OclSettings *settings);
 
 /* Never waits. Sets @results to those of a job that has ended, or to NULL; FALSE if it failed. */
-gboolean ocl_classifier_worker_collect (
-    OclClassifierWorker *worker, GPtrArray **results, GError **error);
+gboolean ocl_inference_worker_collect (
+    OclInferenceWorker *worker, GPtrArray **results, GError **error);
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC (OclClassifierWorker, ocl_classifier_worker_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (OclInferenceWorker, ocl_inference_worker_free)

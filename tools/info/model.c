@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "ocl/net/runner.h"
-#include "ocl/inference/classifier.h"
-#include "ocl/inference/weights.h"
+#include "ocl/inference/predictor.h"
+#include "ocl/inference/resolve.h"
 #include "tools/info/info.h"
 
 #define MEGABYTE 1e6
@@ -101,15 +100,15 @@ time_and_print (OclContext *context, const OclNet *net, guint runs, GError **err
 
 /* Loads the model as caffeclassify does, so that labels and means are checked too. */
 static gboolean
-report (OclContext *context, const OclClassifierSettings *settings, guint runs, GError **error)
+report (OclContext *context, const OclSettings *settings, guint runs, GError **error)
 {
-  g_autoptr (OclStream) stream = ocl_stream_new (context, "classifier", OCL_STREAM_DEFAULT, error);
-  g_autoptr (OclLoadedModel) model =
-      stream != NULL ? ocl_loaded_model_new (context, settings, error) : NULL;
-  g_autoptr (OclClassifier) classifier =
-      model != NULL ? ocl_classifier_new (stream, model, settings, NULL, NULL, error) : NULL;
+  g_autoptr (OclStream) stream = ocl_stream_new (context, "predictor", OCL_STREAM_DEFAULT, error);
+  g_autoptr (OclInferenceModel) model =
+      stream != NULL ? ocl_inference_model_new (context, settings, error) : NULL;
+  g_autoptr (OclPredictor) predictor =
+      model != NULL ? ocl_predictor_new (stream, model, settings, NULL, NULL, error) : NULL;
 
-  if (classifier == NULL)
+  if (predictor == NULL)
     return FALSE;
 
   const OclSharedNet *net = ocl_shared_get (model->net);
@@ -120,10 +119,25 @@ report (OclContext *context, const OclClassifierSettings *settings, guint runs, 
   return time_and_print (context, net->net, runs, error);
 }
 
+static OclSettings *
+resolve_options (GHashTable *options, GError **error)
+{
+  g_autoptr (OclSettings) given = ocl_settings_new (OCL_INFERENCE_CLASSIFY);
+  GHashTableIter iterator;
+  gpointer name = NULL, text = NULL;
+
+  g_hash_table_iter_init (&iterator, options);
+  while (g_hash_table_iter_next (&iterator, &name, &text)) {
+    if (!ocl_settings_parse (given, name, text, OCL_ORIGIN_ELEMENT, error))
+      return NULL;
+  }
+  return ocl_settings_resolve (given, error);
+}
+
 gboolean
 info_print_model (const gchar *selector, GHashTable *options, guint runs, GError **error)
 {
-  g_autoptr (OclClassifierSettings) settings = ocl_classifier_settings_resolve (options, error);
+  g_autoptr (OclSettings) settings = resolve_options (options, error);
   g_autoptr (OclContext) context = settings != NULL ? ocl_context_acquire (selector, error) : NULL;
 
   while (context != NULL) {

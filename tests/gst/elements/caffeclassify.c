@@ -298,6 +298,41 @@ GST_START_TEST (regions_are_clipped_filtered_and_batched)
 }
 GST_END_TEST;
 
+GST_START_TEST (a_wrong_value_while_playing_is_one_warning_and_the_old_one_stays)
+{
+  g_auto (Fixture) fixture = start ("inference-region=roi roi-type=car");
+
+  expect_push (&fixture, new_frame_with_regions (&fixture, "rgbd"), "2:green@0");
+  g_object_set (fixture.element, "roi-type", ",", "inference-interval", 2, NULL);
+  expect_push (&fixture, new_frame_with_regions (&fixture, "rbbd"), "2:green@1");
+  g_object_set (fixture.element, "inference-interval", 1, NULL);
+  expect_push (&fixture, new_frame_with_regions (&fixture, "rbbd"), "2:blue@0");
+  expect_complaint (&fixture, "warning: The old value stays", "roi-type cannot be \",\"");
+  g_object_set (fixture.element, "roi-type", "dog", NULL);
+  expect_push (&fixture, new_frame_with_regions (&fixture, "rgbd"), "6:dark@0");
+}
+GST_END_TEST;
+
+GST_START_TEST (properties_read_back_as_they_were_set)
+{
+  g_auto (Fixture) fixture =
+      prepare ("scale=1/255 labels-file=a.txt top-k=3 threshold=0.25 softmax=off no-block=true");
+  g_autofree gchar *scale = NULL, *labels = NULL, *mean = NULL;
+  guint top_k, interval;
+  gint softmax;
+  gfloat threshold;
+  gboolean no_block;
+
+  g_object_get (fixture.element, "scale", &scale, "labels-file", &labels, "mean", &mean, "top-k",
+      &top_k, "inference-interval", &interval, "softmax", &softmax, "threshold", &threshold,
+      "no-block", &no_block, NULL);
+  fail_unless_equals_string (scale, "1/255");
+  fail_unless_equals_string (labels, "a.txt");
+  fail_unless (mean == NULL && top_k == 3 && interval == 1);
+  fail_unless (softmax == 2 && threshold == 0.25f && no_block);
+}
+GST_END_TEST;
+
 GST_START_TEST (a_region_keeps_its_class_between_intervals)
 {
   static const gchar *const expected[] = { "7:red@0", "7:red@1 8:blue@0", "7:red@2 8:blue@1",
@@ -322,7 +357,7 @@ GST_START_TEST (no_block_attaches_the_newest_finished_result)
   expect_frame (&fixture, "rrrr", "");
   await_result (&fixture, "rrrr", "red@");
   await_result (&fixture, "gggg", "green@");
-  fail_if (gst_base_transform_is_qos_enabled (GST_BASE_TRANSFORM (fixture.element)));
+  fail_unless (gst_base_transform_is_qos_enabled (GST_BASE_TRANSFORM (fixture.element)));
 
   /* The job that is under way belongs to the time before the seek. */
   test_rig_flush (fixture.rig);
@@ -337,6 +372,21 @@ GST_START_TEST (no_block_attaches_the_newest_finished_result)
   g_object_set (fixture.element, "no-block", FALSE, NULL);
   expect_frame (&fixture, "gggg", "green@0");
   fail_unless (gst_base_transform_is_qos_enabled (GST_BASE_TRANSFORM (fixture.element)));
+}
+GST_END_TEST;
+
+GST_START_TEST (no_block_drops_no_late_frame)
+{
+  for (guint no_block = 0; no_block < 2; no_block++) {
+    g_auto (Fixture) fixture = start (no_block ? "no-block=true" : "");
+    GstHarness *harness = fixture.rig->harness;
+
+    gst_harness_push (harness, new_frame (&fixture, "rrrr"));
+    gst_harness_push_upstream_event (
+        harness, gst_event_new_qos (GST_QOS_TYPE_UNDERFLOW, 2, GST_SECOND, GST_SECOND));
+    gst_harness_push (harness, new_frame (&fixture, "rrrr"));
+    fail_unless_equals_uint64 (test_get_stat (fixture.rig->bin, "namer", "dropped"), !no_block);
+  }
 }
 GST_END_TEST;
 
@@ -479,7 +529,9 @@ TEST_GST_MAIN (caffeclassify, frames_of_every_format_are_named,
     what_is_reported_changes_while_playing, every_property_is_a_setting_and_wins_over_model_ini,
     crop_meta_and_resize_mode_choose_the_pixels, results_age_between_intervals_and_end_at_a_seek,
     regions_are_clipped_filtered_and_batched, a_region_keeps_its_class_between_intervals,
-    no_block_attaches_the_newest_finished_result, reload_applies_changes_together_or_not_at_all,
+    a_wrong_value_while_playing_is_one_warning_and_the_old_one_stays,
+    properties_read_back_as_they_were_set, no_block_attaches_the_newest_finished_result,
+    no_block_drops_no_late_frame, reload_applies_changes_together_or_not_at_all,
     changed_files_wait_for_a_reload, reload_is_safe_beside_frames_and_a_stop,
     the_model_is_ready_before_caps_with_progress, a_bad_model_is_one_error_that_names_the_cause,
     passthrough_lasts_until_a_good_reload, missing_preprocessing_is_one_warning)

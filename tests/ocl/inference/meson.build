@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 engine_tests += {
-  'classifier-settings': { 'sources': files('settings.c'), 'devices': [] },
-  'classifier': { 'sources': files('classifier.c') },
+  'inference-settings': { 'sources': files('settings.c'), 'devices': [] },
+  'predictor': { 'sources': files('predictor.c') },
 }

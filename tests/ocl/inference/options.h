@@ -1,15 +1,15 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The classifier's options, written as a user would. */
+/* A classifier's settings, written as a user would. */
 #pragma once
 
-#include "ocl/inference/settings.h"
+#include "ocl/inference/resolve.h"
 
 /* Resolves @model with @options, which are key=value with a bar between them. In both, each $
  * stands for @folder. */
-static inline OclClassifierSettings *
+static inline OclSettings *
 test_resolve (const gchar *folder, const gchar *model, const gchar *options, GError **error)
 {
-  g_autoptr (GHashTable) table = g_hash_table_new (g_str_hash, g_str_equal);
+  g_autoptr (OclSettings) given = ocl_settings_new (OCL_INFERENCE_CLASSIFY);
   g_autoptr (GString) text = g_string_new (NULL);
 
   g_string_printf (text, "model-file=%s|%s", model, options);
@@ -21,7 +21,8 @@ test_resolve (const gchar *folder, const gchar *model, const gchar *options, GEr
     gchar *equals = strchr (*pair, '=');
 
     *equals = '\0';
-    g_hash_table_insert (table, *pair, equals + 1);
+    if (!ocl_settings_parse (given, *pair, equals + 1, OCL_ORIGIN_ELEMENT, error))
+      return NULL;
   }
-  return ocl_classifier_settings_resolve (table, error);
+  return ocl_settings_resolve (given, error);
 }

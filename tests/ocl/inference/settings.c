@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* What the classifier decides without a device: settings, best scores and its schedule. */
+/* What inference decides without a device: settings, best scores and its schedule. */
 #include <math.h>
 
+#include "ocl/inference/classification.h"
 #include "ocl/inference/schedule.h"
 #include "tests/ocl/inference/options.h"
 #include "tests/support/models.h"
@@ -25,11 +26,11 @@ teardown (void)
   g_free (root);
 }
 
-static OclClassifierSettings *
+static OclSettings *
 resolve (const gchar *model, const gchar *options)
 {
   g_autoptr (GError) error = NULL;
-  OclClassifierSettings *settings = test_resolve (folder, model, options, &error);
+  OclSettings *settings = test_resolve (folder, model, options, &error);
 
   ck_assert_no_error (error);
   return settings;
@@ -52,7 +53,7 @@ START_TEST (every_key_is_read_from_model_ini)
       "threshold=0.5\nattach-tensor=true\ninference-interval=9\ninference-region=roi\n"
       "roi-type=face\nno-block=yes\n",
       -1);
-  g_autoptr (OclClassifierSettings) s = resolve (_i == 0 ? "$" : "$/model.ini", "");
+  g_autoptr (OclSettings) s = resolve (_i == 0 ? "$" : "$/model.ini", "");
 
   check_path (s->model_file, "a.prototxt");
   check_path (s->weights_file, "sub/b");
@@ -67,7 +68,8 @@ START_TEST (every_key_is_read_from_model_ini)
   ck_assert (s->precision == OCL_PRECISION_FP16 && s->batch_size == 3);
   ck_assert (s->top_k == 7 && s->threshold == 0.5f && s->attach_tensor && s->no_block);
   ck_assert (s->inference_interval == 9 && s->inference_region == OCL_INFERENCE_ROI);
-  ck_assert_str_eq (s->roi_type, "face");
+  ck_assert_str_eq (s->roi_type[0], "face");
+  ck_assert_ptr_null (s->roi_type[1]);
 }
 END_TEST
 
@@ -81,7 +83,7 @@ START_TEST (model_ini_is_read_as_people_save_it)
       -1, encodings[_i], "UTF-8", NULL, &size, NULL);
 
   test_model_write_file (folder, "model.ini", text, (gssize) size);
-  g_autoptr (OclClassifierSettings) settings = resolve ("$", "");
+  g_autoptr (OclSettings) settings = resolve ("$", "");
 
   check_path (settings->model_file, "caf\303\251 net.onnx");
   check_path (settings->labels_file, "a\\new.txt");
@@ -95,9 +97,9 @@ START_TEST (options_win_over_model_ini)
       "[model]\nmodel-file=a.onnx\nlabels-file=l\nmean-file=m\nscale=2\nchannel-order=bgr\ntop-k="
       "1\n",
       -1);
-  g_autoptr (OclClassifierSettings) plain = resolve ("$", "top-k=5|labels-file=|weights-file=w");
-  g_autoptr (OclClassifierSettings) mean = resolve ("$", "mean=7");
-  g_autoptr (OclClassifierSettings) preset = resolve ("$", "preprocess=imagenet");
+  g_autoptr (OclSettings) plain = resolve ("$", "top-k=5|labels-file=|weights-file=w");
+  g_autoptr (OclSettings) mean = resolve ("$", "mean=7");
+  g_autoptr (OclSettings) preset = resolve ("$", "preprocess=imagenet");
   g_autofree gchar *from_here = g_canonicalize_filename ("w", NULL);
 
   ck_assert (plain->top_k == 5 && plain->labels_file == NULL && plain->scale.values[0] == 2);
@@ -109,6 +111,23 @@ START_TEST (options_win_over_model_ini)
 }
 END_TEST
 
+/* A row whose type or offset is wrong would spoil its own value or a neighbour's. */
+START_TEST (every_default_reads_back_as_it_is_written)
+{
+  g_autoptr (OclSettings) defaults = ocl_settings_new (OCL_INFERENCE_CLASSIFY);
+  g_autoptr (OclSettings) parsed = ocl_settings_new (OCL_INFERENCE_CLASSIFY);
+  const OclSetting *setting;
+
+  for (guint i = 0; (setting = ocl_settings_describe (defaults->task, i)) != NULL; i++) {
+    g_autofree gchar *text = ocl_setting_format (setting, OCL_SETTINGS_FIELD (defaults, setting));
+
+    ck_assert_msg (ocl_settings_parse (parsed, setting->name, text, OCL_ORIGIN_DEFAULT, NULL),
+        "%s=%s", setting->name, text);
+  }
+  ck_assert_mem_eq (parsed, defaults, sizeof (OclSettings));
+}
+END_TEST
+
 START_TEST (a_folder_without_model_ini_is_searched)
 {
   static const gchar *const names[] = { "deploy.prototxt", "._deploy.prototxt", "solver.prototxt",
@@ -117,7 +136,7 @@ START_TEST (a_folder_without_model_ini_is_searched)
 
   for (guint i = 0; i < G_N_ELEMENTS (names); i++)
     test_model_write_file (folder, names[i], "", 0);
-  g_autoptr (OclClassifierSettings) found = resolve ("$", "");
+  g_autoptr (OclSettings) found = resolve ("$", "");
 
   check_path (found->model_file, "deploy.prototxt");
   check_path (found->weights_file, "a.caffemodel");
@@ -126,7 +145,7 @@ START_TEST (a_folder_without_model_ini_is_searched)
   test_model_write_file (folder, "b.caffemodel", "", 0);
   ck_assert_ptr_null (test_resolve (folder, "$", "", &error));
   ck_assert_error_says (error, "a.caffemodel, b.caffemodel. Set weights-file");
-  g_autoptr (OclClassifierSettings) chosen = resolve ("$", "weights-file=$/b.caffemodel");
+  g_autoptr (OclSettings) chosen = resolve ("$", "weights-file=$/b.caffemodel");
   check_path (chosen->weights_file, "b.caffemodel");
 }
 END_TEST
@@ -147,6 +166,7 @@ static const struct
   { NULL, "a.onnx", "scale=1/0", "scale cannot" },
   { NULL, "a.onnx", "input-size=224", "such as 224x224" },
   { NULL, "a.onnx", "input-size=0x5", "input-size cannot" },
+  { NULL, "a.onnx", "roi-type= ,", "names with commas between" },
   { NULL, "a.onnx", "mean=1|mean-file=m", "Both mean and mean-file" },
   { "[model]\nmodel_file=a", "$", "", "model.ini: There is no setting \"model_file\"" },
   { "[model]\nsoftmax=maybe", "$", "", "one of auto, on, off" },
@@ -213,8 +233,7 @@ complete (OclSchedule *schedule, GArray *job)
       g_ptr_array_new_with_free_func ((GDestroyNotify) ocl_classification_unref);
 
   for (guint i = 0; i < job->len; i++) {
-    OclClassification *result =
-        g_atomic_rc_box_alloc0 (sizeof (OclClassification) + sizeof (OclScore));
+    OclClassification *result = ocl_classification_new (1, NULL);
 
     result->classes[0].index = g_array_index (job, OclRect, i).x;
     g_ptr_array_add (results, result);
@@ -223,41 +242,41 @@ complete (OclSchedule *schedule, GArray *job)
   g_array_unref (job);
 }
 
-/* @expected has "class@age" for each subject. */
+/* @expected has "class@age" for each region. */
 static void
-check_verdicts (OclSchedule *schedule, guint count, const gchar *expected)
+check_results (OclSchedule *schedule, guint count, const gchar *expected)
 {
   g_autoptr (GString) found = g_string_new (NULL);
 
   for (guint i = 0; i < count; i++) {
-    OclScheduledResult verdict = ocl_schedule_get_result (schedule, i);
+    OclScheduledResult newest = ocl_schedule_get_result (schedule, i);
+    const OclClassification *result = (const OclClassification *) newest.result;
 
-    if (verdict.classification == NULL)
+    if (result == NULL)
       g_string_append (found, "none ");
     else
-      g_string_append_printf (
-          found, "%u@%u ", verdict.classification->classes[0].index, verdict.age);
+      g_string_append_printf (found, "%u@%u ", result->classes[0].index, newest.age);
   }
   ck_assert_str_eq (g_strchomp (found->str), expected);
 }
 
 static void
-check_frame (OclSchedule *schedule, const OclSubject subjects[2], const gchar *expected)
+check_frame (OclSchedule *schedule, const OclRoi rois[2], const gchar *expected)
 {
-  ocl_schedule_advance (schedule, subjects, 2, 0);
+  ocl_schedule_advance (schedule, rois, 2, 0);
 
   GArray *job = ocl_schedule_take_job (schedule, 4);
 
   if (job != NULL)
     complete (schedule, job);
-  check_verdicts (schedule, 2, expected);
+  check_results (schedule, 2, expected);
 }
 
 #define AT(x, ...) \
   { \
     { (x), 0, 20, 20 }, __VA_ARGS__ \
   }
-#define PAIR(...) ((const OclSubject[2]){ __VA_ARGS__ })
+#define PAIR(...) ((const OclRoi[2]){ __VA_ARGS__ })
 
 START_TEST (classes_follow_ids_between_rounds)
 {
@@ -290,12 +309,12 @@ START_TEST (a_late_result_has_its_own_frames_age)
   ocl_schedule_advance (schedule, PAIR (AT (0, .id = 1), AT (50, .id = 2)), 2, 700);
   GArray *job = ocl_schedule_take_job (schedule, 1);
   ocl_schedule_advance (schedule, PAIR (AT (1, .id = 1), AT (51, .id = 2)), 2, 800);
-  check_verdicts (schedule, 2, "none none");
+  check_results (schedule, 2, "none none");
   if (_i == 1)
     ocl_schedule_reset (schedule);
   ocl_schedule_advance (schedule, PAIR (AT (52, .id = 2), AT (90, .id = 3)), 2, 900);
   complete (schedule, job);
-  check_verdicts (schedule, 2, _i == 1 ? "none none" : "50@2 none");
+  check_results (schedule, 2, _i == 1 ? "none none" : "50@2 none");
   ck_assert_uint_eq (ocl_schedule_get_result (schedule, 0).timestamp, _i == 1 ? 0 : 700);
 }
 END_TEST
@@ -309,6 +328,7 @@ main (void)
   tcase_add_loop_test (cases, every_key_is_read_from_model_ini, 0, 2);
   tcase_add_loop_test (cases, model_ini_is_read_as_people_save_it, 0, 3);
   tcase_add_test (cases, options_win_over_model_ini);
+  tcase_add_test (cases, every_default_reads_back_as_it_is_written);
   tcase_add_test (cases, a_folder_without_model_ini_is_searched);
   tcase_add_loop_test (cases, mistakes_are_named, 0, G_N_ELEMENTS (mistakes));
   tcase_add_test (cases, the_best_scores_come_first);

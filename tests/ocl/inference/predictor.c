@@ -1,8 +1,10 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The classifier on a device, with models whose results can be worked out by hand. */
+/* Classifying on a device, with models whose results can be worked out by hand. */
 #include <math.h>
 
-#include "ocl/inference/classifier.h"
+#include "ocl/inference/classification.h"
+#include "ocl/inference/decoders/table.h"
+#include "ocl/inference/predictor.h"
 #include "tests/ocl/inference/options.h"
 #include "tests/support/frames.h"
 #include "tests/support/models.h"
@@ -50,35 +52,46 @@ write_models (void)
       TRAINING_INPUT ("mean_file: 'data/elsewhere/small.npy'") COLOUR_LAYER, -1);
   test_model_write_file (
       folder, "lost.prototxt", TRAINING_INPUT ("mean_file: 'lost.npy'") COLOUR_LAYER, -1);
+
+  g_autofree gchar *found = g_build_filename (folder, "found", NULL);
+
+  g_mkdir_with_parents (found, 0700);
+  test_model_write_file (found, "colour.prototxt", INPUT (3) COLOUR_LAYER, -1);
+  test_model_write_file (found, "labels.txt", "blue\ngreen\nred\n", -1);
 }
 
-static OclClassifier *
+static OclPredictor *
 try_load (OclStream *on, const gchar *model, const gchar *options, GError **error)
 {
-  g_autoptr (OclClassifierSettings) settings = test_resolve (folder, model, options, error);
-  g_autoptr (OclLoadedModel) loaded =
-      settings != NULL ? ocl_loaded_model_new (ocl_stream_get_context (on), settings, error) : NULL;
+  g_autoptr (OclSettings) settings = test_resolve (folder, model, options, error);
+  g_autoptr (OclInferenceModel) loaded = settings != NULL
+      ? ocl_inference_model_new (ocl_stream_get_context (on), settings, error)
+      : NULL;
 
-  return loaded != NULL ? ocl_classifier_new (on, loaded, settings, NULL, NULL, error) : NULL;
+  return loaded != NULL ? ocl_predictor_new (on, loaded, settings, NULL, NULL, error) : NULL;
 }
 
-static OclClassifier *
+static OclPredictor *
 load (OclStream *on, const gchar *model, const gchar *options)
 {
   g_autoptr (GError) error = NULL;
-  OclClassifier *classifier = try_load (on, model, options, &error);
+  OclPredictor *predictor = try_load (on, model, options, &error);
 
   ck_assert_no_error (error);
-  return classifier;
+  return predictor;
 }
 
 static GPtrArray *
-classify_regions (OclClassifier *classifier, TestFrame *frame, const OclRect *regions, guint count)
+classify_regions (OclPredictor *predictor, TestFrame *frame, const OclRect *regions, guint count)
 {
   g_autoptr (GError) error = NULL;
+  g_autoptr (OclSettings) settings = ocl_settings_new (OCL_INFERENCE_CLASSIFY);
   OclFrame device_frame = test_frame_upload (frame, stream);
-  GPtrArray *results = ocl_classifier_process (
-      classifier, &device_frame, regions, count, &(OclClassifierQuery){ 2, 0, TRUE }, &error);
+
+  settings->attach_tensor = TRUE;
+
+  GPtrArray *results =
+      ocl_predictor_run (predictor, &device_frame, regions, count, settings, &error);
 
   ck_assert_no_error (error);
   ck_assert_uint_eq (results->len, count);
@@ -86,22 +99,22 @@ classify_regions (OclClassifier *classifier, TestFrame *frame, const OclRect *re
 }
 
 static OclClassification *
-classify (OclClassifier *classifier, TestFrame *frame)
+classify (OclPredictor *predictor, TestFrame *frame)
 {
   g_autoptr (GPtrArray) results = classify_regions (
-      classifier, frame, &(OclRect){ 0, 0, frame->layout.width, frame->layout.height }, 1);
+      predictor, frame, &(OclRect){ 0, 0, frame->layout.width, frame->layout.height }, 1);
 
   return g_ptr_array_steal_index (results, 0);
 }
 
 /* R, G, B = 204, 102, 51 */
 static OclClassification *
-classify_orange (OclClassifier *classifier)
+classify_orange (OclPredictor *predictor)
 {
   g_autoptr (TestFrame) frame = test_frame_new_from_rgb (
       &(TestFrameParams){ TEST_FORMAT_RGB, 1, 1 }, (const guint8[]){ 204, 102, 51 });
 
-  return classify (classifier, frame);
+  return classify (predictor, frame);
 }
 
 static void
@@ -160,15 +173,15 @@ static const struct
 
 START_TEST (settings_shape_the_result)
 {
-  g_autoptr (OclClassifierSettings) settings =
+  g_autoptr (OclSettings) settings =
       test_resolve (folder, outcomes[_i].model, outcomes[_i].options, NULL);
-  g_autoptr (OclLoadedModel) model = ocl_loaded_model_new (context, settings, NULL);
+  g_autoptr (OclInferenceModel) model = ocl_inference_model_new (context, settings, NULL);
 
   ck_assert_ptr_nonnull (model);
 
-  g_autoptr (OclClassifier) classifier =
-      ocl_classifier_new (stream, model, settings, NULL, NULL, NULL);
-  g_autoptr (OclClassification) result = classify_orange (classifier);
+  g_autoptr (OclPredictor) predictor =
+      ocl_predictor_new (stream, model, settings, NULL, NULL, NULL);
+  g_autoptr (OclClassification) result = classify_orange (predictor);
 
   check_tensor (result, outcomes[_i].expected, outcomes[_i].count);
   ck_assert_uint_eq (model->warnings->len, outcomes[_i].warning != NULL);
@@ -220,9 +233,9 @@ START_TEST (an_onnx_net_gets_rgb_less_the_mean_image_in_its_own_layout)
   }
   test_model_write_array (folder, "exact.npy", mean, 3, TEST_MODEL_HEIGHT, TEST_MODEL_WIDTH);
 
-  g_autoptr (OclClassifier) classifier =
+  g_autoptr (OclPredictor) predictor =
       load (stream, _i ? "$/nhwc.onnx" : "$/nchw.onnx", RAW "mean-file=$/exact.npy");
-  g_autoptr (OclClassification) result = classify (classifier, frame);
+  g_autoptr (OclClassification) result = classify (predictor, frame);
 
   check_tensor (result, expected, G_N_ELEMENTS (expected));
 }
@@ -235,7 +248,7 @@ START_TEST (regions_run_in_batches_of_any_size)
   g_autoptr (TestFrame) frame =
       test_frame_new_from_rgb (&(TestFrameParams){ TEST_FORMAT_RGB, 4, 1 }, pixels);
   g_autofree gchar *options = g_strdup_printf ("inference-region=roi|batch-size=%d", _i * 3);
-  g_autoptr (OclClassifier) classifier = load (stream, "$", options);
+  g_autoptr (OclPredictor) predictor = load (stream, "$", options);
 
   for (guint count = 0; count <= 7; count++) {
     OclRect regions[7];
@@ -243,7 +256,7 @@ START_TEST (regions_run_in_batches_of_any_size)
     for (guint i = 0; i < count; i++)
       regions[i] = (OclRect){ (gint) (i + count / 2) % 4, 0, 1, 1 };
 
-    g_autoptr (GPtrArray) results = classify_regions (classifier, frame, regions, count);
+    g_autoptr (GPtrArray) results = classify_regions (predictor, frame, regions, count);
 
     for (guint i = 0; i < count; i++)
       ck_assert_str_eq (ocl_classification_get_label (results->pdata[i], 0), names[regions[i].x]);
@@ -254,16 +267,16 @@ END_TEST
 START_TEST (a_second_stream_adds_only_its_own_memory)
 {
   const gchar *options = "mean-file=$/large.npy";
-  g_autoptr (OclClassifier) first = load (stream, "$", options);
+  g_autoptr (OclPredictor) first = load (stream, "$", options);
   g_autoptr (OclStream) other = ocl_stream_new (context, "other", OCL_STREAM_DEFAULT, NULL);
   guint64 before = ocl_context_get_usage (context).allocations;
-  g_autoptr (OclClassifier) second = load (other, "$/./model.ini", options);
+  g_autoptr (OclPredictor) second = load (other, "$/./model.ini", options);
 
   ck_assert_uint_eq (ocl_context_get_usage (context).allocations - before,
       ocl_account_get_usage (ocl_stream_get_account (other)).allocations);
 
   g_autoptr (OclClassification) one = classify_orange (first);
-  g_clear_pointer (&first, ocl_classifier_free);
+  g_clear_pointer (&first, ocl_predictor_free);
   g_autoptr (OclClassification) two = classify_orange (second);
 
   ck_assert (g_bytes_equal (one->tensor, two->tensor));
@@ -275,9 +288,9 @@ START_TEST (weights_that_changed_are_read_again)
   g_autofree gchar *own = g_build_filename (folder, "changing", NULL);
 
   test_model_write (own, 4);
-  g_autoptr (OclClassifier) first = load (stream, own, "output-name=logits");
+  g_autoptr (OclPredictor) first = load (stream, own, "output-name=logits");
   test_model_write (own, 8);
-  g_autoptr (OclClassifier) second = load (stream, own, "output-name=logits");
+  g_autoptr (OclPredictor) second = load (stream, own, "output-name=logits");
   g_autoptr (OclClassification) old = classify_orange (first);
   g_autoptr (OclClassification) new = classify_orange (second);
 
@@ -286,10 +299,131 @@ START_TEST (weights_that_changed_are_read_again)
 }
 END_TEST
 
+static const struct
+{
+  const gchar *model, *options, *says[5];
+} explanations[] = {
+  { "$", "top-k=2",
+      { "top-k=2 (element)", "channel-order=rgb (model.ini)", "softmax=off (decoder)",
+          "batch-size=0 (default)" } },
+  { "$", "preprocess=caffe|input-size=8x6|roi-type=a, b",
+      { "mean=104,117,123 (preprocess)", "channel-order=bgr (preprocess)",
+          "input-size=8x6 (element)", "roi-type=a,b (element)" } },
+  { "$/values.prototxt", "scale=2",
+      { "mean=10,20,30 (model file)", "scale=2 (element)", "softmax=on (decoder)" } },
+  { "$/found", "", { "found/labels.txt (model folder)" } },
+};
+
+START_TEST (each_setting_knows_where_it_came_from)
+{
+  g_autoptr (OclSettings) settings =
+      test_resolve (folder, explanations[_i].model, explanations[_i].options, NULL);
+  g_autoptr (OclInferenceModel) model = ocl_inference_model_new (context, settings, NULL);
+  g_autoptr (GString) all = g_string_new (NULL);
+  const OclSetting *setting;
+
+  for (guint i = 0; (setting = ocl_settings_describe (settings->task, i)) != NULL; i++) {
+    g_autofree gchar *text = ocl_settings_explain (model->settings, setting);
+
+    g_string_append_printf (all, "%s\n", text);
+  }
+  for (const gchar *const *text = explanations[_i].says; *text != NULL; text++)
+    ck_assert_msg (strstr (all->str, *text) != NULL, "no %s in\n%s", *text, all->str);
+}
+END_TEST
+
+/* A decoder that reads one value of each item from the device, and keeps the item's mapping. */
+
+typedef struct
+{
+  OclResult parent;
+  gfloat value;
+  OclTensorMapping mapping;
+} Probe;
+
+typedef struct
+{
+  OclDecoderParams params;
+  gfloat values[2];
+} Prober;
+
+static gpointer
+create_prober (const OclDecoderParams *params, GError **error)
+{
+  return g_memdup2 (&(Prober){ *params }, sizeof (Prober));
+}
+
+static void
+queue_probes (gpointer state, guint batch, const OclSettings *settings)
+{
+  Prober *prober = state;
+  const OclNetTensor *output = ocl_net_runner_get_output (prober->params.runner, 0);
+
+  for (guint i = 0; i < batch; i++)
+    ocl_stream_read (prober->params.stream, output->buffer,
+        (output->offset + i * output->batch_stride) * sizeof (gfloat), &prober->values[i],
+        sizeof (gfloat));
+}
+
+static OclResult *
+decode_probe (
+    gpointer state, const OclDecoderItem *item, const OclSettings *settings, GError **error)
+{
+  Probe *probe = ocl_result_new (sizeof (Probe), NULL);
+
+  probe->value = ((const Prober *) state)->values[item->index];
+  probe->mapping = item->mapping;
+  return &probe->parent;
+}
+
+START_TEST (a_decoder_works_on_the_device_and_can_map_back_to_the_frame)
+{
+  static const OclDecoder prober = {
+    .create = create_prober, .destroy = g_free, .queue = queue_probes, .decode = decode_probe
+  };
+  static const guint8 pixels[] = { 0, 0, 10, 0, 0, 20, 0, 0, 20, 0, 0, 40 };
+  static const OclRect regions[] = { { 0, 0, 1, 1 }, { 1, 0, 2, 1 }, { 3, 0, 1, 1 } };
+  static const OclRect targets[] = { { 1, 0, 6, 6 }, { 0, 1, 8, 4 }, { 1, 0, 6, 6 } };
+  static const gfloat blues[] = { 10 * 6 / 8.f, 20 * 4 / 6.f, 40 * 6 / 8.f };
+  g_autoptr (TestFrame) frame =
+      test_frame_new_from_rgb (&(TestFrameParams){ TEST_FORMAT_RGB, 4, 1 }, pixels);
+  g_autoptr (OclSettings) settings = test_resolve (
+      folder, "$/colour.prototxt", "resize-mode=letterbox|inference-region=roi|batch-size=2", NULL);
+  g_autoptr (OclInferenceModel) model = ocl_inference_model_new (context, settings, NULL);
+
+  model->decoder = &prober;
+
+  g_autoptr (OclPredictor) predictor =
+      ocl_predictor_new (stream, model, settings, NULL, NULL, NULL);
+  g_autoptr (GPtrArray) results = classify_regions (predictor, frame, regions, 3);
+
+  for (guint i = 0; i < results->len; i++) {
+    const Probe *probe = results->pdata[i];
+
+    ck_assert_float_eq_tol (probe->value, blues[i], 1e-3f);
+    ck_assert (memcmp (&probe->mapping.source, &regions[i], sizeof (OclRect)) == 0);
+    ck_assert (memcmp (&probe->mapping.target, &targets[i], sizeof (OclRect)) == 0);
+  }
+}
+END_TEST
+
+START_TEST (a_net_without_a_decoder_has_its_outputs_listed)
+{
+  g_autoptr (OclSettings) settings = test_resolve (folder, "$", "", NULL);
+  g_autoptr (OclShared) net = ocl_shared_net_acquire (context, settings, NULL);
+  g_autoptr (GError) error = NULL;
+  OclSettings of_no_task = { .model_file = settings->model_file };
+
+  ck_assert_str_eq (ocl_decoder_find (ocl_shared_get (net), settings, NULL)->name, "top-k");
+  ck_assert_ptr_null (ocl_decoder_find (ocl_shared_get (net), &of_no_task, &error));
+  ck_assert_error_says (error, "\"prob\" (1x4)");
+}
+END_TEST
+
 int
 main (void)
 {
-  TCase *cases = tcase_create ("classifier");
+  TCase *cases = tcase_create ("predictor");
 
   context = test_context_new (NULL);
   stream = ocl_stream_new (context, "test", OCL_STREAM_DEFAULT, NULL);
@@ -302,8 +436,12 @@ main (void)
   tcase_add_loop_test (cases, regions_run_in_batches_of_any_size, 0, 2);
   tcase_add_test (cases, a_second_stream_adds_only_its_own_memory);
   tcase_add_test (cases, weights_that_changed_are_read_again);
+  tcase_add_loop_test (
+      cases, each_setting_knows_where_it_came_from, 0, G_N_ELEMENTS (explanations));
+  tcase_add_test (cases, a_decoder_works_on_the_device_and_can_map_back_to_the_frame);
+  tcase_add_test (cases, a_net_without_a_decoder_has_its_outputs_listed);
 
-  int status = test_run ("classifier", cases);
+  int status = test_run ("predictor", cases);
 
   test_folder_remove (folder);
   g_free (folder);

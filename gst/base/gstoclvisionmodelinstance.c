@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "gst/elements/gstcaffeclassifymodel.h"
+#include "gst/base/gstoclvisionmodelinstance.h"
 
 /* Often enough for a progress bar; a start from a warm cache posts no steps at all. */
 #define PROGRESS_PERIOD (G_USEC_PER_SEC / 2)
@@ -42,11 +42,12 @@ post_step (gdouble fraction, gpointer user_data)
         progress->device, percent);
 }
 
-GstCaffeClassifyModel *
-gst_caffe_classify_model_new (GstOclVisionAnalyser *element, OclContext *context, OclStream *stream,
-    const GstCaffeClassifyModel *original, const OclClassifierSettings *settings, GError **error)
+GstOclVisionModelInstance *
+gst_ocl_vision_model_instance_new (GstOclVisionAnalyser *element, OclContext *context,
+    OclStream *stream, const GstOclVisionModelInstance *original, const OclSettings *settings,
+    GError **error)
 {
-  g_autoptr (GstCaffeClassifyModel) self = g_new0 (GstCaffeClassifyModel, 1);
+  g_autoptr (GstOclVisionModelInstance) self = g_new0 (GstOclVisionModelInstance, 1);
   g_autofree gchar *name = gst_object_get_name (GST_OBJECT (element));
   Progress progress = { GST_ELEMENT (element), ocl_context_get_device (context)->name };
 
@@ -54,16 +55,16 @@ gst_caffe_classify_model_new (GstOclVisionAnalyser *element, OclContext *context
   self->region = settings->inference_region;
 
   post_progress (&progress, GST_PROGRESS_TYPE_START, 0, "Loading %s", settings->model_file);
-  self->loaded = original != NULL && original->context == context
-      ? ocl_loaded_model_ref (original->loaded)
-      : ocl_loaded_model_new (context, settings, error);
-  if (self->loaded != NULL && stream != NULL)
-    self->classifier =
-        ocl_classifier_new (stream, self->loaded, settings, post_step, &progress, error);
-  else if (self->loaded != NULL)
-    self->worker = ocl_classifier_worker_new (
-        context, name, self->loaded, settings, post_step, &progress, error);
-  if (self->classifier == NULL && self->worker == NULL) {
+  self->model = original != NULL && original->context == context
+      ? ocl_inference_model_ref (original->model)
+      : ocl_inference_model_new (context, settings, error);
+  if (self->model != NULL && stream != NULL)
+    self->predictor =
+        ocl_predictor_new (stream, self->model, settings, post_step, &progress, error);
+  else if (self->model != NULL)
+    self->worker = ocl_inference_worker_new (
+        context, name, self->model, settings, post_step, &progress, error);
+  if (self->predictor == NULL && self->worker == NULL) {
     post_progress (
         &progress, GST_PROGRESS_TYPE_ERROR, 100, "Could not load %s", settings->model_file);
     return NULL;
@@ -73,28 +74,28 @@ gst_caffe_classify_model_new (GstOclVisionAnalyser *element, OclContext *context
 }
 
 void
-gst_caffe_classify_model_free (GstCaffeClassifyModel *self)
+gst_ocl_vision_model_instance_free (GstOclVisionModelInstance *self)
 {
-  g_clear_pointer (&self->worker, ocl_classifier_worker_free);
-  g_clear_pointer (&self->classifier, ocl_classifier_free);
-  g_clear_pointer (&self->loaded, ocl_loaded_model_unref);
+  g_clear_pointer (&self->worker, ocl_inference_worker_free);
+  g_clear_pointer (&self->predictor, ocl_predictor_free);
+  g_clear_pointer (&self->model, ocl_inference_model_unref);
   ocl_context_unref (self->context);
   g_free (self);
 }
 
 gboolean
-gst_caffe_classify_model_suits (
-    const GstCaffeClassifyModel *self, OclContext *context, const OclClassifierSettings *settings)
+gst_ocl_vision_model_instance_suits (
+    const GstOclVisionModelInstance *self, OclContext *context, const OclSettings *settings)
 {
   return self->context == context && self->region == settings->inference_region &&
       (self->worker != NULL) == (settings->no_block != FALSE);
 }
 
 void
-gst_caffe_classify_model_post_warnings (
-    const GstCaffeClassifyModel *self, GstOclVisionAnalyser *element)
+gst_ocl_vision_model_instance_post_warnings (
+    const GstOclVisionModelInstance *self, GstOclVisionAnalyser *element)
 {
-  const GPtrArray *texts = self->loaded->warnings;
+  const GPtrArray *texts = self->model->warnings;
 
   for (guint i = 0; i < texts->len; i++) {
     g_autoptr (GError) warning =

@@ -1,7 +1,40 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "ocl/inference/scores.h"
+#include "ocl/inference/classification.h"
 
 #include <math.h>
+
+static void
+clear_classification (gpointer data)
+{
+  OclClassification *classification = data;
+
+  g_clear_pointer (&classification->tensor, g_bytes_unref);
+  g_clear_pointer (&classification->labels, g_ptr_array_unref);
+}
+
+OclClassification *
+ocl_classification_new (guint max_classes, GPtrArray *labels)
+{
+  OclClassification *classification = ocl_result_new (
+      sizeof (OclClassification) + max_classes * sizeof (OclScore), clear_classification);
+
+  classification->labels = labels != NULL ? g_ptr_array_ref (labels) : NULL;
+  return classification;
+}
+
+void
+ocl_classification_unref (OclClassification *classification)
+{
+  ocl_result_unref (&classification->parent);
+}
+
+const gchar *
+ocl_classification_get_label (const OclClassification *classification, guint rank)
+{
+  if (classification->labels == NULL)
+    return NULL;
+  return classification->labels->pdata[classification->classes[rank].index];
+}
 
 void
 ocl_scores_softmax (const gfloat *from, gfloat *to, gsize count)

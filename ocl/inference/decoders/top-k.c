@@ -1,0 +1,121 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Classifiers: one output with a score for each class, of which the best are reported. */
+#include "ocl/inference/classification.h"
+#include "ocl/inference/decoders/decoder.h"
+
+typedef struct
+{
+  OclNetRunner *runner;
+  GPtrArray *labels;
+  gsize n_scores;
+  gboolean adds_softmax;
+  gfloat *probabilities; /* scratch for the added softmax */
+  OclHostPool *tensors;
+} TopK;
+
+static gsize
+count_scores (const OclSharedNet *net)
+{
+  OclNetPort output = ocl_net_get_output (net->net, 0);
+
+  return ocl_shape_get_count (&output.shape);
+}
+
+static gboolean
+recognise (const OclSharedNet *net)
+{
+  return ocl_net_get_n_outputs (net->net) == 1;
+}
+
+static gsize
+configure (const OclSharedNet *net, OclSettings *settings, GPtrArray *warnings)
+{
+  gsize n_scores = count_scores (net);
+  OclNetEnding ending = net->endings[0];
+
+  if (settings->softmax != OCL_SOFTMAX_AUTO)
+    return n_scores;
+
+  gboolean adds = ending != OCL_NET_ENDS_IN_SOFTMAX && settings->output_name == NULL;
+
+  settings->softmax = adds ? OCL_SOFTMAX_ON : OCL_SOFTMAX_OFF;
+  ocl_settings_set_origin (settings, &settings->softmax, OCL_ORIGIN_DECODER);
+  if (adds && (n_scores == 1 || ending == OCL_NET_ENDS_IN_SIGMOID))
+    g_ptr_array_add (warnings,
+        g_strdup_printf ("A softmax is added to %s, which %s. Set softmax=off for its own values.",
+            settings->model_file, n_scores == 1 ? "has one output" : "already ends in a sigmoid"));
+  return n_scores;
+}
+
+static void
+destroy (gpointer state)
+{
+  TopK *self = state;
+
+  ocl_host_pool_free (self->tensors);
+  g_free (self->probabilities);
+  g_free (self);
+}
+
+static gpointer
+create (const OclDecoderParams *params, GError **error)
+{
+  gsize n_scores = count_scores (params->net);
+  gfloat *probabilities = g_try_new (gfloat, n_scores);
+
+  if (probabilities == NULL) {
+    g_set_error (error, OCL_ERROR, OCL_ERROR_NO_MEMORY,
+        "There is no memory for the %" G_GSIZE_FORMAT " outputs of %s. Free some, or choose a "
+        "smaller output with output-name.",
+        n_scores, params->settings->model_file);
+    return NULL;
+  }
+
+  TopK self = {
+    .runner = params->runner,
+    .labels = params->labels,
+    .n_scores = n_scores,
+    .adds_softmax = params->settings->softmax == OCL_SOFTMAX_ON &&
+        params->net->endings[0] != OCL_NET_ENDS_IN_SOFTMAX,
+    .probabilities = probabilities,
+    .tensors = ocl_host_pool_new (NULL, n_scores * sizeof (gfloat)),
+  };
+
+  return g_memdup2 (&self, sizeof (self));
+}
+
+static OclResult *
+decode (gpointer state, const OclDecoderItem *item, const OclSettings *settings, GError **error)
+{
+  TopK *self = state;
+  gsize count = self->n_scores;
+  const gfloat *scores = ocl_net_runner_get_result (self->runner, 0) + item->index * count;
+  guint top_k = (guint) MIN (settings->top_k, count);
+  g_autoptr (OclClassification) result = ocl_classification_new (top_k, self->labels);
+
+  if (self->adds_softmax) {
+    ocl_scores_softmax (scores, self->probabilities, count);
+    scores = self->probabilities;
+  }
+  result->n_classes =
+      ocl_scores_select (scores, count, top_k, settings->threshold, result->classes);
+  if (settings->attach_tensor) {
+    g_autoptr (OclHostBlock) block = ocl_host_pool_acquire (self->tensors, error);
+
+    if (block == NULL)
+      return NULL;
+    memcpy (block->data, scores, count * sizeof (gfloat));
+    result->tensor = ocl_host_block_to_bytes (block, 0, count * sizeof (gfloat));
+  }
+  return (OclResult *) g_steal_pointer (&result);
+}
+
+const OclDecoder ocl_top_k_decoder = {
+  .name = "top-k",
+  .task = OCL_INFERENCE_CLASSIFY,
+  .recognise = recognise,
+  .configure = configure,
+  .create = create,
+  .destroy = destroy,
+  .decode = decode,
+};
