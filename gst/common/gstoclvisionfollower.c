@@ -6,11 +6,16 @@
 #define GST_CAT_DEFAULT gst_ocl_vision_upload_debug
 #define QUERY_NAME "GstOclVisionFollowerQuery"
 
-/* What an element shows to those upstream. Both fields are atomic. */
+/* Unlinking a branch sends no event upstream. So downstream is asked again when
+ * the follower has taken no frame while this many went by, which is about a second of video. */
+#define MAX_UNSEEN_FRAMES 30
+
+/* What an element shows to those upstream. All fields are atomic. */
 typedef struct
 {
   gint microseconds; /* per frame, of the element and all its followers */
   gint resets;
+  gint frames;
 } GstOclVisionLoad;
 
 GType gst_ocl_vision_load_get_type (void);
@@ -26,6 +31,8 @@ struct _GstOclVisionFollower
   /* The streaming thread's */
   GstOclVisionLoad *next;
   gint next_resets; /* when it answered */
+  gint next_frames; /* at the last update */
+  guint unseen_frames;
 };
 
 GstOclVisionFollower *
@@ -55,6 +62,7 @@ ask (GstOclVisionFollower *self)
       gst_query_new_custom (GST_QUERY_CUSTOM, gst_structure_new_empty (QUERY_NAME));
 
   g_clear_pointer (&self->next, g_atomic_rc_box_release);
+  self->unseen_frames = 0;
   if (gst_pad_peer_query (pad, query))
     gst_structure_get (gst_query_get_structure (query), "load", gst_ocl_vision_load_get_type (),
         &self->next, "resets", G_TYPE_INT, &self->next_resets, NULL);
@@ -63,12 +71,24 @@ ask (GstOclVisionFollower *self)
                          : "frames lose their device copy here, as nothing downstream uses it");
 }
 
+static gboolean
+may_have_left (GstOclVisionFollower *self)
+{
+  gint frames = g_atomic_int_get (&self->next->frames);
+
+  self->unseen_frames = frames == self->next_frames ? self->unseen_frames + 1 : 0;
+  self->next_frames = frames;
+  return self->unseen_frames >= MAX_UNSEEN_FRAMES ||
+      g_atomic_int_get (&self->next->resets) != self->next_resets;
+}
+
 GstClockTime
 gst_ocl_vision_follower_update (GstOclVisionFollower *self, GstClockTime own_time)
 {
   if (g_atomic_int_compare_and_exchange (&self->must_ask, TRUE, FALSE) ||
-      (self->next != NULL && g_atomic_int_get (&self->next->resets) != self->next_resets))
+      (self->next != NULL && may_have_left (self)))
     ask (self);
+  g_atomic_int_inc (&self->own->frames);
 
   GstClockTime later =
       self->next != NULL ? g_atomic_int_get (&self->next->microseconds) * GST_USECOND : 0;

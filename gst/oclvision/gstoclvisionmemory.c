@@ -226,7 +226,7 @@ memory_map (GstMemory *memory, GstMapInfo *map, gsize max_size)
   gpointer data = map_unless_busy (self, map->flags, &error);
   if (data == NULL) {
     OCL_WARNING (OCL_LOG_MEMORY, "a memory cannot be mapped on the %s: %s",
-        on_device ? "device" : "host", error->message);
+        on_device ? "device" : "host", error != NULL ? error->message : "it is empty");
   } else if (on_device) {
     map->user_data[0] = ocl_buffer_ref (data);
     self->device_writers += (map->flags & GST_MAP_WRITE) != 0;

@@ -321,7 +321,9 @@ GST_START_TEST (frames_cause_no_queries)
 }
 GST_END_TEST
 
-GST_START_TEST (an_analyser_that_joins_or_leaves_is_noticed)
+/* One that stops is noticed at once, and one that is only unlinked after some frames. */
+static void
+join_and_leave (gboolean stops)
 {
   g_autoptr (GPtrArray) held = g_ptr_array_new_with_free_func ((GDestroyNotify) gst_buffer_unref);
   g_autoptr (TestRig) rig = test_rig_new_started (
@@ -340,11 +342,21 @@ GST_START_TEST (an_analyser_that_joins_or_leaves_is_noticed)
   fail_unless_equals_int (test_get_stat (rig->bin, "late", "uploads"), 0);
 
   gst_element_unlink (tee, branch);
-  gst_element_set_state (branch, GST_STATE_NULL);
+  if (stops)
+    gst_element_set_state (branch, GST_STATE_NULL);
+  for (guint i = 0; !stops && i < 40; i++)
+    test_rig_get_status (rig, i);
+
   guint64 allocations = test_get_stat (rig->bin, "flow", "allocations");
   for (guint i = 4; i < N_FRAMES; i++)
     g_ptr_array_add (held, test_rig_push_scene (rig, i));
   fail_unless_equals_uint64 (test_get_stat (rig->bin, "flow", "allocations"), allocations);
+}
+
+GST_START_TEST (an_analyser_that_joins_or_leaves_is_noticed)
+{
+  join_and_leave (TRUE);
+  join_and_leave (FALSE);
 }
 GST_END_TEST
 
