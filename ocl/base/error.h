@@ -13,7 +13,7 @@ typedef enum
   OCL_ERROR_NO_PLATFORM,
   OCL_ERROR_NO_DEVICE,
   OCL_ERROR_NO_PERMISSION,
-  /* Running on it; ocl_context_recover() may have a way out of the first four */
+  /* Running on it; ocl_context_recover() may overcome the first four */
   OCL_ERROR_BUILD, /* a portable program does not compile */
   OCL_ERROR_KERNEL, /* a tuned kernel does not build or launch */
   OCL_ERROR_DEVICE_LOST, /* a call or a command failed, so the context cannot be trusted */

@@ -45,6 +45,13 @@ gboolean ocl_log_is_enabled (OclLogCategory category, OclLogLevel level);
 void ocl_log_write (OclLogCategory category, OclLogLevel level, const gchar *file,
     const gchar *function, gint line, const gchar *format, ...) G_GNUC_PRINTF (6, 7);
 
+/* The milliseconds since @start, a value of g_get_monotonic_time(). */
+static inline gdouble
+ocl_log_get_ms_since (gint64 start)
+{
+  return (gdouble) (g_get_monotonic_time () - start) / G_TIME_SPAN_MILLISECOND;
+}
+
 /* OCL_INFO (OCL_LOG_DEVICE, "using %s", name). The arguments are evaluated only if it is logged. */
 #define OCL_LOG_AT(category, level, ...) \
   G_STMT_START \

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* What both modes share: checking the settings, and which frame is the reference. */
+/* What both modes share: checking the settings, recording, and which frame is the reference. */
 #include "ocl/flow/flow.h"
 
+#include "ocl/base/log.h"
 #include "ocl/flow/matcher.h"
 
 struct _OclFlow
@@ -10,6 +11,9 @@ struct _OclFlow
   OclFlowParams params;
   OclMatcher *matcher;
   OclFlowOutput *output;
+  /* The slots take turns. With a list for each case, a frame rebinds only its input and output. */
+  OclCommandList *loads[2]; /* by slot */
+  OclCommandList *matches[2][2]; /* by the source's slot, and by whether there is history */
   guint reference; /* its slot */
   gboolean has_reference;
   gboolean has_history;
@@ -49,9 +53,56 @@ check_params (const OclFlowParams *params, GError **error)
   return FALSE;
 }
 
-/* Runs every launch once, on a black frame whose rows are all the same memory. */
+static OclCommandList *
+record_load (OclFlow *flow, guint slot, const OclFrame *frame, GError **error)
+{
+  OclBinding placeholders[OCL_FRAME_BINDINGS];
+
+  ocl_frame_get_bindings (frame, placeholders);
+  ocl_stream_begin_recording (flow->stream, "flow input", placeholders, OCL_FRAME_BINDINGS);
+  flow->matcher->load (flow->matcher, slot, frame);
+  return ocl_stream_end_recording (flow->stream, error);
+}
+
+static OclCommandList *
+record_match (OclFlow *flow, const OclMatchStep *step, GError **error)
+{
+  const OclFlowTarget *target = ocl_flow_output_begin (flow->output, error);
+  OclBinding placeholders[OCL_FLOW_OUTPUT_BINDINGS];
+  OclCommandList *list = NULL;
+
+  if (target != NULL) {
+    ocl_flow_output_get_bindings (flow->output, placeholders);
+    ocl_stream_begin_recording (flow->stream, "flow match", placeholders, OCL_FLOW_OUTPUT_BINDINGS);
+    flow->matcher->match (flow->matcher, step, flow->output, target);
+    ocl_flow_output_download (flow->output);
+    list = ocl_stream_end_recording (flow->stream, error);
+  }
+  ocl_flow_output_end (flow->output, NULL);
+  return list;
+}
+
 static gboolean
-warm_up (OclFlow *flow, GError **error)
+record_slot (OclFlow *flow, guint slot, const OclFrame *frame, GError **error)
+{
+  OclCommandList **matches = flow->matches[slot];
+
+  flow->loads[slot] = record_load (flow, slot, frame, error);
+  if (flow->loads[slot] == NULL)
+    return FALSE;
+  matches[FALSE] = record_match (flow, &(OclMatchStep){ slot, .has_history = FALSE }, error);
+  if (matches[FALSE] == NULL)
+    return FALSE;
+  matches[TRUE] = flow->matcher->uses_history
+      ? record_match (flow, &(OclMatchStep){ slot, .has_history = TRUE }, error)
+      : ocl_command_list_ref (matches[FALSE]);
+  return matches[TRUE] != NULL;
+}
+
+/* Records the lists and runs every kernel once, on a black frame whose rows are all the same
+ * memory. No frame of this size reaches less far into its buffer. */
+static gboolean
+record_and_warm_up (OclFlow *flow, GError **error)
 {
   const OclComponentLayout row = { .step = 1 };
   OclFrame frame = { .layout = { .width = flow->params.width,
@@ -65,6 +116,8 @@ warm_up (OclFlow *flow, GError **error)
     return FALSE;
 
   frame.buffer = black;
+  if (!record_slot (flow, 0, &frame, error) || !record_slot (flow, 1, &frame, error))
+    return FALSE;
   for (guint i = 0; i < 2; i++) {
     g_auto (OclFlowResult) result = { 0 };
     if (!ocl_flow_process (flow, &frame, &result, error))
@@ -74,10 +127,30 @@ warm_up (OclFlow *flow, GError **error)
   return TRUE;
 }
 
+static void
+log_plan (const OclFlow *flow, OclFamily family, gint64 start)
+{
+  static const gchar *const qualities[] = {
+    [OCL_FLOW_QUALITY_FAST] = "fast",
+    [OCL_FLOW_QUALITY_BALANCED] = "balanced",
+    [OCL_FLOW_QUALITY_BEST] = "best",
+  };
+  const OclFlowParams *params = &flow->params;
+
+  OCL_INFO (OCL_LOG_FLOW,
+      "planned %s mode for %dx%d in %.1f ms: quality %s, grid-size %u, matched at 1/%d of the "
+      "size, "
+      "%s kernels",
+      params->mode == OCL_FLOW_MODE_NNF ? "nnf" : "flow", params->width, params->height,
+      ocl_log_get_ms_since (start), qualities[params->quality], params->grid_size,
+      flow->matcher->shape.scale, ocl_family_get_name (family));
+}
+
 OclFlow *
 ocl_flow_new (OclStream *stream, const OclFlowParams *params, GError **error)
 {
   OclFamily family = ocl_context_get_family (ocl_stream_get_context (stream));
+  gint64 start = g_get_monotonic_time ();
 
   if (!check_params (params, error))
     return NULL;
@@ -92,8 +165,9 @@ ocl_flow_new (OclStream *stream, const OclFlowParams *params, GError **error)
     return NULL;
 
   flow->output = ocl_flow_output_new (stream, family, params, &flow->matcher->shape, error);
-  if (flow->output == NULL || !warm_up (flow, error))
+  if (flow->output == NULL || !record_and_warm_up (flow, error))
     return NULL;
+  log_plan (flow, family, start);
   return g_steal_pointer (&flow);
 }
 
@@ -102,6 +176,11 @@ ocl_flow_free (OclFlow *flow)
 {
   if (flow == NULL)
     return;
+  for (guint slot = 0; slot < 2; slot++) {
+    ocl_command_list_unref (flow->loads[slot]);
+    ocl_command_list_unref (flow->matches[slot][FALSE]);
+    ocl_command_list_unref (flow->matches[slot][TRUE]);
+  }
   g_clear_pointer (&flow->output, ocl_flow_output_free);
   g_clear_pointer (&flow->matcher, ocl_matcher_free);
   g_free (flow);
@@ -119,6 +198,8 @@ queue_frame (OclFlow *flow, const OclFrame *frame, GError **error)
 {
   const OclFlowParams *params = &flow->params;
   guint current = 1 - flow->reference;
+  guint source = params->anchor == OCL_FLOW_ANCHOR_CURRENT ? current : flow->reference;
+  OclBinding input[OCL_FRAME_BINDINGS], output[OCL_FLOW_OUTPUT_BINDINGS];
 
   if (frame->layout.width != params->width || frame->layout.height != params->height) {
     g_set_error (error, OCL_ERROR, OCL_ERROR_SETTINGS,
@@ -128,20 +209,16 @@ queue_frame (OclFlow *flow, const OclFrame *frame, GError **error)
     return FALSE;
   }
 
-  flow->matcher->load (flow->matcher, current, frame);
+  ocl_frame_get_bindings (frame, input);
+  ocl_stream_replay (flow->stream, flow->loads[current], input, OCL_FRAME_BINDINGS);
   if (!flow->has_reference)
     return TRUE;
 
-  const OclFlowTarget *target = ocl_flow_output_begin (flow->output, error);
-  if (target == NULL)
+  if (ocl_flow_output_begin (flow->output, error) == NULL)
     return FALSE;
-
-  OclMatchStep step = {
-    .source = params->anchor == OCL_FLOW_ANCHOR_CURRENT ? current : flow->reference,
-    .has_history = flow->has_history,
-  };
-  flow->matcher->match (flow->matcher, &step, flow->output, target);
-  ocl_flow_output_download (flow->output);
+  ocl_flow_output_get_bindings (flow->output, output);
+  ocl_stream_replay (
+      flow->stream, flow->matches[source][flow->has_history], output, OCL_FLOW_OUTPUT_BINDINGS);
   return TRUE;
 }
 
@@ -152,9 +229,15 @@ get_status (OclFlow *flow)
 
   if (!flow->has_reference)
     return OCL_FLOW_STATUS_NO_REFERENCE;
-  if (threshold > 0 && flow->matcher->get_cut_score != NULL &&
-      flow->matcher->get_cut_score (flow->matcher) > threshold)
+  if (threshold == 0 || flow->matcher->get_cut_score == NULL)
+    return OCL_FLOW_STATUS_OK;
+
+  gfloat score = flow->matcher->get_cut_score (flow->matcher);
+  if (score > threshold) {
+    OCL_DEBUG (OCL_LOG_FLOW, "scene cut: the score of %.3f is above %.3f", score, threshold);
     return OCL_FLOW_STATUS_SCENE_CUT;
+  }
+  OCL_LOG (OCL_LOG_FLOW, "cut score %.3f", score);
   return OCL_FLOW_STATUS_OK;
 }
 
@@ -178,13 +261,4 @@ ocl_flow_process (OclFlow *flow, const OclFrame *frame, OclFlowResult *result, G
     flow->reference = 1 - flow->reference;
   flow->has_reference = TRUE;
   return TRUE;
-}
-
-void
-ocl_flow_result_clear (OclFlowResult *result)
-{
-  g_clear_pointer (&result->vectors, g_bytes_unref);
-  g_clear_pointer (&result->confidence, g_bytes_unref);
-  g_clear_pointer (&result->device_vectors, ocl_buffer_unref);
-  g_clear_pointer (&result->iteration_costs, g_array_unref);
 }

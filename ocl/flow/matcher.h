@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* What a mode does for OclFlow. A matcher keeps two pictures, in slots 0 and 1, and queues its work
- * on the stream without waiting for it. */
+/* What a mode does for OclFlow. A matcher keeps two pictures, in slots 0 and 1, and gives its
+ * commands to the stream, which records them. So they may depend on nothing but the arguments. */
 #pragma once
 
 #include "ocl/flow/output.h"
+#include "ocl/image/frame.h"
 
 typedef struct _OclMatcher OclMatcher;
 
@@ -17,6 +18,7 @@ typedef struct
 struct _OclMatcher
 {
   OclFlowOutputShape shape;
+  gboolean uses_history;
 
   void (*load) (OclMatcher *matcher, guint slot, const OclFrame *frame);
   void (*match) (OclMatcher *matcher, const OclMatchStep *step, OclFlowOutput *output,

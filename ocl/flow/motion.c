@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* flow mode: from the coarsest level to the finest, match cells in both directions, fit a motion to
  * the matches that agree, and refine it at every pixel. docs/flow.md tells the method. */
+#include "ocl/base/log.h"
 #include "ocl/flow/cut.h"
 #include "ocl/flow/matcher.h"
 #include "ocl/flow/stages.h"
@@ -269,7 +270,8 @@ ocl_motion_matcher_new (
   Motion *motion = g_new0 (Motion, 1);
   g_autoptr (OclMatcher) matcher = &motion->parent;
 
-  motion->parent = (OclMatcher){ .load = motion_load,
+  motion->parent = (OclMatcher){ .uses_history = TRUE,
+    .load = motion_load,
     .match = motion_match,
     .get_cut_score = motion_get_cut_score,
     .free = motion_free };
@@ -301,6 +303,11 @@ ocl_motion_matcher_new (
     return NULL;
 
   OclPlane cells = get_level (motion, motion->finest).cells;
+  OCL_DEBUG (OCL_LOG_FLOW,
+      "matching levels %u to %u with patches of %d; the finest has %dx%d cells, and cuts are "
+      "judged "
+      "on level %u",
+      motion->top, motion->finest, motion->patch, cells.width, cells.height, motion->cut_level);
   motion->parent.shape = (OclFlowOutputShape){
     .scale = 1 << motion->finest,
     .n_costs = ocl_rows_count_spans (family, cells.width, cells.height),

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* nnf mode: the launches of kernels/flow/nnf.cl. */
 #include "kernels/flow/nnf.h"
+#include "ocl/base/log.h"
 #include "ocl/flow/matcher.h"
 #include "ocl/image/plane.h"
 
@@ -163,6 +164,9 @@ ocl_nnf_matcher_new (
     .match = nnf_match,
     .free = nnf_free,
   };
+
+  OCL_DEBUG (OCL_LOG_FLOW, "matching %dx%d patches of %dx%d pixels in %u iterations",
+      layout.columns, layout.rows, layout.patch_width, layout.patch_height, nnf->iterations);
 
   for (guint i = 0; i < N_KERNELS; i++) {
     OclKernelDesc desc = ocl_rows_describe_kernel (program, family, kernel_names[i]);

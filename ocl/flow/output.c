@@ -106,6 +106,17 @@ ocl_flow_output_begin (OclFlowOutput *output, GError **error)
   return &output->target;
 }
 
+void
+ocl_flow_output_get_bindings (
+    const OclFlowOutput *output, OclBinding bindings[OCL_FLOW_OUTPUT_BINDINGS])
+{
+  const OclHostBlock *download = output->download;
+
+  bindings[0] = OCL_BIND_BUFFER (output->target.vectors.buffer, output->target.vectors.size);
+  bindings[1] =
+      download != NULL ? OCL_BIND_MEMORY (download->data, download->size) : (OclBinding){ 0 };
+}
+
 static OclFlowProbe *
 get_probes (const OclFlowOutput *output, guint slot)
 {

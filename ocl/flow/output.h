@@ -4,7 +4,9 @@
 #pragma once
 
 #include "kernels/flow/grid.h"
-#include "ocl/flow/flow.h"
+#include "ocl/flow/params.h"
+#include "ocl/flow/result.h"
+#include "ocl/runtime/runtime.h"
 
 /* What a mode's last kernels write. */
 typedef struct
@@ -31,6 +33,11 @@ void ocl_flow_output_free (OclFlowOutput *output);
 
 /* Takes the memory for one frame's result. The target is valid until the next call. */
 const OclFlowTarget *ocl_flow_output_begin (OclFlowOutput *output, GError **error);
+
+/* The part of that memory which differs from frame to frame, for recording and replaying. */
+#define OCL_FLOW_OUTPUT_BINDINGS 2
+void ocl_flow_output_get_bindings (
+    const OclFlowOutput *output, OclBinding bindings[OCL_FLOW_OUTPUT_BINDINGS]);
 
 /* Queues the reading of the target's costs as they then stand, as iteration @index. */
 void ocl_flow_output_trace (OclFlowOutput *output, guint index);

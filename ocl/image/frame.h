@@ -30,3 +30,14 @@ ocl_frame_layout_get_reach (const OclFrameLayout *layout)
   }
   return reach + (layout->is_wide ? 2 : 1) + OCL_FRAME_PADDING;
 }
+
+/* What changes from one frame to the next, for recording and replaying the launches that take a
+ * frame's buffer and OCL_STRUCT (@frame->layout). */
+#define OCL_FRAME_BINDINGS 2
+
+static inline void
+ocl_frame_get_bindings (const OclFrame *frame, OclBinding bindings[OCL_FRAME_BINDINGS])
+{
+  bindings[0] = OCL_BIND_BUFFER (frame->buffer, ocl_frame_layout_get_reach (&frame->layout));
+  bindings[1] = OCL_BIND_MEMORY (&frame->layout, sizeof (frame->layout));
+}

@@ -34,7 +34,8 @@ void ocl_pyramid_free (OclPyramid *pyramid);
 /* Level 0 has the frame's size. */
 const OclPyramidLevel *ocl_pyramid_get_level (const OclPyramid *pyramid, guint index);
 
-/* Queues the work that fills every level from @frame, which has the planned size. */
+/* Queues the work that fills every level from @frame, which has the planned size. It can be
+ * recorded with ocl_frame_get_bindings(). */
 void ocl_pyramid_build (OclPyramid *pyramid, const OclFrame *frame);
 
 static inline OclArg

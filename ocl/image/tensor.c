@@ -12,6 +12,7 @@ struct _OclTensorConverter
   OclBuffer *device_placements;
   OclHostBlock *placements; /* page-locked on a GPU, where regions change with every frame */
   guint n_uploaded; /* how many of @placements the device has, to spare whole frames a transfer */
+  GPtrArray *lists; /* OclCommandList: the launch for one region, for two, and so on */
 };
 
 static const struct
@@ -42,9 +43,49 @@ get_target_reach (const OclTensorParams *params, guint batch)
       (guint64) (params->width - 1) * params->column_stride + 1;
 }
 
+static OclCommandList *
+record (OclTensorConverter *converter, const OclFrame *frame, guint n_regions, GError **error)
+{
+  const OclTensorParams *params = &converter->params;
+  OclBinding placeholders[OCL_FRAME_BINDINGS];
+  OclTensorLayout target = {
+    .width = params->width,
+    .height = params->height,
+    .channels = count_channels (params),
+    .batch = (gint) n_regions,
+    .offset = (gint) params->offset,
+    .batch_stride = (gint) params->batch_stride,
+    .channel_stride = (gint) params->channel_stride,
+    .row_stride = (gint) params->row_stride,
+    .column_stride = (gint) params->column_stride,
+    .has_mean_image = params->mean_image != NULL,
+    .mean = { params->mean[0], params->mean[1], params->mean[2] },
+    .scale = { params->scale[0], params->scale[1], params->scale[2] },
+  };
+  /* Without a mean image any buffer will do, as the kernel does not read it. */
+  OclArg mean_image = params->mean_image != NULL
+      ? OCL_BUFFER (
+            params->mean_image, sizeof (gfloat) * target.channels * target.height * target.width)
+      : OCL_BUFFER (converter->device_placements, sizeof (gfloat));
+
+  ocl_frame_get_bindings (frame, placeholders);
+  ocl_stream_begin_recording (
+      converter->stream, "frame to tensor", placeholders, OCL_FRAME_BINDINGS);
+  ocl_launch (converter->stream, converter->kernel,
+      OCL_RANGE ((params->width + converter->tile_width - 1) / converter->tile_width,
+          (params->height + converter->tile_height - 1) / converter->tile_height, n_regions),
+      OCL_BUFFER (frame->buffer, ocl_frame_layout_get_reach (&frame->layout)),
+      OCL_STRUCT (frame->layout),
+      OCL_BUFFER (converter->device_placements, n_regions * sizeof (OclTensorPlacement)),
+      mean_image,
+      OCL_BUFFER (params->target, get_target_reach (params, n_regions) * sizeof (gfloat)),
+      OCL_STRUCT (target));
+  return ocl_stream_end_recording (converter->stream, error);
+}
+
 /* Some drivers compile at the first launch, which the first frame should not wait for. */
 static gboolean
-warm_up (OclTensorConverter *converter, GError **error)
+record_and_warm_up (OclTensorConverter *converter, GError **error)
 {
   OclFrame frame = { .layout = { .width = 1,
                          .height = 1,
@@ -55,6 +96,12 @@ warm_up (OclTensorConverter *converter, GError **error)
   if (pixel == NULL)
     return FALSE;
   frame.buffer = pixel;
+  for (guint n_regions = 1; n_regions <= converter->params.max_batch; n_regions++) {
+    OclCommandList *list = record (converter, &frame, n_regions, error);
+    if (list == NULL)
+      return FALSE;
+    g_ptr_array_add (converter->lists, list);
+  }
   ocl_tensor_converter_queue (converter, &frame, &(OclRect){ 0, 0, 1, 1 }, 1);
   return ocl_stream_finish (converter->stream, error);
 }
@@ -78,6 +125,7 @@ ocl_tensor_converter_new (OclStream *stream, const OclTensorParams *params, GErr
 
   converter->stream = stream;
   converter->params = *params;
+  converter->lists = g_ptr_array_new_with_free_func ((GDestroyNotify) ocl_command_list_unref);
   converter->tile_width = kernels[family].tile_width;
   converter->tile_height = kernels[family].tile_height;
   converter->placements = ocl_host_pool_acquire (pool, error);
@@ -88,7 +136,7 @@ ocl_tensor_converter_new (OclStream *stream, const OclTensorParams *params, GErr
     return NULL;
   converter->device_placements = ocl_buffer_new (
       ocl_stream_get_account (stream), "input regions", placements_size, NULL, error);
-  if (converter->device_placements == NULL || !warm_up (converter, error))
+  if (converter->device_placements == NULL || !record_and_warm_up (converter, error))
     return NULL;
   return g_steal_pointer (&converter);
 }
@@ -96,6 +144,7 @@ ocl_tensor_converter_new (OclStream *stream, const OclTensorParams *params, GErr
 void
 ocl_tensor_converter_free (OclTensorConverter *converter)
 {
+  g_ptr_array_unref (converter->lists);
   g_clear_pointer (&converter->kernel, ocl_kernel_free);
   g_clear_pointer (&converter->device_placements, ocl_buffer_unref);
   g_clear_pointer (&converter->placements, ocl_host_block_unref);
@@ -199,36 +248,15 @@ void
 ocl_tensor_converter_queue (
     OclTensorConverter *converter, const OclFrame *frame, const OclRect *regions, guint n_regions)
 {
-  const OclTensorParams *params = &converter->params;
-  OclFrameLayout layout = select_channels (&frame->layout, params->channels);
-  OclTensorLayout target = {
-    .width = params->width,
-    .height = params->height,
-    .channels = count_channels (params),
-    .batch = (gint) n_regions,
-    .offset = (gint) params->offset,
-    .batch_stride = (gint) params->batch_stride,
-    .channel_stride = (gint) params->channel_stride,
-    .row_stride = (gint) params->row_stride,
-    .column_stride = (gint) params->column_stride,
-    .has_mean_image = params->mean_image != NULL,
-    .mean = { params->mean[0], params->mean[1], params->mean[2] },
-    .scale = { params->scale[0], params->scale[1], params->scale[2] },
-  };
-  /* Without a mean image any buffer will do, as the kernel does not read it. */
-  OclArg mean_image = params->mean_image != NULL
-      ? OCL_BUFFER (
-            params->mean_image, sizeof (gfloat) * target.channels * target.height * target.width)
-      : OCL_BUFFER (converter->device_placements, sizeof (gfloat));
+  OclFrame selected = { frame->buffer,
+    select_channels (&frame->layout, converter->params.channels) };
+  OclBinding bindings[OCL_FRAME_BINDINGS];
+
+  g_return_if_fail (n_regions >= 1 && n_regions <= converter->lists->len);
 
   ocl_stream_set_label (converter->stream, "frame to tensor");
   upload_placements (converter, &frame->layout, regions, n_regions);
-  ocl_launch (converter->stream, converter->kernel,
-      OCL_RANGE ((params->width + converter->tile_width - 1) / converter->tile_width,
-          (params->height + converter->tile_height - 1) / converter->tile_height, n_regions),
-      OCL_BUFFER (frame->buffer, ocl_frame_layout_get_reach (&frame->layout)), OCL_STRUCT (layout),
-      OCL_BUFFER (converter->device_placements, n_regions * sizeof (OclTensorPlacement)),
-      mean_image,
-      OCL_BUFFER (params->target, get_target_reach (params, n_regions) * sizeof (gfloat)),
-      OCL_STRUCT (target));
+  ocl_frame_get_bindings (&selected, bindings);
+  ocl_stream_replay (
+      converter->stream, converter->lists->pdata[n_regions - 1], bindings, OCL_FRAME_BINDINGS);
 }

@@ -20,7 +20,6 @@ typedef enum
   OCL_CHANNELS_GREY, /* a YUV frame's luma, or BT.601's of an RGB frame */
 } OclChannels;
 
-/* In pixels of a frame's visible part. */
 /* Each element is (pixel in 0...255 - mean - mean_image) * scale, in the order of @channels. */
 typedef struct
 {
@@ -44,7 +43,7 @@ OclTensorConverter *ocl_tensor_converter_new (
 void ocl_tensor_converter_free (OclTensorConverter *converter);
 
 /* Queues the conversion of 1...max_batch regions, which lie inside @frame and are not empty. The
- * stream must finish before the next call. */
+ * stream must not be recording, and must finish before the next call. */
 void ocl_tensor_converter_queue (
     OclTensorConverter *converter, const OclFrame *frame, const OclRect *regions, guint n_regions);
 

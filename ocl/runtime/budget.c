@@ -2,6 +2,7 @@
 #include "ocl/runtime/budget.h"
 
 #include "ocl/base/lock.h"
+#include "ocl/base/log.h"
 
 /* The driver keeps programs, queues and the display in the same memory. */
 #define DEVICE_SHARE 0.9
@@ -139,8 +140,9 @@ ocl_budget_describe (OclBudget *budget)
 }
 
 static void
-update_limit_locked (OclBudget *budget)
+update_limit_locked (OclBudget *budget, const gchar *cause)
 {
+  guint64 before = budget->limit;
   GHashTableIter iter;
   gpointer wish;
 
@@ -148,6 +150,11 @@ update_limit_locked (OclBudget *budget)
   g_hash_table_iter_init (&iter, budget->wishes);
   while (g_hash_table_iter_next (&iter, NULL, &wish))
     budget->limit = MIN (budget->limit, *(guint64 *) wish);
+  if (budget->limit != before) {
+    OCL_INFO (OCL_LOG_MEMORY,
+        "the budget goes from %" G_GUINT64_FORMAT " to %" G_GUINT64_FORMAT " bytes, as %s", before,
+        budget->limit, cause);
+  }
 }
 
 void
@@ -159,7 +166,7 @@ ocl_budget_request_limit (OclBudget *budget, gconstpointer owner, guint64 bytes)
     g_hash_table_remove (budget->wishes, owner);
   else
     g_hash_table_insert (budget->wishes, (gpointer) owner, g_memdup2 (&bytes, sizeof (bytes)));
-  update_limit_locked (budget);
+  update_limit_locked (budget, bytes > 0 ? "memory-limit is set" : "a memory-limit is withdrawn");
 }
 
 guint64
@@ -186,7 +193,7 @@ ocl_budget_back_off (OclBudget *budget)
   if (budget->total.bytes_in_use > budget->device_limit)
     return;
   budget->device_limit = half < LEAST_TRUST ? 0 : half;
-  update_limit_locked (budget);
+  update_limit_locked (budget, "the driver refused memory that it had granted");
 }
 
 void
@@ -209,6 +216,7 @@ ocl_budget_trim (OclBudget *budget)
   GHashTableIter iter;
   gpointer holder, trim;
 
+  OCL_DEBUG (OCL_LOG_MEMORY, "memory is short: freeing the idle buffers of all pools");
   OCL_SCOPED_LOCK (&budget->trim_lock);
   g_hash_table_iter_init (&iter, budget->trimmers);
   while (g_hash_table_iter_next (&iter, &holder, &trim))

@@ -4,6 +4,7 @@
 #include "ocl/base/error.h"
 #include "ocl/base/host.h"
 #include "ocl/base/lock.h"
+#include "ocl/base/log.h"
 
 struct _OclAccount
 {
@@ -131,6 +132,10 @@ spill (OclBuffer *buffer, gconstpointer data, gboolean driver_refused, GError **
 
   buffer->spilled = TRUE;
   ocl_budget_add_spilled (context->budget, account->line, buffer->size);
+  OCL_WARNING (OCL_LOG_MEMORY,
+      "spilled the %" G_GSIZE_FORMAT " bytes of '%s' of %s to the host: %s", buffer->size,
+      buffer->label, account->line->owner,
+      driver_refused ? "the driver refused them" : "they are over the budget");
   ocl_context_warn (context, "spill",
       "Device '%s' is short of memory: with '%s' of %s, %" G_GUINT64_FORMAT " bytes are needed and "
       "%" G_GUINT64_FORMAT
@@ -214,9 +219,14 @@ ocl_buffer_new (
   buffer->label = g_strdup (label);
   buffer->size = size;
   if (!place (buffer, data, error)) {
+    OCL_WARNING (OCL_LOG_MEMORY, "could not allocate %" G_GSIZE_FORMAT " bytes for '%s' of %s",
+        size, label, account->line->owner);
     retire_structure (buffer);
     return NULL;
   }
+  OCL_DEBUG (OCL_LOG_MEMORY,
+      "allocated %" G_GSIZE_FORMAT " bytes for '%s' of %s; %" G_GUINT64_FORMAT " are on the device",
+      size, label, account->line->owner, ocl_context_get_usage (context).bytes_in_use);
   ocl_account_ref (account);
   ocl_budget_count_allocation (context->budget, account->line);
   return ocl_buffer_ref (buffer);
@@ -227,6 +237,8 @@ ocl_buffer_destroy (OclBuffer *buffer)
 {
   OclContext *context = buffer->account->context;
 
+  OCL_DEBUG (OCL_LOG_MEMORY, "freeing the %" G_GSIZE_FORMAT " bytes of '%s' of %s", buffer->size,
+      buffer->label, buffer->account->line->owner);
   context->backend->memory_free (buffer->memory);
   ocl_budget_release (context->budget, buffer->account->line, buffer->size, buffer->spilled);
   ocl_account_unref (buffer->account);

@@ -5,6 +5,7 @@
 #include "ocl/base/error.h"
 #include "ocl/base/host.h"
 #include "ocl/base/lock.h"
+#include "ocl/base/log.h"
 #include "ocl/runtime/limits.h"
 #include "ocl/runtime/native/native.h"
 #include "ocl/runtime/opencl/opencl.h"
@@ -23,25 +24,38 @@ get_backend (const OclDevice *device)
 #endif
 }
 
+static void
+log_opening (const OclDevice *device, OclFamily family, const gchar *limits, gboolean is_foreign)
+{
+  OCL_INFO (OCL_LOG_DEVICE,
+      "opening '%s'%s: platform '%s', driver %s, %u compute units, %" G_GUINT64_FORMAT " MiB of %s "
+      "memory, %s kernels, limits '%s'",
+      device->name, is_foreign ? " in the application's cl_context" : "", device->platform,
+      device->driver, device->compute_units, device->global_memory >> 20,
+      device->unified_memory ? "shared" : "dedicated", ocl_family_get_name (family),
+      limits != NULL ? limits : "");
+}
+
 OclContext *
 ocl_context_open (const OclDevice *device, const gchar *limits, gpointer foreign, GError **error)
 {
-  g_autoptr (OclDevice) capped = ocl_device_copy (device);
+  g_autoptr (OclDevice) limited = ocl_device_copy (device);
   const OclBackend *backend = get_backend (device);
   OclFamily family;
 
   g_return_val_if_fail (backend != NULL, NULL);
 
-  if (!ocl_device_apply_limits (capped, limits, &family, error))
+  if (!ocl_device_apply_limits (limited, limits, &family, error))
     return NULL;
 
-  OclSession *session = backend->open (capped, foreign, error);
+  log_opening (limited, family, limits, foreign != NULL);
+  OclSession *session = backend->open (limited, foreign, error);
   if (session == NULL)
     return NULL;
 
   OclContext *context = g_new0 (OclContext, 1);
   context->ref_count = 1;
-  context->device = g_steal_pointer (&capped);
+  context->device = g_steal_pointer (&limited);
   context->limits = g_strdup (limits);
   context->backend = backend;
   context->session = session;
@@ -79,6 +93,7 @@ ocl_context_unref (OclContext *context)
   if (!g_atomic_int_dec_and_test (&context->ref_count))
     return;
 
+  OCL_INFO (OCL_LOG_DEVICE, "closing '%s'", context->device->name);
   if (context->slot != NULL)
     context->leave_slot (context->slot, context);
   if (context->service != NULL)
@@ -185,6 +200,7 @@ ocl_context_report (OclContext *context, GError *failure, GError **error)
       context->loss = g_strdup (failure->message);
     g_atomic_int_set (&context->lost, TRUE);
   }
+  OCL_WARNING (OCL_LOG_DEVICE, "%s", failure->message);
   g_propagate_error (error, failure);
 }
 

@@ -4,6 +4,7 @@
 #include "ocl/base/error.h"
 #include "ocl/base/host.h"
 #include "ocl/base/lock.h"
+#include "ocl/base/log.h"
 #include "ocl/runtime/buffer-private.h"
 
 /* Enough for the frames in a pipeline's queues. An application that holds more results than this
@@ -204,6 +205,8 @@ block_new (OclHostPool *pool, GError **error)
     return NULL;
   }
 
+  OCL_DEBUG (OCL_LOG_MEMORY, "allocated %" G_GSIZE_FORMAT " bytes of %s host memory", pool->size,
+      pinned != NULL ? "page-locked" : "ordinary");
   Block block = { .parent = { data, pool->size }, .pool = pool, .pinned = pinned };
   return g_memdup2 (&block, sizeof (block));
 }

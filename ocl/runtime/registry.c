@@ -3,6 +3,7 @@
 
 #include "config.h"
 #include "ocl/base/error.h"
+#include "ocl/base/log.h"
 #include "ocl/runtime/context-private.h"
 #include "ocl/runtime/device-list.h"
 #include "ocl/runtime/opencl/opencl.h"
@@ -159,6 +160,7 @@ open_first (
     if (context != NULL)
       return context;
 
+    OCL_WARNING (OCL_LOG_DEVICE, "passed over '%s': %s", device->name, failure->message);
     if (i == first)
       *code = failure->code;
     append_sentence (reasons, failure->message);
@@ -166,6 +168,42 @@ open_first (
       break;
   }
   return NULL;
+}
+
+static void
+log_devices (const OclDeviceList *list, GPtrArray *candidates, const gchar *selector)
+{
+  for (guint i = 0; i < list->devices->len; i++) {
+    const OclDevice *device = list->devices->pdata[i];
+    guint rank;
+
+    if (g_ptr_array_find (candidates, device, &rank)) {
+      OCL_DEBUG (OCL_LOG_DEVICE, "device %u, '%s' (%s), is choice %u for device=%s", i,
+          device->name, ocl_device_kind_get_name (device->kind), rank + 1, selector);
+    } else {
+      OCL_DEBUG (OCL_LOG_DEVICE, "device %u, '%s' (%s), does not match device=%s", i, device->name,
+          ocl_device_kind_get_name (device->kind), selector);
+    }
+  }
+  for (guint i = 0; i < list->empty_platforms->len; i++) {
+    OCL_DEBUG (
+        OCL_LOG_DEVICE, "platform '%s' lists no device", (gchar *) list->empty_platforms->pdata[i]);
+  }
+  for (guint i = 0; i < list->faults->len; i++)
+    OCL_WARNING (OCL_LOG_DEVICE, "%s", (gchar *) list->faults->pdata[i]);
+}
+
+static void
+log_choice (OclContext *context, GPtrArray *candidates, const gchar *selector)
+{
+  const OclDevice *best = candidates->pdata[0];
+  const gchar *why = "it ranks first (discrete GPUs, integrated GPUs, native, then OpenCL CPUs)";
+
+  if (candidates->len == 1)
+    why = "it is the only match";
+  else if (best->handle != context->device->handle)
+    why = "those that rank higher failed";
+  OCL_INFO (OCL_LOG_DEVICE, "chose '%s' for device=%s: %s", context->device->name, selector, why);
 }
 
 static OclContext *
@@ -177,6 +215,7 @@ choose (const Request *request, GError **error)
   g_autoptr (GString) reasons = g_string_new (NULL);
   gint code = OCL_ERROR_NO_DEVICE;
 
+  log_devices (list, candidates, request->selector);
   if (candidates->len == 0) {
     ocl_device_list_explain_absence (list, request->selector, error);
     return NULL;
@@ -194,6 +233,7 @@ choose (const Request *request, GError **error)
     return NULL;
   }
 
+  log_choice (context, candidates, request->selector);
   if (g_str_equal (request->selector, "auto") && context->device->kind != OCL_DEVICE_GPU) {
     g_autofree gchar *hidden = ocl_device_list_describe_hidden_gpus (list);
     if (hidden != NULL)
@@ -280,6 +320,7 @@ rebuild (OclContext *lost, const GError *failure, GString *reasons)
       ocl_context_warn (context, "rebuilt", "%s. Its context has been rebuilt.", failure->message);
       return context;
     }
+    OCL_WARNING (OCL_LOG_DEVICE, "could not rebuild the context: %s", error->message);
     if (was_given_up) {
       append_sentence (reasons, error->message);
       return NULL;
@@ -311,6 +352,7 @@ ocl_context_recover (
   gboolean can_retry = code == OCL_ERROR_KERNEL || code == OCL_ERROR_MEMORY_REFUSED;
 
   if (!can_retry && code != OCL_ERROR_BUILD && code != OCL_ERROR_DEVICE_LOST) {
+    OCL_WARNING (OCL_LOG_DEVICE, "trying again would not help: %s", failure->message);
     g_propagate_error (error, g_error_copy (failure));
     return NULL;
   }
@@ -322,6 +364,8 @@ ocl_context_recover (
       ocl_context_warn (context, "portable",
           "Falling back to the portable kernels, which are slower. %s", failure->message);
     }
+    OCL_WARNING (OCL_LOG_DEVICE, "recovering on the same context, with %s, from: %s",
+        code == OCL_ERROR_KERNEL ? "the portable kernels" : "a smaller budget", failure->message);
     return ocl_context_ref (context);
   }
 
@@ -334,7 +378,11 @@ ocl_context_recover (
     next = rebuild (context, failure, reasons);
   if (context->slot != NULL && next == NULL)
     next = move_on (context, selector, reasons);
-  if (next == NULL) {
+  if (next != NULL) {
+    OCL_WARNING (OCL_LOG_DEVICE, "recovering on a new context on '%s' from: %s", next->device->name,
+        failure->message);
+  } else {
+    OCL_WARNING (OCL_LOG_DEVICE, "cannot recover: %s", reasons->str);
     g_set_error (error, OCL_ERROR, code, "%s%s", reasons->str,
         context->slot != NULL
             ? "Check the driver with gst-oclvision-info, or choose another device."

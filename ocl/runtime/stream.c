@@ -2,6 +2,7 @@
 #include "ocl/runtime/stream.h"
 
 #include "ocl/base/error.h"
+#include "ocl/base/log.h"
 #include "ocl/runtime/command-list-private.h"
 #include "ocl/runtime/context-private.h"
 
@@ -319,6 +320,8 @@ ocl_stream_finish (OclStream *stream, GError **error)
 
   if (is_sound (stream))
     return TRUE;
+  if (stream->failure->code == OCL_ERROR_INVALID_LAUNCH)
+    OCL_WARNING (OCL_LOG_PROGRAM, "%s", stream->failure->message);
   g_propagate_error (error, g_steal_pointer (&stream->failure));
   return FALSE;
 }

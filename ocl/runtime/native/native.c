@@ -9,6 +9,7 @@
 #include "config.h"
 #include "ocl/base/error.h"
 #include "ocl/base/host.h"
+#include "ocl/base/log.h"
 #include "ocl/base/workers.h"
 #include "ocl/runtime/native/targets.h"
 
@@ -116,6 +117,7 @@ program_new (
     g_set_error (error, OCL_ERROR, OCL_ERROR_BUILD, "GPU programs need an OpenCL driver");
     return NULL;
   }
+  OCL_INFO (OCL_LOG_PROGRAM, "using the built-in %s for %s", source->name, session->target.name);
   return (OclProgram *) source;
 }
 

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Builds programs, from the cache where it can, and makes their kernels. */
 #include "ocl/base/host.h"
+#include "ocl/base/log.h"
 #include "ocl/runtime/opencl/cache.h"
 #include "ocl/runtime/opencl/session.h"
 
@@ -126,11 +127,15 @@ OclProgram *
 ocl_opencl_program_new (
     OclSession *session, const OclProgramSource *source, const gchar *defines, GError **error)
 {
+  gint64 start = g_get_monotonic_time ();
   g_autofree gchar *options = make_options (session->device, defines);
   g_autofree gchar *key = ocl_cache_make_key (session->cache_identity, options, source->source);
   OclProgram program = { .handle = load_cached (session, key, options) };
+  gboolean was_cached = program.handle != NULL;
 
-  if (program.handle == NULL) {
+  if (!was_cached) {
+    /* Said beforehand too, for the log of a compiler that hangs or crashes. */
+    OCL_DEBUG (OCL_LOG_PROGRAM, "building %s with %s", source->name, options);
     program.handle = compile (session, source->source, options, error);
     if (program.handle == NULL)
       return NULL;
@@ -143,6 +148,9 @@ ocl_opencl_program_new (
     else
       store_cached (program.handle, key);
   }
+  OCL_INFO (OCL_LOG_PROGRAM, "%s %s%s%s in %.1f ms", was_cached ? "loaded the cached" : "built",
+      source->name, defines != NULL ? " " : "", defines != NULL ? defines : "",
+      ocl_log_get_ms_since (start));
   return g_memdup2 (&program, sizeof (program));
 }
 

@@ -200,6 +200,19 @@ START_TEST (wrong_settings_and_frames_are_named)
 }
 END_TEST
 
+START_TEST (a_frame_whose_layout_passes_its_buffer_is_refused)
+{
+  g_autoptr (Viewer) viewer = viewer_new (NULL, (OclFlowParams){ 40, 30, _i });
+  g_autoptr (TestFrame) picture = test_frame_new_random (&viewer->frame, 1);
+  g_autoptr (GError) error = NULL;
+  OclFrame frame = test_frame_upload (picture, viewer->stream);
+
+  frame.layout.component[0].stride *= 2;
+  ck_assert (!ocl_flow_process (viewer->flow, &frame, &viewer->result, &error));
+  ck_assert_error_says (error, "'flow input' were not replayed: binding 0 is too small");
+}
+END_TEST
+
 int
 main (void)
 {
@@ -212,5 +225,6 @@ main (void)
   tcase_add_loop_test (cases, the_first_frame_can_stay_the_reference, 0, N_MODES);
   tcase_add_loop_test (cases, memory_grows_with_the_pixels, 0, N_MODES);
   tcase_add_test (cases, wrong_settings_and_frames_are_named);
+  tcase_add_loop_test (cases, a_frame_whose_layout_passes_its_buffer_is_refused, 0, N_MODES);
   return test_run ("flow", cases);
 }

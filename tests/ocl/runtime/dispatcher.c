@@ -130,6 +130,52 @@ START_TEST (a_launch_waits_for_the_finish_and_holds_its_kernel)
 }
 END_TEST
 
+START_TEST (deferred_replays_keep_their_own_bindings)
+{
+  Worker worker = worker_new ();
+  gint32 inputs[2][COUNT] = { { 5 }, { 7 } };
+  gfloat outputs[2] = { 0 };
+  const OclBinding bindings[2][2] = {
+    { OCL_BIND_MEMORY (inputs[0], sizeof inputs[0]), OCL_BIND_MEMORY (&outputs[0], 4) },
+    { OCL_BIND_MEMORY (inputs[1], sizeof inputs[1]), OCL_BIND_MEMORY (&outputs[1], 4) },
+  };
+
+  ocl_stream_begin_recording (worker.stream, "test", bindings[0], 2);
+  ocl_stream_write (worker.stream, worker.source, 0, inputs[0], sizeof inputs[0]);
+  launch_scale (&worker, 2);
+  ocl_stream_read (worker.stream, worker.target, (COUNT - 1) * sizeof (gfloat), outputs, 4);
+  OclCommandList *list = ocl_stream_end_recording (worker.stream, NULL);
+
+  ocl_stream_replay (worker.stream, list, bindings[0], 2);
+  ocl_stream_replay (worker.stream, list, bindings[1], 2);
+  ocl_command_list_unref (list);
+  ck_assert (ocl_stream_finish (worker.stream, NULL));
+  ck_assert_float_eq (outputs[0], 10);
+  ck_assert_float_eq (outputs[1], 14);
+  worker_clear (&worker);
+}
+END_TEST
+
+START_TEST (a_flush_submits_what_was_deferred)
+{
+  Worker worker = worker_new ();
+  const gint32 input = 5;
+  gfloat output;
+
+  ck_assert (ocl_buffer_write (worker.source, 0, &input, sizeof input, NULL));
+  launch_scale (&worker, 2);
+  ocl_stream_flush (worker.stream);
+
+  /* The stream is never asked to wait, so only the flush can have started the launch. */
+  gint64 deadline = g_get_monotonic_time () + 30 * G_TIME_SPAN_SECOND;
+  do {
+    ck_assert (ocl_buffer_read (worker.target, (COUNT - 1) * sizeof output, &output, 4, NULL));
+  } while (output != 10 && g_get_monotonic_time () < deadline);
+  ck_assert_float_eq (output, 10);
+  worker_clear (&worker);
+}
+END_TEST
+
 START_TEST (a_refused_command_is_reported_once)
 {
   Worker worker = worker_new ();
@@ -155,6 +201,8 @@ main (void)
   tcase_add_checked_fixture (cases, set_up, tear_down);
   tcase_add_test (cases, streams_keep_their_order);
   tcase_add_test (cases, a_launch_waits_for_the_finish_and_holds_its_kernel);
+  tcase_add_test (cases, deferred_replays_keep_their_own_bindings);
+  tcase_add_test (cases, a_flush_submits_what_was_deferred);
   tcase_add_test (cases, a_refused_command_is_reported_once);
   return test_run ("runtime-dispatcher", cases);
 }

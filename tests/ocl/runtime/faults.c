@@ -205,6 +205,49 @@ START_TEST (refused_groups_are_made_smaller)
 }
 END_TEST
 
+/* Replays @list with @source, and returns how many arguments that set. */
+static guint
+count_arguments_set (OclStream *stream, OclCommandList *list, OclBuffer *source)
+{
+  test_driver_reset ();
+  ocl_stream_replay (stream, list, &OCL_BIND_BUFFER (source, 0), 1);
+  ck_assert_uint_eq (test_driver_count_calls ("clFlush"), 0);
+  ocl_stream_flush (stream);
+  ck_assert_uint_eq (test_driver_count_calls ("clFlush"), 1);
+  ck_assert_uint_eq (test_driver_count_calls ("clEnqueueNDRangeKernel"), 2);
+  ck_assert_uint_eq (
+      test_driver_count_calls (NULL), 3 + test_driver_count_calls ("clSetKernelArg"));
+  ck_assert (ocl_stream_finish (stream, NULL));
+  return test_driver_count_calls ("clSetKernelArg");
+}
+
+START_TEST (a_replay_sets_only_the_arguments_that_changed)
+{
+  static const OclKernelDesc desc = { .program = "runtime/service", .name = "scale_reversed" };
+
+  open_gpu ();
+  g_autoptr (OclStream) stream = ocl_stream_new (context, "test", OCL_STREAM_DEFAULT, NULL);
+  g_autoptr (OclKernel) kernel = ocl_kernel_new (context, &desc, NULL);
+  OclAccount *account = ocl_stream_get_account (stream);
+  g_autoptr (OclBuffer) source = ocl_buffer_new (account, "source", 4, NULL, NULL);
+  g_autoptr (OclBuffer) target = ocl_buffer_new (account, "target", 4, NULL, NULL);
+
+  ocl_stream_begin_recording (stream, "test", &OCL_BIND_BUFFER (source, 0), 1);
+  for (gint gain = 1; gain <= 2; gain++) {
+    ocl_launch (stream, kernel, OCL_RANGE (1), OCL_BUFFER (source, 4), OCL_BUFFER (target, 4),
+        OCL_INT (1), OCL_FLOAT (gain));
+  }
+  g_autoptr (OclCommandList) list = ocl_stream_end_recording (stream, NULL);
+  ck_assert_uint_eq (count_arguments_set (stream, list, source), 8);
+  ck_assert_uint_eq (count_arguments_set (stream, list, source), 0);
+
+  /* The driver may give the new buffer the handle of the old one. */
+  ocl_buffer_unref (source);
+  source = ocl_buffer_new (account, "source", 4, NULL, NULL);
+  ck_assert_uint_eq (count_arguments_set (stream, list, source), 2);
+}
+END_TEST
+
 START_TEST (a_failed_tuned_kernel_lowers_the_family)
 {
   g_autoptr (GError) failure = g_error_new (OCL_ERROR, OCL_ERROR_KERNEL, "too large");
@@ -218,7 +261,7 @@ START_TEST (a_failed_tuned_kernel_lowers_the_family)
 }
 END_TEST
 
-START_TEST (bad_input_has_no_way_out)
+START_TEST (bad_input_is_not_recovered_from)
 {
   g_autoptr (GError) failure = g_error_new (OCL_ERROR, OCL_ERROR_FORMAT, "bad file");
   g_autoptr (GError) error = NULL;
@@ -388,8 +431,9 @@ main (void)
   tcase_add_test (cases, a_loss_that_an_allocation_meets_is_not_taken_for_a_shortage);
   tcase_add_test (cases, no_room_anywhere_is_an_error);
   tcase_add_test (cases, refused_groups_are_made_smaller);
+  tcase_add_test (cases, a_replay_sets_only_the_arguments_that_changed);
   tcase_add_test (cases, a_failed_tuned_kernel_lowers_the_family);
-  tcase_add_test (cases, bad_input_has_no_way_out);
+  tcase_add_test (cases, bad_input_is_not_recovered_from);
   tcase_add_test (cases, streams_that_fail_together_share_the_new_context);
   tcase_add_test (cases, rebuilding_is_bounded);
   tcase_add_test (cases, a_lost_context_that_is_still_held_does_not_use_up_the_rebuilds);

@@ -27,10 +27,18 @@ job_run (OclContext *context, GError **error)
 
   for (gint i = 0; i < COUNT; i++)
     ((gint32 *) block->data)[i] = i + 1;
-  ocl_stream_write (stream, target, 0, block->data, BYTES);
+  const OclBinding bindings[] = { OCL_BIND_BUFFER (target, BYTES) };
+  ocl_stream_begin_recording (stream, "job", bindings, G_N_ELEMENTS (bindings));
   ocl_stream_copy (stream, source, 0, target, 0, BYTES);
   ocl_launch (stream, kernel, OCL_RANGE (COUNT), OCL_BUFFER (source, BYTES),
       OCL_BUFFER (target, BYTES), OCL_INT (COUNT), OCL_FLOAT (3));
+  g_autoptr (OclCommandList) list = ocl_stream_end_recording (stream, error);
+  if (list == NULL)
+    return FALSE;
+
+  ocl_stream_write (stream, target, 0, block->data, BYTES);
+  ocl_stream_replay (stream, list, bindings, G_N_ELEMENTS (bindings));
+  ocl_stream_flush (stream);
   ocl_stream_read (stream, target, 0, block->data, BYTES);
   if (!ocl_stream_finish (stream, error))
     return FALSE;

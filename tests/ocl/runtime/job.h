@@ -10,5 +10,5 @@
 /* Plans and runs the job. A wrong result that the runtime does not report ends the program. */
 gboolean job_run (OclContext *context, GError **error);
 
-/* Runs it as an element would, until it works or there is no way out. *@context may be replaced. */
+/* Runs it as an element would, until it works or cannot recover. *@context may be replaced. */
 gboolean job_run_with_recovery (OclContext **context, const gchar *selector, GError **error);

@@ -4,10 +4,11 @@ engine_tests += {
   'runtime-dispatcher': {'sources': files('dispatcher.c'), 'suites': ['threads']},
   'runtime-launch': {'sources': files('launch.c'), 'kernels': ['runtime/service:scale']},
   'runtime-memory': {'sources': files('memory.c'), 'suites': ['threads']},
+  'runtime-replay': {'sources': files('replay.c')},
 }
 
 if opencl_dep.found()
-  foreach name : ['cache', 'faults']
+  foreach name : ['cache', 'faults', 'log']
     engine_tests += {
       'runtime-' + name: {'sources': files(name + '.c', 'job.c'), 'deps': [driver_dep],
         'devices': ['opencl-cpu'], 'suites': ['driver']},
