@@ -192,6 +192,10 @@ main (void)
   }
   if (device->nvidia_capability != 0)
     tcase_add_test (cases, test_lesser_devices);
+  else
+    test_skip ("only NVIDIA's driver builds inline PTX");
+  if (!device->has_half)
+    test_skip ("this device has no half arithmetic");
   tcase_add_test (cases, test_half_range);
   tcase_add_test (cases, test_half_rounding);
   tcase_add_test (cases, test_divisor);
