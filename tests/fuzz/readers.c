@@ -67,7 +67,11 @@ static gboolean
 fuzz_caffe (const guint8 *data, gsize size, GError **error)
 {
   gsize length = strnlen ((const gchar *) data, size);
-  OclModelSource source = { .model_file = write_file (first_path, data, length) };
+  OclModelSource source = {
+    .model_file = write_file (first_path, data, length),
+    .all_outputs = size % 3 == 0,
+    .several_inputs = size % 5 < 2,
+  };
 
   if (length < size)
     source.weights_file = write_file (second_path, data + length + 1, size - length - 1);
@@ -93,6 +97,8 @@ fuzz_onnx (const guint8 *data, gsize size, GError **error)
     .output_names =
         (const gchar *[]){
             memmem (data, size, "total", strlen ("total")) != NULL ? "total" : NULL, NULL },
+    .all_outputs = size % 3 == 0,
+    .several_inputs = size % 5 < 2,
     .keep_batch = size % 8 != 0,
     .input_width = size % 16 == 0 ? 7 : 0,
     .input_height = size % 16 == 0 ? 5 : 0,

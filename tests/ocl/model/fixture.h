@@ -28,6 +28,5 @@ void fixture_check_error (const GError *error, const gchar *expected);
 void fixture_check_values (const gfloat *values, gsize count, const gchar *expected);
 
 /* @expected is "SHAPE = VALUES", the reference's output for the input -3, -2, -1, 0, 1 and so on;
- * or
- * "!" and the parts of an error. Returns the model, or NULL after an error. */
+ * or "!" and the parts of an error. Returns the model, or NULL after an error. */
 OclModel *fixture_check (OclModelSource source, const gchar *expected);

@@ -16,6 +16,7 @@ engine_tests += {
   'formats-manual': {'sources': files('manual.c'), 'devices': [], 'deps': [fixture_dep,
     declare_dependency(compile_args:
       '-DMANUAL_PATH="@0@"'.format(meson.project_source_root() / 'docs' / 'models.md'))]},
+  'formats-ports': {'sources': files('ports.c'), 'deps': [fixture_dep]},
   'formats-onnx-standard': {'sources': files('onnx-standard.c'), 'deps': [fixture_dep],
     'devices': test_devices.contains('native') ? ['native'] : test_devices},
 }

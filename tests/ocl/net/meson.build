@@ -7,5 +7,6 @@ engine_tests += {
   'net-layers': {'sources': files('layers.c', 'builder.c'),
     'kernels': ['net/maps', 'net/tensors', 'net/cpu/']},
   'net-planning': {'sources': files('planning.c', 'builder.c')},
+  'net-ports': {'sources': files('ports.c', 'builder.c')},
   'net-random': {'sources': files('random.c', 'builder.c')},
 }

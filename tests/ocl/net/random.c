@@ -318,8 +318,34 @@ add_head (Maker *self)
     build_dense (self->graph, x, 8 + pick_channels (self));
 }
 
+/* A further input, as a residual, a gate or more channels. */
+static OclTensor *
+add_input (Maker *self, OclTensor *x)
+{
+  gint use = pick (self, 0, 2);
+  OclTensor *input =
+      build_input (self->graph, use == 1 ? SHAPE (x->shape.dims[1], 1, 1) : &x->shape);
+
+  if (use == 2)
+    return NODE (self->graph, INPUTS (input, x), OCL_OP_CONCAT, .concat = { 1 });
+  return build_binary (self->graph, use == 1 ? OCL_BINARY_MUL : OCL_BINARY_ADD, x, input);
+}
+
+/* Any tensor will do, but for one so small that a single cancellation decides its error. */
+static void
+add_outputs (Maker *self)
+{
+  const GPtrArray *tensors = self->graph->tensors;
+
+  for (gint left = pick (self, 1, 6); left > 0; left--) {
+    OclTensor *x = g_ptr_array_index (tensors, pick (self, 0, (gint) tensors->len - 1));
+    if (x->producer == NULL || ocl_shape_get_count (&x->shape) >= 16)
+      build_output (self->graph, x);
+  }
+}
+
 static OclGraph *
-make_graph (guint32 seed)
+make_graph (guint32 seed, gboolean several_ports)
 {
   g_autoptr (GRand) random = g_rand_new_with_seed (seed);
   g_autoptr (GPtrArray) maps = g_ptr_array_new ();
@@ -338,8 +364,12 @@ make_graph (guint32 seed)
     if (ocl_shape_get_count (&x->shape) <= MAX_ELEMENTS &&
         MAX (x->shape.dims[2], x->shape.dims[3]) < 80)
       g_ptr_array_add (maps, moves[pick (&self, 0, G_N_ELEMENTS (moves) - 1)](&self, x));
+    if (several_ports && one_in (&self, 6))
+      g_ptr_array_add (maps, add_input (&self, x));
   }
   add_head (&self);
+  if (several_ports)
+    add_outputs (&self);
   return self.graph;
 }
 
@@ -348,7 +378,9 @@ static const struct
 {
   OclFamily family;
   guint count;
-} runs[] = { { OCL_FAMILY_PORTABLE, 150 }, { OCL_FAMILY_CPU, 150 }, { OCL_FAMILY_GPU, 6 } };
+  gboolean several_ports;
+} runs[] = { { OCL_FAMILY_PORTABLE, 150 }, { OCL_FAMILY_CPU, 150 }, { OCL_FAMILY_GPU, 6 },
+  { OCL_FAMILY_PORTABLE, 50, TRUE }, { OCL_FAMILY_CPU, 100, TRUE }, { OCL_FAMILY_GPU, 2, TRUE } };
 
 START_TEST (random_graphs_match_the_reference)
 {
@@ -362,8 +394,9 @@ START_TEST (random_graphs_match_the_reference)
   for (guint seed = 0; seed < count; seed++) {
     g_autofree gchar *label =
         g_strdup_printf ("seed %u on the %s kernels", seed, ocl_family_get_name (runs[_i].family));
-    ocl_net_free (check_graph (
-        context, make_graph (seed), (TestRun){ .batch = seed % 4 == 0 ? 3 : 1, .label = label }));
+    ocl_net_free (check_graph (context, make_graph (seed, runs[_i].several_ports),
+        (TestRun){
+            .batch = seed % 4 == 0 ? 3 : 1, .label = label, .device_outputs = seed % 3 == 2 }));
   }
 }
 END_TEST
