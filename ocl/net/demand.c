@@ -38,15 +38,14 @@ follow_readers (OclDemand *demands, const OclGraph *graph, gboolean half)
     if (is_view && demands[node->output->id].reaches_output)
       demands[node->inputs[0]->id].reaches_output = TRUE;
 
+    /* Inside a concatenation of halves, an output would be rounded. */
+    if (half && demands[node->output->id].reaches_output)
+      demands[node->output->id].home = NULL;
+
     gint start = 0;
     for (guint i = 0; op == OCL_OP_CONCAT && i < node->n_inputs; i++) {
-      OclDemand *part = &demands[node->inputs[i]->id];
-
-      /* Inside a concatenation of halves, an output would be rounded. */
-      if (!half || !part->reaches_output) {
-        part->home = node;
-        part->home_start = start;
-      }
+      demands[node->inputs[i]->id].home = node;
+      demands[node->inputs[i]->id].home_start = start;
       start += node->inputs[i]->shape.dims[node->operation.concat.axis];
     }
   }

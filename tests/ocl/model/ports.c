@@ -157,7 +157,7 @@ START_TEST (the_log_names_files_layers_and_memory)
   ck_assert_logged ("INFO oclvisionmodel input \"data\": 1x2");
   ck_assert_logged ("INFO oclvisionmodel output \"y\": 1x1");
   ck_assert_logged ("INFO oclvisionnet .*portable kernels .* 12 bytes of activations in 2 buffers");
-  ck_assert_logged ("DEBUG oclvisionnet layer \"fc\": portable.*, 1x2x1x1 to 1x1x1x1, 12 bytes");
+  ck_assert_logged ("DEBUG oclvisionnet layer \"fc\": portable.*, 1x2x1x1 to 1x1x1x1, 24 bytes");
   ck_assert_logged ("DEBUG oclvisionnet buffer 0: 8 bytes");
   log_capture_stop ();
 }
