@@ -32,7 +32,8 @@ store_channel (global float *pixel, global const float *mean_image, const OclTen
   float mean = target->mean[c];
 
   if (target->has_mean_image)
-    mean += mean_image[(c * target->height + y) * target->width + x];
+    mean += mean_image[c * target->height * target->width + target->mean_offset +
+        y * target->mean_row_stride + x * target->mean_column_stride];
   pixel[c * target->channel_stride] = (value - mean) * target->scale[c];
 }
 
@@ -47,7 +48,7 @@ frame_to_tensor (global const uchar *frame, OclFrameLayout layout,
     return;
 
   OclTensorPlacement placement = placements[item];
-  float4 value = (float4) (0.0f);
+  float4 value = (float4) (target.padding[0], target.padding[1], target.padding[2], 0.0f);
 
   if (axis_covers (&placement.x, x) && axis_covers (&placement.y, y)) {
     float c0 = average_component (frame, &layout, 0, &placement, x, y);

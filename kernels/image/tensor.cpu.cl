@@ -141,7 +141,7 @@ average_plane (global const uchar *frame, const OclFrameLayout *layout, int firs
   float heights[OCL_TENSOR_TILE_HEIGHT];
   int start = 0x7fffffff, stop = 0;
 
-  /* A row that the frame does not cover repeats the nearest one, and is blacked out later. */
+  /* A row that the frame does not cover repeats the nearest one, and becomes padding later. */
   for (int row = 0; row < OCL_TENSOR_TILE_HEIGHT; row++) {
     int y = clamp (tile.top + row, placement->y.to, placement->y.to + placement->y.to_size - 1);
 
@@ -178,19 +178,26 @@ average_plane (global const uchar *frame, const OclFrameLayout *layout, int firs
 /* Turns the averaged components into channel @c, and stores it. */
 INLINE void
 store_channel (float8 sums[3][OCL_TENSOR_TILE_WIDTH], const OclFrameLayout *layout, int c,
-    float8 ceiling, Tile tile, global const float *mean_image, global float *item,
+    const OclTensorAxis *down, Tile tile, global const float *mean_image, global float *item,
     const OclTensorLayout *target)
 {
   int width = min (target->width - tile.left, OCL_TENSOR_TILE_WIDTH);
   int height = min (target->height - tile.top, OCL_TENSOR_TILE_HEIGHT);
   float8 values[OCL_TENSOR_TILE_WIDTH];
+  float padding = target->padding[c];
+  float floors[OCL_TENSOR_TILE_HEIGHT], ceilings[OCL_TENSOR_TILE_HEIGHT];
+
+  for (int row = 0; row < OCL_TENSOR_TILE_HEIGHT; row++) {
+    floors[row] = axis_covers (down, tile.top + row) ? 0.0f : padding;
+    ceilings[row] = axis_covers (down, tile.top + row) ? 255.0f : padding;
+  }
+  float8 lowest = vload8 (0, floors), highest = vload8 (0, ceilings);
 
   for (int x = 0; x < width; x++) {
     float8 value = layout->to_rgb[c][0] * sums[0][x] + layout->to_rgb[c][1] * sums[1][x] +
         layout->to_rgb[c][2] * sums[2][x] + layout->to_rgb[c][3];
 
-    value =
-        x >= tile.begin && x < tile.end ? clamp (value, (float8) (0.0f), ceiling) : (float8) (0.0f);
+    value = x >= tile.begin && x < tile.end ? clamp (value, lowest, highest) : (float8) (padding);
     values[x] = value - target->mean[c];
   }
 
@@ -203,11 +210,13 @@ store_channel (float8 sums[3][OCL_TENSOR_TILE_WIDTH], const OclFrameLayout *layo
         tile.left * column_stride;
 
     if (target->has_mean_image) {
-      global const float *mean =
-          mean_image + (c * target->height + tile.top + row) * target->width + tile.left;
+      global const float *mean = mean_image + c * target->height * target->width +
+          target->mean_offset + (tile.top + row) * target->mean_row_stride +
+          tile.left * target->mean_column_stride;
 
       for (int x = 0; x < width; x++)
-        to[x * column_stride] = (from[x * OCL_TENSOR_TILE_HEIGHT] - mean[x]) * scale;
+        to[x * column_stride] =
+            (from[x * OCL_TENSOR_TILE_HEIGHT] - mean[x * target->mean_column_stride]) * scale;
     } else {
       for (int x = 0; x < width; x++)
         to[x * column_stride] = from[x * OCL_TENSOR_TILE_HEIGHT] * scale;
@@ -230,12 +239,12 @@ frame_to_tensor (global const uchar *frame, OclFrameLayout layout,
 
   OclTensorPlacement placement = placements[item];
   float8 sums[3][OCL_TENSOR_TILE_WIDTH];
-  float ceilings[OCL_TENSOR_TILE_HEIGHT];
 
   tile.begin = max (placement.x.to - tile.left, 0);
   tile.end = min (placement.x.to + placement.x.to_size - tile.left, OCL_TENSOR_TILE_WIDTH);
-  for (int row = 0; row < OCL_TENSOR_TILE_HEIGHT; row++)
-    ceilings[row] = axis_covers (&placement.y, tile.top + row) ? 255.0f : 0.0f;
+  if (tile.top >= placement.y.to + placement.y.to_size ||
+      tile.top + OCL_TENSOR_TILE_HEIGHT <= placement.y.to)
+    tile.end = tile.begin;
   for (int x = 0; x < OCL_TENSOR_TILE_WIDTH; x++)
     sums[0][x] = sums[1][x] = sums[2][x] = (float8) (0.0f);
 
@@ -247,6 +256,6 @@ frame_to_tensor (global const uchar *frame, OclFrameLayout layout,
   }
 
   for (int c = 0; c < target.channels; c++)
-    store_channel (sums, &layout, c, vload8 (0, ceilings), tile, mean_image,
+    store_channel (sums, &layout, c, &placement.y, tile, mean_image,
         tensor + target.offset + item * target.batch_stride, &target);
 }

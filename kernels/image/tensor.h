@@ -23,7 +23,7 @@ typedef struct
   float step; /* from_size / to_size */
 } OclTensorAxis;
 
-/* Where one batch item comes from. The rest of its tensor is black. */
+/* Where one batch item comes from. The rest of its tensor is padding. */
 typedef struct
 {
   OclTensorAxis x, y;
@@ -33,13 +33,15 @@ typedef struct
  *
  *   offset + b * batch_stride + c * channel_stride + y * row_stride + x * column_stride
  *
- * and holds (value - mean) * scale. */
+ * and holds (value - mean) * scale. Here x and y run along the frame's own axes: the offsets and
+ * the strides, which may be negative, turn the picture upright. */
 typedef struct
 {
   int width, height, channels, batch;
   int offset, batch_stride, channel_stride, row_stride, column_stride;
   int has_mean_image; /* subtract planes of width * height floats, as well as @mean */
-  float mean[3], scale[3];
+  int mean_offset, mean_row_stride, mean_column_stride; /* within such a plane */
+  float padding[3], mean[3], scale[3];
 } OclTensorLayout;
 
 #endif

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "kernels/image/layout.h"
+#include "ocl/image/view.h"
 #include "ocl/runtime/runtime.h"
 
 /* A frame's buffer has this many readable bytes after its last sample, so that a vector load that
@@ -14,6 +15,7 @@ typedef struct
 {
   OclBuffer *buffer; /* not owned */
   OclFrameLayout layout;
+  OclView view; /* only nets heed it; coordinates are those of the stored pixels */
 } OclFrame;
 
 /* How far into its buffer a kernel may read a frame of @layout, the padding included. */

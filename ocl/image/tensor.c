@@ -12,7 +12,9 @@ struct _OclTensorConverter
   OclBuffer *device_placements;
   OclHostBlock *placements; /* page-locked on a GPU, where regions change with every frame */
   guint n_uploaded; /* how many of @placements the device has, to spare whole frames a transfer */
-  GPtrArray *lists; /* OclCommandList: the launch for one region, for two, and so on */
+  /* OclCommandList: the launch for one region, for two, and so on. The second array is for
+   * transposed frames, whose range differs. */
+  GPtrArray *lists[2];
 };
 
 static const struct
@@ -43,11 +45,27 @@ get_target_reach (const OclTensorParams *params, guint batch)
       (guint64) (params->width - 1) * params->column_stride + 1;
 }
 
-static OclCommandList *
-record (OclTensorConverter *converter, const OclFrame *frame, guint n_regions, GError **error)
+#define SWAP(type, a, b) \
+  G_STMT_START \
+  { \
+    type swapped = (a); \
+    (a) = (b); \
+    (b) = swapped; \
+  } \
+  G_STMT_END
+
+/* Makes a walk over @count elements from @offset start at the other end. */
+static void
+reverse_walk (gint *offset, gint *stride, gint count)
 {
-  const OclTensorParams *params = &converter->params;
-  OclBinding placeholders[OCL_FRAME_BINDINGS];
+  *offset += (count - 1) * *stride;
+  *stride = -*stride;
+}
+
+/* The tensor as it lies over a frame of @orientation. */
+static OclTensorLayout
+describe_target (const OclTensorParams *params, OclOrientation orientation, guint n_regions)
+{
   OclTensorLayout target = {
     .width = params->width,
     .height = params->height,
@@ -59,21 +77,56 @@ record (OclTensorConverter *converter, const OclFrame *frame, guint n_regions, G
     .row_stride = (gint) params->row_stride,
     .column_stride = (gint) params->column_stride,
     .has_mean_image = params->mean_image != NULL,
+    .mean_row_stride = params->width,
+    .mean_column_stride = 1,
+    .padding = { params->padding[0], params->padding[1], params->padding[2] },
     .mean = { params->mean[0], params->mean[1], params->mean[2] },
     .scale = { params->scale[0], params->scale[1], params->scale[2] },
   };
+
+  if (orientation & OCL_ORIENTATION_TRANSPOSE) {
+    SWAP (gint, target.width, target.height);
+    SWAP (gint, target.row_stride, target.column_stride);
+    SWAP (gint, target.mean_row_stride, target.mean_column_stride);
+  }
+  if (orientation & OCL_ORIENTATION_MIRROR_X) {
+    reverse_walk (&target.offset, &target.column_stride, target.width);
+    reverse_walk (&target.mean_offset, &target.mean_column_stride, target.width);
+  }
+  if (orientation & OCL_ORIENTATION_MIRROR_Y) {
+    reverse_walk (&target.offset, &target.row_stride, target.height);
+    reverse_walk (&target.mean_offset, &target.mean_row_stride, target.height);
+  }
+  return target;
+}
+
+#define N_BINDINGS (OCL_FRAME_BINDINGS + 1)
+
+static void
+get_bindings (const OclFrame *frame, const OclTensorLayout *target, OclBinding bindings[N_BINDINGS])
+{
+  ocl_frame_get_bindings (frame, bindings);
+  bindings[OCL_FRAME_BINDINGS] = OCL_BIND_MEMORY (target, sizeof (*target));
+}
+
+static OclCommandList *
+record (OclTensorConverter *converter, const OclFrame *frame, OclOrientation orientation,
+    guint n_regions, GError **error)
+{
+  const OclTensorParams *params = &converter->params;
+  OclBinding placeholders[N_BINDINGS];
+  OclTensorLayout target = describe_target (params, orientation, n_regions);
   /* Without a mean image any buffer will do, as the kernel does not read it. */
   OclArg mean_image = params->mean_image != NULL
       ? OCL_BUFFER (
             params->mean_image, sizeof (gfloat) * target.channels * target.height * target.width)
       : OCL_BUFFER (converter->device_placements, sizeof (gfloat));
 
-  ocl_frame_get_bindings (frame, placeholders);
-  ocl_stream_begin_recording (
-      converter->stream, "frame to tensor", placeholders, OCL_FRAME_BINDINGS);
+  get_bindings (frame, &target, placeholders);
+  ocl_stream_begin_recording (converter->stream, "frame to tensor", placeholders, N_BINDINGS);
   ocl_launch (converter->stream, converter->kernel,
-      OCL_RANGE ((params->width + converter->tile_width - 1) / converter->tile_width,
-          (params->height + converter->tile_height - 1) / converter->tile_height, n_regions),
+      OCL_RANGE ((target.width + converter->tile_width - 1) / converter->tile_width,
+          (target.height + converter->tile_height - 1) / converter->tile_height, n_regions),
       OCL_BUFFER (frame->buffer, ocl_frame_layout_get_reach (&frame->layout)),
       OCL_STRUCT (frame->layout),
       OCL_BUFFER (converter->device_placements, n_regions * sizeof (OclTensorPlacement)),
@@ -97,10 +150,13 @@ record_and_warm_up (OclTensorConverter *converter, GError **error)
     return FALSE;
   frame.buffer = pixel;
   for (guint n_regions = 1; n_regions <= converter->params.max_batch; n_regions++) {
-    OclCommandList *list = record (converter, &frame, n_regions, error);
-    if (list == NULL)
-      return FALSE;
-    g_ptr_array_add (converter->lists, list);
+    for (guint is_transposed = 0; is_transposed < 2; is_transposed++) {
+      OclCommandList *list = record (converter, &frame,
+          is_transposed ? OCL_ORIENTATION_TRANSPOSE : OCL_ORIENTATION_UPRIGHT, n_regions, error);
+      if (list == NULL)
+        return FALSE;
+      g_ptr_array_add (converter->lists[is_transposed], list);
+    }
   }
   ocl_tensor_converter_queue (converter, &frame, &(OclRect){ 0, 0, 1, 1 }, 1);
   return ocl_stream_finish (converter->stream, error);
@@ -125,7 +181,8 @@ ocl_tensor_converter_new (OclStream *stream, const OclTensorParams *params, GErr
 
   converter->stream = stream;
   converter->params = *params;
-  converter->lists = g_ptr_array_new_with_free_func ((GDestroyNotify) ocl_command_list_unref);
+  for (guint i = 0; i < G_N_ELEMENTS (converter->lists); i++)
+    converter->lists[i] = g_ptr_array_new_with_free_func ((GDestroyNotify) ocl_command_list_unref);
   converter->tile_width = kernels[family].tile_width;
   converter->tile_height = kernels[family].tile_height;
   converter->placements = ocl_host_pool_acquire (pool, error);
@@ -144,7 +201,8 @@ ocl_tensor_converter_new (OclStream *stream, const OclTensorParams *params, GErr
 void
 ocl_tensor_converter_free (OclTensorConverter *converter)
 {
-  g_ptr_array_unref (converter->lists);
+  for (guint i = 0; i < G_N_ELEMENTS (converter->lists); i++)
+    g_ptr_array_unref (converter->lists[i]);
   g_clear_pointer (&converter->kernel, ocl_kernel_free);
   g_clear_pointer (&converter->device_placements, ocl_buffer_unref);
   g_clear_pointer (&converter->placements, ocl_host_block_unref);
@@ -157,55 +215,120 @@ ocl_tensor_converter_reset (OclTensorConverter *converter)
   converter->n_uploaded = 0;
 }
 
-/* Shrinks [*start, *start + *size) about its centre to @length * @numerator / @denominator. */
-static void
-centre_span (gint *start, gint *size, gint length, gint numerator, gint denominator)
+/* One axis of a region on its way into the tensor. */
+typedef struct
 {
-  gint64 rounded = ((gint64) length * numerator + denominator / 2) / denominator;
-  gint wanted = (gint) CLAMP (rounded, 1, *size);
+  gint start, size; /* of the region */
+  gint tensor_size;
+  gdouble pixel_size; /* as it is shown, in any unit */
+  gboolean is_mirrored;
+} Span;
 
-  *start += (*size - wanted) / 2;
-  *size = wanted;
+static gint
+round_size (gdouble size, gint most)
+{
+  return (gint) CLAMP (size + 0.5, 1, most);
+}
+
+/* Only one axis of the two has room to shrink; the other stays as it is. Odd margins fall as they
+ * would for an upright frame. */
+static OclTensorAxis
+place_axis (const OclTensorParams *params, Span span, Span other)
+{
+  OclTensorAxis axis = { span.start, span.size, 0, span.tensor_size };
+
+  if (params->resize_mode == OCL_RESIZE_CROP) {
+    axis.from_size = round_size (
+        other.size * other.pixel_size * span.tensor_size / (other.tensor_size * span.pixel_size),
+        span.size);
+    axis.from += (span.size - axis.from_size + span.is_mirrored) / 2;
+  } else if (params->resize_mode == OCL_RESIZE_LETTERBOX) {
+    axis.to_size = round_size (
+        span.size * span.pixel_size * other.tensor_size / (other.size * other.pixel_size),
+        span.tensor_size);
+
+    gint room = span.tensor_size - axis.to_size;
+    gint before = params->alignment == OCL_ALIGN_CENTRE ? room / 2 : 0;
+    axis.to = span.is_mirrored ? room - before : before;
+  }
+  axis.step = (gfloat) axis.from_size / (gfloat) axis.to_size;
+  return axis;
 }
 
 static OclTensorPlacement
-place_region (const OclTensorParams *params, const OclFrameLayout *layout, const OclRect *region)
+place_region (const OclTensorConverter *converter, const OclFrame *frame, const OclRect *region)
 {
-  OclTensorAxis x = { layout->left + region->x, region->width, 0, params->width };
-  OclTensorAxis y = { layout->top + region->y, region->height, 0, params->height };
+  const OclTensorParams *params = &converter->params;
+  const OclView *view = &frame->view;
+  Span x = { frame->layout.left + region->x, region->width, params->width,
+    MAX (view->pixel_width, 1), (view->orientation & OCL_ORIENTATION_MIRROR_X) != 0 };
+  Span y = { frame->layout.top + region->y, region->height, params->height,
+    MAX (view->pixel_height, 1), (view->orientation & OCL_ORIENTATION_MIRROR_Y) != 0 };
 
-  /* Only one axis of the two has room to shrink; the other stays as it is. */
-  if (params->resize_mode == OCL_RESIZE_CROP) {
-    centre_span (&x.from, &x.from_size, region->height, params->width, params->height);
-    centre_span (&y.from, &y.from_size, region->width, params->height, params->width);
-  } else if (params->resize_mode == OCL_RESIZE_LETTERBOX) {
-    centre_span (&x.to, &x.to_size, params->height, region->width, region->height);
-    centre_span (&y.to, &y.to_size, params->width, region->height, region->width);
-  }
-  x.step = (gfloat) x.from_size / (gfloat) x.to_size;
-  y.step = (gfloat) y.from_size / (gfloat) y.to_size;
-  return (OclTensorPlacement){ x, y };
+  if (view->orientation & OCL_ORIENTATION_TRANSPOSE)
+    SWAP (gint, x.tensor_size, y.tensor_size);
+  return (OclTensorPlacement){ place_axis (params, x, y), place_axis (params, y, x) };
 }
 
 OclTensorMapping
-ocl_tensor_converter_get_mapping (const OclTensorConverter *converter, const OclRect *region)
+ocl_tensor_converter_get_mapping (
+    const OclTensorConverter *converter, const OclView *view, const OclRect *region)
 {
-  OclTensorPlacement placement = place_region (&converter->params, &(OclFrameLayout){ 0 }, region);
+  OclTensorPlacement placement = place_region (converter, &(OclFrame){ .view = *view }, region);
+  OclTensorLayout target = describe_target (&converter->params, view->orientation, 1);
   OclTensorAxis x = placement.x, y = placement.y;
+  OclRect source = { x.from, y.from, x.from_size, y.from_size };
 
-  return (OclTensorMapping){ { x.from, y.from, x.from_size, y.from_size },
-    { x.to, y.to, x.to_size, y.to_size } };
+  if (view->orientation & OCL_ORIENTATION_MIRROR_X)
+    x.to = target.width - x.to - x.to_size;
+  if (view->orientation & OCL_ORIENTATION_MIRROR_Y)
+    y.to = target.height - y.to - y.to_size;
+  if (view->orientation & OCL_ORIENTATION_TRANSPOSE)
+    SWAP (OclTensorAxis, x, y);
+  return (OclTensorMapping){ source, { x.to, y.to, x.to_size, y.to_size }, view->orientation };
+}
+
+OclPoint
+ocl_tensor_mapping_point_to_frame (const OclTensorMapping *mapping, OclPoint point)
+{
+  const OclRect *source = &mapping->source, *target = &mapping->target;
+  gdouble x = ((gdouble) point.x - target->x) / target->width;
+  gdouble y = ((gdouble) point.y - target->y) / target->height;
+
+  if (mapping->orientation & OCL_ORIENTATION_TRANSPOSE)
+    SWAP (gdouble, x, y);
+  if (mapping->orientation & OCL_ORIENTATION_MIRROR_X)
+    x = 1 - x;
+  if (mapping->orientation & OCL_ORIENTATION_MIRROR_Y)
+    y = 1 - y;
+  return (OclPoint){ (gfloat) (source->x + x * source->width),
+    (gfloat) (source->y + y * source->height) };
+}
+
+OclBounds
+ocl_tensor_mapping_bounds_to_frame (const OclTensorMapping *mapping, OclBounds bounds)
+{
+  OclPoint first =
+      ocl_tensor_mapping_point_to_frame (mapping, (OclPoint){ bounds.left, bounds.top });
+  OclPoint last =
+      ocl_tensor_mapping_point_to_frame (mapping, (OclPoint){ bounds.right, bounds.bottom });
+
+  if (mapping->orientation & OCL_ORIENTATION_MIRROR_X)
+    SWAP (gfloat, first.x, last.x);
+  if (mapping->orientation & OCL_ORIENTATION_MIRROR_Y)
+    SWAP (gfloat, first.y, last.y);
+  return (OclBounds){ first.x, first.y, last.x, last.y };
 }
 
 static void
-upload_placements (OclTensorConverter *converter, const OclFrameLayout *layout,
-    const OclRect *regions, guint n_regions)
+upload_placements (
+    OclTensorConverter *converter, const OclFrame *frame, const OclRect *regions, guint n_regions)
 {
   OclTensorPlacement *placements = converter->placements->data;
   gboolean changed = n_regions > converter->n_uploaded;
 
   for (guint i = 0; i < n_regions; i++) {
-    OclTensorPlacement placement = place_region (&converter->params, layout, &regions[i]);
+    OclTensorPlacement placement = place_region (converter, frame, &regions[i]);
 
     /* The steps follow from the integers before them. */
     changed = changed ||
@@ -250,13 +373,15 @@ ocl_tensor_converter_queue (
 {
   OclFrame selected = { frame->buffer,
     select_channels (&frame->layout, converter->params.channels) };
-  OclBinding bindings[OCL_FRAME_BINDINGS];
+  OclOrientation orientation = frame->view.orientation;
+  OclTensorLayout target = describe_target (&converter->params, orientation, n_regions);
+  GPtrArray *lists = converter->lists[(orientation & OCL_ORIENTATION_TRANSPOSE) != 0];
+  OclBinding bindings[N_BINDINGS];
 
-  g_return_if_fail (n_regions >= 1 && n_regions <= converter->lists->len);
+  g_return_if_fail (n_regions >= 1 && n_regions <= lists->len);
 
   ocl_stream_set_label (converter->stream, "frame to tensor");
-  upload_placements (converter, &frame->layout, regions, n_regions);
-  ocl_frame_get_bindings (&selected, bindings);
-  ocl_stream_replay (
-      converter->stream, converter->lists->pdata[n_regions - 1], bindings, OCL_FRAME_BINDINGS);
+  upload_placements (converter, frame, regions, n_regions);
+  get_bindings (&selected, &target, bindings);
+  ocl_stream_replay (converter->stream, lists->pdata[n_regions - 1], bindings, N_BINDINGS);
 }

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Turns a frame, or a batch of its regions, into a net's input in one launch: colour conversion,
- * anti-aliased resizing and normalisation. A converter belongs to one stream. */
+ * turning upright, anti-aliased resizing and normalisation. A converter belongs to one stream. */
 #pragma once
 
 #include "ocl/base/geometry.h"
@@ -10,8 +10,15 @@ typedef enum
 {
   OCL_RESIZE_STRETCH, /* the whole region fills the tensor */
   OCL_RESIZE_CROP, /* the largest centred part with the tensor's shape fills it */
-  OCL_RESIZE_LETTERBOX, /* the whole region keeps its shape, centred between black bars */
+  OCL_RESIZE_LETTERBOX, /* the whole region keeps its shape, and the rest is padding */
 } OclResizeMode;
+
+/* Where a letterboxed picture lies in the tensor. */
+typedef enum
+{
+  OCL_ALIGN_CENTRE,
+  OCL_ALIGN_TOP_LEFT,
+} OclAlignment;
 
 typedef enum
 {
@@ -26,6 +33,8 @@ typedef struct
   gint width, height;
   OclChannels channels;
   OclResizeMode resize_mode;
+  OclAlignment alignment;
+  gfloat padding[3]; /* the pixel around a letterboxed picture; @mean gives elements of 0 */
   gfloat mean[3], scale[3];
   OclBuffer *mean_image; /* a plane of width * height floats per channel, or NULL */
   guint max_batch;
@@ -51,11 +60,17 @@ void ocl_tensor_converter_queue (
 typedef struct
 {
   OclRect source, target;
+  OclOrientation orientation; /* what was done to @source on the way */
 } OclTensorMapping;
 
-/* How @region is fitted into the tensor. */
+/* How @region of a frame with @view is fitted into the tensor. */
 OclTensorMapping ocl_tensor_converter_get_mapping (
-    const OclTensorConverter *converter, const OclRect *region);
+    const OclTensorConverter *converter, const OclView *view, const OclRect *region);
+
+/* From the tensor's coordinates to the frame's; pixel i spans i...i + 1 in both. Nothing is
+ * clipped, and bounds whose edges are in order stay so. */
+OclPoint ocl_tensor_mapping_point_to_frame (const OclTensorMapping *mapping, OclPoint point);
+OclBounds ocl_tensor_mapping_bounds_to_frame (const OclTensorMapping *mapping, OclBounds bounds);
 
 /* Call after the stream has failed: nothing that was queued is then taken to be on the device. */
 void ocl_tensor_converter_reset (OclTensorConverter *converter);

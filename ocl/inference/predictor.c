@@ -16,6 +16,7 @@ typedef struct
   OclRect regions[OCL_MAX_BATCH_SIZE];
   guint n_regions;
   const OclSettings *settings;
+  OclView view;
 } Batch;
 
 struct _OclPredictor
@@ -182,6 +183,7 @@ ocl_predictor_queue (OclPredictor *predictor, const OclFrame *frame, const OclRe
 
   memcpy (predictor->queued.regions, regions, batch * sizeof (OclRect));
   predictor->queued.n_regions = batch;
+  predictor->queued.view = frame->view;
   predictor->queued.settings = settings;
   return batch;
 }
@@ -197,7 +199,7 @@ ocl_predictor_wait (OclPredictor *predictor, GPtrArray *results, GError **error)
   }
   for (guint i = 0; i < batch->n_regions; i++) {
     OclDecoderItem item = { i,
-      ocl_tensor_converter_get_mapping (predictor->converter, &batch->regions[i]) };
+      ocl_tensor_converter_get_mapping (predictor->converter, &batch->view, &batch->regions[i]) };
     OclResult *result =
         predictor->model->decoder->decode (predictor->decoder_state, &item, batch->settings, error);
 

@@ -227,7 +227,7 @@ test_frame_upload (TestFrame *frame, OclStream *stream)
     g_printerr ("cannot upload a frame: %s\n", error->message);
     exit (EXIT_FAILURE);
   }
-  return (OclFrame){ frame->buffer, frame->layout };
+  return (OclFrame){ frame->buffer, frame->layout, frame->view };
 }
 
 gfloat

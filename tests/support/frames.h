@@ -39,6 +39,7 @@ typedef struct
 typedef struct
 {
   OclFrameLayout layout;
+  OclView view;
   guint8 *data;
   gsize size; /* OCL_FRAME_PADDING included */
   OclBuffer *buffer; /* set by test_frame_upload() */

@@ -193,6 +193,66 @@ START_TEST (a_batch_of_regions_is_normalised)
 }
 END_TEST
 
+START_TEST (regions_are_turned_upright_and_keep_their_shape)
+{
+  static const OclRect regions[] = { { 0, 0, 41, 29 }, { 3, 5, 8, 23 }, { 10, 1, 31, 6 } };
+  TestFrameParams layout = { TEST_FORMAT_I420, 41, 29, .left = 1, .top = 3 };
+  g_autoptr (TestFrame) frame = test_frame_new_random (&layout, 5);
+  Case test = { plain_params (7, 18), regions, G_N_ELEMENTS (regions), .tolerance = TOLERANCE };
+
+  frame->view = (OclView){ _i, 16, 11 };
+  for (guint c = 0; c < 3; c++)
+    test.params.padding[c] = 114 + c;
+  for (guint i = 0; i < 4; i++) {
+    test.params.resize_mode = MIN (i, OCL_RESIZE_LETTERBOX);
+    test.params.alignment = i == 3 ? OCL_ALIGN_TOP_LEFT : OCL_ALIGN_CENTRE;
+    test.channels_last = test.per_pixel_mean = i % 2;
+    check_families (frame, &test);
+  }
+}
+END_TEST
+
+/* The bright pixels of a tensor, found as a detector would, are mapped to where they were drawn. */
+START_TEST (a_box_is_mapped_back_to_the_frame)
+{
+  static const OclRect region = { 2, 1, 10, 8 };
+  guint8 grey[13 * 9] = { 0 };
+
+  for (guint i = 0; i < 6; i++)
+    grey[(2 + i / 3) * 13 + 4 + i % 3] = 255;
+
+  g_autoptr (TestFrame) frame =
+      test_frame_new_from_grey (&(TestFrameParams){ TEST_FORMAT_GRAY8, 13, 9 }, grey);
+  OclTensorParams params = plain_params (
+      _i & OCL_ORIENTATION_TRANSPOSE ? 11 : 20, _i & OCL_ORIENTATION_TRANSPOSE ? 20 : 11);
+  OclStream *stream = streams[OCL_FAMILY_PORTABLE];
+  OclBounds found = OCL_NO_BOUNDS;
+
+  frame->view = (OclView){ _i, 2, 1 };
+  params.resize_mode = OCL_RESIZE_LETTERBOX;
+  params.max_batch = 1;
+  g_autoptr (OclBuffer) target = ocl_buffer_new (ocl_stream_get_account (stream), "tensor",
+      set_strides (&params, FALSE) * sizeof (gfloat), NULL, NULL);
+  params.target = target;
+  g_autofree gfloat *values = reference_tensor_convert (frame, &region, &params, NULL);
+  for (gint i = 0; i < params.width * params.height; i++) {
+    gint x = i % params.width, y = i / params.width;
+
+    if (values[i] > 128)
+      found = ocl_bounds_include (found, (OclPoint){ x + 0.5f, y + 0.5f }, (OclPoint){ 1, 1 });
+  }
+
+  g_autoptr (OclTensorConverter) converter = ocl_tensor_converter_new (stream, &params, NULL);
+  OclTensorMapping mapping = ocl_tensor_converter_get_mapping (converter, &frame->view, &region);
+  OclBounds box = ocl_tensor_mapping_bounds_to_frame (&mapping, found);
+
+  ck_assert_float_eq_tol (box.left, 4, 1e-4f);
+  ck_assert_float_eq_tol (box.top, 2, 1e-4f);
+  ck_assert_float_eq_tol (box.right, 7, 1e-4f);
+  ck_assert_float_eq_tol (box.bottom, 4, 1e-4f);
+}
+END_TEST
+
 /* Stripes one pixel wide, shrunk by 4.6: point or bilinear sampling swings over most of 0...255. */
 START_TEST (shrinking_does_not_alias)
 {
@@ -230,6 +290,9 @@ main (void)
   tcase_add_loop_test (cases, a_frame_of_the_same_size_is_copied_exactly, 0, 3);
   tcase_add_loop_test (cases, every_mode_resizes_between_any_sizes, 0, G_N_ELEMENTS (sizes));
   tcase_add_loop_test (cases, a_batch_of_regions_is_normalised, 0, OCL_RESIZE_LETTERBOX + 1);
+  tcase_add_loop_test (
+      cases, regions_are_turned_upright_and_keep_their_shape, 0, OCL_N_ORIENTATIONS);
+  tcase_add_loop_test (cases, a_box_is_mapped_back_to_the_frame, 0, OCL_N_ORIENTATIONS);
   tcase_add_test (cases, shrinking_does_not_alias);
 
   int status = test_run ("tensor", cases);
