@@ -22,6 +22,9 @@ KERNEL = re.compile(rf"\b(?:__)?kernel\s+{ATTRIBUTE}void\s+{ATTRIBUTE}(\w+)\s*\(
 NOT_PORTABLE = re.compile(
     r"\b(u?long\d*|double\d*|barrier|(?:__)?local|atom(?:ic)?_\w+|image[123]d_t)\b"
 )
+TYPEDEF = re.compile(
+    r"\btypedef\s+(struct\b[^{;]*\{.*?\}|[^;{]+?)\s*(\w+)\s*(\[[^;]*)?;", re.DOTALL
+)
 SCALAR_TYPES = {"int": "OCL_ARG_INT", "uint": "OCL_ARG_UINT", "float": "OCL_ARG_FLOAT"}
 MAX_PARAMETERS = 32
 
@@ -55,6 +58,14 @@ def blank_comments(text: str) -> str:
     return COMMENT.sub(blank, text)
 
 
+def nests_arrays(declarations: str, types: dict[str, tuple[str, str]]) -> bool:
+    """Whether C text, or a type that it names, has or could make an array of arrays."""
+    named = [types[word] for word in re.findall(r"\w+", declarations) if word in types]
+    return bool(re.search(r"\]\s*\[", declarations)) or any(
+        extent or nests_arrays(body, types) for body, extent in named
+    )
+
+
 class Program:
     """A .cl file with the dialect and its includes pasted in."""
 
@@ -68,6 +79,14 @@ class Program:
         self.kernels = [self._parse(match) for match in KERNEL.finditer(self.source)]
         if not self.kernels:
             sys.exit(f"kernels/{name}.cl: no `kernel void name (...)` found")
+        types = {name: (body, extent) for body, name, extent in TYPEDEF.findall(self.source)}
+        for kernel in self.kernels:
+            for parameter in kernel.parameters:
+                if parameter.arg_type == "OCL_ARG_STRUCT" and nests_arrays(parameter.type, types):
+                    sys.exit(
+                        f"kernels/{name}.cl: {kernel.name} takes `{parameter.name}` by value, so "
+                        f"{parameter.type} cannot hold an array of arrays or an array's typedef"
+                    )
 
     def _paste(self, root: Path, relative: str) -> Iterator[str]:
         path = root / relative

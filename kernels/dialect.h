@@ -11,7 +11,8 @@
  * - Include other files as "kernels/...", which the build pastes in, each once.
  * - Spell each kernel out as `kernel void name (...)`, with no macro or #if in the signature: the
  *   build reads the signatures, and the runtime checks launches against them.
- * - Take `global` pointers, int, uint, float, and structs of ints and floats by value.
+ * - Take `global` pointers, int, uint, float, and structs of ints and floats by value. Such a
+ * struct holds no array of arrays, whose size Rusticl 22.3 gets wrong; the build checks this.
  * - Check their own bounds, as a range is rounded up to whole groups.
  * - Declare helpers INLINE.
  *

@@ -26,7 +26,7 @@ set_colorimetry (OclFrameLayout *layout, const GstVideoInfo *info)
   };
 
   for (guint c = 0; c < 3; c++) {
-    gfloat *row = layout->to_rgb[c];
+    gfloat *row = OCL_TO_RGB (layout, c);
     gdouble bias = -black * gain;
 
     row[layout->is_yuv ? 0 : c] = (gfloat) gain;

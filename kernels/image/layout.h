@@ -31,8 +31,11 @@ typedef struct
   int is_yuv; /* component 0 is luma; true for grey too */
   int is_wide; /* samples are 16 bits, little-endian, and count as their value / 256 */
   OclComponentLayout component[3];
-  /* Rows R, G, B in 0...255: row[0] * c0 + row[1] * c1 + row[2] * c2 + row[3], then clamped. */
-  float to_rgb[3][4];
+  float to_rgb[3 * 4];
 } OclFrameLayout;
+
+/* The @row that gives R, G or B in 0...255: row[0] * c0 + row[1] * c1 + row[2] * c2 + row[3], then
+ * clamped. */
+#define OCL_TO_RGB(layout, row) ((layout)->to_rgb + 4 * (row))
 
 #endif

@@ -33,8 +33,8 @@ load_component (global const uchar *frame, const OclFrameLayout *layout, int c, 
 INLINE floats
 to_channel (const OclFrameLayout *layout, int row, floats c0, floats c1, floats c2)
 {
-  return limit (layout->to_rgb[row][0] * c0 + layout->to_rgb[row][1] * c1 +
-          layout->to_rgb[row][2] * c2 + layout->to_rgb[row][3],
+  return limit (OCL_TO_RGB (layout, row)[0] * c0 + OCL_TO_RGB (layout, row)[1] * c1 +
+          OCL_TO_RGB (layout, row)[2] * c2 + OCL_TO_RGB (layout, row)[3],
       0.0f, 255.0f);
 }
 

@@ -40,8 +40,8 @@ sample_component (global const uchar *frame, const OclFrameLayout *layout, int c
 INLINE float
 sample_to_channel (const OclFrameLayout *layout, int row, float c0, float c1, float c2)
 {
-  return clamp (layout->to_rgb[row][0] * c0 + layout->to_rgb[row][1] * c1 +
-          layout->to_rgb[row][2] * c2 + layout->to_rgb[row][3],
+  return clamp (OCL_TO_RGB (layout, row)[0] * c0 + OCL_TO_RGB (layout, row)[1] * c1 +
+          OCL_TO_RGB (layout, row)[2] * c2 + OCL_TO_RGB (layout, row)[3],
       0.0f, 255.0f);
 }
 

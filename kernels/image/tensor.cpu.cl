@@ -194,8 +194,8 @@ store_channel (float8 sums[3][OCL_TENSOR_TILE_WIDTH], const OclFrameLayout *layo
   float8 lowest = vload8 (0, floors), highest = vload8 (0, ceilings);
 
   for (int x = 0; x < width; x++) {
-    float8 value = layout->to_rgb[c][0] * sums[0][x] + layout->to_rgb[c][1] * sums[1][x] +
-        layout->to_rgb[c][2] * sums[2][x] + layout->to_rgb[c][3];
+    float8 value = OCL_TO_RGB (layout, c)[0] * sums[0][x] + OCL_TO_RGB (layout, c)[1] * sums[1][x] +
+        OCL_TO_RGB (layout, c)[2] * sums[2][x] + OCL_TO_RGB (layout, c)[3];
 
     value = x >= tile.begin && x < tile.end ? clamp (value, lowest, highest) : (float8) (padding);
     values[x] = value - target->mean[c];

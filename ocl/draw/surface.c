@@ -15,7 +15,8 @@
 static void
 init_colors (OclSurface *surface, const OclFrameLayout *layout)
 {
-  const gfloat (*to_rgb)[4] = layout->to_rgb;
+  const gfloat *to_rgb[3] = { OCL_TO_RGB (layout, 0), OCL_TO_RGB (layout, 1),
+    OCL_TO_RGB (layout, 2) };
   const gdouble luma[3] = { 0.2126, 0.7152, 0.0722 };
   gdouble adjugate[3][3], determinant = 0;
 
@@ -84,7 +85,7 @@ ocl_surface_init_for_picture (OclSurface *surface, OclPicture *picture)
   for (gint c = 0; c < 3; c++) {
     gint offset = G_BYTE_ORDER == G_LITTLE_ENDIAN ? 2 - c : 1 + c;
     layout.component[c] = (OclComponentLayout){ offset, picture->width * 4, 4 };
-    layout.to_rgb[c][c] = 1;
+    OCL_TO_RGB (&layout, c)[c] = 1;
   }
   ocl_surface_init (surface, &layout, &data, (const guint[]){ 0, 0, 0 });
 }

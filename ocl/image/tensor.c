@@ -347,13 +347,14 @@ upload_placements (
 static OclFrameLayout
 select_channels (const OclFrameLayout *layout, OclChannels channels)
 {
-  const gfloat (*rows)[4] = layout->to_rgb;
+  const gfloat *rows[3] = { OCL_TO_RGB (layout, 0), OCL_TO_RGB (layout, 1),
+    OCL_TO_RGB (layout, 2) };
   OclFrameLayout selected = *layout;
-  gfloat *first = selected.to_rgb[0];
+  gfloat *first = OCL_TO_RGB (&selected, 0);
 
   if (channels == OCL_CHANNELS_BGR) {
-    memcpy (first, rows[2], sizeof (rows[2]));
-    memcpy (selected.to_rgb[2], rows[0], sizeof (rows[0]));
+    memcpy (first, rows[2], 4 * sizeof (gfloat));
+    memcpy (OCL_TO_RGB (&selected, 2), rows[0], 4 * sizeof (gfloat));
   } else if (channels == OCL_CHANNELS_GREY && layout->is_yuv) {
     first[1] = first[2] = 0;
     first[3] += OCL_NEUTRAL_CHROMA * (rows[0][1] + rows[0][2]);

@@ -62,7 +62,7 @@ to_channels (const OclFrameLayout *layout, OclChannels order, gdouble components
   if (order == OCL_CHANNELS_GREY && layout->is_yuv)
     components[1] = components[2] = 128;
   for (guint c = 0; c < 3; c++) {
-    const gfloat *row = layout->to_rgb[c];
+    const gfloat *row = OCL_TO_RGB (layout, c);
     gdouble value = row[0] * components[0] + row[1] * components[1] + row[2] * components[2];
 
     rgb[c] = CLAMP (value + row[3], 0, 255);

@@ -70,7 +70,7 @@ set_matrix (OclFrameLayout *layout, const TestFrameParams *params)
 {
   if (formats[params->format].color != COLOR_YUV) {
     for (guint row = 0; row < 3; row++)
-      layout->to_rgb[row][row] = 1;
+      OCL_TO_RGB (layout, row)[row] = 1;
     return;
   }
 
@@ -81,11 +81,11 @@ set_matrix (OclFrameLayout *layout, const TestFrameParams *params)
   gdouble from_v[3] = { red_from_v, -red_from_v * k.red / k.green, 0 };
 
   for (guint row = 0; row < 3; row++) {
-    layout->to_rgb[row][0] = (gfloat) (1 / k.luma_gain);
-    layout->to_rgb[row][1] = (gfloat) from_u[row];
-    layout->to_rgb[row][2] = (gfloat) from_v[row];
-    layout->to_rgb[row][3] =
-        (gfloat) (-k.luma_floor / k.luma_gain - OCL_NEUTRAL_CHROMA * (from_u[row] + from_v[row]));
+    OCL_TO_RGB (layout, row)[0] = (gfloat) (1 / k.luma_gain);
+    OCL_TO_RGB (layout, row)[1] = (gfloat) from_u[row];
+    OCL_TO_RGB (layout, row)[2] = (gfloat) from_v[row];
+    OCL_TO_RGB (layout, row)
+    [3] = (gfloat) (-k.luma_floor / k.luma_gain - OCL_NEUTRAL_CHROMA * (from_u[row] + from_v[row]));
   }
 }
 
@@ -250,8 +250,9 @@ void
 test_frame_get_rgb (const TestFrame *frame, gint x, gint y, gfloat rgb[3])
 {
   for (guint row = 0; row < 3; row++)
-    rgb[row] = apply_row (frame->layout.to_rgb[row], test_frame_get_component (frame, 0, x, y),
-        test_frame_get_component (frame, 1, x, y), test_frame_get_component (frame, 2, x, y));
+    rgb[row] =
+        apply_row (OCL_TO_RGB (&frame->layout, row), test_frame_get_component (frame, 0, x, y),
+            test_frame_get_component (frame, 1, x, y), test_frame_get_component (frame, 2, x, y));
 }
 
 gfloat
@@ -260,7 +261,7 @@ test_frame_get_luma (const TestFrame *frame, gint x, gint y)
   gfloat rgb[3];
 
   if (frame->layout.is_yuv)
-    return apply_row (frame->layout.to_rgb[0], test_frame_get_component (frame, 0, x, y),
+    return apply_row (OCL_TO_RGB (&frame->layout, 0), test_frame_get_component (frame, 0, x, y),
         OCL_NEUTRAL_CHROMA, OCL_NEUTRAL_CHROMA);
   test_frame_get_rgb (frame, x, y, rgb);
   return OCL_LUMA_RED * rgb[0] + OCL_LUMA_GREEN * rgb[1] + OCL_LUMA_BLUE * rgb[2];
