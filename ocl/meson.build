@@ -23,6 +23,8 @@ engine_lib = shared_library('oclvision-engine', engine_sources, kernel_sources,
 engine_dep = declare_dependency(link_with: engine_lib, include_directories: root_inc,
   dependencies: engine_public_deps)
 
+subdir('check')
+
 # The engine looks for this program in its own folder.
 if hdf5_dep.found()
   executable(hdf5_converter_name, hdf5_converter_sources,

@@ -3,6 +3,7 @@ engine_sources += files(
   'bindings.c',
   'budget.c',
   'buffer.c',
+  'cache.c',
   'command.c',
   'command-list.c',
   'context.c',
@@ -22,7 +23,6 @@ engine_sources += files(
 
 if opencl_dep.found()
   engine_sources += files(
-    'opencl/cache.c',
     'opencl/devices.c',
     'opencl/memory.c',
     'opencl/program.c',

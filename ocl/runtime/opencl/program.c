@@ -2,7 +2,7 @@
 /* Builds programs, from the cache where it can, and makes their kernels. */
 #include "ocl/base/host.h"
 #include "ocl/base/log.h"
-#include "ocl/runtime/opencl/cache.h"
+#include "ocl/runtime/cache.h"
 #include "ocl/runtime/opencl/session.h"
 
 /* Enough of a build log to show the first errors. */

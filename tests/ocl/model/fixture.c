@@ -4,7 +4,7 @@
 #include <glib/gstdio.h>
 #include <math.h>
 
-#include "tests/reference/net.h"
+#include "ocl/check/reference/net.h"
 
 #define MAX_SEED_BYTES 16384
 

@@ -2,7 +2,7 @@
 /* Models with several inputs and outputs, and what the log says of a model. */
 #include "tests/ocl/base/log-capture.h"
 #include "tests/ocl/model/fixture.h"
-#include "tests/reference/net.h"
+#include "ocl/check/reference/net.h"
 #include "tests/support/inference.h"
 
 #define INPUT(name, dims) \

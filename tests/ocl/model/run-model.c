@@ -5,7 +5,7 @@
  *
  * WEIGHTS and OUTPUT-NAME may be empty, and the numbers 0. */
 #include "ocl/model/model.h"
-#include "tests/reference/net.h"
+#include "ocl/check/reference/net.h"
 #include "tests/support/inference.h"
 #include "tests/support/support.h"
 

@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-#include "tests/reference/net.h"
+#include "ocl/check/reference/net.h"
 #include "tests/support/inference.h"
 #include "tests/support/suite.h"
 

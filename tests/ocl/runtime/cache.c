@@ -2,7 +2,7 @@
 /* The program cache: whatever state it is in, it costs only time. */
 #include <glib/gstdio.h>
 
-#include "ocl/runtime/opencl/cache.h"
+#include "ocl/runtime/cache.h"
 #include "tests/ocl/runtime/job.h"
 #include "tests/support/driver.h"
 #include "tests/support/suite.h"

@@ -4,7 +4,7 @@
 #include <math.h>
 
 #include "ocl/net/gpu/pack.h"
-#include "tests/reference/net.h"
+#include "ocl/check/reference/net.h"
 #include "tests/support/suite.h"
 
 gfloat

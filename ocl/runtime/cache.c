@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "ocl/runtime/opencl/cache.h"
+#include "ocl/runtime/cache.h"
 
 #include <fcntl.h>
 #include <glib/gstdio.h>

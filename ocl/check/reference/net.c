@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "tests/reference/net.h"
+#include "ocl/check/reference/net.h"
 
 #include <math.h>
 
