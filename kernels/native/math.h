@@ -43,6 +43,7 @@ DEFINE_UNARY (trunc)
 
 DEFINE_BINARY (atan2)
 DEFINE_BINARY (copysign)
+DEFINE_BINARY (fmod)
 DEFINE_BINARY (hypot)
 DEFINE_BINARY (pow)
 

@@ -24,6 +24,12 @@ enum
   NET_ACTIVATION_LOG,
   NET_ACTIVATION_SQRT,
   NET_ACTIVATION_POWER,
+  NET_ACTIVATION_SIN,
+  NET_ACTIVATION_COS,
+  NET_ACTIVATION_FLOOR,
+  NET_ACTIVATION_ROUND,
+  NET_ACTIVATION_TRUNCATE,
+  NET_ACTIVATION_IS_NAN,
 };
 
 typedef struct
@@ -45,6 +51,11 @@ enum
   NET_COMBINE_POW,
   NET_COMBINE_PRELU,
   NET_COMBINE_MUL_ADD, /* a * b + c */
+  NET_COMBINE_REMAINDER,
+  NET_COMBINE_EQUAL,
+  NET_COMBINE_LESS,
+  NET_COMBINE_LESS_EQUAL,
+  NET_COMBINE_SELECT, /* a != 0 ? b : c */
 };
 
 /* As OclPool. */
@@ -126,5 +137,15 @@ typedef struct
   NetStrides from, to;
   int length, from_step, to_step;
 } NetSoftmax;
+
+/* A step along one axis, on which x has @length elements and the operands have these steps. */
+typedef struct
+{
+  NetExtent extent;
+  NetStrides output, x, indices, values;
+  int length;
+  int count; /* of taps, of updates, or of the output's elements on that axis */
+  int output_step, x_step, index_step, value_step;
+} NetIndexing;
 
 #endif

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Layers on tensors of any rank and layout, each operand addressed through a loop nest (NetExtent
  * and NetStrides). One work-item computes one output element, except in softmax. */
+#include "kernels/net/combine.h"
 #include "kernels/net/element.h"
 #include "kernels/net/loops.h"
 
@@ -24,31 +25,20 @@ activate_any (float x, NetActivation activation)
       return sqrt (x);
     case NET_ACTIVATION_POWER:
       return pow (x, activation.alpha);
+    case NET_ACTIVATION_SIN:
+      return sin (x);
+    case NET_ACTIVATION_COS:
+      return cos (x);
+    case NET_ACTIVATION_FLOOR:
+      return floor (x);
+    case NET_ACTIVATION_ROUND:
+      return rint (x);
+    case NET_ACTIVATION_TRUNCATE:
+      return trunc (x);
+    case NET_ACTIVATION_IS_NAN:
+      return x != x ? 1.0f : 0.0f;
     default:
       return activate (x, activation);
-  }
-}
-
-INLINE float
-combine (int kind, float a, float b)
-{
-  switch (kind) {
-    case NET_COMBINE_ADD:
-      return a + b;
-    case NET_COMBINE_SUB:
-      return a - b;
-    case NET_COMBINE_DIV:
-      return a / b;
-    case NET_COMBINE_MAX:
-      return fmax (a, b);
-    case NET_COMBINE_MIN:
-      return fmin (a, b);
-    case NET_COMBINE_POW:
-      return pow (a, b);
-    case NET_COMBINE_PRELU:
-      return a < 0.0f ? a * b : a;
-    default:
-      return a * b;
   }
 }
 
@@ -67,7 +57,10 @@ elementwise (global const float *a, global const float *b, global const float *c
     return;
 
   float value = load_at (a, &step.extent, &step.a, index);
-  if (step.combine != NET_COMBINE_COPY)
+  if (step.combine == NET_COMBINE_SELECT)
+    value = value != 0.0f ? load_at (b, &step.extent, &step.b, index)
+                          : load_at (c, &step.extent, &step.c, index);
+  else if (step.combine != NET_COMBINE_COPY)
     value = combine (step.combine, value, load_at (b, &step.extent, &step.b, index));
   if (step.combine == NET_COMBINE_MUL_ADD)
     value += load_at (c, &step.extent, &step.c, index);

@@ -9,6 +9,9 @@
 #define FOLD_ALLOWANCE (16 << 20)
 #define FOLD_PASSES 8
 
+/* Comparing a value takes no memory, and a fraction of the time of computing one. */
+#define SCAN_DISCOUNT 16
+
 void
 ocl_builder_init (OclBuilder *self)
 {
@@ -94,8 +97,8 @@ ocl_builder_constant (OclBuilder *self, const OclShape *shape, GBytes *data)
   return tensor;
 }
 
-static gboolean
-spend (OclBuilder *self, gsize count)
+gboolean
+ocl_builder_spend (OclBuilder *self, guint64 count)
 {
   if (count > self->fold_budget)
     ocl_builder_fail (self, OCL_ERROR_LIMIT,
@@ -114,7 +117,7 @@ ocl_builder_allocate (OclBuilder *self, const OclShape *shape, gfloat **values)
     return NULL;
 
   gsize count = ocl_shape_get_count (shape);
-  if (!spend (self, count))
+  if (!ocl_builder_spend (self, count))
     return NULL;
 
   *values = ocl_floats_new (count, &self->error);
@@ -161,15 +164,16 @@ ocl_builder_add (
     return NULL;
 
   /* One list of indices can ask for any number of long concatenations. */
-  if (operation->op == OCL_OP_CONCAT && !spend (self, n_inputs * sizeof (gpointer)))
+  if (operation->op == OCL_OP_CONCAT && !ocl_builder_spend (self, n_inputs * sizeof (gpointer)))
     return NULL;
 
-  if (!ocl_fold_is_possible (operation, inputs, n_inputs))
+  /* The device is the better place for a large product, constant though it is. */
+  guint64 reads = ocl_fold_count_reads (operation, inputs, &shape);
+  if (!ocl_fold_is_possible (operation, inputs, n_inputs) ||
+      (operation->op == OCL_OP_DENSE && reads > self->fold_budget / FOLD_PASSES))
     return ocl_graph_add_node (self->graph, self->name, operation, inputs, n_inputs, &self->error);
 
-  if (operation->op == OCL_OP_REDUCE)
-    spend (self, ocl_shape_get_count (&inputs[0]->shape));
-
+  ocl_builder_spend (self, reads);
   OclTensor *result = ocl_builder_allocate (self, &shape, &values);
   if (result != NULL)
     ocl_fold (operation, inputs, n_inputs, &shape, values);
@@ -192,14 +196,27 @@ ocl_builder_unary (OclBuilder *self, OclUnary kind, OclTensor *x, gfloat alpha, 
       self, &(OclOperation){ .op = OCL_OP_UNARY, .unary = { kind, alpha, beta } }, &x, 1);
 }
 
+/* Whether @tensor is a constant of one @value. Looking counts as folding does, and stops with it.
+ */
+static gboolean
+is_uniform (OclBuilder *self, const OclTensor *tensor, gfloat *value)
+{
+  gsize cost = tensor->data != NULL ? ocl_shape_get_count (&tensor->shape) / SCAN_DISCOUNT : 0;
+
+  return cost <= self->fold_budget && ocl_builder_spend (self, cost) &&
+      ocl_fold_is_uniform (tensor, value);
+}
+
 /* Whether `a KIND b` is `a`. */
 static gboolean
-is_neutral (OclBinary kind, const OclTensor *a, const OclTensor *b)
+is_neutral (OclBuilder *self, OclBinary kind, const OclTensor *a, const OclTensor *b)
 {
-  if (b->data == NULL || b->shape.rank > a->shape.rank || ocl_shape_get_count (&b->shape) != 1)
-    return FALSE;
+  OclShape shape;
+  gfloat value;
 
-  gfloat value = ocl_fold_read_broadcast (b, &b->shape, 0);
+  if (!ocl_shape_broadcast (&a->shape, &b->shape, &shape) || !ocl_shape_equal (&shape, &a->shape) ||
+      !is_uniform (self, b, &value))
+    return FALSE;
   if (kind == OCL_BINARY_ADD || kind == OCL_BINARY_SUB)
     return value == 0;
   return (kind == OCL_BINARY_MUL || kind == OCL_BINARY_DIV) && value == 1;
@@ -208,7 +225,7 @@ is_neutral (OclBinary kind, const OclTensor *a, const OclTensor *b)
 OclTensor *
 ocl_builder_binary (OclBuilder *self, OclBinary kind, OclTensor *a, OclTensor *b)
 {
-  if (self->error == NULL && is_neutral (kind, a, b))
+  if (self->error == NULL && is_neutral (self, kind, a, b))
     return a;
   return ocl_builder_add (
       self, &(OclOperation){ .op = OCL_OP_BINARY, .binary = { kind } }, (OclTensor *[]){ a, b }, 2);
@@ -311,4 +328,41 @@ ocl_builder_reshape (OclBuilder *self, OclTensor *x, const OclShape *shape)
   if (x->data != NULL)
     return add_constant (self, shape, x->data);
   return ocl_builder_add (self, &operation, &x, 1);
+}
+
+OclTensor *
+ocl_builder_expand (OclBuilder *self, OclTensor *x, const OclShape *shape)
+{
+  OclOperation operation = { .op = OCL_OP_EXPAND, .expand = { *shape } };
+  OclShape result;
+
+  if (self->error != NULL || !ocl_operation_infer_shape (&operation, &x, 1, &result, &self->error))
+    return NULL;
+  if (ocl_shape_get_count (&result) == ocl_shape_get_count (&x->shape))
+    return ocl_builder_reshape (self, x, &result);
+  return ocl_builder_add (self, &operation, &x, 1);
+}
+
+OclTensor *
+ocl_builder_select (OclBuilder *self, OclTensor *condition, OclTensor *a, OclTensor *b)
+{
+  OclOperation operation = { .op = OCL_OP_SELECT };
+  OclTensor *inputs[] = { condition, a, b };
+  OclShape shape;
+  gfloat value;
+
+  if (self->error != NULL ||
+      !ocl_operation_infer_shape (&operation, inputs, 3, &shape, &self->error))
+    return NULL;
+  if (is_uniform (self, condition, &value))
+    return ocl_builder_expand (self, value != 0 ? a : b, &shape);
+  return ocl_builder_add (self, &operation, inputs, 3);
+}
+
+OclTensor *
+ocl_builder_gather (
+    OclBuilder *self, OclTensor *x, guint axis, OclTensor *indices, OclTensor *weights, gint taps)
+{
+  return ocl_builder_add (self, &(OclOperation){ .op = OCL_OP_GATHER, .gather = { axis, taps } },
+      (OclTensor *[]){ x, indices, weights }, weights != NULL ? 3 : 2);
 }

@@ -40,10 +40,13 @@ OclTensor *ocl_builder_constant (OclBuilder *self, const OclShape *shape, GBytes
 OclTensor *ocl_builder_scalar (OclBuilder *self, gfloat value);
 OclTensor *ocl_builder_allocate (OclBuilder *self, const OclShape *shape, gfloat **values);
 
+/* Counts @count values that a reader is about to touch against the limit on folding. */
+gboolean ocl_builder_spend (OclBuilder *self, guint64 count);
+
 /* An axis of @x, counted from the end if negative. 0 after an error. */
 guint ocl_builder_axis (OclBuilder *self, const OclTensor *x, gint64 axis);
 
-/* One operation each, or none where it would change nothing. @bias may be NULL. */
+/* One operation each, or none where it would change nothing. @bias and @weights may be NULL. */
 OclTensor *ocl_builder_add (
     OclBuilder *self, const OclOperation *operation, OclTensor *const *inputs, guint n_inputs);
 OclTensor *ocl_builder_dense (OclBuilder *self, OclTensor *x, OclTensor *weights, OclTensor *bias);
@@ -57,5 +60,9 @@ OclTensor *ocl_builder_slice (
     OclBuilder *self, OclTensor *x, guint axis, gint start, gint count, gint step);
 OclTensor *ocl_builder_transpose (OclBuilder *self, OclTensor *x, const gint64 *order, gsize rank);
 OclTensor *ocl_builder_reshape (OclBuilder *self, OclTensor *x, const OclShape *shape);
+OclTensor *ocl_builder_expand (OclBuilder *self, OclTensor *x, const OclShape *shape);
+OclTensor *ocl_builder_select (OclBuilder *self, OclTensor *condition, OclTensor *a, OclTensor *b);
+OclTensor *ocl_builder_gather (
+    OclBuilder *self, OclTensor *x, guint axis, OclTensor *indices, OclTensor *weights, gint taps);
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (OclBuilder, ocl_builder_clear)

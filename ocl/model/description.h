@@ -26,6 +26,23 @@ typedef struct
   gboolean keep_batch; /* keep the declared batch; by default it becomes 1 */
 } OclModelSource;
 
+/* Where a detector's graph ends, if the file goes on to suppress overlapping boxes. How many boxes
+ * are left depends on the frame, so that part is a decoder's work. */
+typedef enum
+{
+  OCL_CUT_NOWHERE,
+  OCL_CUT_AT_BOXES, /* the outputs are "boxes" [1,N,4] and "scores" [1,C,N] */
+  OCL_CUT_AT_HEAD, /* the one output is the head, with boxes and class scores side by side */
+} OclCut;
+
+typedef struct
+{
+  OclCut cut;
+  gboolean centered; /* boxes are a centre and a size, not two corners */
+  gfloat iou_threshold, score_threshold; /* 0 if the file gives none */
+  gint max_per_class; /* the same */
+} OclSuppression;
+
 typedef struct
 {
   OclModelFormat format;
@@ -37,6 +54,8 @@ typedef struct
   gfloat scale; /* 0 if it gives none */
   gchar *mean_file; /* as written there, or NULL */
   GStrv external_files; /* the files of ONNX weights that were read, or NULL */
+  OclSuppression suppression; /* only with all_outputs */
+  GHashTable *metadata; /* an ONNX file's metadata_props, string to string; never NULL */
 } OclModel;
 
 static inline gboolean

@@ -8,6 +8,13 @@
 gboolean ocl_fold_is_possible (
     const OclOperation *operation, OclTensor *const *inputs, guint n_inputs);
 
+/* How many values folding reads, beyond a few for each that it writes. */
+guint64 ocl_fold_count_reads (
+    const OclOperation *operation, OclTensor *const *inputs, const OclShape *shape);
+
+/* Whether @tensor is a constant that holds one @value throughout. */
+gboolean ocl_fold_is_uniform (const OclTensor *tensor, gfloat *value);
+
 /* Fills @output, of the @shape that ocl_operation_infer_shape() gave. */
 void ocl_fold (const OclOperation *operation, OclTensor *const *inputs, guint n_inputs,
     const OclShape *shape, gfloat *output);

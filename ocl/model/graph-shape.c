@@ -283,12 +283,13 @@ infer_unary (Inference *self)
 }
 
 static gboolean
-infer_binary (Inference *self)
+infer_broadcast (Inference *self)
 {
-  OclShape shape;
+  OclShape shape = *self->x;
 
-  if (!ocl_shape_broadcast (self->x, &self->inputs[1]->shape, &shape))
-    return refuse (self, "its inputs' shapes do not match");
+  for (guint i = 1; i < self->n_inputs; i++)
+    if (!ocl_shape_broadcast (&shape, &self->inputs[i]->shape, &shape))
+      return refuse (self, "its inputs' shapes do not match");
   self->rank = shape.rank;
   widen (&shape, self->dims);
   return TRUE;
@@ -399,6 +400,86 @@ infer_transpose (Inference *self)
   return TRUE;
 }
 
+static gboolean
+infer_expand (Inference *self)
+{
+  const OclShape *wanted = &self->operation->expand.shape;
+  OclShape shape;
+
+  if (!ocl_shape_check (wanted, self->error))
+    return FALSE;
+  if (!ocl_shape_broadcast (self->x, wanted, &shape)) {
+    g_autofree gchar *text = ocl_shape_to_string (wanted);
+    return refuse (self, "its input does not match its shape %s", text);
+  }
+  self->rank = shape.rank;
+  widen (&shape, self->dims);
+  return TRUE;
+}
+
+/* Broadcasts the inputs along all axes but @axis, on which those after the first must agree. */
+static gboolean
+infer_indexed (Inference *self, guint axis)
+{
+  OclShape shape = *self->x;
+
+  if (!require_axis (self, axis))
+    return FALSE;
+  if (shape.dims[axis] > OCL_MAX_INDEXED)
+    return refuse (self, "it indexes more values than the limit of %d", OCL_MAX_INDEXED);
+
+  for (guint i = 1; i < self->n_inputs; i++) {
+    OclShape other = self->inputs[i]->shape;
+
+    other.dims[axis] = 1;
+    if (other.rank != shape.rank || !ocl_shape_broadcast (&shape, &other, &shape) ||
+        self->inputs[i]->shape.dims[axis] != self->inputs[1]->shape.dims[axis])
+      return refuse (self, "its indices do not match its other inputs");
+  }
+  widen (&shape, self->dims);
+  return TRUE;
+}
+
+static gboolean
+infer_gather (Inference *self)
+{
+  guint axis = self->operation->gather.axis;
+  gint taps = self->operation->gather.taps;
+
+  if (!infer_indexed (self, axis))
+    return FALSE;
+  if (taps < 1 || taps > OCL_MAX_WINDOW || self->inputs[1]->shape.dims[axis] % taps != 0)
+    return refuse (self, "its indices do not divide into windows of %d", taps);
+  self->dims[axis] = self->inputs[1]->shape.dims[axis] / taps;
+  return TRUE;
+}
+
+static gboolean
+infer_scatter (Inference *self)
+{
+  return infer_indexed (self, self->operation->scatter.axis);
+}
+
+static gboolean
+infer_top_k (Inference *self)
+{
+  guint axis = self->operation->top_k.axis;
+  gint count = self->operation->top_k.count;
+
+  if (!infer_indexed (self, axis))
+    return FALSE;
+  if (count < 1 || count > self->dims[axis])
+    return refuse (self, "it cannot pick %d values from axis %u", count, axis);
+  self->dims[axis] = count;
+  return TRUE;
+}
+
+static gboolean
+infer_cumsum (Inference *self)
+{
+  return require_axis (self, self->operation->cumsum.axis);
+}
+
 static const struct
 {
   const gchar *name;
@@ -411,7 +492,7 @@ static const struct
   [OCL_OP_POOL] = { "pool", 1, 1, infer_pool },
   [OCL_OP_LRN] = { "lrn", 1, 1, infer_lrn },
   [OCL_OP_UNARY] = { "unary", 1, 1, infer_unary },
-  [OCL_OP_BINARY] = { "binary", 2, 2, infer_binary },
+  [OCL_OP_BINARY] = { "binary", 2, 2, infer_broadcast },
   [OCL_OP_REDUCE] = { "reduce", 1, 1, infer_reduce },
   [OCL_OP_SOFTMAX] = { "softmax", 1, 1, infer_softmax },
   [OCL_OP_CONCAT] = { "concat", 1, OCL_MAX_TENSORS, infer_concat },
@@ -419,6 +500,12 @@ static const struct
   [OCL_OP_PAD] = { "pad", 1, 1, infer_pad },
   [OCL_OP_RESHAPE] = { "reshape", 1, 1, infer_reshape },
   [OCL_OP_TRANSPOSE] = { "transpose", 1, 1, infer_transpose },
+  [OCL_OP_EXPAND] = { "expand", 1, 1, infer_expand },
+  [OCL_OP_SELECT] = { "select", 3, 3, infer_broadcast },
+  [OCL_OP_GATHER] = { "gather", 2, 3, infer_gather },
+  [OCL_OP_SCATTER] = { "scatter", 3, 3, infer_scatter },
+  [OCL_OP_TOP_K] = { "top-k", 1, 1, infer_top_k },
+  [OCL_OP_CUMSUM] = { "cumsum", 1, 1, infer_cumsum },
 };
 
 const gchar *

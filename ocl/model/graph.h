@@ -19,6 +19,7 @@
 #define OCL_MAX_TENSORS 50000
 #define OCL_MAX_OUTPUTS 256 /* detectors have a dozen at most */
 #define OCL_MAX_WINDOW 16384 /* for a window's size, stride, dilation and padding */
+#define OCL_MAX_INDEXED (1 << 24) /* the length of an axis whose indices a float holds exactly */
 
 typedef struct
 {
@@ -54,6 +55,14 @@ typedef enum
   OCL_OP_PAD,
   OCL_OP_RESHAPE,
   OCL_OP_TRANSPOSE,
+  OCL_OP_EXPAND, /* repeats x to fill a shape, as numpy broadcasts */
+  OCL_OP_SELECT, /* condition != 0 ? a : b, all broadcast */
+  /* These work along one axis. Their inputs have one rank, and broadcast along the other axes. An
+   * index is a float; a negative one counts from the end, and one outside the axis is clamped. */
+  OCL_OP_GATHER, /* x, indices, [weights, as long as the indices] */
+  OCL_OP_SCATTER, /* x, indices, updates: x, with update i applied at index i, in order */
+  OCL_OP_TOP_K, /* the indices of the largest values, descending; the first wins a tie, NaN none */
+  OCL_OP_CUMSUM,
 } OclOp;
 
 typedef enum
@@ -72,6 +81,12 @@ typedef enum
   OCL_UNARY_LOG,
   OCL_UNARY_SQRT,
   OCL_UNARY_POWER, /* pow (x, alpha) */
+  OCL_UNARY_SIN,
+  OCL_UNARY_COS,
+  OCL_UNARY_FLOOR,
+  OCL_UNARY_ROUND, /* halves go to the even neighbour */
+  OCL_UNARY_TRUNCATE,
+  OCL_UNARY_IS_NAN, /* 1 or 0, as every truth is */
 } OclUnary;
 
 typedef enum
@@ -84,7 +99,20 @@ typedef enum
   OCL_BINARY_MIN,
   OCL_BINARY_POW,
   OCL_BINARY_PRELU, /* a < 0 ? a * b : a */
+  OCL_BINARY_REMAINDER, /* fmod (a, b) */
+  OCL_BINARY_EQUAL,
+  OCL_BINARY_LESS,
+  OCL_BINARY_LESS_EQUAL,
 } OclBinary;
+
+typedef enum
+{
+  OCL_SCATTER_REPLACE,
+  OCL_SCATTER_ADD,
+  OCL_SCATTER_MUL,
+  OCL_SCATTER_MAX,
+  OCL_SCATTER_MIN,
+} OclScatter;
 
 typedef enum
 {
@@ -129,6 +157,13 @@ typedef struct
     struct { OclShape shape; } reshape;
     /* Output axis i is input axis order[i]. */
     struct { guint order[OCL_MAX_RANK]; } transpose;
+    struct { OclShape shape; } expand;
+    /* Output i is the sum of weights[k] * x[indices[k]] over the @taps k from i * taps on. A tap
+     * of weight 0 is left out. Resizing and sampling are such sums. */
+    struct { guint axis; gint taps; } gather;
+    struct { guint axis; OclScatter kind; } scatter;
+    struct { guint axis; gint count; } top_k;
+    struct { guint axis; } cumsum;
   };
 } OclOperation;
 /* clang-format on */

@@ -43,6 +43,7 @@ ocl_model_load (const OclModelSource *source, GError **error)
       !ocl_file_expect (file, OCL_FILE_PROTOTXT | OCL_FILE_TEXT | OCL_FILE_ONNX, &kind, error))
     return NULL;
 
+  model->metadata = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free);
   model->format = kind == OCL_FILE_ONNX ? OCL_MODEL_ONNX : OCL_MODEL_CAFFE;
   if (!(kind == OCL_FILE_ONNX ? ocl_onnx_read : ocl_caffe_read) (file, source, model, error))
     return NULL;
@@ -59,5 +60,6 @@ ocl_model_free (OclModel *model)
   ocl_graph_free (model->graph);
   g_free (model->mean_file);
   g_strfreev (model->external_files);
+  g_clear_pointer (&model->metadata, g_hash_table_unref);
   g_free (model);
 }

@@ -18,6 +18,66 @@ keep_depthwise_exact (OclDemand *demands, const GPtrArray *layers)
   }
 }
 
+static gboolean
+gives_whole_numbers (const OclOperation *operation)
+{
+  return operation->op == OCL_OP_TOP_K || operation->op == OCL_OP_CUMSUM ||
+      (operation->op == OCL_OP_UNARY && operation->unary.kind >= OCL_UNARY_FLOOR &&
+          operation->unary.kind <= OCL_UNARY_TRUNCATE);
+}
+
+/* Whether input @index of @node may be an index or a count if its output is, and the reverse. */
+static gboolean
+passes_indices (const OclNode *node, guint index)
+{
+  switch (node->operation.op) {
+    case OCL_OP_GATHER:
+      return index == 0;
+    case OCL_OP_SCATTER:
+      return index != 1;
+    case OCL_OP_UNARY:
+    case OCL_OP_BINARY:
+    case OCL_OP_SELECT:
+    case OCL_OP_REDUCE:
+    case OCL_OP_CUMSUM:
+    case OCL_OP_CONCAT:
+    case OCL_OP_SLICE:
+    case OCL_OP_PAD:
+    case OCL_OP_RESHAPE:
+    case OCL_OP_TRANSPOSE:
+    case OCL_OP_EXPAND:
+      return TRUE;
+    default:
+      return FALSE;
+  }
+}
+
+/* Half holds whole numbers only up to 2048. So all that follows from one, and all that leads to an
+ * index, is float as far as the next layer with weights. */
+static void
+keep_indices_exact (OclDemand *demands, const OclGraph *graph)
+{
+  for (guint n = 0; n < graph->nodes->len; n++) {
+    const OclNode *node = graph->nodes->pdata[n];
+    gboolean *is_index = &demands[node->output->id].is_index;
+
+    *is_index = gives_whole_numbers (&node->operation);
+    for (guint i = 0; i < node->n_inputs; i++)
+      *is_index |= demands[node->inputs[i]->id].is_index && passes_indices (node, i);
+  }
+
+  for (guint n = graph->nodes->len; n-- > 0;) {
+    const OclNode *node = graph->nodes->pdata[n];
+    OclOp op = node->operation.op;
+    OclDemand *demand = &demands[node->output->id];
+
+    demand->needs_float |= demand->is_index;
+    for (guint i = 0; i < node->n_inputs; i++)
+      demands[node->inputs[i]->id].is_index |= (demand->is_index && passes_indices (node, i)) ||
+          (i == 1 && (op == OCL_OP_GATHER || op == OCL_OP_SCATTER));
+  }
+}
+
 /* Works out, from the outputs backwards, what later nodes want of each tensor. */
 static void
 follow_readers (OclDemand *demands, const OclGraph *graph, gboolean half)
@@ -30,7 +90,8 @@ follow_readers (OclDemand *demands, const OclGraph *graph, gboolean half)
   for (guint n = graph->nodes->len; n-- > 0;) {
     const OclNode *node = graph->nodes->pdata[n];
     OclOp op = node->operation.op;
-    gboolean is_view = op == OCL_OP_RESHAPE || op == OCL_OP_TRANSPOSE || op == OCL_OP_SLICE;
+    gboolean is_view =
+        op == OCL_OP_RESHAPE || op == OCL_OP_TRANSPOSE || op == OCL_OP_SLICE || op == OCL_OP_EXPAND;
 
     /* Rounding a logit of 20 to half would move its probability by 1%. */
     if (op == OCL_OP_SOFTMAX || (is_view && demands[node->output->id].needs_float))
@@ -57,6 +118,7 @@ ocl_demands_find (const OclGraph *graph, const GPtrArray *layers, gboolean half)
   OclDemand *demands = g_new0 (OclDemand, graph->tensors->len);
 
   keep_depthwise_exact (demands, layers);
+  keep_indices_exact (demands, graph);
   follow_readers (demands, graph, half);
   return demands;
 }

@@ -7,6 +7,7 @@
 typedef struct
 {
   gboolean needs_float;
+  gboolean is_index; /* it may hold whole numbers that must stay exact */
   gboolean reaches_output; /* it is an output, or one is a view of it */
   /* The concatenation that it should be written straight into, and where along its axis. */
   const OclNode *home;

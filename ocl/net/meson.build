@@ -3,4 +3,5 @@ subdir('cpu')
 subdir('gpu')
 
 engine_sources += files('batcher.c', 'demand.c', 'executor.c', 'fuse.c', 'memory.c', 'methods.c',
-  'net.c', 'plan.c', 'portable.c', 'runner.c', 'step.c', 'view.c', 'weights.c')
+  'net.c', 'plan.c', 'plan-movement.c', 'planner.c', 'portable.c', 'portable-indexing.c',
+  'runner.c', 'step.c', 'view.c', 'weights.c')

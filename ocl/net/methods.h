@@ -9,4 +9,8 @@ extern const OclMethod *const ocl_portable_methods[];
 extern const OclMethod *const ocl_cpu_methods[];
 extern const OclMethod *const ocl_gpu_methods[];
 
+/* Rows of the portable table */
+extern const OclMethod ocl_portable_gather, ocl_portable_scatter, ocl_portable_top_k,
+    ocl_portable_cumsum;
+
 const OclMethod *ocl_method_choose (const OclStep *step, const OclNetTarget *target);

@@ -1,157 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "ocl/net/plan.h"
 
-#include "ocl/net/demand.h"
 #include "ocl/net/fuse.h"
-
-/* Where a tensor lies. */
-typedef struct
-{
-  gboolean placed;
-  OclView view;
-} Value;
-
-typedef struct
-{
-  OclPlan *plan;
-  Value *values;
-  const OclDemand *demands;
-  gboolean half;
-  const gchar *name; /* of the layer in hand */
-} Planner;
-
-static OclView
-add_block (Planner *planner, OclView layout, gboolean is_half)
-{
-  OclBlock block = { .size = (gsize) layout.batch_stride * (is_half ? 2 : 4) };
-
-  layout.block = planner->plan->blocks->len;
-  layout.is_half = is_half;
-  g_array_append_val (planner->plan->blocks, block);
-  return layout;
-}
-
-/* Takes @data. */
-static OclView
-add_constant (Planner *planner, const OclShape *shape, GBytes *data)
-{
-  OclView view = add_block (planner, ocl_view_row_major (shape), FALSE);
-  OclBlock *block = &g_array_index (planner->plan->blocks, OclBlock, view.block);
-
-  block->is_constant = TRUE;
-  block->data = data;
-  view.batch_stride = 0;
-  return view;
-}
-
-static void
-add_step (Planner *planner, OclPlanStep entry)
-{
-  entry.step.name = planner->name;
-  g_array_append_val (planner->plan->steps, entry);
-}
-
-static OclView
-add_copy (Planner *planner, OclView from, OclView to)
-{
-  add_step (planner,
-      (OclPlanStep){ { OCL_STEP_ELEMENTWISE, .n_inputs = 1, .inputs = { from }, .output = to } });
-  return to;
-}
-
-static OclView
-set_view (Planner *planner, const OclTensor *tensor, OclView view)
-{
-  planner->values[tensor->id].placed = TRUE;
-  planner->values[tensor->id].view = view;
-  return view;
-}
-
-static OclView
-get_view (Planner *planner, const OclTensor *tensor)
-{
-  if (planner->values[tensor->id].placed)
-    return planner->values[tensor->id].view;
-  return set_view (
-      planner, tensor, add_constant (planner, &tensor->shape, g_bytes_ref (tensor->data)));
-}
-
-/* Gives @tensor a new block with @layout. */
-static OclView
-place_alone (Planner *planner, const OclTensor *tensor, OclView layout)
-{
-  gboolean is_half = planner->half && !planner->demands[tensor->id].needs_float;
-
-  return set_view (planner, tensor, add_block (planner, layout, is_half));
-}
-
-/* Gives @tensor its part of the concatenation that it ends up in, else a block with @layout. */
-static OclView
-place (Planner *planner, const OclTensor *tensor, OclView layout)
-{
-  const Value *values = planner->values;
-  const OclDemand *demands = planner->demands;
-  g_autoptr (GPtrArray) parts = g_ptr_array_new ();
-  const OclTensor *whole = tensor;
-
-  for (; !values[whole->id].placed && demands[whole->id].home != NULL;
-       whole = demands[whole->id].home->output)
-    g_ptr_array_add (parts, (gpointer) whole);
-
-  OclView view = values[whole->id].view;
-  if (!values[whole->id].placed)
-    view = place_alone (planner, whole, whole == tensor ? layout : ocl_view_usual (&whole->shape));
-
-  for (guint i = parts->len; i-- > 0;) {
-    const OclTensor *part = parts->pdata[i];
-    guint axis = demands[part->id].home->operation.concat.axis;
-    view = set_view (planner, part,
-        ocl_view_slice (&view, axis, demands[part->id].home_start, 1, part->shape.dims[axis]));
-  }
-  return view;
-}
-
-static OclView
-place_usual (Planner *planner, const OclTensor *tensor)
-{
-  return place (planner, tensor, ocl_view_usual (&tensor->shape));
-}
-
-static OclView
-place_map (Planner *planner, const OclTensor *tensor)
-{
-  OclView view = place_usual (planner, tensor);
-
-  if (ocl_view_is_map (&view))
-    return view;
-  return place_alone (planner, tensor, ocl_view_usual (&tensor->shape));
-}
-
-static OclView
-as_map (Planner *planner, OclView view)
-{
-  if (ocl_view_is_map (&view))
-    return view;
-  return add_copy (planner, view, add_block (planner, ocl_view_usual (&view.shape), planner->half));
-}
-
-static OclView
-as_shape (Planner *planner, OclView view, const OclShape *shape)
-{
-  OclView result, target;
-
-  if (ocl_view_reshape (&view, shape, &result))
-    return result;
-
-  /* Copy into the layout that the next layer is likely to want, if the old shape can address it. */
-  result = add_block (planner, ocl_view_usual (shape), view.is_half);
-  if (!ocl_view_reshape (&result, &view.shape, &target)) {
-    memcpy (result.strides, ocl_view_row_major (shape).strides, sizeof result.strides);
-    ocl_view_reshape (&result, &view.shape, &target);
-  }
-  add_copy (planner, view, target);
-  return result;
-}
+#include "ocl/net/planner.h"
 
 /* [..., K] as images of one pixel. */
 static OclShape
@@ -171,7 +22,7 @@ get_window (const OclWindow *window)
 }
 
 static void
-plan_conv (Planner *planner, const OclFusedLayer *layer)
+plan_conv (OclPlanner *planner, const OclFusedLayer *layer)
 {
   const OclNode *node = layer->node;
   const OclTensor *operands[] = { layer->input, layer->residual };
@@ -186,18 +37,19 @@ plan_conv (Planner *planner, const OclFusedLayer *layer)
 
   for (guint i = 0; i < step.n_inputs; i++) {
     OclShape shape = dense ? get_rows_shape (&operands[i]->shape) : operands[i]->shape;
-    step.inputs[i] = as_map (planner, as_shape (planner, get_view (planner, operands[i]), &shape));
+    step.inputs[i] = ocl_planner_as_map (planner,
+        ocl_planner_as_shape (planner, ocl_planner_get_view (planner, operands[i]), &shape));
   }
   if (dense) {
     OclShape rows = get_rows_shape (&layer->output->shape);
-    OclView output =
-        place_alone (planner, layer->output, ocl_view_row_major (&layer->output->shape));
+    OclView output = ocl_planner_place_alone (
+        planner, layer->output, ocl_view_row_major (&layer->output->shape));
     ocl_view_reshape (&output, &rows, &step.output);
   } else {
-    step.output = place_map (planner, layer->output);
+    step.output = ocl_planner_place_map (planner, layer->output);
   }
 
-  add_step (planner,
+  ocl_planner_add_step (planner,
       (OclPlanStep){
           .step = step,
           .weights = g_bytes_get_data (node->inputs[1]->data, NULL),
@@ -210,16 +62,16 @@ plan_conv (Planner *planner, const OclFusedLayer *layer)
 
 /* Completes @step with @layer's one input and its output, as maps. */
 static void
-plan_on_maps (Planner *planner, const OclFusedLayer *layer, OclStep step)
+plan_on_maps (OclPlanner *planner, const OclFusedLayer *layer, OclStep step)
 {
   step.n_inputs = 1;
-  step.inputs[0] = as_map (planner, get_view (planner, layer->input));
-  step.output = place_map (planner, layer->output);
-  add_step (planner, (OclPlanStep){ step });
+  step.inputs[0] = ocl_planner_as_map (planner, ocl_planner_get_view (planner, layer->input));
+  step.output = ocl_planner_place_map (planner, layer->output);
+  ocl_planner_add_step (planner, (OclPlanStep){ step });
 }
 
 static void
-plan_lrn (Planner *planner, const OclFusedLayer *layer)
+plan_lrn (OclPlanner *planner, const OclFusedLayer *layer)
 {
   const OclOperation *operation = &layer->node->operation;
   gfloat size = (gfloat) operation->lrn.size;
@@ -235,16 +87,16 @@ plan_lrn (Planner *planner, const OclFusedLayer *layer)
 }
 
 static OclView
-add_channel_constant (Planner *planner, const OclShape *shape, const gfloat *values)
+add_channel_constant (OclPlanner *planner, const OclShape *shape, const gfloat *values)
 {
   OclShape channels = { shape->rank - 1, { shape->dims[1], 1, 1, 1, 1 } };
 
-  return add_constant (
+  return ocl_planner_add_constant (
       planner, &channels, g_bytes_new_static (values, (gsize) shape->dims[1] * sizeof (gfloat)));
 }
 
 static void
-plan_elementwise (Planner *planner, const OclFusedLayer *layer)
+plan_elementwise (OclPlanner *planner, const OclFusedLayer *layer)
 {
   static const gint combinations[] = {
     [OCL_BINARY_ADD] = NET_COMBINE_ADD,
@@ -255,19 +107,27 @@ plan_elementwise (Planner *planner, const OclFusedLayer *layer)
     [OCL_BINARY_MIN] = NET_COMBINE_MIN,
     [OCL_BINARY_POW] = NET_COMBINE_POW,
     [OCL_BINARY_PRELU] = NET_COMBINE_PRELU,
+    [OCL_BINARY_REMAINDER] = NET_COMBINE_REMAINDER,
+    [OCL_BINARY_EQUAL] = NET_COMBINE_EQUAL,
+    [OCL_BINARY_LESS] = NET_COMBINE_LESS,
+    [OCL_BINARY_LESS_EQUAL] = NET_COMBINE_LESS_EQUAL,
   };
   const OclNode *node = layer->node;
   const OclShape *shape = &layer->output->shape;
   OclStep step = { OCL_STEP_ELEMENTWISE, .n_inputs = 1, .activation = layer->activation };
 
-  step.inputs[0] = get_view (planner, layer->input);
+  step.inputs[0] = ocl_planner_get_view (planner, layer->input);
   if (layer->scale != NULL) {
     step.operation = NET_COMBINE_MUL_ADD;
     step.inputs[step.n_inputs++] = add_channel_constant (planner, shape, layer->scale);
     step.inputs[step.n_inputs++] = add_channel_constant (planner, shape, layer->shift);
   } else if (node->operation.op == OCL_OP_BINARY) {
     step.operation = combinations[node->operation.binary.kind];
-    step.inputs[step.n_inputs++] = get_view (planner, node->inputs[1]);
+    step.inputs[step.n_inputs++] = ocl_planner_get_view (planner, node->inputs[1]);
+  } else if (node->operation.op == OCL_OP_SELECT) {
+    step.operation = NET_COMBINE_SELECT;
+    for (; step.n_inputs < node->n_inputs; step.n_inputs++)
+      step.inputs[step.n_inputs] = ocl_planner_get_view (planner, node->inputs[step.n_inputs]);
   }
 
   /* Keeping an operand's order lets the transposes on either side of this layer cancel. */
@@ -277,24 +137,24 @@ plan_elementwise (Planner *planner, const OclFusedLayer *layer)
       layout = ocl_view_like (shape, &step.inputs[i]);
     step.inputs[i] = ocl_view_broadcast (&step.inputs[i], shape);
   }
-  step.output = place (planner, layer->output, layout);
-  add_step (planner, (OclPlanStep){ step });
+  step.output = ocl_planner_place (planner, layer->output, layout);
+  ocl_planner_add_step (planner, (OclPlanStep){ step });
 }
 
 /* Completes @step with @layer's one input and its output, laid out alike. */
 static void
-plan_along_axes (Planner *planner, const OclFusedLayer *layer, OclStep step)
+plan_along_axes (OclPlanner *planner, const OclFusedLayer *layer, OclStep step)
 {
   step.n_inputs = 1;
-  step.inputs[0] = get_view (planner, layer->input);
-  step.output =
-      place (planner, layer->output, ocl_view_like (&layer->output->shape, &step.inputs[0]));
-  add_step (planner, (OclPlanStep){ step });
+  step.inputs[0] = ocl_planner_get_view (planner, layer->input);
+  step.output = ocl_planner_place (
+      planner, layer->output, ocl_view_like (&layer->output->shape, &step.inputs[0]));
+  ocl_planner_add_step (planner, (OclPlanStep){ step });
 }
 
 /* A mean over the pixels of a map, be its logical shape [N,C,H,W] or [N,H,W,C], is a pooling. */
 static gboolean
-plan_global_pool (Planner *planner, const OclFusedLayer *layer)
+plan_global_pool (OclPlanner *planner, const OclFusedLayer *layer)
 {
   static const guint unchanged[] = { 0, 1, 2, 3 }, channels_second[] = { 0, 3, 1, 2 };
   const OclOperation *operation = &layer->node->operation;
@@ -305,13 +165,14 @@ plan_global_pool (Planner *planner, const OclFusedLayer *layer)
     return FALSE;
 
   const guint *order = channels_last ? channels_second : unchanged;
-  OclView input = get_view (planner, layer->input);
+  OclView input = ocl_planner_get_view (planner, layer->input);
   input = ocl_view_transpose (&input, order);
   if (!ocl_view_is_map (&input))
     return FALSE;
 
-  OclView output = place_alone (planner, layer->output, ocl_view_row_major (&layer->output->shape));
-  add_step (planner,
+  OclView output =
+      ocl_planner_place_alone (planner, layer->output, ocl_view_row_major (&layer->output->shape));
+  ocl_planner_add_step (planner,
       (OclPlanStep){ { OCL_STEP_POOL, .n_inputs = 1, .inputs = { input },
           .output = ocl_view_transpose (&output, order),
           .window = { input.shape.dims[2], input.shape.dims[3], 1, 1, 1, 1 },
@@ -320,7 +181,7 @@ plan_global_pool (Planner *planner, const OclFusedLayer *layer)
 }
 
 static void
-plan_reduce (Planner *planner, const OclFusedLayer *layer)
+plan_reduce (OclPlanner *planner, const OclFusedLayer *layer)
 {
   const OclOperation *operation = &layer->node->operation;
 
@@ -332,73 +193,40 @@ plan_reduce (Planner *planner, const OclFusedLayer *layer)
 }
 
 static void
-plan_matmul (Planner *planner, const OclFusedLayer *layer)
+plan_matmul (OclPlanner *planner, const OclFusedLayer *layer)
 {
   OclStep step = { OCL_STEP_MATMUL, .n_inputs = 2 };
 
   for (guint i = 0; i < 2; i++) {
-    OclView view = get_view (planner, layer->node->inputs[i]);
+    OclView view = ocl_planner_get_view (planner, layer->node->inputs[i]);
     OclShape shape = layer->output->shape;
     for (guint back = 1; back <= 2; back++)
       shape.dims[shape.rank - back] = view.shape.dims[view.shape.rank - back];
     step.inputs[i] = ocl_view_broadcast (&view, &shape);
   }
-  step.output = place (planner, layer->output, ocl_view_row_major (&layer->output->shape));
-  add_step (planner, (OclPlanStep){ step });
+  step.output =
+      ocl_planner_place (planner, layer->output, ocl_view_row_major (&layer->output->shape));
+  ocl_planner_add_step (planner, (OclPlanStep){ step });
 }
 
 static void
-plan_concat (Planner *planner, const OclNode *node)
+plan_concat (OclPlanner *planner, const OclNode *node)
 {
-  OclView whole = place_usual (planner, node->output);
+  OclView whole = ocl_planner_place_usual (planner, node->output);
   guint axis = node->operation.concat.axis;
   gint start = 0;
 
   for (guint i = 0; i < node->n_inputs; i++) {
-    OclView from = get_view (planner, node->inputs[i]);
+    OclView from = ocl_planner_get_view (planner, node->inputs[i]);
     OclView to = ocl_view_slice (&whole, axis, start, 1, from.shape.dims[axis]);
     if (!ocl_view_equal (&from, &to))
-      add_copy (planner, from, to);
+      ocl_planner_add_copy (planner, from, to);
     start += from.shape.dims[axis];
   }
 }
 
 static void
-plan_slice (Planner *planner, const OclNode *node)
-{
-  const OclOperation *operation = &node->operation;
-  OclView view = get_view (planner, node->inputs[0]);
-
-  for (guint axis = 0; axis < view.shape.rank; axis++) {
-    view = ocl_view_slice (&view, axis, operation->slice.start[axis], operation->slice.step[axis],
-        operation->slice.count[axis]);
-  }
-  set_view (planner, node->output, view);
-}
-
-/* Fills the output with the value, then copies in what negative amounts leave of the input. */
-static void
-plan_pad (Planner *planner, const OclNode *node)
-{
-  OclView from = get_view (planner, node->inputs[0]);
-  OclView to = place (planner, node->output, ocl_view_like (&node->output->shape, &from));
-  OclView value = add_constant (
-      planner, &(OclShape){ 0 }, g_bytes_new (&node->operation.pad.value, sizeof (gfloat)));
-
-  add_copy (planner, ocl_view_broadcast (&value, &to.shape), to);
-  for (guint axis = 0; axis < to.shape.rank; axis++) {
-    gint before = node->operation.pad.before[axis], after = node->operation.pad.after[axis];
-    gint count = from.shape.dims[axis] + MIN (before, 0) + MIN (after, 0);
-    if (count <= 0)
-      return;
-    from = ocl_view_slice (&from, axis, MAX (-before, 0), 1, count);
-    to = ocl_view_slice (&to, axis, MAX (before, 0), 1, count);
-  }
-  add_copy (planner, from, to);
-}
-
-static void
-plan_layer (Planner *planner, const OclFusedLayer *layer)
+plan_layer (OclPlanner *planner, const OclFusedLayer *layer)
 {
   const OclNode *node = layer->node;
   const OclOperation *operation = &node->operation;
@@ -422,6 +250,7 @@ plan_layer (Planner *planner, const OclFusedLayer *layer)
       break;
     case OCL_OP_UNARY:
     case OCL_OP_BINARY:
+    case OCL_OP_SELECT:
       plan_elementwise (planner, layer);
       break;
     case OCL_OP_REDUCE:
@@ -435,20 +264,26 @@ plan_layer (Planner *planner, const OclFusedLayer *layer)
       plan_concat (planner, node);
       break;
     case OCL_OP_SLICE:
-      plan_slice (planner, node);
+      ocl_plan_slice (planner, node);
       break;
     case OCL_OP_PAD:
-      plan_pad (planner, node);
+      ocl_plan_pad (planner, node);
       break;
     case OCL_OP_RESHAPE:
-      set_view (planner, node->output,
-          as_shape (planner, get_view (planner, layer->input), &node->output->shape));
+      ocl_plan_reshape (planner, node);
       break;
-    case OCL_OP_TRANSPOSE: {
-      OclView view = get_view (planner, layer->input);
-      set_view (planner, node->output, ocl_view_transpose (&view, operation->transpose.order));
+    case OCL_OP_TRANSPOSE:
+      ocl_plan_transpose (planner, node);
       break;
-    }
+    case OCL_OP_EXPAND:
+      ocl_plan_expand (planner, node);
+      break;
+    case OCL_OP_GATHER:
+    case OCL_OP_SCATTER:
+    case OCL_OP_TOP_K:
+    case OCL_OP_CUMSUM:
+      ocl_plan_indexing (planner, node);
+      break;
   }
 }
 
@@ -461,32 +296,33 @@ get_input_layout (const OclShape *shape)
 }
 
 static OclView
-as_output (Planner *planner, OclView view)
+as_output (OclPlanner *planner, OclView view)
 {
   OclView wanted = ocl_view_row_major (&view.shape);
 
   wanted.block = view.block;
   if (ocl_view_equal (&view, &wanted))
     return view;
-  return add_copy (planner, view, add_block (planner, wanted, FALSE));
+  return ocl_planner_add_copy (planner, view, ocl_planner_add_block (planner, wanted, FALSE));
 }
 
 static void
-plan_inputs (Planner *planner, const OclGraph *graph)
+plan_inputs (OclPlanner *planner, const OclGraph *graph)
 {
   for (guint i = 0; i < graph->inputs->len; i++) {
     const OclTensor *input = ocl_graph_get_input (graph, i);
 
     planner->plan->inputs[i] = (OclPlanPort){
       g_string_chunk_insert (planner->plan->names, input->name),
-      set_view (planner, input, add_block (planner, get_input_layout (&input->shape), FALSE)),
+      ocl_planner_set_view (
+          planner, input, ocl_planner_add_block (planner, get_input_layout (&input->shape), FALSE)),
     };
   }
 }
 
 /* Plans all the outputs that are @tensor, with one copy at most. */
 static void
-plan_outputs (Planner *planner, const OclGraph *graph, const OclTensor *tensor)
+plan_outputs (OclPlanner *planner, const OclGraph *graph, const OclTensor *tensor)
 {
   OclPlanPort *ports = planner->plan->outputs;
   const OclPlanPort *first = NULL;
@@ -496,7 +332,8 @@ plan_outputs (Planner *planner, const OclGraph *graph, const OclTensor *tensor)
       continue;
     ports[i].name =
         g_string_chunk_insert (planner->plan->names, ocl_graph_get_output_name (graph, i));
-    ports[i].view = first != NULL ? first->view : as_output (planner, get_view (planner, tensor));
+    ports[i].view =
+        first != NULL ? first->view : as_output (planner, ocl_planner_get_view (planner, tensor));
     first = &ports[i];
   }
 }
@@ -510,10 +347,10 @@ block_clear (gpointer data)
 OclPlan *
 ocl_plan_new (const OclGraph *graph, const GPtrArray *layers, gboolean half)
 {
-  g_autofree Value *values = g_new0 (Value, graph->tensors->len);
+  g_autofree OclPlacement *values = g_new0 (OclPlacement, graph->tensors->len);
   g_autofree OclDemand *demands = ocl_demands_find (graph, layers, half);
   OclPlan *plan = g_new0 (OclPlan, 1);
-  Planner planner = { plan, values, demands, half };
+  OclPlanner planner = { plan, values, demands, half };
 
   plan->steps = g_array_new (FALSE, FALSE, sizeof (OclPlanStep));
   plan->blocks = g_array_new (FALSE, FALSE, sizeof (OclBlock));

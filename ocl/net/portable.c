@@ -137,5 +137,9 @@ const OclMethod *const ocl_portable_methods[] = {
       "portable softmax", OCL_STEP_SOFTMAX, .prepare = prepare, .launch = ocl_task_launch_softmax },
   &(const OclMethod){
       "portable matmul", OCL_STEP_MATMUL, .prepare = prepare, .launch = launch_matmul },
+  &ocl_portable_gather,
+  &ocl_portable_scatter,
+  &ocl_portable_top_k,
+  &ocl_portable_cumsum,
   NULL,
 };

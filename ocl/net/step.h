@@ -20,6 +20,11 @@ typedef enum
   OCL_STEP_REDUCE, /* any views; means over H and W are OCL_STEP_POOL instead */
   OCL_STEP_SOFTMAX, /* any views */
   OCL_STEP_MATMUL, /* any views, of one rank, with the leading axes already broadcast */
+  /* As the graph's operations, along the one axis in @axes. The views differ in no other. */
+  OCL_STEP_GATHER,
+  OCL_STEP_SCATTER, /* @operation is a NET_COMBINE_* */
+  OCL_STEP_TOP_K,
+  OCL_STEP_CUMSUM,
 } OclStepKind;
 
 #define OCL_STEP_MAX_INPUTS 3

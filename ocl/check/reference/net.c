@@ -244,6 +244,18 @@ get_unary (const OclNode *node, Inputs inputs, gint *index)
       return sqrt (x);
     case OCL_UNARY_POWER:
       return pow (x, alpha);
+    case OCL_UNARY_SIN:
+      return sin (x);
+    case OCL_UNARY_COS:
+      return cos (x);
+    case OCL_UNARY_FLOOR:
+      return floor (x);
+    case OCL_UNARY_ROUND:
+      return nearbyint (x);
+    case OCL_UNARY_TRUNCATE:
+      return trunc (x);
+    case OCL_UNARY_IS_NAN:
+      return isnan (x) != 0;
   }
   g_assert_not_reached ();
 }
@@ -270,6 +282,14 @@ get_binary (const OclNode *node, Inputs inputs, gint *index)
       return pow (a, b);
     case OCL_BINARY_PRELU:
       return a < 0 ? a * b : a;
+    case OCL_BINARY_REMAINDER:
+      return fmod (a, b);
+    case OCL_BINARY_EQUAL:
+      return a == b;
+    case OCL_BINARY_LESS:
+      return a < b;
+    case OCL_BINARY_LESS_EQUAL:
+      return a <= b;
   }
   g_assert_not_reached ();
 }
@@ -343,6 +363,90 @@ get_transpose (const OclNode *node, Inputs inputs, gint *index)
   return read_input (node, inputs, 0, at);
 }
 
+static gdouble
+get_expand (const OclNode *node, Inputs inputs, gint *index)
+{
+  return read_input (node, inputs, 0, index);
+}
+
+static gdouble
+get_select (const OclNode *node, Inputs inputs, gint *index)
+{
+  return read_input (node, inputs, read_input (node, inputs, 0, index) != 0 ? 1 : 2, index);
+}
+
+static gint
+read_index (const OclNode *node, Inputs inputs, guint axis, const gint *index)
+{
+  gdouble value = read_input (node, inputs, 1, index), size = node->inputs[0]->shape.dims[axis];
+
+  return (gint) fmin (fmax (value < 0 ? value + size : value, 0), size - 1);
+}
+
+static gdouble
+get_gather (const OclNode *node, Inputs inputs, gint *index)
+{
+  guint axis = node->operation.gather.axis;
+  gint taps = node->operation.gather.taps, first = index[axis] * taps;
+  gdouble sum = 0;
+
+  for (gint tap = 0; tap < taps; tap++) {
+    index[axis] = first + tap;
+    gdouble weight = node->n_inputs > 2 ? read_input (node, inputs, 2, index) : 1;
+    index[axis] = read_index (node, inputs, axis, index);
+    sum += weight != 0 ? weight * read_input (node, inputs, 0, index) : 0;
+  }
+  return sum;
+}
+
+static gdouble
+get_scatter (const OclNode *node, Inputs inputs, gint *index)
+{
+  guint axis = node->operation.scatter.axis;
+  gint target = index[axis];
+  gdouble value = read_input (node, inputs, 0, index);
+
+  for (index[axis] = 0; index[axis] < node->inputs[1]->shape.dims[axis]; index[axis]++) {
+    gdouble update = read_input (node, inputs, 2, index);
+    gdouble results[] = { update, value + update, value * update, fmax (value, update),
+      fmin (value, update) };
+    if (read_index (node, inputs, axis, index) == target)
+      value = results[node->operation.scatter.kind];
+  }
+  return value;
+}
+
+static gdouble
+get_cumsum (const OclNode *node, Inputs inputs, gint *index)
+{
+  gdouble sum = 0;
+
+  for (gint *at = &index[node->operation.cumsum.axis]; *at >= 0; --*at)
+    sum += read_input (node, inputs, 0, index);
+  return sum;
+}
+
+/* A value's rank is the number of those that come before it. */
+static void
+run_top_k (const OclNode *node, Inputs inputs, gfloat *output)
+{
+  const OclShape *shape = &node->inputs[0]->shape;
+  gsize size = shape->dims[node->operation.top_k.axis], count = node->operation.top_k.count;
+  gsize stride = get_stride (shape, node->operation.top_k.axis);
+
+  for (gsize line = 0; line < ocl_shape_get_count (shape) / size; line++) {
+    const gfloat *x = inputs[0] + line / stride * size * stride + line % stride;
+    for (gsize i = 0; i < size; i++) {
+      gfloat own = isnan (x[i * stride]) ? -INFINITY : x[i * stride];
+      gsize rank = 0;
+      for (gsize k = 0; k < size && rank < count; k++)
+        rank += x[k * stride] > own || (k < i && (x[k * stride] == own || own == -INFINITY));
+      if (rank < count)
+        output[(line / stride * count + rank) * stride + line % stride] = (gfloat) i;
+    }
+  }
+}
+
 static const struct
 {
   void (*run) (const OclNode *node, Inputs inputs, gfloat *output);
@@ -362,6 +466,12 @@ static const struct
   [OCL_OP_PAD] = { .get = get_pad },
   [OCL_OP_RESHAPE] = { .run = run_reshape },
   [OCL_OP_TRANSPOSE] = { .get = get_transpose },
+  [OCL_OP_EXPAND] = { .get = get_expand },
+  [OCL_OP_SELECT] = { .get = get_select },
+  [OCL_OP_GATHER] = { .get = get_gather },
+  [OCL_OP_SCATTER] = { .get = get_scatter },
+  [OCL_OP_CUMSUM] = { .get = get_cumsum },
+  [OCL_OP_TOP_K] = { .run = run_top_k },
 };
 
 void

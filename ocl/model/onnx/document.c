@@ -3,8 +3,10 @@
 
 enum
 {
+  MODEL_PRODUCER = 2,
   MODEL_GRAPH = 7,
   MODEL_OPSET = 8,
+  MODEL_METADATA = 14,
 };
 
 enum
@@ -62,6 +64,20 @@ read_graph_record (
 }
 
 static gboolean
+read_producer (OclOnnxDocument *self, const OclProtobufField *field, GError **error)
+{
+  static const gchar pytorch[] = "pytorch";
+
+  if (field->size != strlen (pytorch))
+    return TRUE;
+
+  g_autoptr (GBytes) name = ocl_file_read (self->reader.file, field->offset, field->size, error);
+  self->from_pytorch =
+      name != NULL && memcmp (g_bytes_get_data (name, NULL), pytorch, strlen (pytorch)) == 0;
+  return name != NULL;
+}
+
+static gboolean
 read_model_record (
     OclProtobufReader *reader, const OclProtobufField *field, gpointer data, GError **error)
 {
@@ -69,6 +85,10 @@ read_model_record (
 
   if (field->number == MODEL_GRAPH)
     return ocl_protobuf_for_each (reader, field, read_graph_record, self, error);
+  if (field->number == MODEL_PRODUCER)
+    return read_producer (self, field, error);
+  if (field->number == MODEL_METADATA)
+    return append (reader, field, &ocl__onnx__setting__descriptor, self->metadata, error);
   if (field->number != MODEL_OPSET)
     return TRUE;
 
@@ -106,6 +126,7 @@ ocl_onnx_document_read (const OclFile *file, GError **error)
   self->initializers = g_ptr_array_new_with_free_func (ocl_protobuf_free);
   self->inputs = g_ptr_array_new_with_free_func (ocl_protobuf_free);
   self->outputs = g_ptr_array_new_with_free_func (ocl_protobuf_free);
+  self->metadata = g_ptr_array_new_with_free_func (ocl_protobuf_free);
   self->subgraphs = g_ptr_array_new_with_free_func (ocl_protobuf_free);
   self->external_files = g_ptr_array_new_with_free_func (g_free);
 
@@ -137,6 +158,7 @@ ocl_onnx_document_free (OclOnnxDocument *document)
   g_ptr_array_unref (document->initializers);
   g_ptr_array_unref (document->inputs);
   g_ptr_array_unref (document->outputs);
+  g_ptr_array_unref (document->metadata);
   g_ptr_array_unref (document->subgraphs);
   g_ptr_array_unref (document->external_files);
   g_free (document);

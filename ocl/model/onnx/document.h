@@ -20,8 +20,10 @@ typedef struct
 {
   OclProtobufReader reader;
   gint64 opset;
+  gboolean from_pytorch;
   OnnxGraph graph; /* a view of the four arrays */
   GPtrArray *nodes, *initializers, *inputs, *outputs;
+  GPtrArray *metadata; /* Ocl__Onnx__Setting */
   GPtrArray *subgraphs;
   GPtrArray *external_files; /* the paths of those that were read */
 } OclOnnxDocument;

@@ -5,5 +5,6 @@ onnx_schema = custom_target(input: 'schema.proto',
 
 reader_sources += onnx_schema
 reader_sources += files('document.c', 'links.c', 'node.c', 'operators-constant.c',
-  'operators-filter.c', 'operators-shape.c', 'operators-statistics.c', 'operators-value.c',
+  'operators-filter.c', 'operators-resize.c',
+  'operators-shape.c', 'operators-statistics.c', 'operators-value.c',
   'reader.c', 'tensor.c')

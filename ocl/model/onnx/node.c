@@ -7,6 +7,7 @@
 
 const OclOnnxOperator *const ocl_onnx_operator_tables[] = {
   ocl_onnx_filter_operators,
+  ocl_onnx_resize_operators,
   ocl_onnx_value_operators,
   ocl_onnx_shape_operators,
   ocl_onnx_constant_operators,

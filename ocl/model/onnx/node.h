@@ -43,6 +43,7 @@ typedef struct
 /* Each ends with an empty row. */
 extern const OclOnnxOperator ocl_onnx_constant_operators[];
 extern const OclOnnxOperator ocl_onnx_filter_operators[];
+extern const OclOnnxOperator ocl_onnx_resize_operators[];
 extern const OclOnnxOperator ocl_onnx_shape_operators[];
 extern const OclOnnxOperator ocl_onnx_statistics_operators[];
 extern const OclOnnxOperator ocl_onnx_value_operators[];

@@ -301,6 +301,18 @@ report (const OclFile *file, const Reader *self, GError **error)
       self->culprit_type, self->culprit, text->str);
 }
 
+static void
+copy_metadata (const OclOnnxDocument *document, OclModel *model)
+{
+  for (guint i = 0; i < document->metadata->len; i++) {
+    const Ocl__Onnx__Setting *entry = g_ptr_array_index (document->metadata, i);
+
+    if (entry->key != NULL && entry->value != NULL)
+      g_hash_table_replace (model->metadata, g_utf8_make_valid (entry->key, -1),
+          g_utf8_make_valid (entry->value, -1));
+  }
+}
+
 gboolean
 ocl_onnx_read (const OclFile *file, const OclModelSource *source, OclModel *model, GError **error)
 {
@@ -313,6 +325,8 @@ ocl_onnx_read (const OclFile *file, const OclModelSource *source, OclModel *mode
   g_autoptr (OclOnnxDocument) document = ocl_onnx_document_read (file, error);
   if (document == NULL)
     return FALSE;
+
+  copy_metadata (document, model);
 
   g_auto (OclBuilder) builder = { NULL };
   g_auto (OclOnnxLinks) links = { NULL };

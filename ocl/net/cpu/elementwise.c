@@ -18,6 +18,9 @@ accepts_elementwise (const OclStep *step, const OclNetTarget *target)
 {
   gint kind = step->activation.kind;
 
+  if (step->operation > NET_COMBINE_MUL_ADD ||
+      (kind >= NET_ACTIVATION_SIN && kind <= NET_ACTIVATION_IS_NAN))
+    return FALSE;
   return step->operation != NET_COMBINE_POW && kind != NET_ACTIVATION_EXP &&
       kind != NET_ACTIVATION_LOG && kind != NET_ACTIVATION_POWER;
 }

@@ -124,9 +124,9 @@ static const struct
   { 13, PAIR NODE ("Abs", "'x'", "y", ""), "!no blob \"prob\"|they are y", "prob" },
 
   /* Refusals */
-  { 13, PAIR NODE ("Resize", "'x'", "a", "") NODE ("Floor", "'a'", "b", "")
+  { 13, PAIR NODE ("Loop", "'x'", "a", "") NODE ("Floor", "'a'", "b", "")
     "node { name: 'fast' domain: 'com.microsoft' op: 'Gelu' input: 'b' output: 'y' }",
-    "!Resize (\"a\"), Floor of a frame's values (\"b\"), com.microsoft.Gelu (\"fast\")" },
+    "!Loop (\"a\"), Floor of a frame's values (\"b\"), com.microsoft.Gelu (\"fast\")" },
   { 6, PAIR NODE ("Add", "'x', 'x'", "y", INT ("axis", 0)), "!\"axis\" (opset 6)|opsets 7 to 21" },
   { 99, PAIR NODE ("Abs", "'x'", "y", ""), "!opset 99|opsets 7 to 21" },
   { 13, PAIR NODE ("Abs", "'y'", "y", ""), "!\"y\" is used" },

@@ -4,6 +4,7 @@ subdir('gpu')
 engine_tests += {
   'net-batcher': {'sources': files('batcher.c', 'builder.c'), 'suites': ['threads']},
   'net-footprint': {'sources': files('footprint.c', 'builder.c'), 'suites': ['slow']},
+  'net-indexing': {'sources': files('indexing.c', 'builder.c'), 'kernels': ['net/indexing']},
   'net-layers': {'sources': files('layers.c', 'builder.c'),
     'kernels': ['net/maps', 'net/tensors', 'net/cpu/']},
   'net-planning': {'sources': files('planning.c', 'builder.c')},
