@@ -19,13 +19,22 @@ typedef struct
   float distance;
 } Tap;
 
+/* A table inside a function would take scratch memory on Intel's GPUs. The programs of `native` are
+ * linked together, and OpenCL C 1.1 has no `static`. */
+#ifdef OCL_NATIVE
+#define TABLE static constant
+#else
+#define TABLE constant
+#endif
+
+/* The first quarter of the taps, along a side and a diagonal; the rest are these turned by right
+ * angles. The rays bend so that far taps cover the angles between them. */
+TABLE int ray_x[2 * RAY_STEPS] = { 1, 2, 3, 5, 9, 16, 1, 2, 2, 3, 7, 8 };
+TABLE int ray_y[2 * RAY_STEPS] = { 0, 0, 1, 1, -1, 3, 1, 2, 3, 5, 6, 14 };
+
 INLINE Tap
 tap_at (int index)
 {
-  /* The first quarter of the taps, along a side and a diagonal; the rest are these turned by right
-   * angles. The rays bend so that far taps cover the angles between them. */
-  const int ray_x[2 * RAY_STEPS] = { 1, 2, 3, 5, 9, 16, 1, 2, 2, 3, 7, 8 };
-  const int ray_y[2 * RAY_STEPS] = { 0, 0, 1, 1, -1, 3, 1, 2, 3, 5, 6, 14 };
   int turns = index / (2 * RAY_STEPS), x = ray_x[index % (2 * RAY_STEPS)],
       y = ray_y[index % (2 * RAY_STEPS)];
   Tap tap = { turns & 1 ? -y : x, turns & 1 ? x : y, (float) (x + max (y, -y)) };
@@ -102,48 +111,94 @@ agreement (floats miss_u, floats miss_v, float distance)
   return share * share;
 }
 
-/* The samples around the cells, each with its weight in the fit. */
+/* Where registers or a CPU's cache have room, the samples are read once and kept for all rounds.
+ * Other GPUs would spill them to memory, so there each round reads them again. */
+#if defined(WHOLE_ROWS) || defined(MANY_REGISTERS)
+#define KEEP_SAMPLES
+#endif
+
+/* Only an unrolled loop's arrays stay in registers. A CPU that stands in for a GPU would take many
+ * seconds to compile it. */
+#if defined(MANY_REGISTERS) && defined(NVIDIA_PTX)
+#define UNROLL_RAYS UNROLL
+#else
+#define UNROLL_RAYS
+#endif
+
+/* Cells in a row, and how far one ray from them has come. */
 typedef struct
 {
+  global const float *own; /* the cells' own samples */
+  OclPlane cells;
+  int x, y;
+  floats own_luma;
+  floats clear; /* how much the ray's nearer samples have not hidden */
+} Walk;
+
+typedef struct
+{
+  floats weight, u, v; /* the weight is that in the fit */
+  floats visible, luma, matched_luma; /* the weight before contrast and distance count */
+} Sample;
+
+/* The taps of a ray must be taken in order. */
+INLINE Sample
+take_sample (Walk *walk, int index)
+{
+  Tap tap = tap_at (index);
+  int pitch = walk->cells.pitch;
+  int has_row = walk->y + tap.y >= 0 && walk->y + tap.y < walk->cells.height;
+  global const float *at = walk->own + (has_row ? tap.y : 0) * OCL_SAMPLE_CHANNELS * pitch + tap.x;
+  ints column = count_from (walk->x + tap.x),
+       exists = (column >= 0) & (column < (has_row ? walk->cells.width : 0));
+  floats weight = load_floats (at + OCL_SAMPLE_WEIGHT * pitch);
+  Sample sample;
+
+  if (index % RAY_STEPS == 0)
+    walk->clear = 1.0f;
+  sample.visible = exists ? weight * walk->clear : 0.0f;
+  walk->clear -= OPACITY * sample.visible;
+  sample.luma = load_floats (at + OCL_SAMPLE_LUMA * pitch);
+  sample.matched_luma = load_floats (at + OCL_SAMPLE_MATCHED_LUMA * pitch);
+
+  floats contrast = sample.luma - walk->own_luma;
+  sample.weight = sample.visible *
+      rough_inverse ((1.0f + contrast * contrast * (1.0f / (LUMA_SCALE * LUMA_SCALE))) *
+          (1.0f + FALLOFF * (tap.distance - 1.0f)));
+  sample.u = load_floats (at + OCL_SAMPLE_U * pitch);
+  sample.v = load_floats (at + OCL_SAMPLE_V * pitch);
+  return sample;
+}
+
+/* The samples around the cells. */
+typedef struct
+{
+#ifdef KEEP_SAMPLES
   floats weights[TAPS], us[TAPS], vs[TAPS];
+#endif
   floats weight, u, v; /* the sum of the weights, and the weighted sums of the vectors */
   floats luma, matched_luma; /* weighted sums too, for the gain */
 } Surroundings;
 
-/* @own points at the cells' own samples. */
 INLINE void
-look_around (Surroundings *seen, global const float *own, OclPlane cells, int x, int y)
+look_around (Surroundings *seen, Walk *walk)
 {
-  int pitch = cells.pitch;
-  floats own_luma = load_floats (own + OCL_SAMPLE_LUMA * pitch), clear = 1.0f;
-
   seen->weight = seen->u = seen->v = 0.0f;
   seen->luma = seen->matched_luma = 1.0f;
-  UNROLL_ON_GPU
+  UNROLL_RAYS
   for (int i = 0; i < TAPS; i++) {
-    Tap tap = tap_at (i);
-    int has_row = y + tap.y >= 0 && y + tap.y < cells.height;
-    global const float *at = own + (has_row ? tap.y : 0) * OCL_SAMPLE_CHANNELS * pitch + tap.x;
-    ints column = count_from (x + tap.x),
-         exists = (column >= 0) & (column < (has_row ? cells.width : 0));
-    floats weight = load_floats (at + OCL_SAMPLE_WEIGHT * pitch);
-    floats luma = load_floats (at + OCL_SAMPLE_LUMA * pitch), contrast = luma - own_luma;
+    Sample sample = take_sample (walk, i);
 
-    if (i % RAY_STEPS == 0)
-      clear = 1.0f;
-    weight = exists ? weight * clear : 0.0f;
-    clear -= OPACITY * weight;
-    seen->luma += weight * luma;
-    seen->matched_luma += weight * load_floats (at + OCL_SAMPLE_MATCHED_LUMA * pitch);
-
-    weight *= rough_inverse ((1.0f + contrast * contrast * (1.0f / (LUMA_SCALE * LUMA_SCALE))) *
-        (1.0f + FALLOFF * (tap.distance - 1.0f)));
-    seen->weights[i] = weight;
-    seen->us[i] = load_floats (at + OCL_SAMPLE_U * pitch);
-    seen->vs[i] = load_floats (at + OCL_SAMPLE_V * pitch);
-    seen->weight += weight;
-    seen->u += weight * seen->us[i];
-    seen->v += weight * seen->vs[i];
+    seen->luma += sample.visible * sample.luma;
+    seen->matched_luma += sample.visible * sample.matched_luma;
+    seen->weight += sample.weight;
+    seen->u += sample.weight * sample.u;
+    seen->v += sample.weight * sample.v;
+#ifdef KEEP_SAMPLES
+    seen->weights[i] = sample.weight;
+    seen->us[i] = sample.u;
+    seen->vs[i] = sample.v;
+#endif
   }
 }
 
@@ -178,9 +233,10 @@ flow_fit (global const float *samples, global float *fit, OclFlowLevel level)
     floats prior_u = load_floats (own + OCL_SAMPLE_PRIOR_U * pitch);
     floats prior_v = load_floats (own + OCL_SAMPLE_PRIOR_V * pitch);
     floats prior_weight = is_at_rest (prior_u, prior_v) ? (floats) REST_WEIGHT : PRIOR_WEIGHT;
+    Walk walk = { own, cells, x, y, load_floats (own + OCL_SAMPLE_LUMA * pitch), 1.0f };
     Surroundings seen;
 
-    look_around (&seen, own, cells, x, y);
+    look_around (&seen, &walk);
 
     floats start = OWN_START_WEIGHT * own_weight * own_weight,
            share = inverse (seen.weight + start + PRIOR_WEIGHT);
@@ -191,9 +247,16 @@ flow_fit (global const float *samples, global float *fit, OclFlowLevel level)
       Moments sums = { 0.0f };
 
       add_sample (&sums, &model, centre, OWN_WEIGHT * own_weight, own_u, own_v);
-      UNROLL_ON_GPU
-      for (int i = 0; i < TAPS; i++)
+      UNROLL_RAYS
+      for (int i = 0; i < TAPS; i++) {
+#ifdef KEEP_SAMPLES
         add_sample (&sums, &model, tap_at (i), seen.weights[i], seen.us[i], seen.vs[i]);
+#else
+        Sample sample = take_sample (&walk, i);
+
+        add_sample (&sums, &model, tap_at (i), sample.weight, sample.u, sample.v);
+#endif
+      }
       agreeing = sums.one;
       add_sample (&sums, &model, centre, prior_weight, prior_u, prior_v);
       /* Where nothing agrees, the model stays. */

@@ -93,12 +93,8 @@ enum
 #define OCL_FLOW_CPU_TILE_WIDTH 320
 #define OCL_FLOW_CPU_TILE_HEIGHT 48
 
-/* Groups on a GPU have 256 work-items, which all of them allow, and at most 16 KB of local memory.
- */
-#define OCL_FLOW_GPU_MATCH_GROUP_WIDTH 32
-#define OCL_FLOW_GPU_SOLVE_GROUP_WIDTH 64
-#define OCL_FLOW_GPU_SOLVE_GROUP_HEIGHT 4
-#define OCL_FLOW_GPU_TILE_WIDTH (OCL_FLOW_GPU_SOLVE_GROUP_WIDTH - 2 * OCL_FLOW_SOLVER_STEPS)
+/* A group of the GPU's solver: its work-items, and the rows of its tile. */
+#define OCL_FLOW_GPU_SOLVE_GROUP_SIZE 256
 #define OCL_FLOW_GPU_TILE_HEIGHT 16
 
 #endif

@@ -11,7 +11,7 @@ flow_match (global const ushort *source, global const ushort *target,
     global const float *coarse_fit, global const float *last_fit, global const int *before,
     global int *after, global float *samples, OclFlowLevel level, OclFlowPass pass)
 {
-  local int2 tried[2][OCL_FLOW_CANDIDATES][OCL_FLOW_GPU_MATCH_GROUP_WIDTH]; /* vector and cost */
+  local int2 tried[2][OCL_FLOW_CANDIDATES][MATCH_WIDTH]; /* vector and cost */
   int x = get_global_id (0), row = get_group_id (1), place = get_local_id (0), k = get_local_id (1);
   Hints hints = { before, coarse_field, coarse_samples, coarse_fit, last_fit, samples };
   Cells cell = cells_at (&level, source, target, x, row);

@@ -28,8 +28,8 @@ ring_load (const float *at)
 INLINE void
 ring_store (float *at, Vector vector, ints exists)
 {
-  *(stored_floats *) at = exists ? vector.u : 0.0f;
-  *(stored_floats *) (at + RING_PITCH) = exists ? vector.v : 0.0f;
+  *(stored_floats *) at = exists ? vector.x : 0.0f;
+  *(stored_floats *) (at + RING_PITCH) = exists ? vector.y : 0.0f;
 }
 
 /* @tile_width is a multiple of OCL_PLANE_ALIGNMENT. */

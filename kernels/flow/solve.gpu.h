@@ -3,9 +3,10 @@
  * short column of that, whose equations stay in registers. Neighbours meet in local memory. */
 #include "kernels/flow/solver.h"
 
-#define REGION_WIDTH OCL_FLOW_GPU_SOLVE_GROUP_WIDTH
+#define REGION_WIDTH SOLVE_WIDTH
 #define REGION_HEIGHT (OCL_FLOW_GPU_TILE_HEIGHT + 2 * OCL_FLOW_SOLVER_STEPS)
-#define COLUMN (REGION_HEIGHT / OCL_FLOW_GPU_SOLVE_GROUP_HEIGHT)
+#define TILE_WIDTH (REGION_WIDTH - 2 * OCL_FLOW_SOLVER_STEPS)
+#define COLUMN (REGION_HEIGHT * REGION_WIDTH / OCL_FLOW_GPU_SOLVE_GROUP_SIZE)
 
 kernel void
 flow_solve (
@@ -13,7 +14,7 @@ flow_solve (
 {
   local Vector shared[REGION_HEIGHT][REGION_WIDTH];
   int column = get_local_id (0), first = get_local_id (1) * COLUMN;
-  int x = get_group_id (0) * OCL_FLOW_GPU_TILE_WIDTH - OCL_FLOW_SOLVER_STEPS + column;
+  int x = get_group_id (0) * TILE_WIDTH - OCL_FLOW_SOLVER_STEPS + column;
   int top = get_group_id (1) * OCL_FLOW_GPU_TILE_HEIGHT - OCL_FLOW_SOLVER_STEPS + first;
   /* What is read past the region's edge does not matter: it cannot reach the tile in time. */
   int left = max (column - 1, 0), right = min (column + 1, REGION_WIDTH - 1);
@@ -25,7 +26,7 @@ flow_solve (
     int y = top + i;
 
     equations[i] = (Equation){ 0.0f };
-    now[i] = (Vector){ 0.0f };
+    now[i] = 0.0f;
     if (x >= 0 && x < pixels.width && y >= 0 && y < pixels.height) {
       equations[i] = load_equation (system, pixels, x, y);
       now[i] = load_vector (field + plane_row (pixels, OCL_FIELD_CHANNELS, y) + x, pixels.pitch);

@@ -11,10 +11,25 @@
 #include "kernels/flow/tuning.h"
 #include "kernels/image/lanes.h"
 
+/* Rusticl 25 miscompiles relax() where its vectors are structs of two floats. */
+#if LANES == 1
+typedef float2 Vector;
+#else
 typedef struct
 {
-  floats u, v;
+  floats x, y;
 } Vector;
+#endif
+
+INLINE Vector
+make_vector (floats u, floats v)
+{
+#if LANES == 1
+  return (float2) (u, v);
+#else
+  return (Vector){ u, v };
+#endif
+}
 
 /* A pixel's part of the system. */
 typedef struct
@@ -41,9 +56,7 @@ load_equation (global const float *system, OclPlane pixels, int x, int y)
 INLINE Vector
 load_vector (global const float *at, int pitch)
 {
-  Vector vector = { load_floats (at), load_floats (at + pitch) };
-
-  return vector;
+  return make_vector (load_floats (at), load_floats (at + pitch));
 }
 
 INLINE void
@@ -51,8 +64,8 @@ store_vector (global float *field, OclPlane pixels, int x, int y, Vector vector)
 {
   global float *row = field + plane_row (pixels, OCL_FIELD_CHANNELS, y);
 
-  store_row_floats (row, x, pixels.width, vector.u);
-  store_row_floats (row + pixels.pitch, x, pixels.width, vector.v);
+  store_row_floats (row, x, pixels.width, vector.x);
+  store_row_floats (row + pixels.pitch, x, pixels.width, vector.y);
 }
 
 /* How far a step goes from the vector two steps back towards Jacobi's. */
@@ -70,14 +83,13 @@ INLINE Vector
 relax (Equation equation, Vector left, Vector right, Vector up, Vector down, Vector older,
     float momentum)
 {
-  floats u = equation.u + (equation.left * left.u + equation.right * right.u) +
-      (equation.up * up.u + equation.down * down.u);
-  floats v = equation.v + (equation.left * left.v + equation.right * right.v) +
-      (equation.up * up.v + equation.down * down.v);
-  Vector next = { blend (older.u, equation.uu * u + equation.uv * v, momentum),
-    blend (older.v, equation.vv * v + equation.uv * u, momentum) };
+  floats u = equation.u + (equation.left * left.x + equation.right * right.x) +
+      (equation.up * up.x + equation.down * down.x);
+  floats v = equation.v + (equation.left * left.y + equation.right * right.y) +
+      (equation.up * up.y + equation.down * down.y);
 
-  return next;
+  return make_vector (blend (older.x, equation.uu * u + equation.uv * v, momentum),
+      blend (older.y, equation.vv * v + equation.uv * u, momentum));
 }
 
 #endif

@@ -73,14 +73,6 @@ typedef uchar stored_uchars;
 #define UNROLL
 #endif
 
-/* On a GPU a long loop is worth its size unrolled: its arrays stay in registers, and its loads
- * overlap. A CPU that stands in for one would take many seconds to compile it. */
-#ifdef ON_GPU
-#define UNROLL_ON_GPU UNROLL
-#else
-#define UNROLL_ON_GPU
-#endif
-
 /* Counts the work-items that have elements, row by row. */
 INLINE int
 span_number (int item, int y, int width)

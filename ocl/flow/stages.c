@@ -1,6 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "ocl/flow/stages.h"
 
+/* The cells in a group of the GPU's flow_match: a warp then tries one candidate of each. */
+#define MAX_MATCH_WIDTH 32
+
 typedef enum
 {
   KERNEL_MATCH,
@@ -24,6 +27,8 @@ struct _OclFlowStages
 {
   OclStream *stream;
   OclFamily family;
+  gboolean solves_tiles; /* with flow_solve; else flow_relax takes one step at a time */
+  guint solve_width; /* of a group on a GPU */
   OclKernel *kernels[N_KERNELS];
 };
 
@@ -49,26 +54,39 @@ ocl_flow_level_make (const OclPyramidLevel *level, const OclPyramidLevel *coarse
   return made;
 }
 
+/* A work-item of flow_solve holds 13 floats for each pixel of its column. That is 8 pixels in a
+ * wide group, and 4 in a narrow one, where the halo is more of the work. */
+static guint
+choose_solve_width (const OclDevice *device)
+{
+  return device->many_registers ? 64 : 32;
+}
+
+static guint
+choose_match_width (const OclDevice *device)
+{
+  guint width = MAX_MATCH_WIDTH;
+
+  while (width > 1 && (gsize) width * OCL_FLOW_CANDIDATES > device->max_group_size)
+    width /= 2;
+  return width;
+}
+
 static OclKernelDesc
-describe_kernel (const OclDevice *device, OclFamily family, Kernel kernel)
+describe_kernel (const OclFlowStages *stages, const OclDevice *device, Kernel kernel)
 {
   static const OclRowsProgram program = { "flow/motion", "flow/motion.cpu", "flow/motion.gpu" };
-  OclKernelDesc desc = ocl_rows_describe_kernel (program, family, kernel_names[kernel]);
+  OclKernelDesc desc = ocl_rows_describe_kernel (program, stages->family, kernel_names[kernel]);
 
-  if (family == OCL_FAMILY_PORTABLE && kernel == KERNEL_SOLVE)
+  if (kernel == KERNEL_SOLVE && !stages->solves_tiles) {
     desc.name = "flow_relax";
-  if (family != OCL_FAMILY_GPU)
-    return desc;
-
-  if (device->kind == OCL_DEVICE_GPU)
-    desc.defines = device->nvidia_capability > 0 ? "-DON_GPU -DNVIDIA_PTX" : "-DON_GPU";
-  if (kernel == KERNEL_MATCH) {
-    desc.group[0] = OCL_FLOW_GPU_MATCH_GROUP_WIDTH;
-    desc.group[1] = OCL_FLOW_CANDIDATES;
+  } else if (kernel == KERNEL_SOLVE && stages->family == OCL_FAMILY_GPU) {
+    desc.group[0] = stages->solve_width;
+    desc.group[1] = OCL_FLOW_GPU_SOLVE_GROUP_SIZE / stages->solve_width;
     desc.fixed_group = TRUE;
-  } else if (kernel == KERNEL_SOLVE) {
-    desc.group[0] = OCL_FLOW_GPU_SOLVE_GROUP_WIDTH;
-    desc.group[1] = OCL_FLOW_GPU_SOLVE_GROUP_HEIGHT;
+  } else if (kernel == KERNEL_MATCH && stages->family == OCL_FAMILY_GPU) {
+    desc.group[0] = choose_match_width (device);
+    desc.group[1] = OCL_FLOW_CANDIDATES;
     desc.fixed_group = TRUE;
   }
   return desc;
@@ -78,13 +96,24 @@ OclFlowStages *
 ocl_flow_stages_new (OclStream *stream, OclFamily family, GError **error)
 {
   OclContext *context = ocl_stream_get_context (stream);
+  const OclDevice *device = ocl_context_get_device (context);
   g_autoptr (OclFlowStages) stages = g_new0 (OclFlowStages, 1);
+  g_autofree gchar *defines = NULL;
 
   stages->stream = stream;
   stages->family = family;
+  stages->solves_tiles = family == OCL_FAMILY_CPU;
+  if (family == OCL_FAMILY_GPU) {
+    stages->solves_tiles = device->max_group_size >= OCL_FLOW_GPU_SOLVE_GROUP_SIZE;
+    stages->solve_width = choose_solve_width (device);
+    defines = g_strdup_printf ("-DMATCH_WIDTH=%u -DSOLVE_WIDTH=%u%s%s", choose_match_width (device),
+        stages->solve_width, device->many_registers ? " -DMANY_REGISTERS" : "",
+        device->nvidia_capability > 0 ? " -DNVIDIA_PTX" : "");
+  }
   for (guint i = 0; i < N_KERNELS; i++) {
-    OclKernelDesc desc = describe_kernel (ocl_context_get_device (context), family, i);
+    OclKernelDesc desc = describe_kernel (stages, device, i);
 
+    desc.defines = defines;
     stages->kernels[i] = ocl_kernel_new (context, &desc, error);
     if (stages->kernels[i] == NULL)
       return NULL;
@@ -260,13 +289,13 @@ ocl_flow_stages_solve (OclFlowStages *stages, OclFlowBuffers *buffers)
         system_arg (buffers), field_arg (buffers, 0), field_arg (buffers, 1), OCL_STRUCT (pixels),
         OCL_INT (tile_width));
     promote (buffers->fields);
-  } else if (stages->family == OCL_FAMILY_GPU) {
-    gsize columns = ocl_divide_up (pixels.width, OCL_FLOW_GPU_TILE_WIDTH),
+  } else if (stages->solves_tiles) {
+    gint width = (gint) stages->solve_width;
+    gsize columns = ocl_divide_up (pixels.width, width - 2 * OCL_FLOW_SOLVER_STEPS),
           rows = ocl_divide_up (pixels.height, OCL_FLOW_GPU_TILE_HEIGHT);
 
     ocl_launch (stages->stream, kernel,
-        OCL_RANGE (
-            columns * OCL_FLOW_GPU_SOLVE_GROUP_WIDTH, rows * OCL_FLOW_GPU_SOLVE_GROUP_HEIGHT),
+        OCL_RANGE (columns * width, rows * (OCL_FLOW_GPU_SOLVE_GROUP_SIZE / width)),
         system_arg (buffers), field_arg (buffers, 0), field_arg (buffers, 1), OCL_STRUCT (pixels));
     promote (buffers->fields);
   } else {

@@ -3,7 +3,7 @@
 
 /* What the tiled GPU kernels count on. A GPU with less runs the portable ones. */
 #define TILED_MIN_LOCAL_MEMORY (16 * 1024)
-#define TILED_MIN_GROUP_SIZE 128
+#define TILED_MIN_GROUP_SIZE 64
 
 OclDevice *
 ocl_device_copy (const OclDevice *device)
@@ -29,10 +29,20 @@ ocl_device_free (OclDevice *device)
   g_free (device);
 }
 
+gboolean
+ocl_device_is_llvmpipe (const OclDevice *device)
+{
+  return g_str_has_prefix (device->name, "llvmpipe");
+}
+
 OclFamily
 ocl_device_get_family (const OclDevice *device)
 {
   if (device->embedded || device->version < 120)
+    return OCL_FAMILY_PORTABLE;
+  /* llvmpipe runs work-items in the lanes of a vector, as a GPU does, and splits the CPU kernels'
+   * own vectors into more code than it compiles in minutes. */
+  if (device->kind == OCL_DEVICE_OPENCL_CPU && ocl_device_is_llvmpipe (device))
     return OCL_FAMILY_PORTABLE;
   if (device->kind == OCL_DEVICE_OPENCL_CPU || device->kind == OCL_DEVICE_NATIVE)
     return OCL_FAMILY_CPU;
@@ -40,6 +50,16 @@ ocl_device_get_family (const OclDevice *device)
       device->max_group_size >= TILED_MIN_GROUP_SIZE)
     return OCL_FAMILY_GPU;
   return OCL_FAMILY_PORTABLE;
+}
+
+/* Capability 7.5 is also that of the chips TU116 and TU117, which have none: GTX 16, MX450, MX550,
+ * T400 to T2000 and CMP 30HX. Only the name tells, and a card that is not known goes without. */
+gboolean
+ocl_device_has_tensor_cores (const OclDevice *device)
+{
+  if (device->nvidia_capability != 75)
+    return device->nvidia_capability > 75;
+  return g_regex_match_simple ("RTX|\\b(T4G?|T10|T40|[45]0HX)\\b", device->name, 0, 0);
 }
 
 const gchar *

@@ -34,6 +34,7 @@ typedef struct
   gboolean embedded; /* the embedded profile */
   gboolean unified_memory; /* device memory is the host's */
   gboolean has_half; /* `half` arithmetic builds */
+  gboolean many_registers; /* a work-item may hold over 200 floats at little cost; else about 100 */
   guint nvidia_capability; /* 90 for compute capability 9.0; 0 where inline PTX does not build */
   guint compute_units;
   guint vector_width; /* floats in a CPU's register: 4, 8 or 16. OCL_VECTOR_WIDTH in kernels. */
@@ -65,6 +66,12 @@ void ocl_device_free (OclDevice *device);
 
 /* The family that suits @device best. */
 OclFamily ocl_device_get_family (const OclDevice *device);
+
+/* Whether @device is Mesa's software renderer, which may also pose as a GPU. */
+gboolean ocl_device_is_llvmpipe (const OclDevice *device);
+
+/* Whether `mma.sync` on halves runs on tensor cores. */
+gboolean ocl_device_has_tensor_cores (const OclDevice *device);
 
 const gchar *ocl_device_kind_get_name (OclDeviceKind kind);
 const gchar *ocl_family_get_name (OclFamily family);

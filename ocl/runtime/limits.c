@@ -58,6 +58,10 @@ apply_pair (OclDevice *device, const gchar *pair, gint *forced_family)
     shrink_to_embedded (device);
     return TRUE;
   }
+  if (g_str_equal (key, "registers") && g_str_equal (value, "few")) {
+    device->many_registers = FALSE;
+    return TRUE;
+  }
   for (gint family = 0; g_str_equal (key, "family") && family < OCL_N_FAMILIES; family++) {
     if (g_str_equal (value, ocl_family_get_name (family))) {
       *forced_family = family;
@@ -77,8 +81,8 @@ ocl_device_apply_limits (OclDevice *device, const gchar *limits, OclFamily *fami
     if (**pair != '\0' && !apply_pair (device, *pair, &forced_family)) {
       g_set_error (error, OCL_ERROR, OCL_ERROR_SETTINGS,
           "GST_OCLVISION_LIMITS cannot hold '%s'. Use family=portable|cpu|gpu, profile=embedded, "
-          "vector-width=4|8|16, or a positive number for max-allocation, global-memory, "
-          "local-memory, constant-memory or max-group-size.",
+          "registers=few, vector-width=4|8|16, or a positive number for max-allocation, "
+          "global-memory, local-memory, constant-memory or max-group-size.",
           *pair);
       return FALSE;
     }

@@ -35,15 +35,17 @@ test_context_new (const gchar *limits)
 gboolean
 test_device_runs_family (OclFamily family)
 {
-  if (family != OCL_FAMILY_GPU)
+  if (family == OCL_FAMILY_PORTABLE)
     return TRUE;
 
   g_autoptr (OclContext) context = test_context_new (NULL);
   const OclDevice *device = ocl_context_get_device (context);
 
-  if (device->kind == OCL_DEVICE_NATIVE)
+  if (family == OCL_FAMILY_CPU && ocl_device_is_llvmpipe (device))
+    test_skip ("llvmpipe does not get the CPU kernels");
+  else if (family == OCL_FAMILY_GPU && device->kind == OCL_DEVICE_NATIVE)
     test_skip ("native has no GPU kernels");
-  else if (device->local_memory < GPU_LOCAL_MEMORY)
+  else if (family == OCL_FAMILY_GPU && device->local_memory < GPU_LOCAL_MEMORY)
     test_skip ("an embedded device is too small for the GPU kernels");
   else
     return TRUE;

@@ -16,7 +16,8 @@ int test_skip (const gchar *reason);
 OclContext *test_context_new (const gchar *limits);
 
 /* Whether the device under test runs kernels of @family. PoCL runs all three; `native` has no GPU
- * kernels, and an embedded device is too small for them. FALSE is reported as a skip. */
+ * kernels, an embedded device is too small for them, and llvmpipe does not get the CPU's. FALSE is
+ * reported as a skip. */
 gboolean test_device_runs_family (OclFamily family);
 
 /* A private context whose kernel family is forced to @family. */

@@ -18,7 +18,8 @@ is_pointwise (const NetWindow *window)
 static gboolean
 has_tensor_cores (OclDesign design, const OclDevice *device)
 {
-  return device->nvidia_capability >= (design == OCL_DESIGN_TENSOR_HALF ? 75 : 80);
+  return ocl_device_has_tensor_cores (device) &&
+      (design == OCL_DESIGN_TENSOR_HALF || device->nvidia_capability >= 80);
 }
 
 gchar *

@@ -15,7 +15,8 @@ const OclTile ocl_tiles[] = {
   { OCL_DESIGN_TILED, 16, 32, 4, 4, 8, 2 },
   { OCL_DESIGN_TILED, 32, 32, 4, 4, 2, 4 },
   { OCL_DESIGN_TILED, 32, 32, 4, 4, 1, 4 },
-  { OCL_DESIGN_TILED, 64, 64, 8, 4, 1, 4 },
+  { OCL_DESIGN_TILED, 64, 64, 8, 4, 1, 4, OCL_TILE_FOR_MANY_REGISTERS },
+  { OCL_DESIGN_TILED, 4, 16, 1, 4, 4, 2, OCL_TILE_FOR_SMALL_GROUPS },
   { OCL_DESIGN_TENSOR_FLOAT, 16, 16, 16, 16, 8, 3 },
   { OCL_DESIGN_TENSOR_FLOAT, 16, 32, 16, 32, 8, 2 },
   { OCL_DESIGN_TENSOR_FLOAT, 32, 32, 32, 32, 8, 1 },
@@ -95,6 +96,14 @@ ocl_tile_fits (const OclTile *tile, const OclDevice *device)
       get_local_bytes (tile) <= device->local_memory;
 }
 
+static gboolean
+is_meant_for (const OclTile *tile, const OclDevice *device)
+{
+  if (tile->use == OCL_TILE_FOR_SMALL_GROUPS)
+    return ocl_gpu_get_group_limit (device) == ocl_tile_get_group_size (tile);
+  return tile->use == OCL_TILE_FOR_ALL || device->many_registers;
+}
+
 /* Intel counts each execution unit, but a group runs on a cluster of eight or more. */
 static guint
 count_units (const OclDevice *device)
@@ -134,7 +143,7 @@ ocl_tile_choose (const OclStep *step, const OclDevice *device, OclDesign design,
   gdouble least = G_MAXDOUBLE;
 
   for (const OclTile *tile = ocl_tiles; tile < ocl_tiles + ocl_n_tiles; tile++) {
-    if (tile->design != design || !ocl_tile_fits (tile, device))
+    if (tile->design != design || !ocl_tile_fits (tile, device) || !is_meant_for (tile, device))
       continue;
 
     gdouble time = estimate_time (tile, &shape, batch, count_units (device));

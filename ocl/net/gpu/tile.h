@@ -11,6 +11,14 @@ typedef enum
   OCL_DESIGN_TENSOR_HALF, /* the same with input of halves */
 } OclDesign;
 
+/* The devices that a tile is for, of those that it fits. */
+typedef enum
+{
+  OCL_TILE_FOR_ALL,
+  OCL_TILE_FOR_MANY_REGISTERS, /* others would spill its sums */
+  OCL_TILE_FOR_SMALL_GROUPS, /* those that take no larger group than its own */
+} OclTileUse;
+
 /* kernels/net/gpu/gemm.h explains these. */
 typedef struct
 {
@@ -18,6 +26,7 @@ typedef struct
   guint pixels, channels; /* of a group */
   guint part_pixels, part_channels; /* of a work-item, or of a warp on tensor cores */
   guint slices, stages;
+  OclTileUse use;
 } OclTile;
 
 /* A convolution's sizes, as NetGemm counts them. */

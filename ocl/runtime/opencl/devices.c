@@ -10,6 +10,7 @@
 
 #define MAX_PLATFORMS 32
 #define MAX_DEVICES 64
+#define MALI_GROUP_SIZE 64
 
 /* Asks about one device, and keeps the first failure. */
 typedef struct
@@ -119,6 +120,11 @@ ask_features (Query *query, OclDevice *device)
   }
   /* NVIDIA's compiler takes `half` without listing the extension; from Volta on it is fast. */
   device->has_half = strstr (extensions, "cl_khr_fp16") != NULL || device->nvidia_capability >= 70;
+  /* What a CPU spills stays in its first cache. */
+  device->many_registers = device->nvidia_capability != 0 || device->kind != OCL_DEVICE_GPU;
+  /* A Mali reports its limit for kernels with few registers, and promises only this for all. */
+  if (strstr (device->name, "Mali") != NULL)
+    device->max_group_size = MIN (device->max_group_size, MALI_GROUP_SIZE);
 }
 
 static OclDevice *

@@ -114,13 +114,14 @@ END_TEST
 START_TEST (every_family_and_the_smallest_device_agree_to_the_bit)
 {
   static const gchar *const limits[] = { "family=portable", "family=cpu", "family=gpu",
-    "profile=embedded" };
+    "family=gpu,registers=few", "family=gpu,registers=few,max-group-size=64", "profile=embedded" };
   OclFlowParams params = { 131, 67, _i, OCL_FLOW_QUALITY_BALANCED, .iterations = 2 };
   g_autoptr (Viewer) first = viewer_new (NULL, params);
 
   show_three_frames (first);
   for (guint i = 0; i < G_N_ELEMENTS (limits); i++) {
-    if (i >= OCL_N_FAMILIES || test_device_runs_family (i)) {
+    if (!g_str_has_prefix (limits[i], "family") ||
+        test_device_runs_family (MIN (i, OCL_FAMILY_GPU))) {
       g_autoptr (Viewer) viewer = viewer_new (limits[i], params);
       show_three_frames (viewer);
       assert_same_output (viewer, first);

@@ -307,15 +307,21 @@ check_shape (OclStream *stream, OclFamily family, OclFlowStages *stages, const S
   check_result (&bench, shape->grid_size);
 }
 
+/* After each family as it comes, the GPU's as Intel and AMD get it, and as a Mali does. */
+static const gchar *const lesser_gpus[] = { "family=gpu,registers=few",
+  "family=gpu,registers=few,max-group-size=64" };
+
 START_TEST (each_kernel_agrees_with_plain_c)
 {
-  OclFamily family = _i;
+  OclFamily family = MIN (_i, OCL_FAMILY_GPU);
 
   if (!test_device_runs_family (family))
     return;
 
   g_autoptr (GError) error = NULL;
-  g_autoptr (OclContext) context = test_context_new_for_family (family);
+  g_autoptr (OclContext) context = _i < OCL_N_FAMILIES
+      ? test_context_new_for_family (family)
+      : test_context_new (lesser_gpus[_i - OCL_N_FAMILIES]);
 
   g_autoptr (OclStream) stream = ocl_stream_new (context, "stages", OCL_STREAM_DEFAULT, &error);
   ck_assert_no_error (error);
@@ -332,6 +338,7 @@ main (void)
 {
   TCase *cases = tcase_create ("stages");
 
-  tcase_add_loop_test (cases, each_kernel_agrees_with_plain_c, 0, OCL_N_FAMILIES);
+  tcase_add_loop_test (
+      cases, each_kernel_agrees_with_plain_c, 0, OCL_N_FAMILIES + G_N_ELEMENTS (lesser_gpus));
   return test_run ("flow-stages", cases);
 }

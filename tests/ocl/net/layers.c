@@ -15,8 +15,9 @@ setup (void)
 
   contexts = g_ptr_array_new_with_free_func ((GDestroyNotify) ocl_context_unref);
   g_ptr_array_add (contexts, test_context_new ("profile=embedded"));
-  g_ptr_array_add (contexts, test_context_new_for_family (OCL_FAMILY_CPU));
-  if (ocl_context_get_device (contexts->pdata[1])->kind == OCL_DEVICE_NATIVE) {
+  if (test_device_runs_family (OCL_FAMILY_CPU))
+    g_ptr_array_add (contexts, test_context_new_for_family (OCL_FAMILY_CPU));
+  if (ocl_context_get_device (contexts->pdata[0])->kind == OCL_DEVICE_NATIVE) {
     /* A build has only the widths of its architecture. */
     for (guint i = 0; i < G_N_ELEMENTS (narrower); i++) {
       OclContext *context = ocl_context_new ("native", narrower[i], NULL);

@@ -379,8 +379,10 @@ static const struct
   OclFamily family;
   guint count;
   gboolean several_ports;
+  const gchar *limits;
 } runs[] = { { OCL_FAMILY_PORTABLE, 150 }, { OCL_FAMILY_CPU, 150 }, { OCL_FAMILY_GPU, 6 },
-  { OCL_FAMILY_PORTABLE, 50, TRUE }, { OCL_FAMILY_CPU, 100, TRUE }, { OCL_FAMILY_GPU, 2, TRUE } };
+  { OCL_FAMILY_PORTABLE, 50, TRUE }, { OCL_FAMILY_CPU, 100, TRUE }, { OCL_FAMILY_GPU, 2, TRUE },
+  { OCL_FAMILY_GPU, 2, FALSE, "family=gpu,registers=few,max-group-size=64" } };
 
 START_TEST (random_graphs_match_the_reference)
 {
@@ -390,7 +392,9 @@ START_TEST (random_graphs_match_the_reference)
   if (!test_device_runs_family (runs[_i].family))
     return;
 
-  g_autoptr (OclContext) context = test_context_new_for_family (runs[_i].family);
+  g_autoptr (OclContext) context = runs[_i].limits != NULL
+      ? test_context_new (runs[_i].limits)
+      : test_context_new_for_family (runs[_i].family);
   for (guint seed = 0; seed < count; seed++) {
     g_autofree gchar *label =
         g_strdup_printf ("seed %u on the %s kernels", seed, ocl_family_get_name (runs[_i].family));

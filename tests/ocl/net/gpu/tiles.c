@@ -122,6 +122,7 @@ START_TEST (test_lesser_devices)
   OclDevice device = *ocl_context_get_device (context);
 
   device.nvidia_capability = MIN (device.nvidia_capability, 75);
+  device.name = (gchar *) "Tesla T4";
   check_variant (&device, &ocl_tiles[ocl_n_tiles - 1], 0);
   device.nvidia_capability = 0;
   check_variant (&device, &ocl_tiles[1], 1);
@@ -187,7 +188,7 @@ main (void)
   const OclDevice *device = ocl_context_get_device (context);
   /* Where tensor cores are only emulated, a few of their tiles stand for all. */
   for (gint i = 0; i < (gint) ocl_n_tiles; i++) {
-    if (device->nvidia_capability != 0 || ocl_tiles[i].design == OCL_DESIGN_TILED || i % 5 == 1)
+    if (device->nvidia_capability != 0 || ocl_tiles[i].design == OCL_DESIGN_TILED || i % 5 == 2)
       tcase_add_loop_test (cases, test_tile, i, i + 1);
   }
   if (device->nvidia_capability != 0)

@@ -1,0 +1,97 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Which programs the engine chooses for GPUs that CI does not have. */
+#include "tests/ocl/gpus/pose.h"
+#include "tests/support/suite.h"
+
+#define TENSOR_PROGRAM "net/gpu/mma.gpu"
+
+static OclDevice
+make_nvidia (const gchar *name, guint capability)
+{
+  return (OclDevice){ OCL_DEVICE_GPU, .name = (gchar *) name, .vendor = (gchar *) "NVIDIA",
+    .has_half = TRUE, .many_registers = TRUE, .nvidia_capability = capability, .compute_units = 40,
+    .max_group_size = 1024, .local_memory = 48 << 10 };
+}
+
+static gboolean
+has_program (const GPtrArray *variants, const gchar *name)
+{
+  for (guint i = 0; i < variants->len; i++) {
+    if (g_str_equal (((TestVariant *) variants->pdata[i])->source->name, name))
+      return TRUE;
+  }
+  return FALSE;
+}
+
+START_TEST (tensor_cores_go_by_the_card)
+{
+  static const struct
+  {
+    const gchar *name;
+    guint capability;
+    gboolean has_them;
+  } cards[] = {
+    { "NVIDIA GeForce GTX 1080 Ti", 61 },
+    { "NVIDIA GeForce GTX 1650", 75 },
+    { "GeForce GTX 1660 Ti with Max-Q Design", 75 },
+    { "NVIDIA GeForce MX450", 75 },
+    { "NVIDIA T400 4GB", 75 },
+    { "NVIDIA T1000 8GB", 75 },
+    { "Quadro T2000", 75 },
+    { "NVIDIA CMP 30HX", 75 },
+    { "NVIDIA GeForce RTX 2060", 75, TRUE },
+    { "Quadro RTX 4000", 75, TRUE },
+    { "Tesla T4", 75, TRUE },
+    { "NVIDIA T4G", 75, TRUE },
+    { "GRID T4-8Q", 75, TRUE },
+    { "NVIDIA A10", 86, TRUE },
+  };
+
+  for (guint i = 0; i < G_N_ELEMENTS (cards); i++) {
+    OclDevice card = make_nvidia (cards[i].name, cards[i].capability);
+
+    ck_assert_msg (ocl_device_has_tensor_cores (&card) == cards[i].has_them, "%s", card.name);
+  }
+}
+END_TEST
+
+START_TEST (only_tensor_cores_get_their_program)
+{
+  OclDevice with = make_nvidia ("NVIDIA GeForce RTX 2060", 75);
+  OclDevice without = make_nvidia ("NVIDIA GeForce GTX 1660", 75);
+  g_autoptr (GPtrArray) fast = test_gpu_list_variants (&with);
+  g_autoptr (GPtrArray) plain = test_gpu_list_variants (&without);
+
+  ck_assert (has_program (fast, TENSOR_PROGRAM));
+  ck_assert (!has_program (plain, TENSOR_PROGRAM));
+  ck_assert (has_program (plain, "net/gpu/tiled.gpu"));
+}
+END_TEST
+
+/* A program that no workload reaches would also escape the check for spills. */
+START_TEST (groups_of_64_get_every_gpu_program)
+{
+  const OclDevice mali = { OCL_DEVICE_GPU, .name = (gchar *) "Mali-G52", .vendor = (gchar *) "ARM",
+    .unified_memory = TRUE, .has_half = TRUE, .compute_units = 2, .max_group_size = 64,
+    .local_memory = 32 << 10 };
+  g_autoptr (GPtrArray) variants = test_gpu_list_variants (&mali);
+
+  for (const OclProgramSource *source = ocl_program_sources; source->name != NULL; source++) {
+    if (source->family == OCL_FAMILY_GPU && !g_str_equal (source->name, TENSOR_PROGRAM))
+      ck_assert_msg (has_program (variants, source->name),
+          "nothing in workloads.c asks a Mali for %s", source->name);
+  }
+  ck_assert (!has_program (variants, "flow/motion"));
+}
+END_TEST
+
+int
+main (void)
+{
+  TCase *cases = tcase_create ("choice");
+
+  tcase_add_test (cases, tensor_cores_go_by_the_card);
+  tcase_add_test (cases, only_tensor_cores_get_their_program);
+  tcase_add_test (cases, groups_of_64_get_every_gpu_program);
+  return test_run ("gpu-choice", cases);
+}

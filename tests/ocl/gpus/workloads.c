@@ -1,0 +1,85 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "tests/ocl/gpus/workloads.h"
+
+#include "ocl/flow/flow.h"
+#include "tests/ocl/net/builder.h"
+
+static OclTensor *
+build_pool (OclGraph *graph, OclTensor *x, OclPool kind, TestConv window)
+{
+  return NODE (graph, INPUTS (x), OCL_OP_POOL, .pool = { build_window (window), kind });
+}
+
+/* A classifier, whose maps go from large and shallow to small and deep. Every stage has a
+ * convolution of each usual kind, and one of channels that are not aligned. */
+static OclGraph *
+build_classifier (void)
+{
+  OclGraph *graph = build_graph (SHAPE (1, 3, 112, 112));
+  OclTensor *x = ocl_graph_get_input (graph, 0);
+
+  for (gint channels = 32; channels <= 256; channels *= 2) {
+    gint window = channels == 256 ? 7 : channels == 128 ? 5 : 3;
+
+    x = build_relu (graph, build_conv (graph, x, (TestConv){ channels, 3, .pad = 1 }));
+    x = build_conv (
+        graph, x, (TestConv){ channels, window, .groups = channels, .pad = window / 2 });
+    x = build_conv (graph, x, (TestConv){ channels - 2 });
+    x = build_conv (graph, x, (TestConv){ channels });
+    x = build_pool (graph, x, OCL_POOL_MAX, (TestConv){ .height = 3, .stride = 2, .pad = 1 });
+  }
+  x = NODE (graph, INPUTS (x), OCL_OP_LRN, .lrn = { 5, 1e-4f, 0.75f, 1 });
+  x = build_pool (graph, x, OCL_POOL_AVERAGE, (TestConv){ .height = 7 });
+  x = NODE (graph, INPUTS (x), OCL_OP_RESHAPE, .reshape = { *SHAPE (1, 256) });
+  x = build_dense (graph, build_dense (graph, build_dense (graph, x, 1022), 1024), 1000);
+  NODE (graph, INPUTS (x), OCL_OP_SOFTMAX, .softmax = { 1 });
+  return graph;
+}
+
+/* Attention with 6 heads over 197 tokens. */
+static OclGraph *
+build_transformer (void)
+{
+  OclGraph *graph = build_graph (SHAPE (1, 6, 197, 64));
+  OclTensor *x = ocl_graph_get_input (graph, 0);
+  OclTensor *keys = NODE (graph, INPUTS (build_dense (graph, x, 64)), OCL_OP_TRANSPOSE,
+      .transpose = { { 0, 1, 3, 2 } });
+  OclTensor *scores = NODE (graph, INPUTS (build_dense (graph, x, 64), keys), OCL_OP_MATMUL);
+
+  scores = NODE (graph, INPUTS (scores), OCL_OP_SOFTMAX, .softmax = { 3 });
+  x = NODE (graph, INPUTS (scores, build_dense (graph, x, 64)), OCL_OP_MATMUL);
+  NODE (graph, INPUTS (x), OCL_OP_REDUCE, .reduce = { OCL_REDUCE_MEAN, 1 << 3 });
+  return graph;
+}
+
+static void
+plan_net (OclStream *stream, OclGraph *graph, OclPrecision precision)
+{
+  g_autoptr (GError) error = NULL;
+  g_autoptr (OclNet) net = ocl_net_new (
+      ocl_stream_get_context (stream), graph, &(OclNetParams){ "net", precision }, &error);
+
+  g_assert_no_error (error);
+  ocl_net_runner_free (
+      ocl_net_runner_new (net, stream, &(OclNetRunnerParams){ .max_batch = 16 }, &error));
+  g_assert_no_error (error);
+}
+
+void
+test_workloads_plan (OclContext *context)
+{
+  g_autoptr (GError) error = NULL;
+  g_autoptr (OclStream) stream = ocl_stream_new (context, "work", OCL_STREAM_DEFAULT, &error);
+
+  g_assert_no_error (error);
+  for (OclFlowMode mode = OCL_FLOW_MODE_FLOW; mode <= OCL_FLOW_MODE_NNF; mode++) {
+    G_GNUC_UNUSED g_autoptr (OclFlow) flow =
+        ocl_flow_new (stream, &(OclFlowParams){ 320, 240, mode, .grid_size = 4 }, &error);
+
+    g_assert_no_error (error);
+  }
+  for (OclPrecision precision = OCL_PRECISION_FP32; precision <= OCL_PRECISION_FP16; precision++) {
+    plan_net (stream, build_classifier (), precision);
+    plan_net (stream, build_transformer (), precision);
+  }
+}
