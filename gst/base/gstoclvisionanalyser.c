@@ -6,6 +6,7 @@
 #include "gst/common/gstoclvisioncategories.h"
 #include "gst/common/gstoclvisionframe.h"
 #include "gst/common/gstoclvisionlayout.h"
+#include "gst/common/gstoclvisionorientation.h"
 #include "gst/common/gstoclvisionproperties.h"
 #include "gst/common/gstoclvisionreport.h"
 #include "gst/oclvision/gstoclvisionbufferpool.h"
@@ -29,6 +30,8 @@ typedef struct
   /* The streaming thread's */
   GstVideoInfo info;
   guint64 frames_taken;
+  GstOclVisionOrientation orientation;
+  OclRangeFollower grey;
 } GstOclVisionAnalyserPrivate;
 
 G_DEFINE_ABSTRACT_TYPE_WITH_PRIVATE (
@@ -92,6 +95,8 @@ gst_ocl_vision_analyser_start (GstBaseTransform *base)
   GstOclVisionAnalyserPrivate *priv = PRIVATE (base);
 
   priv->frames_taken = 0;
+  priv->orientation = (GstOclVisionOrientation){ 0 };
+  priv->grey = (OclRangeFollower){ 0 };
   gst_ocl_vision_pacer_reset (priv->pacer);
   gst_video_info_init (&priv->info);
   return gst_ocl_vision_processor_start (priv->processor, SUBCLASS (base)->plans_at_start);
@@ -172,6 +177,13 @@ process (GstBaseTransform *base, GstBuffer *buffer)
     .run = call_analyse,
     .data = buffer,
   };
+
+  if (gst_ocl_vision_format_needs_range (&priv->info)) {
+    gst_ocl_vision_follow_range (&priv->grey, &priv->info, buffer);
+    GST_CAT_LOG_OBJECT (gst_ocl_vision_upload_debug, base, "grey is scaled from %d...%d",
+        priv->grey.range.black, priv->grey.range.white);
+  }
+
   GstOclVisionOutcome outcome = gst_ocl_vision_processor_process (priv->processor, &job);
 
   if (outcome == GST_OCL_VISION_OUTCOME_DONE) {
@@ -222,9 +234,12 @@ gst_ocl_vision_analyser_sink_event (GstBaseTransform *base, GstEvent *event)
     gst_ocl_vision_pacer_flush (priv->pacer);
     gst_ocl_vision_processor_forget_failure (priv->processor);
   }
-  if (is_break (base, event) && gst_ocl_vision_processor_is_open (priv->processor) &&
-      klass->reset != NULL)
-    klass->reset (self);
+  if (is_break (base, event)) {
+    priv->grey = (OclRangeFollower){ 0 };
+    if (gst_ocl_vision_processor_is_open (priv->processor) && klass->reset != NULL)
+      klass->reset (self);
+  }
+  gst_ocl_vision_orientation_watch_event (&priv->orientation, base->sinkpad, event);
   return PARENT_CLASS->sink_event (base, event);
 }
 
@@ -388,9 +403,23 @@ gst_ocl_vision_analyser_get_earlier_frame (GstOclVisionAnalyser *self, GstBuffer
     const GstVideoInfo *info, OclFrame *frame, GError **error)
 {
   GstOclVisionFrameMapper *mapper = gst_ocl_vision_binding_get_mapper (BINDING (self));
+  const GstOclVisionAnalyserPrivate *priv = PRIVATE (self);
 
-  return gst_ocl_vision_frame_mapper_finish (mapper, NULL, error) &&
-      gst_ocl_vision_frame_mapper_map (mapper, buffer, info, GST_MAP_READ, frame, error);
+  if (!gst_ocl_vision_frame_mapper_finish (mapper, NULL, error) ||
+      !gst_ocl_vision_frame_mapper_map (mapper, buffer, info, GST_MAP_READ, frame, error))
+    return FALSE;
+  frame->view = gst_ocl_vision_analyser_get_view (self);
+  if (gst_ocl_vision_format_needs_range (info) && priv->grey.range.white > 0)
+    ocl_grey_range_apply (priv->grey.range, &frame->layout);
+  return TRUE;
+}
+
+OclView
+gst_ocl_vision_analyser_get_view (GstOclVisionAnalyser *self)
+{
+  const GstOclVisionAnalyserPrivate *priv = PRIVATE (self);
+
+  return (OclView){ priv->orientation.current, priv->info.par_n, priv->info.par_d };
 }
 
 const GstVideoInfo *

@@ -70,6 +70,9 @@ gboolean gst_ocl_vision_analyser_get_frame (
 gboolean gst_ocl_vision_analyser_get_earlier_frame (GstOclVisionAnalyser *self, GstBuffer *buffer,
     const GstVideoInfo *info, OclFrame *frame, GError **error);
 
+/* Within analyse: the view that the frame has, for use before it is uploaded. */
+OclView gst_ocl_vision_analyser_get_view (GstOclVisionAnalyser *self);
+
 /* Within plan and analyse: the negotiated format, and a new reference to the stream's context. */
 const GstVideoInfo *gst_ocl_vision_analyser_get_video_info (GstOclVisionAnalyser *self);
 GstOclVisionContext *gst_ocl_vision_analyser_get_context (GstOclVisionAnalyser *self);

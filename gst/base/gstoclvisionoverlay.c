@@ -6,11 +6,9 @@
 #include "ocl/base/host.h"
 
 #define COMPOSITION GST_CAPS_FEATURE_META_GST_VIDEO_OVERLAY_COMPOSITION
-#define OVERLAY_CAPS \
-  GST_OCL_VISION_CAPS "; " GST_VIDEO_CAPS_MAKE_WITH_FEATURES ( \
-      GST_CAPS_FEATURE_MEMORY_SYSTEM_MEMORY ", " COMPOSITION, \
-      GST_OCL_VISION_FORMATS) "; " GST_VIDEO_CAPS_MAKE_WITH_FEATURES (COMPOSITION, \
-      GST_OCL_VISION_FORMATS)
+#define BOTH_FEATURES GST_CAPS_FEATURE_MEMORY_SYSTEM_MEMORY ", " COMPOSITION
+#define CAPS_WITH(features) "; " GST_OCL_VISION_CAPS_WITH_FEATURES (features)
+#define OVERLAY_CAPS GST_OCL_VISION_CAPS CAPS_WITH (BOTH_FEATURES) CAPS_WITH (COMPOSITION)
 
 static GstStaticPadTemplate sink_template =
     GST_STATIC_PAD_TEMPLATE ("sink", GST_PAD_SINK, GST_PAD_ALWAYS, GST_STATIC_CAPS (OVERLAY_CAPS));
@@ -168,7 +166,7 @@ gst_ocl_vision_overlay_frame_get_pixels (const GstOclVisionOverlayFrame *frame)
     plane_of[c] = format->plane[source];
     /* Rounded as in the layout, for P010's V. */
     self->layout.component[c].offset =
-        GST_ROUND_UP_N ((gint) format->poffset[source], 1 << self->layout.is_wide);
+        GST_ROUND_UP_N ((gint) format->poffset[source], ocl_sample_get_size (self->layout.sample));
     self->layout.component[c].stride = GST_VIDEO_FRAME_COMP_STRIDE (&self->video, source);
   }
   ocl_surface_init (&self->pixels, &self->layout, (guint8 *const *) self->video.data, plane_of);

@@ -231,6 +231,7 @@ gst_ocl_vision_frame_mapper_map (GstOclVisionFrameMapper *self, GstBuffer *buffe
 
   if (!gst_ocl_vision_layout_from_buffer (&frame->layout, &mapping.size, info, buffer, error))
     return FALSE;
+  frame->view = (OclView){ 0 };
   if (writes && !has_own_memory (buffer)) {
     g_set_error_literal (error, GST_STREAM_ERROR, GST_STREAM_ERROR_FAILED,
         "A frame cannot be written on the device, as its memory is shared or of another kind.");

@@ -9,7 +9,7 @@ set_colorimetry (OclFrameLayout *layout, const GstVideoInfo *info)
 {
   gboolean is_limited = info->colorimetry.range == GST_VIDEO_COLOR_RANGE_16_235 ||
       (info->colorimetry.range == GST_VIDEO_COLOR_RANGE_UNKNOWN && GST_VIDEO_INFO_IS_YUV (info));
-  gdouble full_span = layout->is_wide ? 1023.0 / 4 : 255;
+  gdouble full_span = 256 - 256.0 / (1 << GST_VIDEO_INFO_COMP_DEPTH (info, 0));
   gdouble black = is_limited ? 16 : 0;
   gdouble gain = 255 / (is_limited ? 219 : full_span);
   gdouble chroma_gain = 255 / (is_limited ? 224 : full_span);
@@ -36,6 +36,19 @@ set_colorimetry (OclFrameLayout *layout, const GstVideoInfo *info)
     }
     row[3] = (gfloat) bias;
   }
+}
+
+static OclSampleFormat
+get_sample_format (const GstVideoFormatInfo *format)
+{
+  gint depth = (gint) format->depth[0];
+  /* GStreamer's table gives P010 and P012 no shift, though their values are at the top. */
+  gboolean is_at_top = format->n_planes == 2;
+
+  if (depth <= 8)
+    return (OclSampleFormat){ 0 };
+  return (
+      OclSampleFormat){ depth, is_at_top ? 0 : 16 - depth, !GST_VIDEO_FORMAT_INFO_IS_LE (format) };
 }
 
 /* Without a crop meta the caps' size is the visible one: a video meta may describe more. */
@@ -104,7 +117,7 @@ gst_ocl_vision_layout_from_buffer (OclFrameLayout *layout, gsize *extent, const 
 
   *layout = (OclFrameLayout){
     .is_yuv = !GST_VIDEO_INFO_IS_RGB (info),
-    .is_wide = format->bits > 8,
+    .sample = get_sample_format (format),
   };
   if (!set_visible_part (
           layout, info, gst_buffer_get_video_crop_meta (buffer), width, height, error))
@@ -114,7 +127,7 @@ gst_ocl_vision_layout_from_buffer (OclFrameLayout *layout, gsize *extent, const 
   for (guint c = 0; c < 3; c++) {
     guint source = GST_VIDEO_INFO_IS_GRAY (info) ? 0 : c;
     guint plane = format->plane[source];
-    guint sample_size = layout->is_wide ? 2 : 1;
+    guint sample_size = (guint) ocl_sample_get_size (layout->sample);
     /* GStreamer's table puts V one byte after U in P010, and means one sample. */
     guint64 offset = MIN ((guint64) offsets[plane], MAX_EXTENT) +
         GST_ROUND_UP_N (format->poffset[source], sample_size);
@@ -140,4 +153,44 @@ gst_ocl_vision_layout_from_buffer (OclFrameLayout *layout, gsize *extent, const 
   }
   *extent = (gsize) end;
   return check_extent (end, info, buffer, error);
+}
+
+void
+gst_ocl_vision_follow_range (
+    OclRangeFollower *follower, const GstVideoInfo *info, GstBuffer *buffer)
+{
+  OclFrameLayout layout;
+  GstMapInfo map;
+  gsize extent;
+
+  if (gst_ocl_vision_layout_from_buffer (&layout, &extent, info, buffer, NULL) &&
+      gst_buffer_map (buffer, &map, GST_MAP_READ)) {
+    ocl_range_follower_update (follower, map.data, &layout);
+    gst_buffer_unmap (buffer, &map);
+  }
+}
+
+/* Green stands in for luma. */
+OclBrightness
+gst_ocl_vision_get_brightness (
+    const GstVideoFrame *video, const OclFrameLayout *layout, OclRangeFollower *follower)
+{
+  const guint component = layout->is_yuv ? 0 : 1;
+  const gint stride = GST_VIDEO_FRAME_COMP_STRIDE (video, component);
+  const gint step = layout->component[component].step;
+  const guint8 *data = GST_VIDEO_FRAME_COMP_DATA (video, component);
+  OclBrightness brightness = { data + (gsize) layout->top * stride + (gsize) layout->left * step,
+    layout->width, layout->height, stride, step };
+
+  if (gst_ocl_vision_format_needs_range (&video->info)) {
+    OclFrameLayout mapped = *layout;
+
+    mapped.component[0] = (OclComponentLayout){ 0, stride, step };
+    ocl_range_follower_update (follower, data, &mapped);
+    ocl_brightness_set_wide (&brightness, layout->sample, follower->range);
+  } else if (OCL_SAMPLE_IS_WIDE (layout->sample)) {
+    ocl_brightness_set_wide (
+        &brightness, layout->sample, (OclGreyRange){ 0, 0xffff >> layout->sample.spare_bits });
+  }
+  return brightness;
 }

@@ -10,6 +10,7 @@ common_sources = files(
   'gstoclvisionframemapper.c',
   'gstoclvisionjson.c',
   'gstoclvisionlayout.c',
+  'gstoclvisionorientation.c',
   'gstoclvisionprocessor.c',
   'gstoclvisionproperties.c',
   'gstoclvisionquery.c',

@@ -53,6 +53,7 @@ struct _GstMotionRegions
   gboolean post_messages;
 
   GstVideoInfo info;
+  OclRangeFollower grey;
   OclTracker *tracker;
   guint64 frame;
   GstClockTime pts; /* of the last frame */
@@ -180,19 +181,6 @@ gst_motion_regions_check_meta (GstMotionRegions *self, const GstOclVisionFlowMet
   return is_motion;
 }
 
-/* Green stands in for luma, and the high byte for a wide sample. */
-static OclBrightness
-get_brightness (const GstVideoFrame *video, const OclFrameLayout *layout)
-{
-  const guint component = layout->is_yuv ? 0 : 1;
-  const gint stride = GST_VIDEO_FRAME_COMP_STRIDE (video, component);
-  const gint step = layout->component[component].step;
-  const guint8 *data = GST_VIDEO_FRAME_COMP_DATA (video, component);
-
-  data += (gsize) layout->top * stride + (gsize) layout->left * step + layout->is_wide;
-  return (OclBrightness){ data, layout->width, layout->height, stride, step };
-}
-
 static gboolean
 gst_motion_regions_track (
     GstMotionRegions *self, GstBuffer *buffer, const OclTrackerParams *params, GError **error)
@@ -217,7 +205,7 @@ gst_motion_regions_track (
     return FALSE;
   }
 
-  const OclBrightness brightness = get_brightness (&video, &layout);
+  const OclBrightness brightness = gst_ocl_vision_get_brightness (&video, &layout, &self->grey);
   const GArray *regions = ocl_tracker_update (self->tracker, &brightness,
       has_vectors ? &flow.field : NULL, GST_BUFFER_PTS (buffer), params);
   gst_video_frame_unmap (&video);
@@ -266,6 +254,7 @@ gst_motion_regions_sink_event (GstBaseTransform *base, GstEvent *event)
     g_autoptr (GstBuffer) last = gst_buffer_new ();
 
     GST_BUFFER_PTS (last) = self->pts;
+    self->grey = (OclRangeFollower){ 0 };
     ocl_tracker_reset (self->tracker);
     gst_motion_regions_set_moving (self, FALSE, last, self->frame - 1);
   }
@@ -288,6 +277,7 @@ gst_motion_regions_start (GstBaseTransform *base)
   ocl_tracker_free (self->tracker);
   self->tracker = ocl_tracker_new ();
   self->frame = 0;
+  self->grey = (OclRangeFollower){ 0 };
   self->is_moving = self->warned = FALSE;
   return ignored != NULL;
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The samples under a tensor pixel's box, along one axis. For OpenCL C only. */
+/* The samples under a tensor pixel's box, along one axis, and its mean. For OpenCL C only. */
 #ifndef OCL_KERNELS_IMAGE_FOOTPRINT_H
 #define OCL_KERNELS_IMAGE_FOOTPRINT_H
 
@@ -47,6 +47,17 @@ INLINE float
 footprint_length (Footprint footprint)
 {
   return footprint.high - footprint.low;
+}
+
+/* A negative stride starts at the far end of its axis. */
+INLINE int
+mean_image_index (const OclTensorLayout *target, int c, int x, int y)
+{
+  int row = target->mean_row_stride < 0 ? y + 1 - target->height : y;
+  int column = target->mean_column_stride < 0 ? x + 1 - target->width : x;
+
+  return c * target->height * target->width + row * target->mean_row_stride +
+      column * target->mean_column_stride;
 }
 
 #endif

@@ -25,11 +25,26 @@ typedef struct
   int shift_x, shift_y; /* log2 of the subsampling */
 } OclComponentLayout;
 
+/* How a sample is stored; all zero for a byte. A wide sample has two bytes, and counts in 8-bit
+ * levels: as (word << spare_bits) / 256. */
+typedef struct
+{
+  int depth; /* the bits of a wide sample's value */
+  int spare_bits; /* the unused ones above them */
+  int is_big_endian;
+} OclSampleFormat;
+
+#define OCL_SAMPLE_IS_WIDE(format) ((format).depth > 8)
+
+/* The levels that a step of the first (0) or the second (1) byte of a wide sample is worth. */
+#define OCL_SAMPLE_BYTE_WEIGHT(format, byte) \
+  ((float) (1 << (format).spare_bits) * ((byte) == (format).is_big_endian ? 1.0f / 256 : 1.0f))
+
 typedef struct
 {
   int left, top, width, height; /* the visible part, after any crop */
   int is_yuv; /* component 0 is luma; true for grey too */
-  int is_wide; /* samples are 16 bits, little-endian, and count as their value / 256 */
+  OclSampleFormat sample;
   OclComponentLayout component[3];
   float to_rgb[3 * 4];
 } OclFrameLayout;

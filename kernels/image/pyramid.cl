@@ -26,7 +26,12 @@ load_component (global const uchar *frame, const OclFrameLayout *layout, int c, 
     EACH_LANE (lane)
       values[lane] = at[lane * step] | at[lane * step + 1] << 8;
   }
-  return layout->is_wide ? to_floats (values & 0xffff) * (1.0f / 256) : to_floats (values & 0xff);
+  if (!OCL_SAMPLE_IS_WIDE (layout->sample))
+    return to_floats (values & 0xff);
+  if (layout->sample.is_big_endian)
+    values = (values & 0xff) << 8 | (values >> 8 & 0xff);
+  return to_floats (values & 0xffff) *
+      OCL_SAMPLE_BYTE_WEIGHT (layout->sample, layout->sample.is_big_endian);
 #endif
 }
 

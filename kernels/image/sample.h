@@ -27,7 +27,10 @@ sample_offset (const OclFrameLayout *layout, int c, int x, int y)
 INLINE float
 sample_read (global const uchar *sample, const OclFrameLayout *layout)
 {
-  return layout->is_wide ? (float) sample[1] + (float) sample[0] * (1.0f / 256) : (float) sample[0];
+  if (!OCL_SAMPLE_IS_WIDE (layout->sample))
+    return (float) sample[0];
+  return (float) sample[0] * OCL_SAMPLE_BYTE_WEIGHT (layout->sample, 0) +
+      (float) sample[1] * OCL_SAMPLE_BYTE_WEIGHT (layout->sample, 1);
 }
 
 INLINE float

@@ -31,9 +31,8 @@ store_channel (global float *pixel, global const float *mean_image, const OclTen
 {
   float mean = target->mean[c];
 
-  if (target->has_mean_image)
-    mean += mean_image[c * target->height * target->width + target->mean_offset +
-        y * target->mean_row_stride + x * target->mean_column_stride];
+  if (target->mean_row_stride != 0)
+    mean += mean_image[mean_image_index (target, c, x, y)];
   pixel[c * target->channel_stride] = (value - mean) * target->scale[c];
 }
 

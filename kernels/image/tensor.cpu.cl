@@ -140,6 +140,7 @@ average_plane (global const uchar *frame, const OclFrameLayout *layout, int firs
   Footprint rows[OCL_TENSOR_TILE_HEIGHT];
   float heights[OCL_TENSOR_TILE_HEIGHT];
   int start = 0x7fffffff, stop = 0;
+  bool is_wide = OCL_SAMPLE_IS_WIDE (layout->sample);
 
   /* A row that the frame does not cover repeats the nearest one, and becomes padding later. */
   for (int row = 0; row < OCL_TENSOR_TILE_HEIGHT; row++) {
@@ -156,7 +157,7 @@ average_plane (global const uchar *frame, const OclFrameLayout *layout, int firs
     Footprint right = footprint_find (&placement->x, tile.left + tile.end - 1, component.shift_x);
 
     start = min (start, component.offset + left.first * component.step);
-    stop = max (stop, component.offset + right.last * component.step + (layout->is_wide ? 2 : 1));
+    stop = max (stop, component.offset + right.last * component.step + (is_wide ? 2 : 1));
   }
 
   for (int chunk = start; chunk < stop; chunk += CHUNK_BYTES) {
@@ -167,9 +168,9 @@ average_plane (global const uchar *frame, const OclFrameLayout *layout, int firs
       OclComponentLayout component = layout->component[c];
 
       /* A mean of 16-bit samples is the mean of their high bytes plus that of the low ones. */
-      for (int byte = 0; byte <= (layout->is_wide ? 1 : 0); byte++)
+      for (int byte = 0; byte <= (is_wide ? 1 : 0); byte++)
         sum_across ((const float8 *) columns, count, component.offset + byte - chunk,
-            component.step, layout->is_wide && byte == 0 ? gain * (1.0f / 256) : gain,
+            component.step, is_wide ? gain * OCL_SAMPLE_BYTE_WEIGHT (layout->sample, byte) : gain,
             &placement->x, component.shift_x, tile, sums[c]);
     }
   }
@@ -209,10 +210,9 @@ store_channel (float8 sums[3][OCL_TENSOR_TILE_WIDTH], const OclFrameLayout *layo
     global float *to = item + c * target->channel_stride + (tile.top + row) * target->row_stride +
         tile.left * column_stride;
 
-    if (target->has_mean_image) {
-      global const float *mean = mean_image + c * target->height * target->width +
-          target->mean_offset + (tile.top + row) * target->mean_row_stride +
-          tile.left * target->mean_column_stride;
+    if (target->mean_row_stride != 0) {
+      global const float *mean =
+          mean_image + mean_image_index (target, c, tile.left, tile.top + row);
 
       for (int x = 0; x < width; x++)
         to[x * column_stride] =

@@ -33,14 +33,14 @@ typedef struct
  *
  *   offset + b * batch_stride + c * channel_stride + y * row_stride + x * column_stride
  *
- * and holds (value - mean) * scale. Here x and y run along the frame's own axes: the offsets and
+ * and holds (value - mean) * scale. Here x and y run along the frame's own axes: the offset and
  * the strides, which may be negative, turn the picture upright. */
 typedef struct
 {
   int width, height, channels, batch;
   int offset, batch_stride, channel_stride, row_stride, column_stride;
-  int has_mean_image; /* subtract planes of width * height floats, as well as @mean */
-  int mean_offset, mean_row_stride, mean_column_stride; /* within such a plane */
+  /* Unless these are 0, planes of width * height floats are subtracted as well as @mean. */
+  int mean_row_stride, mean_column_stride;
   float padding[3], mean[3], scale[3];
 } OclTensorLayout;
 

@@ -159,7 +159,7 @@ draw_bands (gconstpointer data, guint64 first, guint64 end)
   for (gint row = self.first_row + (gint) (rows * first / BANDS);
        memory != NULL && row < self.first_row + (gint) (rows * end / BANDS); row++)
     ocl_row_blend (ocl_surface_get_address (self.surface, self.plane, row, self.first_sample), 0,
-        self.surface->is_wide, stretcher_get_row (&self, row), self.count, 1);
+        &self.surface->sample, stretcher_get_row (&self, row), self.count, 1);
 }
 
 void
@@ -260,7 +260,7 @@ ocl_surface_stamp (const OclSurface *surface, OclStamp *stamp, gint x, gint y)
     const OclSurfacePlane *plane = &surface->planes[p];
     ocl_row_blend (ocl_surface_get_address (surface, plane, top >> plane->shift_y,
                        left / plane->group_width * plane->group_size),
-        plane->stride, surface->is_wide, stamp->inks[p], stamp->counts[p],
+        plane->stride, &surface->sample, stamp->inks[p], stamp->counts[p],
         height >> plane->shift_y);
   }
 }

@@ -92,26 +92,51 @@ get_kept_share (OclInk ink)
   return (guint16) (256 - (ink >> 8) - (ink >> 15));
 }
 
+static inline guint16
+swap_if (guint16 word, gboolean swaps)
+{
+  return swaps ? (guint16) (word << 8 | word >> 8) : word;
+}
+
+/* Works at the top of 16 bits, in 16-bit lanes. @swaps is a constant at each call. */
+static inline __attribute__ ((always_inline)) void
+blend_wide (guint8 *restrict samples, OclSampleFormat format, gboolean swaps,
+    const OclInk *restrict inks, gsize count)
+{
+  const guint16 unit = (guint16) (1 << (16 - format.depth)), mask = (guint16) -unit;
+  const guint spare = format.spare_bits & 15;
+
+  for (gsize i = 0; i < count; i++) {
+    guint16 old;
+    memcpy (&old, samples + 2 * i, sizeof old);
+
+    guint16 level = (guint16) (swap_if (old, swaps) << spare), share = get_kept_share (inks[i]);
+    guint16 kept = (guint16) ((level >> 8) * share + ((guint16) ((level & 255) * share) >> 8));
+    guint16 added = (guint16) (inks[i] << 8 | unit / 2), room = (guint16) ~added;
+    guint16 value = (guint16) ((MIN (kept, room) + added) & mask);
+    guint16 sample = inks[i] != 0 ? swap_if ((guint16) (value >> spare), swaps) : old;
+    memcpy (samples + 2 * i, &sample, sizeof sample);
+  }
+}
+
 VECTORISED void
-ocl_row_blend (guint8 *restrict samples, gsize stride, gboolean is_wide,
+ocl_row_blend (guint8 *restrict samples, gsize stride, const OclSampleFormat *format,
     const OclInk *restrict inks, gint count, gint rows)
 {
-  for (gint row = 0; row < rows; row++, samples += stride, inks += count) {
-    if (!is_wide) {
-      for (gint i = 0; i < count; i++) {
-        guint16 kept = (guint16) (samples[i] * get_kept_share (inks[i]) + 128);
-        samples[i] = (guint8) (inks[i] + (kept >> 8));
-      }
-      continue;
+  if (OCL_SAMPLE_IS_WIDE (*format)) {
+    for (gint row = 0; row < rows; row++, samples += stride, inks += count) {
+      if (ocl_sample_needs_swap (*format))
+        blend_wide (samples, *format, TRUE, inks, count);
+      else
+        blend_wide (samples, *format, FALSE, inks, count);
     }
+    return;
+  }
 
-    for (gsize i = 0; i < (gsize) count; i++) {
-      guint16 old;
-      memcpy (&old, samples + 2 * i, sizeof old);
-      guint32 kept = (GUINT16_FROM_LE (old) * (guint32) get_kept_share (inks[i])) >> 8;
-      guint32 value = MIN (kept + ((inks[i] & 255U) << 8) + 32, 0xffff) & 0xffc0;
-      guint16 sample = inks[i] != 0 ? GUINT16_TO_LE (value) : old;
-      memcpy (samples + 2 * i, &sample, sizeof sample);
+  for (gint row = 0; row < rows; row++, samples += stride, inks += count) {
+    for (gint i = 0; i < count; i++) {
+      guint16 kept = (guint16) (samples[i] * get_kept_share (inks[i]) + 128);
+      samples[i] = (guint8) (inks[i] + (kept >> 8));
     }
   }
 }

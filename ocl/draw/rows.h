@@ -6,6 +6,7 @@
 #pragma once
 
 #include "ocl/draw/color.h"
+#include "ocl/image/sample.h"
 
 typedef guint16 OclInk;
 
@@ -30,8 +31,8 @@ void ocl_row_resample (OclInk *restrict inks, const OclInk *restrict source,
 void ocl_row_mix (OclInk *restrict inks, const OclInk *restrict first,
     const OclInk *restrict second, gint weight, gint count);
 
-/* Lays @rows rows of @count inks over 8-bit samples, or over 10-bit ones in the top of 16 bits. */
-void ocl_row_blend (guint8 *restrict samples, gsize stride, gboolean is_wide,
+/* Lays @rows rows of @count inks over samples of @format. */
+void ocl_row_blend (guint8 *restrict samples, gsize stride, const OclSampleFormat *format,
     const OclInk *restrict inks, gint count, gint rows);
 
 /* For each vector, the entry of the @side by @side table @colors that it points at from the table's

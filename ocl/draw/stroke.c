@@ -62,7 +62,7 @@ stroke_row (const OclSurface *surface, const OclSurfacePlane *plane, const Strok
         used = inside ? count : used;
       }
     }
-    ocl_row_blend (samples, 0, surface->is_wide, inks, used, 1);
+    ocl_row_blend (samples, 0, &surface->sample, inks, used, 1);
   }
 }
 

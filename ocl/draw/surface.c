@@ -45,10 +45,10 @@ void
 ocl_surface_init (
     OclSurface *surface, const OclFrameLayout *layout, guint8 *const *planes, const guint *plane_of)
 {
-  const gint sample_size = layout->is_wide ? 2 : 1;
+  const gint sample_size = ocl_sample_get_size (layout->sample);
 
   *surface = (OclSurface){ layout->left, layout->top, layout->width, layout->height,
-    .is_wide = layout->is_wide };
+    .sample = layout->sample };
   init_colors (surface, layout);
 
   for (gint c = 0; c < 3; c++) {
@@ -93,7 +93,8 @@ ocl_surface_init_for_picture (OclSurface *surface, OclPicture *picture)
 gboolean
 ocl_surface_has_format_of (const OclSurface *surface, const OclSurface *other)
 {
-  gboolean same = surface->n_planes == other->n_planes && surface->is_wide == other->is_wide &&
+  gboolean same = surface->n_planes == other->n_planes &&
+      memcmp (&surface->sample, &other->sample, sizeof other->sample) == 0 &&
       memcmp (surface->from_rgb, other->from_rgb, sizeof other->from_rgb) == 0;
 
   for (gint p = 0; same && p < surface->n_planes; p++) {

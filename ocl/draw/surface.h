@@ -5,9 +5,9 @@
  * into that order first, so one loop blends every format. */
 #pragma once
 
-#include "kernels/image/layout.h"
 #include "ocl/draw/picture.h"
 #include "ocl/base/workers.h"
+#include "ocl/image/sample.h"
 
 /* The channel of a sample that is alpha or padding. The others are the layout's components. */
 #define OCL_SURFACE_ALPHA 3
@@ -31,7 +31,7 @@ typedef struct
 typedef struct
 {
   gint left, top, width, height; /* the visible part, from whose corner all positions count */
-  gboolean is_wide;
+  OclSampleFormat sample;
   gint n_planes;
   OclSurfacePlane planes[3];
   gint from_rgb[4][4]; /* per channel, as ocl_row_convert() takes them */
@@ -57,7 +57,8 @@ static inline guint8 *
 ocl_surface_get_address (
     const OclSurface *surface, const OclSurfacePlane *plane, gint row, gint sample)
 {
-  return plane->data + (gsize) row * plane->stride + ((gsize) sample << surface->is_wide);
+  return plane->data + (gsize) row * plane->stride +
+      (gsize) sample * ocl_sample_get_size (surface->sample);
 }
 
 /* Everything that draws clips to the visible part. This stretches @picture over @box. */

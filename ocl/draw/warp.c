@@ -38,7 +38,7 @@ get_extent (const OclSurface *surface, const OclSurfacePlane *plane)
 static gint
 get_group_bytes (const OclSurface *surface, const OclSurfacePlane *plane)
 {
-  return plane->group_size << surface->is_wide;
+  return plane->group_size * ocl_sample_get_size (surface->sample);
 }
 
 static guint8 *
@@ -112,6 +112,14 @@ ocl_snapshot_clear (OclSnapshot *snapshot)
   *snapshot = (OclSnapshot){ 0 };
 }
 
+/* How the fast loop computes. */
+typedef enum
+{
+  PRECISION_8_BITS,
+  PRECISION_P010, /* ten bits at the top of a native word, which has room for the weights */
+  PRECISION_16_BITS, /* any other wide sample */
+} Precision;
+
 /* The samples of a plane that lie on one lattice: all of them, or in YUY2 the luma or the chroma.
  */
 typedef struct
@@ -126,7 +134,8 @@ typedef struct
   gint pixel_width, pixel_height; /* of a column and a row */
   Bytes mask; /* the bytes of a row that belong to the lattice */
   gboolean is_sparse; /* not all do */
-  gboolean is_wide;
+  OclSampleFormat sample;
+  Precision precision;
 } Lattice;
 
 typedef struct
@@ -134,37 +143,65 @@ typedef struct
   gint x, y; /* in sixteenths */
 } Shift;
 
-/* Eight samples, of 8 or 10 bits. */
 static inline Words
-load_samples (const guint8 *samples, gboolean is_wide)
+order_bytes (Words words, OclSampleFormat format)
+{
+  return ocl_sample_needs_swap (format) ? words << 8 | words >> 8 : words;
+}
+
+/* Eight samples. */
+static inline Words
+load_samples (const guint8 *samples, Precision precision, OclSampleFormat format)
 {
   Bytes bytes;
   Words words;
 
-  if (is_wide) {
+  if (precision != PRECISION_8_BITS) {
     memcpy (&words, samples, sizeof words);
-    return (G_BYTE_ORDER == G_LITTLE_ENDIAN ? words : words << 8 | words >> 8) >> 6;
+    return precision == PRECISION_P010 ? words >> 6 : order_bytes (words, format);
   }
   memcpy (&bytes, samples, sizeof bytes);
   return __builtin_convertvector(bytes, Words);
 }
 
-/* In sixteenths of an 8-bit sample, or quarters of a 10-bit one. */
+/* The lowest bits are weighted apart from the others, so that nothing overflows. */
 static inline Words
-mix_across (const guint8 *samples, gsize step, guint16 right, gboolean is_wide)
+mix_words (Words first, Words second, guint16 weight)
 {
-  Words sum = load_samples (samples, is_wide) * (guint16) (ONE - right) +
-      load_samples (samples + step, is_wide) * right;
-  return is_wide ? sum >> 2 : sum;
+  const guint16 rest = ONE - weight;
+
+  return (first >> FRACTION_BITS) * rest + (second >> FRACTION_BITS) * weight +
+      (((first & (ONE - 1)) * rest + (second & (ONE - 1)) * weight + ONE / 2) >> FRACTION_BITS);
+}
+
+/* In sixteenths of an 8-bit sample, quarters of P010's, or whole words. */
+static inline Words
+mix_across (
+    const guint8 *samples, gsize step, guint16 right, Precision precision, OclSampleFormat format)
+{
+  Words first = load_samples (samples, precision, format);
+  Words second = load_samples (samples + step, precision, format);
+
+  if (precision == PRECISION_16_BITS)
+    return mix_words (first, second, right);
+
+  Words sum = first * (guint16) (ONE - right) + second * right;
+  return precision == PRECISION_P010 ? sum >> 2 : sum;
+}
+
+static inline void
+store_words (guint8 *samples, Words words, OclSampleFormat format)
+{
+  words = order_bytes (words & (guint16) (0xffff << ocl_sample_count_low_bits (format)), format);
+  memcpy (samples, &words, sizeof words);
 }
 
 /* @values are in 256ths of an 8-bit sample. */
 static inline void
-store_samples (guint8 *samples, Words values, const Bytes *mask, gboolean is_wide)
+store_samples (guint8 *samples, Words values, const Bytes *mask, Precision precision)
 {
-  if (is_wide) {
+  if (precision == PRECISION_P010) {
     Words words = (values + 32) & 0xffc0;
-    words = G_BYTE_ORDER == G_LITTLE_ENDIAN ? words : words << 8 | words >> 8;
     memcpy (samples, &words, sizeof words);
     return;
   }
@@ -181,7 +218,7 @@ store_samples (guint8 *samples, Words values, const Bytes *mask, gboolean is_wid
  * which the next block then puts right. The last two arguments are constants at each call. */
 static inline __attribute__ ((always_inline)) void
 move_block_fast (
-    const Lattice *lattice, OclRect block, Shift shift, gboolean is_wide, gboolean is_sparse)
+    const Lattice *lattice, OclRect block, Shift shift, Precision precision, gboolean is_sparse)
 {
   const guint16 right = shift.x & (ONE - 1), lower = shift.y & (ONE - 1), upper = ONE - lower;
   const gsize source_stride = lattice->source_stride, target_stride = lattice->target_stride;
@@ -191,27 +228,26 @@ move_block_fast (
       (block.x + (shift.x >> FRACTION_BITS)) * step;
   guint8 *first_target = lattice->target + block.y * target_stride + block.x * step;
   const Bytes mask = lattice->mask;
+  const OclSampleFormat format = lattice->sample;
 
-  for (gsize i = 0; i < width; i += sizeof (Bytes) << is_wide) {
+  for (gsize i = 0; i < width;
+       i += precision == PRECISION_8_BITS ? sizeof (Bytes) : sizeof (Words)) {
     const guint8 *source = first_source + i;
     guint8 *target = first_target + i;
-    Words above = mix_across (source, step, right, is_wide);
+    Words above = mix_across (source, step, right, precision, format);
 
     for (gint y = 0; y < block.height; y++, target += target_stride) {
       source += source_stride;
       __builtin_prefetch (source + LOOK_AHEAD, 0);
       __builtin_prefetch (target + LOOK_AHEAD, 1);
-      Words below = mix_across (source, step, right, is_wide);
-      store_samples (target, above * upper + below * lower, is_sparse ? &mask : NULL, is_wide);
+      Words below = mix_across (source, step, right, precision, format);
+      if (precision == PRECISION_16_BITS)
+        store_words (target, mix_words (above, below, lower), format);
+      else
+        store_samples (target, above * upper + below * lower, is_sparse ? &mask : NULL, precision);
       above = below;
     }
   }
-}
-
-static inline guint
-load_sample (const guint8 *sample, gboolean is_wide)
-{
-  return is_wide ? sample[0] | (guint) sample[1] << 8 : sample[0];
 }
 
 /* For any block: the source's edges are repeated. */
@@ -219,7 +255,8 @@ static void
 move_block (const Lattice *lattice, OclRect block, Shift shift)
 {
   const guint right = shift.x & (ONE - 1), lower = shift.y & (ONE - 1);
-  const gboolean is_wide = lattice->is_wide;
+  const OclSampleFormat format = lattice->sample;
+  const gint size = ocl_sample_get_size (format), low_bits = ocl_sample_count_low_bits (format);
 
   for (gint y = block.y; y < block.y + block.height; y++) {
     gint row = y + (shift.y >> FRACTION_BITS), last_row = lattice->source_rows - 1;
@@ -232,19 +269,17 @@ move_block (const Lattice *lattice, OclRect block, Shift shift)
       gint second = CLAMP (column + 1, 0, last) * lattice->step;
       guint8 *target = lattice->target + y * lattice->target_stride + (gsize) x * lattice->step;
 
-      for (gint i = 0; i < lattice->step; i += 1 + is_wide) {
+      for (gint i = 0; i < lattice->step; i += size) {
         if (lattice->mask[i] == 0)
           continue;
 
-        guint top = load_sample (above + first + i, is_wide) * (ONE - right) +
-            load_sample (above + second + i, is_wide) * right;
-        guint bottom = load_sample (below + first + i, is_wide) * (ONE - right) +
-            load_sample (below + second + i, is_wide) * right;
+        guint top = ocl_sample_load (above + first + i, format) * (ONE - right) +
+            ocl_sample_load (above + second + i, format) * right;
+        guint bottom = ocl_sample_load (below + first + i, format) * (ONE - right) +
+            ocl_sample_load (below + second + i, format) * right;
         guint value = (top * (ONE - lower) + bottom * lower + ONE * ONE / 2) >> 2 * FRACTION_BITS;
 
-        target[i] = (guint8) (is_wide ? value & 0xc0 : value);
-        if (is_wide)
-          target[i + 1] = (guint8) (value >> 8);
+        ocl_sample_store (target + i, format, value >> low_bits << low_bits);
       }
     }
   }
@@ -303,12 +338,14 @@ move (const Lattice *lattice, OclRect block, OclPoint offset)
       y + block.height >= lattice->source_rows ||
       (lattice->columns - block.x - block.width) * lattice->step < (gint) sizeof (Words))
     move_block (lattice, block, shift);
-  else if (lattice->is_wide)
-    move_block_fast (lattice, block, shift, TRUE, FALSE);
+  else if (lattice->precision == PRECISION_16_BITS)
+    move_block_fast (lattice, block, shift, PRECISION_16_BITS, FALSE);
+  else if (lattice->precision == PRECISION_P010)
+    move_block_fast (lattice, block, shift, PRECISION_P010, FALSE);
   else if (lattice->is_sparse)
-    move_block_fast (lattice, block, shift, FALSE, TRUE);
+    move_block_fast (lattice, block, shift, PRECISION_8_BITS, TRUE);
   else
-    move_block_fast (lattice, block, shift, FALSE, FALSE);
+    move_block_fast (lattice, block, shift, PRECISION_8_BITS, FALSE);
 }
 
 static void
@@ -351,6 +388,16 @@ warp_rows (gconstpointer data, guint64 first, guint64 end)
   }
 }
 
+static Precision
+choose_precision (OclSampleFormat format)
+{
+  if (!OCL_SAMPLE_IS_WIDE (format))
+    return PRECISION_8_BITS;
+  return format.depth == 10 && format.spare_bits == 0 && !ocl_sample_needs_swap (format)
+      ? PRECISION_P010
+      : PRECISION_16_BITS;
+}
+
 /* Adds the samples of a plane that are @width pixels wide, if it has any. */
 static void
 add_lattice (Warp *warp, const OclSurface *target, const OclSurface *source, gint index, gint width,
@@ -374,7 +421,8 @@ add_lattice (Warp *warp, const OclSurface *target, const OclSurface *source, gin
     .step = get_group_bytes (target, to) / per_group,
     .pixel_width = width,
     .pixel_height = 1 << to->shift_y,
-    .is_wide = target->is_wide,
+    .sample = target->sample,
+    .precision = choose_precision (target->sample),
   };
 
   for (gsize i = 0; i < sizeof (Bytes); i++) {

@@ -2,7 +2,7 @@
 /* A video frame on the device, in the format that it arrived in. */
 #pragma once
 
-#include "kernels/image/layout.h"
+#include "ocl/image/sample.h"
 #include "ocl/image/view.h"
 #include "ocl/runtime/runtime.h"
 
@@ -30,7 +30,7 @@ ocl_frame_layout_get_reach (const OclFrameLayout *layout)
     gsize column = (gsize) (layout->left + layout->width - 1) >> component->shift_x;
     reach = MAX (reach, component->offset + row * component->stride + column * component->step);
   }
-  return reach + (layout->is_wide ? 2 : 1) + OCL_FRAME_PADDING;
+  return reach + ocl_sample_get_size (layout->sample) + OCL_FRAME_PADDING;
 }
 
 /* What changes from one frame to the next, for recording and replaying the launches that take a

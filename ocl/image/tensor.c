@@ -76,9 +76,8 @@ describe_target (const OclTensorParams *params, OclOrientation orientation, guin
     .channel_stride = (gint) params->channel_stride,
     .row_stride = (gint) params->row_stride,
     .column_stride = (gint) params->column_stride,
-    .has_mean_image = params->mean_image != NULL,
-    .mean_row_stride = params->width,
-    .mean_column_stride = 1,
+    .mean_row_stride = params->mean_image != NULL ? params->width : 0,
+    .mean_column_stride = params->mean_image != NULL ? 1 : 0,
     .padding = { params->padding[0], params->padding[1], params->padding[2] },
     .mean = { params->mean[0], params->mean[1], params->mean[2] },
     .scale = { params->scale[0], params->scale[1], params->scale[2] },
@@ -91,11 +90,11 @@ describe_target (const OclTensorParams *params, OclOrientation orientation, guin
   }
   if (orientation & OCL_ORIENTATION_MIRROR_X) {
     reverse_walk (&target.offset, &target.column_stride, target.width);
-    reverse_walk (&target.mean_offset, &target.mean_column_stride, target.width);
+    target.mean_column_stride *= -1;
   }
   if (orientation & OCL_ORIENTATION_MIRROR_Y) {
     reverse_walk (&target.offset, &target.row_stride, target.height);
-    reverse_walk (&target.mean_offset, &target.mean_row_stride, target.height);
+    target.mean_row_stride *= -1;
   }
   return target;
 }

@@ -20,25 +20,61 @@
 typedef guint8 Bytes __attribute__ ((vector_size (PATCH_WIDTH)));
 typedef guint16 Words __attribute__ ((vector_size (2 * PATCH_WIDTH)));
 
-static inline void
-read_row (guint8 *row, const guint8 *pixels, gsize step)
-{
-  if (step == 1) {
-    memcpy (row, pixels, PATCH_WIDTH);
-    return;
-  }
-#pragma GCC unroll 8
-  for (gsize i = 0; i < PATCH_WIDTH; i++)
-    row[i] = pixels[i * step];
-}
-
 static inline Words
-load_row (const guint8 *pixels, gsize step)
+load_bytes (const guint8 *pixels, gsize step)
 {
   Bytes row = { 0 };
 
-  read_row ((guint8 *) &row, pixels, step);
+  if (step == 1) {
+    memcpy (&row, pixels, PATCH_WIDTH);
+  } else {
+#pragma GCC unroll 8
+    for (gsize i = 0; i < PATCH_WIDTH; i++)
+      row[i] = pixels[i * step];
+  }
   return __builtin_convertvector(row, Words);
+}
+
+static inline Words
+load_words (const OclBrightness *frame, const guint8 *pixels)
+{
+  const guint16 black = frame->black, span = frame->span, gain = frame->gain;
+  guint16 levels[PATCH_WIDTH];
+  Words row;
+
+  memcpy (&row, pixels, sizeof row);
+  if (frame->needs_swap)
+    row = row << 8 | row >> 8;
+  row = (row - black) & (Words) (row > black);
+  row -= (row - span) & (Words) (row > span);
+
+  /* Compilers find the one instruction for this in a loop, and not on vectors. */
+  memcpy (levels, &row, sizeof row);
+  for (gsize i = 0; i < PATCH_WIDTH; i++)
+    levels[i] = (guint16) ((guint32) levels[i] * gain >> 16);
+  memcpy (&row, levels, sizeof row);
+  return row;
+}
+
+static inline Words
+load_row (const OclBrightness *frame, const guint8 *pixels)
+{
+  return frame->gain != 0 ? load_words (frame, pixels) : load_bytes (pixels, frame->step);
+}
+
+static inline void
+read_row (guint8 *row, const OclBrightness *frame, const guint8 *pixels)
+{
+  if (frame->step == 1) {
+    memcpy (row, pixels, PATCH_WIDTH);
+  } else if (frame->gain != 0) {
+    Bytes bytes = __builtin_convertvector(load_words (frame, pixels), Bytes);
+    memcpy (row, &bytes, PATCH_WIDTH);
+  } else {
+#pragma GCC unroll 8
+    for (gsize i = 0, step = frame->step; i < PATCH_WIDTH; i++)
+      row[i] = pixels[i * step];
+  }
 }
 
 void
@@ -62,13 +98,14 @@ ocl_reference_patches_store (OclReferencePatches *self, const OclBrightness *fra
     self->patches = g_malloc (MAX_PATCHES * PATCH_SIZE);
 
   const gsize stride = frame->stride, step = frame->step, pitch = self->pitch;
+  const OclBrightness source = *frame; /* which the stores below cannot alias */
   guint8 *patch = self->patches;
   for (gint row = 0, columns = self->columns; row < self->rows; row++) {
     const guint8 *pixels = frame->data + row * pitch * stride;
     for (gint column = 0; column < columns; column++, pixels += pitch * step) {
 #pragma GCC unroll 4
       for (gsize y = 0; y < PATCH_HEIGHT; y++, patch += PATCH_WIDTH)
-        read_row (patch, pixels + y * stride, step);
+        read_row (patch, &source, pixels + y * stride);
     }
   }
 }
@@ -115,15 +152,15 @@ get_error (Patch patch, const OclBrightness *frame, OclPoint motion)
   const guint16 right = (guint16) ((x - (gfloat) column) * 16 + 0.5f), left = 16 - right;
   const guint16 lower = (guint16) ((y - (gfloat) row) * 16 + 0.5f), upper = 16 - lower;
   const guint8 *pixels = frame->data + row * frame->stride + column * step;
-  Words above = load_row (pixels, step) * left + load_row (pixels + step, step) * right;
+  Words above = load_row (frame, pixels) * left + load_row (frame, pixels + step) * right;
   gint16 differences[PATCH_SIZE];
   gint sum = 0, squares = 0;
 
   for (gsize i = 0; i < PATCH_SIZE; i += PATCH_WIDTH) {
     pixels += frame->stride;
-    Words below = load_row (pixels, step) * left + load_row (pixels + step, step) * right;
+    Words below = load_row (frame, pixels) * left + load_row (frame, pixels + step) * right;
     Words difference =
-        ((above * upper + below * lower + 128) >> 8) - load_row (patch.pixels + i, 1);
+        ((above * upper + below * lower + 128) >> 8) - load_bytes (patch.pixels + i, 1);
     memcpy (differences + i, &difference, sizeof difference);
     above = below;
   }

@@ -8,15 +8,30 @@
  * with the frame. */
 #pragma once
 
+#include "ocl/image/range.h"
 #include "ocl/track/blobs.h"
 
-/* One byte of brightness per pixel of a frame's visible part. */
+/* The brightness of each pixel of a frame's visible part: a byte, unless @gain is set. */
 typedef struct
 {
   const guint8 *data;
   gint width, height;
   gint stride, step; /* bytes to the next row and the next pixel */
+
+  /* Wide samples lie side by side, and give min (sample - black, span) * gain >> 16. */
+  guint16 black, span, gain;
+  gboolean needs_swap;
 } OclBrightness;
+
+/* Says that the samples are wide, and that @range of them spans the 256 levels. */
+static inline void
+ocl_brightness_set_wide (OclBrightness *self, OclSampleFormat format, OclGreyRange range)
+{
+  self->black = (guint16) range.black;
+  self->span = (guint16) (range.white - range.black);
+  self->gain = (guint16) ((256 << 16) / (self->span + 1));
+  self->needs_swap = ocl_sample_needs_swap (format);
+}
 
 typedef enum
 {

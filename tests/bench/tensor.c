@@ -14,6 +14,8 @@ static const struct
 {
   TestFrameParams frame;
   guint n_regions; /* of 200x300 pixels; 0 for the whole frame */
+  gint side; /* of a detector's letterboxed input; 0 for a classifier's */
+  OclOrientation orientation;
 } cases[] = {
   { { TEST_FORMAT_RGB, SIDE, SIDE } },
   { { TEST_FORMAT_NV12, SIDE, SIDE } },
@@ -23,6 +25,13 @@ static const struct
   { { TEST_FORMAT_BGRX, 1920, 1080 } },
   { { TEST_FORMAT_NV12, 3840, 2160 } },
   { { TEST_FORMAT_NV12, 1920, 1080 }, MAX_REGIONS },
+  { { TEST_FORMAT_I420, 1280, 720 }, .side = 416 },
+  { { TEST_FORMAT_I420, 1280, 720 }, .side = 640 },
+  { { TEST_FORMAT_I420, 1920, 1080 }, .side = 640 },
+  { { TEST_FORMAT_I420, 1920, 1080 }, .side = 640,
+      OCL_ORIENTATION_MIRROR_Y | OCL_ORIENTATION_TRANSPOSE },
+  { { TEST_FORMAT_I420_10LE, 1920, 1080 }, .side = 640 },
+  { { TEST_FORMAT_GRAY16_LE, 1920, 1080 }, .side = 640 },
 };
 
 static int
@@ -32,7 +41,7 @@ compare_times (const void *a, const void *b)
 }
 
 static gboolean
-time_case (OclStream *stream, OclTensorConverter *converter, guint index, GError **error)
+time_case (OclStream *stream, OclTensorConverter *converter, guint index, gint side, GError **error)
 {
   const TestFrameParams *params = &cases[index].frame;
   g_autoptr (TestFrame) frame = test_frame_new_random (params, 1);
@@ -41,6 +50,7 @@ time_case (OclStream *stream, OclTensorConverter *converter, guint index, GError
   guint count = MAX (cases[index].n_regions, 1);
   gint times[RUNS];
 
+  device_frame.view.orientation = cases[index].orientation;
   for (guint i = 0; i < cases[index].n_regions; i++)
     regions[i] = (OclRect){ 100 * (gint) i, 40 * (gint) i, 200, 300 };
   for (guint run = 0; run < RUNS; run++) {
@@ -53,35 +63,34 @@ time_case (OclStream *stream, OclTensorConverter *converter, guint index, GError
   }
   qsort (times, RUNS, sizeof (times[0]), compare_times);
   gint median = times[RUNS / 2];
-  g_print ("%-5s %4dx%-4d to %2u x %dx%d: median %.3f ms\n", test_format_get_name (params->format),
-      params->width, params->height, count, SIDE, SIDE, median / 1e3);
+  g_print ("%-9s %4dx%-4d to %2u x %dx%d%s: median %.3f ms\n",
+      test_format_get_name (params->format), params->width, params->height, count, side, side,
+      cases[index].orientation != 0 ? ", turned" : "", median / 1e3);
   return TRUE;
 }
 
 static gboolean
-time_cases (OclContext *context, GError **error)
+plan_and_time_case (OclContext *context, guint index, GError **error)
 {
+  const gint side = cases[index].side != 0 ? cases[index].side : SIDE;
   g_autoptr (OclStream) stream = ocl_stream_new (context, "benchmark", OCL_STREAM_DEFAULT, error);
 
   if (stream == NULL)
     return FALSE;
 
   /* Channels last, as the nets take them. */
-  OclTensorParams params = { SIDE, SIDE, .scale = { 1, 1, 1 }, .max_batch = MAX_REGIONS,
-    .batch_stride = (gsize) SIDE * SIDE * CHANNELS, .channel_stride = 1,
-    .row_stride = (gsize) SIDE * CHANNELS, .column_stride = CHANNELS };
+  OclTensorParams params = { side, side,
+    .resize_mode = side != SIDE ? OCL_RESIZE_LETTERBOX : OCL_RESIZE_STRETCH, .scale = { 1, 1, 1 },
+    .max_batch = MAX (cases[index].n_regions, 1), .batch_stride = (gsize) side * side * CHANNELS,
+    .channel_stride = 1, .row_stride = (gsize) side * CHANNELS, .column_stride = CHANNELS };
   g_autoptr (OclBuffer) target = ocl_buffer_new (ocl_stream_get_account (stream), "tensor",
-      MAX_REGIONS * params.batch_stride * sizeof (gfloat), NULL, error);
+      params.max_batch * params.batch_stride * sizeof (gfloat), NULL, error);
 
   params.target = target;
 
   g_autoptr (OclTensorConverter) converter =
       target != NULL ? ocl_tensor_converter_new (stream, &params, error) : NULL;
-  gboolean ok = converter != NULL;
-
-  for (guint i = 0; ok && i < G_N_ELEMENTS (cases); i++)
-    ok = time_case (stream, converter, i, error);
-  return ok;
+  return converter != NULL && time_case (stream, converter, index, side, error);
 }
 
 int
@@ -91,8 +100,11 @@ main (void)
   g_autoptr (GError) error = NULL;
 
   g_print ("%s\n", ocl_context_get_device (context)->name);
-  if (time_cases (context, &error))
-    return EXIT_SUCCESS;
-  g_printerr ("%s\n", error->message);
-  return EXIT_FAILURE;
+  for (guint i = 0; i < G_N_ELEMENTS (cases); i++) {
+    if (!plan_and_time_case (context, i, &error)) {
+      g_printerr ("%s\n", error->message);
+      return EXIT_FAILURE;
+    }
+  }
+  return EXIT_SUCCESS;
 }

@@ -18,7 +18,7 @@ typedef struct
   Color color;
   gint shift_x, shift_y; /* of chroma */
   gint plane[3], first_byte[3], step[3];
-  gboolean is_wide;
+  OclSampleFormat sample;
 } Format;
 
 static const Format formats[TEST_N_FORMATS] = {
@@ -31,13 +31,33 @@ static const Format formats[TEST_N_FORMATS] = {
   [TEST_FORMAT_Y444] = { "Y444", COLOR_YUV, 0, 0, { 0, 1, 2 }, { 0, 0, 0 }, { 1, 1, 1 } },
   [TEST_FORMAT_YUY2] = { "YUY2", COLOR_YUV, 1, 0, { 0, 0, 0 }, { 0, 1, 3 }, { 2, 4, 4 } },
   [TEST_FORMAT_UYVY] = { "UYVY", COLOR_YUV, 1, 0, { 0, 0, 0 }, { 1, 0, 2 }, { 2, 4, 4 } },
-  [TEST_FORMAT_P010] = { "P010", COLOR_YUV, 1, 1, { 0, 1, 1 }, { 0, 0, 2 }, { 2, 4, 4 }, TRUE },
+  [TEST_FORMAT_P010] = { "P010", COLOR_YUV, 1, 1, { 0, 1, 1 }, { 0, 0, 2 }, { 2, 4, 4 }, { 10 } },
   [TEST_FORMAT_RGB] = { "RGB", COLOR_RGB, 0, 0, { 0, 0, 0 }, { 0, 1, 2 }, { 3, 3, 3 } },
   [TEST_FORMAT_BGR] = { "BGR", COLOR_RGB, 0, 0, { 0, 0, 0 }, { 2, 1, 0 }, { 3, 3, 3 } },
   [TEST_FORMAT_RGBX] = { "RGBx", COLOR_RGB, 0, 0, { 0, 0, 0 }, { 0, 1, 2 }, { 4, 4, 4 } },
   [TEST_FORMAT_BGRX] = { "BGRx", COLOR_RGB, 0, 0, { 0, 0, 0 }, { 2, 1, 0 }, { 4, 4, 4 } },
   [TEST_FORMAT_XRGB] = { "xRGB", COLOR_RGB, 0, 0, { 0, 0, 0 }, { 1, 2, 3 }, { 4, 4, 4 } },
   [TEST_FORMAT_XBGR] = { "xBGR", COLOR_RGB, 0, 0, { 0, 0, 0 }, { 3, 2, 1 }, { 4, 4, 4 } },
+  [TEST_FORMAT_NV16] = { "NV16", COLOR_YUV, 1, 0, { 0, 1, 1 }, { 0, 0, 1 }, { 1, 2, 2 } },
+  [TEST_FORMAT_NV24] = { "NV24", COLOR_YUV, 0, 0, { 0, 1, 1 }, { 0, 0, 1 }, { 1, 2, 2 } },
+  [TEST_FORMAT_YVYU] = { "YVYU", COLOR_YUV, 1, 0, { 0, 0, 0 }, { 0, 3, 1 }, { 2, 4, 4 } },
+  [TEST_FORMAT_I420_10LE] = { "I420_10LE", COLOR_YUV, 1, 1, { 0, 1, 2 }, { 0, 0, 0 }, { 2, 2, 2 },
+      { 10, 6 } },
+  [TEST_FORMAT_I422_10BE] = { "I422_10BE", COLOR_YUV, 1, 0, { 0, 1, 2 }, { 0, 0, 0 }, { 2, 2, 2 },
+      { 10, 6, TRUE } },
+  [TEST_FORMAT_Y444_10LE] = { "Y444_10LE", COLOR_YUV, 0, 0, { 0, 1, 2 }, { 0, 0, 0 }, { 2, 2, 2 },
+      { 10, 6 } },
+  [TEST_FORMAT_I420_12BE] = { "I420_12BE", COLOR_YUV, 1, 1, { 0, 1, 2 }, { 0, 0, 0 }, { 2, 2, 2 },
+      { 12, 4, TRUE } },
+  [TEST_FORMAT_I422_12LE] = { "I422_12LE", COLOR_YUV, 1, 0, { 0, 1, 2 }, { 0, 0, 0 }, { 2, 2, 2 },
+      { 12, 4 } },
+  [TEST_FORMAT_Y444_12LE] = { "Y444_12LE", COLOR_YUV, 0, 0, { 0, 1, 2 }, { 0, 0, 0 }, { 2, 2, 2 },
+      { 12, 4 } },
+  [TEST_FORMAT_P012] = { "P012", COLOR_YUV, 1, 1, { 0, 1, 1 }, { 0, 0, 2 }, { 2, 4, 4 }, { 12 } },
+  [TEST_FORMAT_GRAY16_LE] = { "GRAY16_LE", COLOR_GREY, 0, 0, { 0, 0, 0 }, { 0, 0, 0 }, { 2, 2, 2 },
+      { 16 } },
+  [TEST_FORMAT_GRAY16_BE] = { "GRAY16_BE", COLOR_GREY, 0, 0, { 0, 0, 0 }, { 0, 0, 0 }, { 2, 2, 2 },
+      { 16, 0, TRUE } },
 };
 
 /* Y = luma_floor + luma_gain * (weights . RGB), and chroma_gain likewise scales U and V. */
@@ -99,7 +119,7 @@ static void
 set_planes (OclFrameLayout *layout, const TestFrameParams *params)
 {
   const Format *format = &formats[params->format];
-  gint padding = format->is_wide ? (params->padding + 1) & ~1 : params->padding;
+  gint padding = OCL_SAMPLE_IS_WIDE (format->sample) ? (params->padding + 1) & ~1 : params->padding;
   gint stride[MAX_PLANES] = { 0 }, lines[MAX_PLANES] = { 0 }, start[MAX_PLANES] = { 0 };
 
   for (guint c = 0; c < 3; c++) {
@@ -131,7 +151,7 @@ test_frame_new_random (const TestFrameParams *params, guint32 seed)
     .width = params->width,
     .height = params->height,
     .is_yuv = formats[params->format].color != COLOR_RGB,
-    .is_wide = formats[params->format].is_wide };
+    .sample = formats[params->format].sample };
   set_planes (&frame->layout, params);
   set_matrix (&frame->layout, params);
 
@@ -142,6 +162,8 @@ test_frame_new_random (const TestFrameParams *params, guint32 seed)
     state = state * 1664525u + 1013904223u;
     frame->data[i] = state >> 24;
   }
+  for (gsize i = !frame->layout.sample.is_big_endian; i < frame->size; i += 2)
+    frame->data[i] >>= frame->layout.sample.spare_bits;
   return frame;
 }
 
@@ -159,12 +181,14 @@ static void
 set_component (TestFrame *frame, guint c, gint x, gint y, gdouble value)
 {
   guint8 *sample = find_sample (frame, c, x, y);
+  OclSampleFormat format = frame->layout.sample;
 
   value = CLAMP (value, 0, 255);
-  if (frame->layout.is_wide) {
-    guint word = (guint) lround (value * 4) << 6; /* ten bits, at the top */
-    sample[0] = word & 0xff;
-    sample[1] = word >> 8;
+  if (OCL_SAMPLE_IS_WIDE (format)) {
+    guint word = (guint) lround (ldexp (value, format.depth - 8))
+        << (16 - format.depth - format.spare_bits);
+    sample[0] = format.is_big_endian ? word >> 8 : word & 0xff;
+    sample[1] = format.is_big_endian ? word & 0xff : word >> 8;
   } else {
     sample[0] = (guint8) lround (value);
   }
@@ -234,8 +258,13 @@ gfloat
 test_frame_get_component (const TestFrame *frame, guint c, gint x, gint y)
 {
   const guint8 *sample = find_sample (frame, c, x, y);
+  OclSampleFormat format = frame->layout.sample;
 
-  return frame->layout.is_wide ? (gfloat) (sample[0] | sample[1] << 8) / 256 : (gfloat) sample[0];
+  if (!OCL_SAMPLE_IS_WIDE (format))
+    return sample[0];
+
+  gint word = format.is_big_endian ? sample[0] << 8 | sample[1] : sample[1] << 8 | sample[0];
+  return ldexpf ((gfloat) word, format.spare_bits - 8);
 }
 
 static gfloat

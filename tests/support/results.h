@@ -6,7 +6,7 @@
 
 #include "tests/support/rig.h"
 
-#define TEST_N_VIDEO_FORMATS 20
+#define TEST_N_VIDEO_FORMATS 38
 
 /* Every format that the elements take. */
 extern const GstVideoFormat test_video_formats[TEST_N_VIDEO_FORMATS];

@@ -32,21 +32,30 @@ test_scene_new_frame (const GstVideoInfo *info, guint index)
 {
   GstBuffer *buffer = gst_buffer_new_allocate (NULL, info->size, NULL);
   const GstVideoFormatInfo *format = info->finfo;
-  guint sample_size = format->bits > 8 ? 2 : 1;
+  /* Planar formats keep their bits at the bottom of a word, and the others at the top. */
+  guint shift = format->n_planes == 3 ? format->depth[0] - 8 : 8;
   GstVideoFrame frame;
 
   gst_buffer_memset (buffer, 0, 0, info->size);
   fail_unless (gst_video_frame_map (&frame, (GstVideoInfo *) info, buffer, GST_MAP_WRITE));
   for (guint c = 0; c < format->n_components; c++) {
-    guint8 *high_bytes = GST_VIDEO_FRAME_COMP_DATA (&frame, c) + sample_size - 1;
+    guint8 *samples = GST_VIDEO_FRAME_COMP_DATA (&frame, c);
     gboolean is_chroma = c > 0 && GST_VIDEO_INFO_IS_YUV (info);
 
     for (gint y = 0; y < GST_VIDEO_FRAME_COMP_HEIGHT (&frame, c); y++) {
       for (gint x = 0; x < GST_VIDEO_FRAME_COMP_WIDTH (&frame, c); x++) {
         gint u = x - (gint) index * TEST_SCENE_STEP_X, v = y - (gint) index * TEST_SCENE_STEP_Y;
-
-        high_bytes[y * GST_VIDEO_FRAME_COMP_STRIDE (&frame, c) + x * format->pixel_stride[c]] =
+        guint8 *sample =
+            &samples[y * GST_VIDEO_FRAME_COMP_STRIDE (&frame, c) + x * format->pixel_stride[c]];
+        guint8 level =
             is_chroma ? 128 : (guint8) (20 + 110 * noise (u, v, 2) + 100 * noise (u, v, 4));
+
+        if (format->bits <= 8)
+          *sample = level;
+        else if (GST_VIDEO_FORMAT_INFO_IS_LE (format))
+          GST_WRITE_UINT16_LE (sample, level << shift);
+        else
+          GST_WRITE_UINT16_BE (sample, level << shift);
       }
     }
   }

@@ -9,14 +9,20 @@
 #define WIDTH 13
 #define HEIGHT 7
 
+/* Valid samples for a frame of @info. */
 static GstBuffer *
-new_noise (gsize size)
+new_noise (const GstVideoInfo *info, gsize size)
 {
+  guint depth = GST_VIDEO_INFO_COMP_DEPTH (info, 0);
   g_autoptr (GRand) random = g_rand_new_with_seed (1);
   guint8 *data = g_malloc (size);
 
   for (gsize i = 0; i < size; i++)
     data[i] = (guint8) g_rand_int (random);
+  if (depth > 8 && GST_VIDEO_INFO_N_PLANES (info) == 3) {
+    for (gsize i = GST_VIDEO_FORMAT_INFO_IS_LE (info->finfo); i < size; i += 2)
+      data[i] >>= 16 - depth;
+  }
   return gst_buffer_new_wrapped (data, size);
 }
 
@@ -71,12 +77,12 @@ GST_START_TEST (every_format_with_padding_and_crop)
     GstVideoInfo info, padded;
 
     gst_video_info_set_format (&info, gst_video_format_from_string (name), WIDTH, HEIGHT);
-    g_autoptr (GstBuffer) plain = new_noise (info.size);
+    g_autoptr (GstBuffer) plain = new_noise (&info, info.size);
     check_colours (&info, plain);
 
     padded = info;
     fail_unless (gst_video_info_align (&padded, &padding));
-    g_autoptr (GstBuffer) buffer = new_noise (padded.size);
+    g_autoptr (GstBuffer) buffer = new_noise (&info, padded.size);
     gst_buffer_add_video_meta_full (buffer, 0, GST_VIDEO_INFO_FORMAT (&info), WIDTH, HEIGHT,
         GST_VIDEO_INFO_N_PLANES (&info), padded.offset, padded.stride);
     check_colours (&info, buffer);
@@ -91,7 +97,8 @@ GST_END_TEST
 GST_START_TEST (colorimetry)
 {
   static const gchar *const names[] = { "bt601", "bt709", "bt2020", "1:4:0:0", "1:3:0:0" };
-  static const GstVideoFormat formats[] = { GST_VIDEO_FORMAT_Y444, GST_VIDEO_FORMAT_P010_10LE };
+  static const GstVideoFormat formats[] = { GST_VIDEO_FORMAT_Y444, GST_VIDEO_FORMAT_P010_10LE,
+    GST_VIDEO_FORMAT_I420_10LE, GST_VIDEO_FORMAT_I422_12BE };
 
   for (guint i = 0; i < G_N_ELEMENTS (names) * G_N_ELEMENTS (formats); i++) {
     GstVideoInfo info;
@@ -99,7 +106,7 @@ GST_START_TEST (colorimetry)
     gst_video_info_set_format (&info, formats[i % G_N_ELEMENTS (formats)], WIDTH, HEIGHT);
     fail_unless (
         gst_video_colorimetry_from_string (&info.colorimetry, names[i / G_N_ELEMENTS (formats)]));
-    g_autoptr (GstBuffer) buffer = new_noise (info.size);
+    g_autoptr (GstBuffer) buffer = new_noise (&info, info.size);
     check_colours (&info, buffer);
   }
 }
@@ -121,10 +128,10 @@ GST_START_TEST (frames_that_leave_their_buffer_are_refused)
   GstVideoInfo info;
 
   gst_video_info_set_format (&info, GST_VIDEO_FORMAT_NV12, 16, 8);
-  g_autoptr (GstBuffer) short_buffer = new_noise (info.size - 1);
+  g_autoptr (GstBuffer) short_buffer = new_noise (&info, info.size - 1);
   check_refusal (&info, short_buffer, "has 191 bytes, but a 16x8 NV12 frame needs 192");
 
-  g_autoptr (GstBuffer) buffer = new_noise (info.size);
+  g_autoptr (GstBuffer) buffer = new_noise (&info, info.size);
   GstVideoMeta *meta = gst_buffer_add_video_meta (buffer, 0, GST_VIDEO_FORMAT_NV12, 16, 8);
   meta->stride[0] = -16;
   check_refusal (&info, buffer, "stride of -16");

@@ -23,6 +23,7 @@ gst_tests += {
     'devices': [],
   },
   'streams': {'sources': files('streams.c'), 'suites': ['threads']},
+  'view': {'sources': files('view.c'), 'devices': [test_devices[0]]},
   'upload': {'sources': files('upload.c'), 'deps': [dependency('gstreamer-allocators-1.0')]},
 }
 

@@ -52,7 +52,9 @@ static guint32
 as_shown (GstVideoFormat format, guint32 color)
 {
   gdouble luma = 0.2126 * (color >> 16) + 0.7152 * (color >> 8 & 255) + 0.0722 * (color & 255);
-  return format == GST_VIDEO_FORMAT_GRAY8 ? 0x010101 * (guint32) lround (luma) : color;
+  return GST_VIDEO_FORMAT_INFO_IS_GRAY (gst_video_format_get_info (format))
+      ? 0x010101 * (guint32) lround (luma)
+      : color;
 }
 
 GST_START_TEST (colours_are_the_standard_wheel_in_every_format)
@@ -260,7 +262,8 @@ GST_END_TEST
 GST_START_TEST (drawing_keeps_to_the_crop)
 {
   const GstVideoFormat formats[] = { GST_VIDEO_FORMAT_NV12, GST_VIDEO_FORMAT_UYVY,
-    GST_VIDEO_FORMAT_BGR };
+    GST_VIDEO_FORMAT_BGR, GST_VIDEO_FORMAT_NV16, GST_VIDEO_FORMAT_NV24, GST_VIDEO_FORMAT_YVYU,
+    GST_VIDEO_FORMAT_I420_10LE, GST_VIDEO_FORMAT_I422_12BE, GST_VIDEO_FORMAT_Y444_12LE };
 
   for (guint f = 0; f < G_N_ELEMENTS (formats); f++) {
     g_autoptr (TestRig) rig = start ("alpha=1 max-motion=8", formats[f], 21, 15);
