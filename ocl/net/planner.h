@@ -3,7 +3,7 @@
 #pragma once
 
 #include "ocl/net/demand.h"
-#include "ocl/net/plan.h"
+#include "ocl/net/plan-types.h"
 
 /* Where a tensor lies. */
 typedef struct
