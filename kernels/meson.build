@@ -5,6 +5,7 @@ subdir('runtime')
 subdir('image')
 subdir('flow')
 subdir('net')
+subdir('inference')
 
 # The instruction sets for device=native, best first: [name, vector width, flags].
 # ocl/runtime/native/targets.c picks among them at run time.

@@ -52,7 +52,7 @@ gst_ocl_vision_model_instance_new (GstOclVisionAnalyser *element, OclContext *co
   Progress progress = { GST_ELEMENT (element), ocl_context_get_device (context)->name };
 
   self->context = ocl_context_ref (context);
-  self->region = settings->inference_region;
+  self->max_regions = ocl_predictor_get_max_regions (settings);
 
   post_progress (&progress, GST_PROGRESS_TYPE_START, 0, "Loading %s", settings->model_file);
   self->model = original != NULL && original->context == context
@@ -87,7 +87,8 @@ gboolean
 gst_ocl_vision_model_instance_suits (
     const GstOclVisionModelInstance *self, OclContext *context, const OclSettings *settings)
 {
-  return self->context == context && self->region == settings->inference_region &&
+  return self->context == context &&
+      self->max_regions == ocl_predictor_get_max_regions (settings) &&
       (self->worker != NULL) == (settings->no_block != FALSE);
 }
 

@@ -12,7 +12,7 @@ typedef struct
   OclPredictor *predictor;
   OclInferenceWorker *worker;
   OclContext *context;
-  OclInferenceRegion region; /* what its batch was sized for */
+  guint max_regions; /* what its batch was sized for */
 } GstOclVisionModelInstance;
 
 /* Loads for @stream, or for a worker of its own on @context if @stream is NULL. The files are not

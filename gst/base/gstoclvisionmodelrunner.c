@@ -4,6 +4,7 @@
 #include "gst/base/gstoclvisionmodelinstance.h"
 #include "gst/base/gstoclvisionmodelproperties.h"
 #include "gst/base/gstoclvisionmodelregions.h"
+#include "ocl/inference/search.h"
 
 /* The subclass's category. Wherever this file logs, `self` is the element. */
 #define GST_CAT_DEFAULT (GST_OCL_VISION_MODEL_RUNNER_GET_CLASS (self)->category)
@@ -31,9 +32,12 @@ typedef struct
   GstOclVisionModelInstance *instance;
   OclSchedule *schedule;
   GstOclVisionModelRegions regions;
+  OclSearch *search; /* a detector's, for the job that is under way */
+  gboolean has_news;
   GArray *predictions; /* GstOclVisionPrediction */
   GQuark name;
   gboolean has_warned; /* about these settings */
+  gboolean has_started;
   gboolean plan_awaits_worker;
 
   /* Under the object lock */
@@ -181,6 +185,23 @@ install_successor (GstOclVisionModelRunner *self)
   priv->has_warned = FALSE;
 }
 
+/* A setting that does not suit the model prevents a start, but does not stop a running stream. */
+static gboolean
+check_settings (GstOclVisionModelRunner *self, GError **error)
+{
+  GstOclVisionModelRunnerPrivate *priv = get_private (self);
+  g_autoptr (GError) failure = NULL;
+
+  if (!ocl_inference_model_check (
+          priv->instance->model, priv->settings, priv->has_started ? &failure : error) &&
+      failure == NULL)
+    return FALSE;
+  if (failure != NULL)
+    warn (self, "A part of a setting has no effect.", failure);
+  priv->has_started = TRUE;
+  return TRUE;
+}
+
 static gboolean
 update_instance (GstOclVisionModelRunner *self, GError **error)
 {
@@ -192,6 +213,8 @@ update_instance (GstOclVisionModelRunner *self, GError **error)
   if ((priv->instance == NULL ||
           !gst_ocl_vision_model_instance_suits (priv->instance, context, priv->settings)) &&
       !install_instance (self, priv->settings, &priv->instance, error))
+    return FALSE;
+  if (!check_settings (self, error))
     return FALSE;
   if (!priv->has_warned)
     gst_ocl_vision_model_instance_post_warnings (priv->instance, analyser);
@@ -275,7 +298,7 @@ gst_ocl_vision_model_runner_open (GstOclVisionAnalyser *analyser, GError **error
   GstOclVisionModelRunnerPrivate *priv = get_private (self);
 
   priv->settings = gst_ocl_vision_model_properties_resolve (priv->properties, error);
-  priv->has_warned = FALSE;
+  priv->has_warned = priv->has_started = FALSE;
   if (priv->settings != NULL)
     GST_INFO_OBJECT (self, "loading %s", priv->settings->model_file);
 
@@ -301,20 +324,49 @@ gst_ocl_vision_model_runner_close (GstOclVisionAnalyser *analyser)
 
   successor_clear (&unused);
   ocl_schedule_reset (priv->schedule);
+  g_clear_pointer (&priv->search, ocl_search_free);
   g_clear_pointer (&priv->settings, ocl_settings_unref);
 }
 
 /* Frames */
 
+static gboolean
+detects (GstOclVisionModelRunner *self)
+{
+  return GST_OCL_VISION_MODEL_RUNNER_GET_CLASS (self)->task == OCL_INFERENCE_DETECT;
+}
+
 static void
 complete_job (GstOclVisionModelRunner *self, const GPtrArray *results)
 {
   GstOclVisionModelRunnerPrivate *priv = get_private (self);
+  g_autoptr (GPtrArray) merged = NULL;
 
-  ocl_schedule_complete_job (priv->schedule, results);
+  if (priv->search != NULL) {
+    merged = g_ptr_array_new_with_free_func ((GDestroyNotify) ocl_result_unref);
+    g_ptr_array_add (merged, ocl_search_merge (priv->search, results));
+  }
+  ocl_schedule_complete_job (priv->schedule, merged != NULL ? merged : results);
+  priv->has_news = TRUE;
   GST_OBJECT_LOCK (self);
   priv->inferences += results->len;
   GST_OBJECT_UNLOCK (self);
+}
+
+/* A detector's job is the frame. This turns it into the crops that the net is to run on. */
+static void
+start_search (GstOclVisionModelRunner *self, const OclFrame *frame, GArray **job)
+{
+  GstOclVisionModelRunnerPrivate *priv = get_private (self);
+  const OclSharedNet *net = ocl_shared_get (priv->instance->model->net);
+  const GArray *rois = priv->regions.rois;
+
+  g_clear_pointer (&priv->search, ocl_search_free);
+  priv->search = ocl_search_new (
+      &(OclSearchParams){ priv->effective, priv->regions.width, priv->regions.height, frame->view,
+          net->width, net->height, (const OclRoi *) rois->data, rois->len });
+  g_array_unref (*job);
+  *job = g_array_ref (ocl_search_get_crops (priv->search));
 }
 
 /* Runs what is due on this frame, or hands it to the worker. */
@@ -323,7 +375,9 @@ start_job (GstOclVisionModelRunner *self, GstBuffer *buffer, GError **error)
 {
   GstOclVisionModelRunnerPrivate *priv = get_private (self);
   OclSettings *settings = priv->effective;
-  g_autoptr (GArray) job = ocl_schedule_take_job (priv->schedule, settings->inference_interval);
+  g_autoptr (GArray) job = priv->regions.rois->len > 0 || !detects (self)
+      ? ocl_schedule_take_job (priv->schedule, settings->inference_interval)
+      : NULL;
   OclFrame frame;
 
   if (job == NULL) {
@@ -333,6 +387,8 @@ start_job (GstOclVisionModelRunner *self, GstBuffer *buffer, GError **error)
   }
   if (!gst_ocl_vision_analyser_get_frame (GST_OCL_VISION_ANALYSER (self), buffer, &frame, error))
     return FALSE;
+  if (detects (self))
+    start_search (self, &frame, &job);
 
   if (priv->instance->worker != NULL) {
     if (!ocl_stream_finish (priv->stream, error))
@@ -358,18 +414,20 @@ attach_predictions (GstOclVisionModelRunner *self, GstBuffer *buffer)
   GstOclVisionModelRunnerPrivate *priv = get_private (self);
   const GstOclVisionModelRegions *regions = &priv->regions;
   GArray *items = g_array_set_size (priv->predictions, 0);
+  guint count = detects (self) ? regions->rois->len > 0 || priv->has_news : regions->rois->len;
 
-  for (guint i = 0; i < regions->rois->len; i++) {
+  for (guint i = 0; i < count; i++) {
     OclScheduledResult newest = ocl_schedule_get_result (priv->schedule, i);
-    GstOclVisionPrediction item = { newest.result, regions->metas->pdata[i], newest.age,
-      newest.timestamp };
+    GstOclVisionPrediction item = { newest.result, detects (self) ? NULL : regions->metas->pdata[i],
+      newest.age, newest.timestamp };
 
     if (item.result != NULL)
       g_array_append_val (items, item);
   }
 
   GstOclVisionPredictions predictions = { priv->name, regions->width, regions->height,
-    (const GstOclVisionPrediction *) items->data, items->len };
+    (const GstOclVisionPrediction *) items->data, items->len, priv->has_news,
+    priv->effective->no_block };
 
   GST_OCL_VISION_MODEL_RUNNER_GET_CLASS (self)->attach (self, buffer, &predictions);
 }
@@ -383,6 +441,7 @@ gst_ocl_vision_model_runner_analyse (
   OclInferenceWorker *worker = priv->instance->worker;
   g_autoptr (GPtrArray) finished = NULL;
 
+  priv->has_news = FALSE;
   if (worker != NULL && !ocl_inference_worker_collect (worker, &finished, error))
     return FALSE;
   if (finished != NULL) {
@@ -391,8 +450,13 @@ gst_ocl_vision_model_runner_analyse (
   }
 
   gst_ocl_vision_model_regions_collect (&priv->regions, buffer, priv->effective);
-  ocl_schedule_advance (priv->schedule, (const OclRoi *) priv->regions.rois->data,
-      priv->regions.rois->len, GST_BUFFER_PTS (buffer));
+  if (detects (self))
+    ocl_schedule_advance (priv->schedule,
+        &(OclRoi){ .box = { 0, 0, priv->regions.width, priv->regions.height } }, 1,
+        GST_BUFFER_PTS (buffer));
+  else
+    ocl_schedule_advance (priv->schedule, (const OclRoi *) priv->regions.rois->data,
+        priv->regions.rois->len, GST_BUFFER_PTS (buffer));
 
   if (worker != NULL && ocl_inference_worker_is_busy (worker))
     LOG_FRAME (self, buffer, "skipped: the worker is busy");

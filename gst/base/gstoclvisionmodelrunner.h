@@ -14,7 +14,8 @@
 G_DECLARE_DERIVABLE_TYPE (GstOclVisionModelRunner, gst_ocl_vision_model_runner, GST,
     OCL_VISION_MODEL_RUNNER, GstOclVisionAnalyser)
 
-/* The newest result for the frame, or for one of its regions. */
+/* The newest result for the frame, or for one of its regions. A detector has one for the frame,
+ * wherever it looked. */
 typedef struct
 {
   const OclResult *result; /* the struct of the subclass's task */
@@ -30,6 +31,8 @@ typedef struct
   gint width, height; /* of the frame's visible part */
   const GstOclVisionPrediction *items;
   guint n_items;
+  gboolean has_news; /* a run of the model has ended since the last buffer */
+  gboolean is_background; /* it runs beside the stream, with no-block */
 } GstOclVisionPredictions;
 
 struct _GstOclVisionModelRunnerClass

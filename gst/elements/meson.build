@@ -5,6 +5,7 @@ plugin_sources = files(
   'gstfloenc.c',
   'gstflowoverlay.c',
   'gstmotionregions.c',
+  'gstvisiondetect.c',
   'gstvisionjsonenc.c',
   'gstpatchmatchflow.c',
   'plugin.c',

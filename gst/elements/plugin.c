@@ -21,6 +21,7 @@ plugin_init (GstPlugin *plugin)
   registered &= GST_ELEMENT_REGISTER (floenc, plugin);
   registered &= GST_ELEMENT_REGISTER (flowoverlay, plugin);
   registered &= GST_ELEMENT_REGISTER (motionregions, plugin);
+  registered &= GST_ELEMENT_REGISTER (visiondetect, plugin);
   registered &= GST_ELEMENT_REGISTER (visionjsonenc, plugin);
   return registered;
 }

@@ -21,6 +21,13 @@ typedef struct
   gfloat left, top, right, bottom;
 } OclBounds;
 
+static inline OclBounds
+ocl_bounds_from_rect (OclRect rect)
+{
+  return (OclBounds){ (gfloat) rect.x, (gfloat) rect.y, (gfloat) (rect.x + rect.width),
+    (gfloat) (rect.y + rect.height) };
+}
+
 static inline gfloat
 ocl_bounds_get_area (OclBounds bounds)
 {
@@ -32,6 +39,14 @@ ocl_bounds_intersect (OclBounds first, OclBounds second)
 {
   return (OclBounds){ MAX (first.left, second.left), MAX (first.top, second.top),
     MIN (first.right, second.right), MIN (first.bottom, second.bottom) };
+}
+
+/* The smallest bounds that hold both. */
+static inline OclBounds
+ocl_bounds_unite (OclBounds first, OclBounds second)
+{
+  return (OclBounds){ MIN (first.left, second.left), MIN (first.top, second.top),
+    MAX (first.right, second.right), MAX (first.bottom, second.bottom) };
 }
 
 /* Intersection over union; 0 where they do not meet. */

@@ -7,14 +7,11 @@
 #include "ocl/model/labels.h"
 
 static gboolean
-load_labels (OclInferenceModel *model, gsize count, GError **error)
+take_labels (OclInferenceModel *model, GStrv labels, gsize count, GError **error)
 {
   const OclSettings *settings = model->settings;
-  g_auto (GStrv) labels = ocl_labels_load (settings->labels_file, error);
   g_autoptr (GError) mismatch = NULL;
 
-  if (labels == NULL)
-    return FALSE;
   if (ocl_labels_check_count (
           (const gchar *const *) labels, settings->labels_file, count, &mismatch)) {
     model->labels = g_ptr_array_new_full (count, g_free);
@@ -22,7 +19,7 @@ load_labels (OclInferenceModel *model, gsize count, GError **error)
       g_ptr_array_add (model->labels, g_steal_pointer (&labels[i]));
     return TRUE;
   }
-  if (settings->output_name == NULL) {
+  if (settings->output_name == NULL || settings->task != OCL_INFERENCE_CLASSIFY) {
     g_propagate_error (error, g_steal_pointer (&mismatch));
     return FALSE;
   }
@@ -38,17 +35,38 @@ load_labels (OclInferenceModel *model, gsize count, GError **error)
 static gboolean
 configure_output (OclInferenceModel *model, GError **error)
 {
-  const OclSharedNet *net = ocl_shared_get (model->net);
+  g_auto (GStrv) labels = NULL;
 
-  model->decoder = ocl_decoder_find (net, model->settings, error);
+  if (model->settings->labels_file != NULL) {
+    labels = ocl_labels_load (model->settings->labels_file, error);
+    if (labels == NULL)
+      return FALSE;
+  }
+
+  OclModelFacts facts = { ocl_shared_get (model->net), model->settings,
+    labels != NULL ? g_strv_length (labels) : 0 };
+
+  model->decoder = ocl_decoder_find (&facts, error);
   if (model->decoder == NULL)
     return FALSE;
   OCL_INFO (OCL_LOG_MODEL, "%s is read by the decoder %s", model->settings->model_file,
       model->decoder->name);
 
-  gsize n_labels = model->decoder->configure (net, model->settings, model->warnings);
+  gsize n_labels =
+      model->decoder->configure (model->decoder, &facts, model->settings, model->warnings);
 
-  return model->settings->labels_file == NULL || load_labels (model, n_labels, error);
+  return labels == NULL || take_labels (model, labels, n_labels, error);
+}
+
+gboolean
+ocl_inference_model_check (
+    const OclInferenceModel *model, const OclSettings *settings, GError **error)
+{
+  OclModelFacts facts = { ocl_shared_get (model->net), settings,
+    model->labels != NULL ? model->labels->len : 0 };
+
+  return model->decoder->check == NULL ||
+      model->decoder->check (model->decoder, &facts, model->labels, error);
 }
 
 static gboolean

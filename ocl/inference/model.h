@@ -23,4 +23,8 @@ OclInferenceModel *ocl_inference_model_new (
 OclInferenceModel *ocl_inference_model_ref (OclInferenceModel *model);
 void ocl_inference_model_unref (OclInferenceModel *model);
 
+/* Refuses live settings that do not suit the model, such as a class that it does not have. */
+gboolean ocl_inference_model_check (
+    const OclInferenceModel *model, const OclSettings *settings, GError **error);
+
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (OclInferenceModel, ocl_inference_model_unref)

@@ -3,6 +3,7 @@
 
 #include "ocl/base/log.h"
 #include "ocl/inference/preprocess.h"
+#include "ocl/inference/search.h"
 
 /* One region leaves most of a GPU idle. A CPU is busy with one, and a batch would only push the
  * activations out of its cache. */
@@ -45,14 +46,21 @@ report_planning (gdouble fraction, gpointer user_data)
     progress->function (LOADING_SHARE + (1 - LOADING_SHARE) * fraction, progress->data);
 }
 
+guint
+ocl_predictor_get_max_regions (const OclSettings *settings)
+{
+  if (settings->task == OCL_INFERENCE_DETECT)
+    return ocl_search_get_max_crops (settings);
+  return settings->inference_region == OCL_INFERENCE_FRAME ? 1 : G_MAXUINT;
+}
+
 static guint
 choose_batch_size (OclContext *context, const OclSettings *settings)
 {
-  if (settings->inference_region == OCL_INFERENCE_FRAME)
-    return 1;
-  if (settings->batch_size > 0)
-    return settings->batch_size;
-  return ocl_context_get_family (context) == OCL_FAMILY_GPU ? GPU_BATCH_SIZE : 1;
+  guint usual = ocl_context_get_family (context) == OCL_FAMILY_GPU ? GPU_BATCH_SIZE : 1;
+
+  return MIN (settings->batch_size > 0 ? settings->batch_size : usual,
+      ocl_predictor_get_max_regions (settings));
 }
 
 /* A batch is only for speed, so it shrinks until its activations fit. */
@@ -104,6 +112,7 @@ plan_converter (OclPredictor *predictor, GError **error)
     .height = net->height,
     .channels = get_channels (net, settings),
     .resize_mode = settings->resize_mode,
+    .alignment = settings->alignment,
     .mean_image = mean != NULL ? mean->image : NULL,
     .max_batch = predictor->max_batch,
     .target = input->buffer,
@@ -117,6 +126,7 @@ plan_converter (OclPredictor *predictor, GError **error)
   for (guint c = 0; c < 3; c++) {
     params.mean[c] =
         mean != NULL ? mean->values[c] : ocl_channel_values_get (&settings->mean, c, 0);
+    params.padding[c] = ocl_channel_values_get (&settings->padding, c, 0);
     params.scale[c] = ocl_channel_values_get (&settings->scale, c, 1);
   }
   predictor->converter = ocl_tensor_converter_new (predictor->stream, &params, error);
@@ -128,6 +138,7 @@ plan_decoder (OclPredictor *predictor, GError **error)
 {
   const OclInferenceModel *model = predictor->model;
   OclDecoderParams params = {
+    .decoder = model->decoder,
     .net = ocl_shared_get (model->net),
     .settings = model->settings,
     .labels = model->labels,

@@ -10,6 +10,9 @@
 
 typedef struct _OclPredictor OclPredictor;
 
+/* The most regions that a frame can have with @settings. A batch is planned for no more. */
+guint ocl_predictor_get_max_regions (const OclSettings *settings);
+
 /* Builds the programs and allocates all memory; reads none of the model's files. @model was loaded
  * on the context of @stream, which must outlive the result. @progress may be NULL. */
 OclPredictor *ocl_predictor_new (OclStream *stream, OclInferenceModel *model,

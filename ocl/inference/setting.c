@@ -146,6 +146,8 @@ parse_size (const OclSetting *setting, const gchar *text, gpointer field)
           !parse_uint (setting, g_strstrip (parts[1]), &height)))
     return FALSE;
   *(OclInputSize *) field = (OclInputSize){ (gint) width, (gint) height };
+  if (setting->type == OCL_SETTING_GRID && width == 0)
+    *(OclInputSize *) field = (OclInputSize){ 1, 1 };
   return TRUE;
 }
 
@@ -168,6 +170,7 @@ static const struct
   [OCL_SETTING_CHANNEL_FACTORS] = { sizeof (OclChannelValues), parse_channel_factors,
       "one number or three that are not zero, such as 0.017 or 1/255" },
   [OCL_SETTING_SIZE] = { sizeof (OclInputSize), parse_size },
+  [OCL_SETTING_GRID] = { sizeof (OclInputSize), parse_size },
 };
 
 static gchar *
@@ -178,6 +181,12 @@ describe_values (const OclSetting *setting)
   if (setting->type == OCL_SETTING_SIZE)
     return g_strdup_printf ("a width and a height of %.0f to %.0f, such as 224x224",
         setting->minimum, setting->maximum);
+  if (setting->type == OCL_SETTING_GRID)
+    return g_strdup_printf ("a number of columns and of rows of %.0f to %.0f, such as 3x2",
+        setting->minimum, setting->maximum);
+  if (setting->type == OCL_SETTING_FLOAT && setting->maximum < G_MAXFLOAT)
+    return g_strdup_printf (
+        "a number from %.0f to %.0f, such as 0.25", setting->minimum, setting->maximum);
   if (setting->type != OCL_SETTING_CHOICE)
     return g_strdup (types[setting->type].takes);
 
@@ -267,6 +276,7 @@ ocl_setting_format (const OclSetting *setting, gconstpointer value)
     case OCL_SETTING_CHANNEL_FACTORS:
       return format_numbers (channels->values, channels->count);
     case OCL_SETTING_SIZE:
+    case OCL_SETTING_GRID:
       if (size->width > 0)
         return g_strdup_printf ("%dx%d", size->width, size->height);
       break;

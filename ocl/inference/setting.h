@@ -10,6 +10,7 @@
 typedef enum
 {
   OCL_INFERENCE_CLASSIFY = 1 << 0,
+  OCL_INFERENCE_DETECT = 1 << 1,
 } OclInferenceTask;
 
 typedef struct
@@ -37,6 +38,7 @@ typedef enum
   OCL_SETTING_CHANNEL_VALUES, /* OclChannelValues */
   OCL_SETTING_CHANNEL_FACTORS, /* OclChannelValues, none of them zero */
   OCL_SETTING_SIZE, /* OclInputSize */
+  OCL_SETTING_GRID, /* OclInputSize, in columns and rows */
 } OclSettingType;
 
 typedef struct

@@ -2,6 +2,7 @@
 #include "ocl/inference/settings.h"
 
 #include "ocl/base/log.h"
+#include "ocl/inference/decoders/list.h"
 
 static const OclChoice preprocess_choices[] = {
   [OCL_PREPROCESS_NONE] = { "none", "Pixels in 0...255" },
@@ -21,7 +22,30 @@ static const OclChoice channel_order_choices[] = {
 static const OclChoice resize_mode_choices[] = {
   [OCL_RESIZE_STRETCH] = { "stretch", "Fill the input with the whole picture" },
   [OCL_RESIZE_CROP] = { "crop", "Keep the shape and cut the edges off" },
-  [OCL_RESIZE_LETTERBOX] = { "letterbox", "Keep the shape and add black bars" },
+  [OCL_RESIZE_LETTERBOX] = { "letterbox", "Keep the shape and add bars" },
+  { NULL },
+};
+
+static const OclChoice alignment_choices[] = {
+  [OCL_ALIGN_CENTRE] = { "center", "Bars on both sides" },
+  [OCL_ALIGN_TOP_LEFT] = { "top-left", "A bar to the right or below" },
+  { NULL },
+};
+
+#define DECODER_CHOICE(name, blurb) { #name, blurb },
+
+/* clang-format off */
+static const OclChoice decoder_choices[] = {
+  { "auto", "By the file's metadata and the outputs' shapes" },
+  OCL_DETECTOR_DECODERS (DECODER_CHOICE)
+  { NULL },
+};
+/* clang-format on */
+
+static const OclChoice query_softmax_choices[] = {
+  [OCL_SOFTMAX_AUTO] = { "auto", "By the labels and the number of queries" },
+  [OCL_SOFTMAX_ON] = { "on", "A softmax, whose last class is no object" },
+  [OCL_SOFTMAX_OFF] = { "off", "A sigmoid for each class" },
   { NULL },
 };
 
@@ -70,10 +94,22 @@ static const OclSetting table[] = {
     FIELD (CHOICE, channel_order), .choices = channel_order_choices },
   { "resize-mode", "Resize mode", "How a picture is fitted to the net's input",
     FIELD (CHOICE, resize_mode), .choices = resize_mode_choices },
+  { "letterbox-align", "Letterbox alignment", "Where resize-mode=letterbox puts the picture",
+    FIELD (CHOICE, alignment), .choices = alignment_choices, .only_for = OCL_INFERENCE_DETECT },
+  { "letterbox-color", "Letterbox color",
+    "The bars' pixels in 0...255: one value, or one per channel in the net's order",
+    FIELD (CHANNEL_VALUES, padding), .only_for = OCL_INFERENCE_DETECT },
   { "input-size", "Input size", "WxH, for a net that leaves its size open or allows another",
     FIELD (SIZE, input_size), .minimum = 1, .maximum = OCL_MAX_INPUT_SIZE },
   { "output-name", "Output name", "The blob to report, in place of the net's output",
-    FIELD (TEXT, output_name) },
+    FIELD (TEXT, output_name), .only_for = OCL_INFERENCE_CLASSIFY },
+  { "output-name", "Output name",
+    "The blobs to decode in place of the net's outputs, with commas between",
+    FIELD (TEXT, output_name), .only_for = OCL_INFERENCE_DETECT },
+  { "decoder", "Decoder", "The family of the model, which says how its outputs become boxes",
+    FIELD (CHOICE, decoder), .choices = decoder_choices, .only_for = OCL_INFERENCE_DETECT },
+  { "softmax", "Softmax", "How the decoder detr turns logits into scores",
+    FIELD (CHOICE, softmax), .choices = query_softmax_choices, .only_for = OCL_INFERENCE_DETECT },
   { "softmax", "Softmax", "Whether to add a softmax; the net's own is never removed or doubled",
     FIELD (CHOICE, softmax), .choices = softmax_choices, .only_for = OCL_INFERENCE_CLASSIFY },
   { "precision", "Precision", "The arithmetic of the net",
@@ -99,6 +135,38 @@ static const OclSetting table[] = {
   { "roi-type", "Region type",
     "Classify only regions of these types, with commas between (empty = all)",
     FIELD (NAMES, roi_type), .is_live = TRUE, .only_for = OCL_INFERENCE_CLASSIFY },
+
+  { "threshold", "Threshold", "The lowest score to report; until it is set, the family's usual one",
+    FIELD (FLOAT, threshold), .maximum = 1, .default_value = 0.3, .is_live = TRUE,
+    .only_for = OCL_INFERENCE_DETECT },
+  { "iou-threshold", "IoU threshold",
+    "Of two boxes of a class that overlap by more than this, only the better is reported (1 = "
+    "both); until it is set, the model's own or its family's usual one",
+    FIELD (FLOAT, iou_threshold), .maximum = 1, .default_value = 0.5, .is_live = TRUE,
+    .only_for = OCL_INFERENCE_DETECT },
+  { "max-detections", "Maximum detections", "How many objects to report at most, best first",
+    FIELD (UINT, max_detections), .minimum = 1, .maximum = G_MAXINT32, .default_value = 300,
+    .is_live = TRUE, .only_for = OCL_INFERENCE_DETECT },
+  { "classes", "Classes", "The labels or indices to report, with commas between (empty = all)",
+    FIELD (NAMES, classes), .is_live = TRUE, .only_for = OCL_INFERENCE_DETECT },
+  { "tiles", "Tiles",
+    "COLUMNSxROWS of overlapping parts to search as well as the whole frame, for small objects "
+    "(empty = 1x1)",
+    FIELD (GRID, tiles), .minimum = 1, .maximum = OCL_MAX_TILES, .is_live = TRUE,
+    .only_for = OCL_INFERENCE_DETECT },
+  { "attach-tensor", "Attach tensor", "Also attach the net's raw outputs, by name",
+    FIELD (BOOLEAN, attach_tensor), .is_live = TRUE, .only_for = OCL_INFERENCE_DETECT },
+  { "inference-interval", "Inference interval",
+    "Run on every Nth frame (0 = on new motion, and when a flowtrack downstream asks)",
+    FIELD (UINT, inference_interval), .maximum = G_MAXINT32, .default_value = 1, .is_live = TRUE,
+    .only_for = OCL_INFERENCE_DETECT },
+  { "inference-region", "Inference region", "Where to look: everywhere, or around the regions",
+    FIELD (CHOICE, inference_region), .choices = inference_region_choices, .is_live = TRUE,
+    .only_for = OCL_INFERENCE_DETECT },
+  { "roi-type", "Region type",
+    "Look only around regions of these types, with commas between (empty = all)",
+    FIELD (NAMES, roi_type), .is_live = TRUE, .only_for = OCL_INFERENCE_DETECT },
+
   { "no-block", "No block", "Never hold the stream up; attach the newest finished result",
     FIELD (BOOLEAN, no_block), .is_live = TRUE },
 };

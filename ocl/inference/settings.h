@@ -10,6 +10,7 @@
 #include "ocl/net/net.h"
 
 #define OCL_MAX_BATCH_SIZE 256
+#define OCL_MAX_TILES 16 /* along a side */
 
 /* Room for the rows of the table. */
 #define OCL_MAX_SETTINGS 48
@@ -65,14 +66,20 @@ typedef struct
   OclPreprocess preprocess;
   OclChannelOrder channel_order;
   OclResizeMode resize_mode;
+  OclAlignment alignment;
+  OclChannelValues padding;
   OclInputSize input_size;
   gchar *output_name;
   OclSoftmax softmax;
   OclPrecision precision;
   guint batch_size;
+  guint decoder; /* 0 for auto, and then the rows of decoders/list.h */
 
   guint top_k;
-  gfloat threshold;
+  gfloat threshold, iou_threshold;
+  guint max_detections;
+  GStrv classes;
+  OclInputSize tiles;
   gboolean attach_tensor;
   guint inference_interval;
   OclInferenceRegion inference_region;

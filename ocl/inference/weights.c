@@ -80,6 +80,24 @@ find_ending (const OclTensor *output)
   return OCL_NET_ENDS_OTHERWISE;
 }
 
+/* Notes what decoders need to know of the graph, which the net does not keep. */
+static void
+describe_graph (OclSharedNet *shared, const OclGraph *graph)
+{
+  shared->endings = g_new (OclNetEnding, graph->outputs->len);
+  shared->provenance = g_new (OclOutputProvenance, graph->outputs->len);
+  for (guint i = 0; i < graph->outputs->len; i++) {
+    shared->endings[i] = find_ending (ocl_graph_get_output (graph, i));
+    ocl_output_provenance_init (&shared->provenance[i], ocl_graph_get_output (graph, i));
+  }
+  for (guint i = 0; i < graph->nodes->len; i++) {
+    const OclNode *node = graph->nodes->pdata[i];
+
+    shared->has_depthwise |= node->operation.op == OCL_OP_CONV && node->operation.conv.groups > 1 &&
+        node->operation.conv.groups == node->inputs[0]->shape.dims[1];
+  }
+}
+
 static void
 free_net (gpointer data)
 {
@@ -88,6 +106,7 @@ free_net (gpointer data)
   g_clear_pointer (&shared->net, ocl_net_free);
   g_clear_pointer (&shared->model, ocl_model_free);
   g_free (shared->endings);
+  g_free (shared->provenance);
   g_free (shared->external_stamp);
   g_free (shared);
 }
@@ -99,11 +118,16 @@ create_net (OclContext *context, gpointer user_data, GError **error)
 {
   const OclSettings *settings = user_data;
   g_autoptr (OclSharedNet) shared = g_new0 (OclSharedNet, 1);
+  gboolean detects = settings->task == OCL_INFERENCE_DETECT;
+  g_auto (GStrv) output_names = g_strsplit (
+      settings->output_name != NULL ? settings->output_name : "", ",", detects ? -1 : 1);
   OclModelSource source = {
     .model_file = settings->model_file,
     .weights_file = settings->weights_file,
     .mean_file = settings->mean_file,
-    .output_names = (const gchar *[]){ settings->output_name, NULL },
+    .output_names = (const gchar *const *) output_names,
+    .all_outputs = detects,
+    .several_inputs = detects,
     .input_width = settings->input_size.width,
     .input_height = settings->input_size.height,
   };
@@ -111,12 +135,7 @@ create_net (OclContext *context, gpointer user_data, GError **error)
   shared->model = ocl_model_load (&source, error);
   if (shared->model == NULL || !describe_input (shared, settings->model_file, error))
     return NULL;
-
-  const OclGraph *graph = shared->model->graph;
-
-  shared->endings = g_new (OclNetEnding, graph->outputs->len);
-  for (guint i = 0; i < graph->outputs->len; i++)
-    shared->endings[i] = find_ending (ocl_graph_get_output (graph, i));
+  describe_graph (shared, shared->model->graph);
   shared->external_stamp = stamp_external_files (shared->model);
   shared->net = ocl_net_new (context, g_steal_pointer (&shared->model->graph),
       &(OclNetParams){ .name = settings->model_file, .precision = settings->precision }, error);
@@ -128,8 +147,8 @@ ocl_shared_net_acquire (OclContext *context, const OclSettings *settings, GError
 {
   g_autoptr (GString) key = g_string_new (NULL);
 
-  g_string_printf (key, "net|%u|%u|%dx%d|%s", ocl_context_get_family (context), settings->precision,
-      settings->input_size.width, settings->input_size.height,
+  g_string_printf (key, "net|%u|%u|%u|%dx%d|%s", settings->task, ocl_context_get_family (context),
+      settings->precision, settings->input_size.width, settings->input_size.height,
       settings->output_name != NULL ? settings->output_name : "");
   append_stamp (key, settings->model_file);
   append_stamp (key, settings->weights_file);

@@ -3,16 +3,9 @@
  * Only the first stream reads the files; a file that has changed since is read again. */
 #pragma once
 
+#include "ocl/inference/provenance.h"
 #include "ocl/inference/settings.h"
 #include "ocl/model/model.h"
-
-/* The last thing that a net does to an output. */
-typedef enum
-{
-  OCL_NET_ENDS_OTHERWISE,
-  OCL_NET_ENDS_IN_SOFTMAX,
-  OCL_NET_ENDS_IN_SIGMOID,
-} OclNetEnding;
 
 /* Immutable. */
 typedef struct
@@ -21,7 +14,9 @@ typedef struct
   OclModel *model; /* what the files say, without the graph */
   gint width, height, channels; /* of the input */
   guint row_axis, column_axis, channel_axis; /* their places in its shape */
-  OclNetEnding *endings; /* of each output */
+  OclNetEnding *endings; /* of each output as a whole */
+  OclOutputProvenance *provenance; /* of each output */
+  gboolean has_depthwise; /* convolutions, as MobileNets have */
   gchar *external_stamp; /* of the model's external files, as they were read */
 } OclSharedNet;
 
@@ -35,6 +30,13 @@ typedef struct
 /* Holds an OclSharedNet. */
 OclShared *ocl_shared_net_acquire (
     OclContext *context, const OclSettings *settings, GError **error);
+
+/* A value of the file's metadata, or NULL. */
+static inline const gchar *
+ocl_shared_net_get_metadata (const OclSharedNet *net, const gchar *key)
+{
+  return g_hash_table_lookup (net->model->metadata, key);
+}
 
 /* Holds an OclSharedMean, fitted to the input of @net. */
 OclShared *ocl_shared_mean_acquire (

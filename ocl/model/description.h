@@ -33,6 +33,7 @@ typedef enum
   OCL_CUT_NOWHERE,
   OCL_CUT_AT_BOXES, /* the outputs are "boxes" [1,N,4] and "scores" [1,C,N] */
   OCL_CUT_AT_HEAD, /* the one output is the head, with boxes and class scores side by side */
+  OCL_CUT_AT_DETECTION_OUTPUT, /* Caffe's: [1,N,4+C], corners in 0...1 and class scores */
 } OclCut;
 
 typedef struct
@@ -41,6 +42,8 @@ typedef struct
   gboolean centered; /* boxes are a centre and a size, not two corners */
   gfloat iou_threshold, score_threshold; /* 0 if the file gives none */
   gint max_per_class; /* the same */
+  gint max_candidates_per_class, max_total; /* before suppression and after it; the same */
+  gint background; /* the class of a DetectionOutput that is no object */
 } OclSuppression;
 
 typedef struct
@@ -54,7 +57,7 @@ typedef struct
   gfloat scale; /* 0 if it gives none */
   gchar *mean_file; /* as written there, or NULL */
   GStrv external_files; /* the files of ONNX weights that were read, or NULL */
-  OclSuppression suppression; /* only with all_outputs */
+  OclSuppression suppression; /* of an ONNX file only with all_outputs */
   GHashTable *metadata; /* an ONNX file's metadata_props, string to string; never NULL */
 } OclModel;
 

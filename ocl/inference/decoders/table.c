@@ -1,12 +1,21 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "ocl/inference/decoders/table.h"
 
+#include "ocl/inference/decoders/list.h"
+
+#define DECLARE(name, blurb) extern const OclDecoder ocl_##name##_decoder;
+#define ADDRESS(name, blurb) &ocl_##name##_decoder,
+
+OCL_DETECTOR_DECODERS (DECLARE)
 extern const OclDecoder ocl_top_k_decoder;
 
-/* Of two that recognise the same net, the more particular one stands first. */
+/* The detectors stand first, where the `decoder` setting counts them from 1. */
+/* clang-format off */
 static const OclDecoder *const decoders[] = {
+  OCL_DETECTOR_DECODERS (ADDRESS)
   &ocl_top_k_decoder,
 };
+/* clang-format on */
 
 static gchar *
 describe_outputs (const OclNet *net)
@@ -23,22 +32,45 @@ describe_outputs (const OclNet *net)
 }
 
 const OclDecoder *
-ocl_decoder_find (const OclSharedNet *net, const OclSettings *settings, GError **error)
+ocl_decoder_find (const OclModelFacts *facts, GError **error)
 {
-  g_autoptr (GString) tried = g_string_new (NULL);
+  const OclSettings *settings = facts->settings;
+  g_autoptr (GString) names = g_string_new (NULL);
+  const OclDecoder *best = NULL, *named = NULL;
+  OclFit best_fit = OCL_FIT_POSSIBLE;
 
   for (guint i = 0; i < G_N_ELEMENTS (decoders); i++) {
     if (decoders[i]->task != settings->task)
       continue;
-    if (decoders[i]->recognise (net))
-      return decoders[i];
-    g_string_append_printf (tried, "%s%s", tried->len > 0 ? ", " : "", decoders[i]->name);
+
+    OclFit fit = decoders[i]->recognise (decoders[i], facts);
+
+    if (i + 1 == settings->decoder) {
+      named = decoders[i];
+      if (fit != OCL_FIT_NONE)
+        return named;
+    } else if (fit > best_fit) {
+      best = decoders[i];
+      best_fit = fit;
+    }
+    g_string_append_printf (names, "%s%s", names->len > 0 ? ", " : "", decoders[i]->name);
   }
+  if (named == NULL && best != NULL)
+    return best;
 
-  g_autofree gchar *outputs = describe_outputs (net->net);
+  g_autofree gchar *outputs = describe_outputs (facts->net->net);
 
-  g_set_error (error, OCL_ERROR, OCL_ERROR_UNSUPPORTED,
-      "No decoder knows the outputs of %s, which are %s. Use a model that one of these reads: %s.",
-      settings->model_file, outputs, tried->str);
+  if (named != NULL)
+    g_set_error (error, OCL_ERROR, OCL_ERROR_SETTINGS,
+        "The decoder %s cannot read the outputs of %s, which are %s. Set decoder to %s%s.",
+        named->name, settings->model_file, outputs,
+        best != NULL ? "" : "another of these: ", best != NULL ? best->name : names->str);
+  else
+    g_set_error (error, OCL_ERROR, OCL_ERROR_UNSUPPORTED,
+        "No decoder knows the outputs of %s, which are %s. %s: %s.", settings->model_file, outputs,
+        settings->task == OCL_INFERENCE_DETECT
+            ? "Set decoder to the model's family, or use a model that one of these reads"
+            : "Use a model that one of these reads",
+        names->str);
   return NULL;
 }

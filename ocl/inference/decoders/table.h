@@ -4,7 +4,6 @@
 
 #include "ocl/inference/decoders/decoder.h"
 
-/* The first decoder of the task of @settings that recognises @net. If there is none, the error
- * lists the net's outputs and the decoders. */
-const OclDecoder *ocl_decoder_find (
-    const OclSharedNet *net, const OclSettings *settings, GError **error);
+/* The decoder that the settings name, or else the one of their task that fits the net best. If
+ * there is none, the error lists the net's outputs and the decoders. */
+const OclDecoder *ocl_decoder_find (const OclModelFacts *facts, GError **error);

@@ -21,15 +21,17 @@ count_scores (const OclSharedNet *net)
   return ocl_shape_get_count (&output.shape);
 }
 
-static gboolean
-recognise (const OclSharedNet *net)
+static OclFit
+recognise (const OclDecoder *self, const OclModelFacts *facts)
 {
-  return ocl_net_get_n_outputs (net->net) == 1;
+  return ocl_net_get_n_outputs (facts->net->net) == 1 ? OCL_FIT_PLAUSIBLE : OCL_FIT_NONE;
 }
 
 static gsize
-configure (const OclSharedNet *net, OclSettings *settings, GPtrArray *warnings)
+configure (
+    const OclDecoder *self, const OclModelFacts *facts, OclSettings *settings, GPtrArray *warnings)
 {
+  const OclSharedNet *net = facts->net;
   gsize n_scores = count_scores (net);
   OclNetEnding ending = net->endings[0];
 

@@ -26,6 +26,7 @@ const OclCaffeLayerType *const ocl_caffe_layer_tables[] = {
   ocl_caffe_filter_layers,
   ocl_caffe_value_layers,
   ocl_caffe_shape_layers,
+  ocl_caffe_detection_layers,
   NULL,
 };
 

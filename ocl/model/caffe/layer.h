@@ -4,6 +4,7 @@
 #pragma once
 
 #include "ocl/model/caffe/fields.h"
+#include "ocl/model/description.h"
 #include "ocl/model/lower.h"
 
 typedef struct
@@ -15,6 +16,7 @@ typedef struct
   const GArray *blobs; /* its OclCaffeBlob, or NULL */
   const gchar *weights_path; /* NULL if none was given */
   guint n_blobs_taken;
+  OclSuppression *suppression; /* the model's */
 } OclCaffeLayer;
 
 #define OCL_CAFFE_MANY G_MAXUINT
@@ -35,6 +37,7 @@ typedef struct
 extern const OclCaffeLayerType ocl_caffe_filter_layers[];
 extern const OclCaffeLayerType ocl_caffe_value_layers[];
 extern const OclCaffeLayerType ocl_caffe_shape_layers[];
+extern const OclCaffeLayerType ocl_caffe_detection_layers[];
 
 /* All of them, and then NULL */
 extern const OclCaffeLayerType *const ocl_caffe_layer_tables[];

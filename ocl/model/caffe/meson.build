@@ -4,7 +4,7 @@ caffe_schema = custom_target(input: 'schema.proto',
   command: protoc_command)
 
 reader_sources += caffe_schema
-reader_sources += files('definition.c', 'fields.c', 'input.c', 'layer.c',
+reader_sources += files('definition.c', 'fields.c', 'input.c', 'layer.c', 'layers-detection.c',
   'layers-filter.c', 'layers-shape.c', 'layers-value.c', 'prototxt.c', 'reader.c', 'weights.c')
 
 engine_sources += files('hdf5.c')

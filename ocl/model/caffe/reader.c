@@ -105,6 +105,7 @@ build_layer (Reader *self, const OclCaffeStage *stage)
     .n_tops = stage->type->is_loss ? 1 : stage->tops->len,
     .blobs = find_blobs (self, stage),
     .weights_path = self->source->weights_file,
+    .suppression = &self->model->suppression,
   };
 
   if (layer.blobs == NULL && inline_blobs->len > 0) {

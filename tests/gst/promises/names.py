@@ -17,7 +17,7 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 MANUAL = HERE.parents[2] / "docs" / "elements.md"
 SHARED_SECTION = "Every analyser"
-ANALYSERS = ("patchmatchflow", "caffeclassify")
+ANALYSERS = ("patchmatchflow", "caffeclassify", "visiondetect")
 
 
 @dataclass

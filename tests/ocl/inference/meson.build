@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 engine_tests += {
   'inference-settings': { 'sources': files('settings.c'), 'devices': [] },
+  'candidates': { 'sources': files('candidates.c'), 'kernels': ['inference/candidates'] },
   'predictor': { 'sources': files('predictor.c') },
 }

@@ -414,8 +414,10 @@ START_TEST (a_net_without_a_decoder_has_its_outputs_listed)
   g_autoptr (GError) error = NULL;
   OclSettings of_no_task = { .model_file = settings->model_file };
 
-  ck_assert_str_eq (ocl_decoder_find (ocl_shared_get (net), settings, NULL)->name, "top-k");
-  ck_assert_ptr_null (ocl_decoder_find (ocl_shared_get (net), &of_no_task, &error));
+  ck_assert_str_eq (
+      ocl_decoder_find (&(OclModelFacts){ ocl_shared_get (net), settings }, NULL)->name, "top-k");
+  ck_assert_ptr_null (
+      ocl_decoder_find (&(OclModelFacts){ ocl_shared_get (net), &of_no_task }, &error));
   ck_assert_error_says (error, "\"prob\" (1x4)");
 }
 END_TEST

@@ -1,0 +1,88 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* DETR and other set predictors. Each query has the logits of the classes, and a box's centre and
+ * size as shares of the input. DETR itself takes a softmax, with a last class for "no object"; its
+ * successors take sigmoids. Ultralytics' RT-DETR joins the boxes and the scores in one output. */
+#include "ocl/inference/decoders/detector.h"
+
+/* The nets that take sigmoids have at least this many queries, and those with a softmax 100. */
+#define MANY_QUERIES 300
+#define COCO_CATEGORY_IDS 91
+#define RT_DETR_SIZE 640
+
+static gboolean
+takes_softmax (const OclModelFacts *facts, const OclTable *logits)
+{
+  gint n_columns = logits->n_columns;
+
+  if (facts->settings->softmax != OCL_SOFTMAX_AUTO)
+    return facts->settings->softmax == OCL_SOFTMAX_ON && n_columns > 1;
+  if (facts->n_labels > 0 && facts->n_labels == (gsize) n_columns - 1)
+    return TRUE;
+  if (n_columns == COCO_CATEGORY_IDS + 1)
+    return TRUE;
+  return facts->n_labels == 0 && logits->n_rows < MANY_QUERIES && n_columns > 1 &&
+      n_columns != COCO_CATEGORY_IDS && n_columns != OCL_COCO_CLASSES;
+}
+
+static OclFit
+describe_joined (const OclModelFacts *facts, OclDetectorLayout *layout)
+{
+  OclTable table;
+
+  if (!ocl_table_read (facts->net, 0, FALSE, &table) || table.n_columns <= 4)
+    return OCL_FIT_NONE;
+  ocl_layout_add_yolo_head (layout, table, FALSE, ocl_locate_centre);
+  layout->input = &ocl_unit_input;
+  if (g_strcmp0 (ocl_shared_net_get_metadata (facts->net, "head"), "RTDETRDecoder") == 0 &&
+      (table.n_columns != 6 || facts->n_labels == 2))
+    return OCL_FIT_CERTAIN;
+  return table.n_rows == MANY_QUERIES && table.n_columns != 6 &&
+          ocl_model_facts_suggest_classes (facts, table.n_columns - 4)
+      ? OCL_FIT_PLAUSIBLE
+      : OCL_FIT_POSSIBLE;
+}
+
+static OclFit
+describe (const OclModelFacts *facts, OclDetectorLayout *layout)
+{
+  const OclSharedNet *net = facts->net;
+  OclHead *head = &layout->heads[0];
+
+  layout->are_shares = TRUE;
+  layout->threshold = 0.5f;
+  if (ocl_net_get_n_outputs (net->net) == 1)
+    return describe_joined (facts, layout);
+  if (!ocl_head_find_box_and_classes (head, net) || ocl_table_is_transposed (&head->classes))
+    return OCL_FIT_NONE;
+
+  OclNetEnding ending = ocl_table_trace (net, &head->classes, 0)->ending;
+  gboolean is_softmax = ending == OCL_NET_ENDS_IN_SOFTMAX ||
+      (ending == OCL_NET_ENDS_OTHERWISE && takes_softmax (facts, &head->classes));
+
+  layout->n_heads = 1;
+  head->locate = ocl_locate_centre;
+  if (ending == OCL_NET_ENDS_OTHERWISE)
+    layout->scoring = is_softmax ? DETECT_SOFTMAX : DETECT_SIGMOID;
+  layout->has_background = is_softmax && head->classes.n_columns > 1;
+  layout->background = head->classes.n_columns - 1;
+  /* A softmax over so few rivals is sure of much that is not there. */
+  layout->threshold = is_softmax ? 0.7f : 0.5f;
+  /* RT-DETR and D-FINE leave the normalisation out. */
+  layout->input = !is_softmax && net->width == RT_DETR_SIZE && net->height == RT_DETR_SIZE &&
+          head->classes.n_columns != COCO_CATEGORY_IDS
+      ? &ocl_unit_input
+      : &ocl_imagenet_input;
+
+  if (net->model->suppression.cut != OCL_CUT_NOWHERE)
+    return OCL_FIT_POSSIBLE;
+  if (ocl_table_is_named (net, &head->classes, "logits") ||
+      ocl_table_trace (net, &head->box, 0)->ending == OCL_NET_ENDS_IN_SIGMOID)
+    return OCL_FIT_CERTAIN;
+  return head->box.n_rows <= OCL_MAX_LISTED_ROWS && ending == OCL_NET_ENDS_OTHERWISE &&
+          head->classes.n_columns > 1 && !ocl_table_is_named (net, &head->classes, "score") &&
+          !ocl_table_is_named (net, &head->classes, "conf")
+      ? OCL_FIT_LIKELY
+      : OCL_FIT_POSSIBLE;
+}
+
+const OclDecoder ocl_detr_decoder = OCL_DETECTOR_DECODER ("detr", describe);
