@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* What a net sees of frames that are stored sideways, squeezed, or in a sliver of 16 bits. */
+/* What the analysers see of frames that are stored sideways, squeezed, or in a sliver of 16 bits.
+ */
+#include "tests/support/crossing.h"
 #include "tests/support/models.h"
 #include "tests/support/results.h"
 
@@ -181,6 +183,40 @@ GST_START_TEST (grey_of_16_bits_counts_by_its_contrast_alone)
 }
 GST_END_TEST
 
-TEST_GST_MAIN (view, a_tag_does_what_videoflip_does_and_never_twice,
-    a_tag_that_is_added_after_videoflip_counts, a_tag_lasts_as_long_as_its_scope,
-    the_shape_of_pixels_counts, grey_of_16_bits_counts_by_its_contrast_alone)
+/* The whole picture lies within two steps of the high byte, as a thermal camera's does. */
+GST_START_TEST (motion_is_found_in_a_sliver_of_16_bit_grey)
+{
+  static const TestCrossing passer = { .pan_x = -2,
+    .things = { { 20, 40, 4, 0, TEST_THING_RED } } };
+  g_autoptr (TestRig) rig =
+      test_rig_new_started ("patchmatchflow ! motionregions", GST_VIDEO_FORMAT_GRAY16_BE, 320, 240);
+  g_autoptr (GstBuffer) buffer = NULL;
+  GstVideoInfo info;
+
+  gst_video_info_set_format (&info, GST_VIDEO_FORMAT_I420, 320, 240);
+  for (guint i = 0; i < 5; i++) {
+    g_autoptr (GstBuffer) picture = test_crossing_new_frame (&passer, &info, i, FALSE);
+    guint16 *words = g_malloc (rig->info.size);
+    GstMapInfo map;
+
+    fail_unless (gst_buffer_map (picture, &map, GST_MAP_READ));
+    for (gint at = 0; at < info.width * info.height; at++)
+      words[at] = GUINT16_TO_BE (29300 + map.data[at]);
+    gst_buffer_unmap (picture, &map);
+
+    GstBuffer *frame = gst_buffer_new_wrapped (words, rig->info.size);
+    GST_BUFFER_PTS (frame) = GST_BUFFER_PTS (picture);
+    gst_clear_buffer (&buffer);
+    buffer = test_rig_push (rig, frame);
+  }
+
+  const GstOclVisionRegionMeta *region = gst_buffer_get_ocl_vision_region_meta (buffer, 1);
+  fail_unless (test_count_regions (buffer) == 1 && region != NULL);
+  fail_unless_near (region->relative_velocity_x, 6, 0.3);
+}
+GST_END_TEST
+
+TEST_GST_MAIN (view, motion_is_found_in_a_sliver_of_16_bit_grey,
+    a_tag_does_what_videoflip_does_and_never_twice, a_tag_that_is_added_after_videoflip_counts,
+    a_tag_lasts_as_long_as_its_scope, the_shape_of_pixels_counts,
+    grey_of_16_bits_counts_by_its_contrast_alone)

@@ -258,6 +258,45 @@ GST_START_TEST (warp_rebuilds_from_the_reference)
 }
 GST_END_TEST
 
+/* A ramp of single counts, moved by a fraction of a pixel, is the same ramp with an offset. */
+GST_START_TEST (warp_keeps_the_lowest_bits)
+{
+  const GstVideoFormat formats[] = { GST_VIDEO_FORMAT_GRAY16_LE, GST_VIDEO_FORMAT_GRAY16_BE,
+    GST_VIDEO_FORMAT_I420_12LE, GST_VIDEO_FORMAT_Y444_10BE };
+
+  for (guint f = 0; f < G_N_ELEMENTS (formats); f++) {
+    g_autoptr (TestRig) rig = start ("mode=warp", formats[f], WIDTH, HEIGHT);
+    const gboolean is_little = GST_VIDEO_FORMAT_INFO_IS_LE (rig->info.finfo);
+    const gint top = (1 << GST_VIDEO_INFO_COMP_DEPTH (&rig->info, 0)) - 1;
+    const gint pitch = rig->info.stride[0] / 2;
+    g_autofree guint16 *words = g_malloc0 (rig->info.size);
+
+    for (gint i = 0; i < pitch * HEIGHT; i++) {
+      guint16 value = (guint16) (top - 2 * (i % pitch) - 4 * (i / pitch));
+      words[i] = is_little ? GUINT16_TO_LE (value) : GUINT16_TO_BE (value);
+    }
+
+    GstBuffer *ramp = gst_buffer_new_memdup (words, rig->info.size);
+    GstBuffer *next = test_scene_new_frame (&rig->info, 1);
+    GST_BUFFER_PTS (ramp) = 0;
+    gst_buffer_add_ocl_vision_flow_meta (ramp, WIDTH, HEIGHT);
+    gst_buffer_unref (test_rig_push (rig, ramp));
+    test_add_flow (next, &rig->info, 8, test_motion_uniform, (gfloat[]){ 0.5f, 0.25f })
+        ->reference_pts = 0;
+
+    g_autoptr (GstBuffer) buffer = test_rig_push (rig, next);
+    gst_buffer_extract (buffer, 0, words, rig->info.size);
+    for (gint y = 1; y < HEIGHT; y++) {
+      for (gint x = 1; x < WIDTH; x++) {
+        guint16 word = words[y * pitch + x];
+        fail_unless_equals_int (
+            is_little ? GUINT16_FROM_LE (word) : GUINT16_FROM_BE (word), top - 2 * x - 4 * y + 2);
+      }
+    }
+  }
+}
+GST_END_TEST
+
 /* The visible part lies at an odd place in a larger frame. */
 GST_START_TEST (drawing_keeps_to_the_crop)
 {
@@ -344,5 +383,5 @@ TEST_GST_MAIN (flowoverlay, colours_are_the_standard_wheel_in_every_format,
     alpha_and_speed_weaken_the_colour, a_still_scene_stays_untouched, the_scale_changes_slowly,
     the_legend_is_a_wheel_in_the_corner, arrows_point_the_way_with_soft_edges,
     lines_join_a_point_to_its_match, confidence_goes_from_red_to_green,
-    warp_rebuilds_from_the_reference, drawing_keeps_to_the_crop,
+    warp_rebuilds_from_the_reference, warp_keeps_the_lowest_bits, drawing_keeps_to_the_crop,
     any_field_and_size_leave_the_input_alone, large_frames_are_covered_without_seams)
