@@ -12,11 +12,13 @@
  *
  * ## Example launch lines
  * |[
- * gst-launch-1.0 v4l2src ! decodebin ! caffeclassify model-file="$(gst-oclvision-get-model)" \
+ * gst-launch-1.0 v4l2src ! decodebin ! videoconvert \
+ *     ! caffeclassify model-file="$(gst-oclvision-get-model)" \
  *     ! classifyoverlay ! videoconvert ! autovideosink
  * ]|
  * |[
- * gst-launch-1.0 filesrc location=clip.mp4 ! decodebin ! patchmatchflow ! motionregions \
+ * gst-launch-1.0 filesrc location=clip.mp4 ! decodebin ! videoconvert \
+ *     ! patchmatchflow ! motionregions \
  *     ! caffeclassify model-file=net.onnx preprocess=imagenet inference-region=roi \
  *     ! visionjsonenc ! fdsink
  * ]|

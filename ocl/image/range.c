@@ -115,7 +115,7 @@ get_roughness (const Probes *probes)
 {
   const guint16 *sorted = probes->roughness;
   const gint quartile = probes->n_roughness / 4;
-  gint first = quartile, end = quartile;
+  gint first = quartile, end = quartile + 1;
 
   /* A few edges in a picture that is otherwise flat are not noise. */
   if (probes->n_roughness <= probes->n_values / 4)
