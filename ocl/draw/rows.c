@@ -98,13 +98,13 @@ swap_if (guint16 word, gboolean swaps)
   return swaps ? (guint16) (word << 8 | word >> 8) : word;
 }
 
-/* Works at the top of 16 bits, in 16-bit lanes. @swaps is a constant at each call. */
+/* Works at the top of 16 bits, in 16-bit lanes. Variable shifts would widen them, so the last
+ * arguments are constants for the common formats. */
 static inline __attribute__ ((always_inline)) void
-blend_wide (guint8 *restrict samples, OclSampleFormat format, gboolean swaps,
-    const OclInk *restrict inks, gsize count)
+blend_wide (guint8 *restrict samples, const OclInk *restrict inks, gsize count, gint depth,
+    gint spare, gboolean swaps)
 {
-  const guint16 unit = (guint16) (1 << (16 - format.depth)), mask = (guint16) -unit;
-  const guint spare = format.spare_bits & 15;
+  const guint16 unit = (guint16) (1 << (16 - depth)), mask = (guint16) -unit;
 
   for (gsize i = 0; i < count; i++) {
     guint16 old;
@@ -126,9 +126,13 @@ ocl_row_blend (guint8 *restrict samples, gsize stride, const OclSampleFormat *fo
   if (OCL_SAMPLE_IS_WIDE (*format)) {
     for (gint row = 0; row < rows; row++, samples += stride, inks += count) {
       if (ocl_sample_needs_swap (*format))
-        blend_wide (samples, *format, TRUE, inks, count);
+        blend_wide (samples, inks, count, format->depth, format->spare_bits, TRUE);
+      else if (format->spare_bits == 0)
+        blend_wide (samples, inks, count, format->depth, 0, FALSE);
+      else if (format->spare_bits == 6)
+        blend_wide (samples, inks, count, 10, 6, FALSE);
       else
-        blend_wide (samples, *format, FALSE, inks, count);
+        blend_wide (samples, inks, count, format->depth, format->spare_bits, FALSE);
     }
     return;
   }

@@ -39,7 +39,9 @@ test_scene_new_frame (const GstVideoInfo *info, guint index)
   gst_buffer_memset (buffer, 0, 0, info->size);
   fail_unless (gst_video_frame_map (&frame, (GstVideoInfo *) info, buffer, GST_MAP_WRITE));
   for (guint c = 0; c < format->n_components; c++) {
-    guint8 *samples = GST_VIDEO_FRAME_COMP_DATA (&frame, c);
+    /* GStreamer's table puts P010's V at an odd byte. */
+    guint8 *samples = (guint8 *) GST_VIDEO_FRAME_COMP_DATA (&frame, c) +
+        (format->bits > 8 ? format->poffset[c] % 2 : 0);
     gboolean is_chroma = c > 0 && GST_VIDEO_INFO_IS_YUV (info);
 
     for (gint y = 0; y < GST_VIDEO_FRAME_COMP_HEIGHT (&frame, c); y++) {
