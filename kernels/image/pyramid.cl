@@ -28,10 +28,11 @@ load_component (global const uchar *frame, const OclFrameLayout *layout, int c, 
   }
   if (!OCL_SAMPLE_IS_WIDE (layout->sample))
     return to_floats (values & 0xff);
+  /* In floats, because Oclgrind gets a byte swap of vectors wrong. */
   if (layout->sample.is_big_endian)
-    values = (values & 0xff) << 8 | (values >> 8 & 0xff);
-  return to_floats (values & 0xffff) *
-      OCL_SAMPLE_BYTE_WEIGHT (layout->sample, layout->sample.is_big_endian);
+    return to_floats (values & 0xff) * OCL_SAMPLE_BYTE_WEIGHT (layout->sample, 0) +
+        to_floats (values >> 8 & 0xff) * OCL_SAMPLE_BYTE_WEIGHT (layout->sample, 1);
+  return to_floats (values & 0xffff) * OCL_SAMPLE_BYTE_WEIGHT (layout->sample, 0);
 #endif
 }
 
