@@ -98,7 +98,12 @@ INLINE void
 multiply (Quad sums[PART_PIXELS][PART_QUADS], local const Quad *inputs, local const Quad *weights,
     uint row, uint column, uint slice)
 {
+  /* With two sets of sums, Intel's Arc has no registers left to load a later chunk early. */
+#if HALF_ARITHMETIC
+#pragma unroll 1
+#else
 #pragma unroll
+#endif
   for (int c = 0; c < STAGES; c++) {
     uint chunk = c * SLICES + slice;
 
