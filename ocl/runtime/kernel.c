@@ -146,12 +146,13 @@ ocl_kernel_new_entry (const OclKernel *kernel, GError **error)
 void
 ocl_kernel_choose_group (const OclKernel *kernel, const gsize range[3], gsize group[3])
 {
-  OclDeviceKind kind = kernel->context->device->kind;
+  const OclDevice *device = kernel->context->device;
+  gboolean is_cpu = device->kind == OCL_DEVICE_OPENCL_CPU || device->kind == OCL_DEVICE_NATIVE;
 
   group[0] = group[1] = group[2] = 1;
   if (kernel->group[0] != 0) {
     memcpy (group, kernel->group, sizeof (kernel->group));
-  } else if (kind != OCL_DEVICE_OPENCL_CPU && kind != OCL_DEVICE_NATIVE) {
+  } else if (!is_cpu || ocl_device_is_llvmpipe (device)) {
     /* Wide along x, where neighbours read neighbouring memory, unless the range is narrow there. */
     gsize widest = range[1] > 1 ? GPU_GROUP_WIDTH : GPU_GROUP_SIZE;
     while (group[0] < MIN (range[0], widest))

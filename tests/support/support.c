@@ -6,6 +6,7 @@
 
 /* With less, a device refuses the tiled kernels, and the runtime takes the portable ones. */
 #define GPU_LOCAL_MEMORY (16 << 10)
+#define GPU_GROUP_SIZE 64
 
 int
 test_skip (const gchar *reason)
@@ -47,6 +48,8 @@ test_device_runs_family (OclFamily family)
     test_skip ("native has no GPU kernels");
   else if (family == OCL_FAMILY_GPU && device->local_memory < GPU_LOCAL_MEMORY)
     test_skip ("an embedded device is too small for the GPU kernels");
+  else if (family == OCL_FAMILY_GPU && device->max_group_size < GPU_GROUP_SIZE)
+    test_skip ("this driver's groups are too small for the GPU kernels");
   else
     return TRUE;
   return FALSE;

@@ -11,6 +11,7 @@
 #define MAX_PLATFORMS 32
 #define MAX_DEVICES 64
 #define MALI_GROUP_SIZE 64
+#define OLD_RUSTICL_GROUP_SIZE 32
 
 /* Asks about one device, and keeps the first failure. */
 typedef struct
@@ -125,6 +126,9 @@ ask_features (Query *query, OclDevice *device)
   /* A Mali reports its limit for kernels with few registers, and promises only this for all. */
   if (strstr (device->name, "Mali") != NULL)
     device->max_group_size = MIN (device->max_group_size, MALI_GROUP_SIZE);
+  /* Rusticl 22 reports 1024 for the device, and then this for every kernel. */
+  if (g_str_equal (device->platform, "rusticl") && g_str_has_prefix (device->driver, "22."))
+    device->max_group_size = MIN (device->max_group_size, OLD_RUSTICL_GROUP_SIZE);
 }
 
 static OclDevice *
