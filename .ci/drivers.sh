@@ -37,13 +37,19 @@ from_apt() {
   (cd "$2" && apt-get download -qq -o APT::Sandbox::User=root "$1" && dpkg -x ./*.deb . && rm ./*.deb)
 }
 
+# The packages of gst-plugins-bad depend on a gigabyte of others, so two parts are taken out of them.
 from_debian_13() {
-  local packages
+  local packages bad
+  # shellcheck disable=SC2016 # mmdebstrap gives the root as $1
+  bad='cd "$1/tmp" && APT_CONFIG=$MMDEBSTRAP_APT_CONFIG apt-get download -qq gstreamer1.0-plugins-bad \
+    libgstreamer-plugins-bad1.0-0 libgstreamer-plugins-bad1.0-dev && for deb in *.deb; do
+      dpkg -x "$deb" bad; done && (cd bad && find usr \( -name "*unixfd*" -o -path "*analytics*" \) \
+      ! -type d ! -name "*overlay*" | xargs cp -a --parents -t "$1") && rm -r bad ./*.deb'
   packages=$("$install_packages" --list build debian13 | paste -sd,)
   "$install_packages" drivers
   mmdebstrap --quiet --variant=apt --include="$packages" --dpkgopt=force-unsafe-io \
     --dpkgopt='path-exclude=/usr/share/'{doc,man,locale}'/*' \
-    trixie "$1" 'deb http://deb.debian.org/debian trixie main'
+    --customize-hook="$bad" trixie "$1" 'deb http://deb.debian.org/debian trixie main'
 }
 
 # Makes the library $2 the only driver that the loader finds, through a folder named after $1.

@@ -41,7 +41,8 @@ reference_dep = declare_dependency(dependencies: engine_dep,
 # GST_OCLVISION_DEVICE set: test_devices by default, [] for a test that computes on none.
 #
 # Suites: 'driver' also runs on PoCL under ASan, 'threads' under ThreadSanitizer, 'data' needs
-# OCLVISION_TEST_DATA, 'slow' stays out of instrumented builds, and 'spawns' starts other programs
+# OCLVISION_TEST_DATA, 'pipeline' also runs on other drivers, as 'kernels' does,
+# 'slow' stays out of instrumented builds, and 'spawns' starts other programs
 # of the build, which an emulator cannot do.
 #
 # A test that compares kernels with plain C claims them with 'kernels': [...], a list of prefixes of

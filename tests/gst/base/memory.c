@@ -241,6 +241,8 @@ GST_START_TEST (shares_copies_and_views_keep_their_pixels)
     OclFrame refused;
     fail_if (gst_ocl_vision_frame_mapper_map (
         device->mapper, frame, &device->info, GST_MAP_WRITE, &refused, NULL));
+    /* In GStreamer 1.26 the copy of a pool's buffer holds a reference to it. */
+    frame = gst_buffer_make_writable (frame);
     write_on_host (frame, 5);
 
     g_autoptr (GstBuffer) part = gst_buffer_copy_region (view, GST_BUFFER_COPY_MEMORY, LUMA - 5, 9);

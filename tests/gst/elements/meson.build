@@ -12,3 +12,7 @@ gst_tests += {
     'suites': ['slow'],
   },
 }
+if config.get('HAVE_NATIVE')
+  gst_tests += {'same-as-native': {'sources': files('same-as-native.c'), 'devices': ['opencl-cpu'],
+    'suites': ['pipeline', 'slow']}}
+endif
