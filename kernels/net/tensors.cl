@@ -29,6 +29,8 @@ activate_any (float x, NetActivation activation)
       return sin (x);
     case NET_ACTIVATION_COS:
       return cos (x);
+    case NET_ACTIVATION_ATAN:
+      return atan2 (x, 1.0f);
     case NET_ACTIVATION_FLOOR:
       return floor (x);
     case NET_ACTIVATION_ROUND:

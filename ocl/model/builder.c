@@ -3,6 +3,7 @@
 
 #include "ocl/model/fold.h"
 #include "ocl/model/numbers.h"
+#include "ocl/model/saturation.h"
 
 /* A few bytes can ask for a constant of any size. Real nets pass over each weight a few times at
  * most, and the fixed part covers their masks and position tables. */
@@ -76,6 +77,7 @@ OclGraph *
 ocl_builder_finish (OclBuilder *self)
 {
   ocl_graph_prune (self->graph);
+  ocl_saturations_thin_out (self->graph);
   return g_steal_pointer (&self->graph);
 }
 
@@ -196,14 +198,18 @@ ocl_builder_unary (OclBuilder *self, OclUnary kind, OclTensor *x, gfloat alpha, 
       self, &(OclOperation){ .op = OCL_OP_UNARY, .unary = { kind, alpha, beta } }, &x, 1);
 }
 
-/* Whether @tensor is a constant of one @value. Looking counts as folding does, and stops with it.
- */
+gboolean
+ocl_builder_scan (OclBuilder *self, const OclTensor *constant)
+{
+  gsize cost = ocl_shape_get_count (&constant->shape) / SCAN_DISCOUNT;
+
+  return cost <= self->fold_budget && ocl_builder_spend (self, cost);
+}
+
 static gboolean
 is_uniform (OclBuilder *self, const OclTensor *tensor, gfloat *value)
 {
-  gsize cost = tensor->data != NULL ? ocl_shape_get_count (&tensor->shape) / SCAN_DISCOUNT : 0;
-
-  return cost <= self->fold_budget && ocl_builder_spend (self, cost) &&
+  return tensor->data != NULL && ocl_builder_scan (self, tensor) &&
       ocl_fold_is_uniform (tensor, value);
 }
 

@@ -43,6 +43,9 @@ OclTensor *ocl_builder_allocate (OclBuilder *self, const OclShape *shape, gfloat
 /* Counts @count values that a reader is about to touch against the limit on folding. */
 gboolean ocl_builder_spend (OclBuilder *self, guint64 count);
 
+/* The same for a look through @constant that can be done without: FALSE, with no error, says to. */
+gboolean ocl_builder_scan (OclBuilder *self, const OclTensor *constant);
+
 /* An axis of @x, counted from the end if negative. 0 after an error. */
 guint ocl_builder_axis (OclBuilder *self, const OclTensor *x, gint64 axis);
 

@@ -58,6 +58,7 @@ typedef struct
   gchar *mean_file; /* as written there, or NULL */
   GStrv external_files; /* the files of ONNX weights that were read, or NULL */
   OclSuppression suppression; /* of an ONNX file only with all_outputs */
+  GStrv class_names; /* one for each of the first output's values, from a ZipMap; or NULL */
   GHashTable *metadata; /* an ONNX file's metadata_props, string to string; never NULL */
 } OclModel;
 

@@ -126,7 +126,7 @@ apply_unary (const OclOperation *operation, gfloat x, gfloat *result)
 {
   switch (operation->unary.kind) {
     case OCL_UNARY_CLIP:
-      *result = fminf (fmaxf (x, operation->unary.alpha), operation->unary.beta);
+      *result = CLAMP (x, operation->unary.alpha, operation->unary.beta);
       return TRUE;
     case OCL_UNARY_ABS:
       *result = fabsf (x);
@@ -157,6 +157,9 @@ apply_unary (const OclOperation *operation, gfloat x, gfloat *result)
       return TRUE;
     case OCL_UNARY_COS:
       *result = cosf (x);
+      return TRUE;
+    case OCL_UNARY_ATAN:
+      *result = atanf (x);
       return TRUE;
     case OCL_UNARY_FLOOR:
       *result = floorf (x);

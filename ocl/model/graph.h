@@ -83,6 +83,7 @@ typedef enum
   OCL_UNARY_POWER, /* pow (x, alpha) */
   OCL_UNARY_SIN,
   OCL_UNARY_COS,
+  OCL_UNARY_ATAN,
   OCL_UNARY_FLOOR,
   OCL_UNARY_ROUND, /* halves go to the even neighbour */
   OCL_UNARY_TRUNCATE,
@@ -146,7 +147,8 @@ typedef struct
     /* x * (bias + alpha / n * sum of squares) ^ -beta, over n = size channels, from (size - 1) / 2
      * before, or over n = size * size pixels of one channel; zeros lie outside. */
     struct { gint size; gfloat alpha, beta, bias; gboolean within_channel; } lrn;
-    struct { OclUnary kind; gfloat alpha, beta; } unary;
+    /* A CLIP with a @step stands for a quantiser's range: see saturation.h. */
+    struct { OclUnary kind; gfloat alpha, beta, step; } unary;
     struct { OclBinary kind; } binary;
     struct { OclReduce kind; guint axes; /* bit i for axis i */ } reduce;
     struct { guint axis; } softmax;

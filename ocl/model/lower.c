@@ -3,6 +3,9 @@
 
 #include <math.h>
 
+/* Scores pass a scale, a bias, a mask and a few reshapes on their way to a softmax. */
+#define MAX_SCORE_STEPS 16
+
 OclTensor *
 ocl_lower_affine (OclBuilder *builder, OclTensor *x, gfloat scale, gfloat shift)
 {
@@ -11,6 +14,102 @@ ocl_lower_affine (OclBuilder *builder, OclTensor *x, gfloat scale, gfloat shift)
   if (shift != 0)
     x = ocl_builder_binary (builder, OCL_BINARY_ADD, x, ocl_builder_scalar (builder, shift));
   return builder->error == NULL ? x : NULL;
+}
+
+OclTensor *
+ocl_lower_not (OclBuilder *builder, OclTensor *x)
+{
+  return ocl_builder_binary (builder, OCL_BINARY_EQUAL, x, ocl_builder_scalar (builder, 0));
+}
+
+OclTensor *
+ocl_lower_matmul (OclBuilder *builder, OclTensor *a, OclTensor *b)
+{
+  if (b != NULL && b->data != NULL && b->shape.rank == 2)
+    return ocl_builder_dense (
+        builder, a, ocl_builder_transpose (builder, b, (gint64[]){ 1, 0 }, 2), NULL);
+  return ocl_builder_add (
+      builder, &(OclOperation){ .op = OCL_OP_MATMUL }, (OclTensor *[]){ a, b }, 2);
+}
+
+OclTensor *
+ocl_lower_count (OclBuilder *builder, guint rank, guint axis, gint length)
+{
+  OclShape shape = { rank, { 1, 1, 1, 1, 1, 1 } };
+  gfloat *values = NULL;
+
+  shape.dims[axis] = length;
+  OclTensor *result = ocl_builder_allocate (builder, &shape, &values);
+  for (gint i = 0; result != NULL && i < length; i++)
+    values[i] = (gfloat) i;
+  return result;
+}
+
+/* Whether a constant @mask hides a whole row, and whether it hides @anything. */
+static gboolean
+hides_row (OclBuilder *builder, const OclTensor *mask, gboolean *anything)
+{
+  const gfloat *values = g_bytes_get_data (mask->data, NULL);
+  gsize count = ocl_shape_get_count (&mask->shape);
+  gsize length = mask->shape.rank > 0 ? (gsize) mask->shape.dims[mask->shape.rank - 1] : 1;
+
+  if (!ocl_builder_scan (builder, mask))
+    return TRUE;
+  for (gsize row = 0; row < count; row += length) {
+    gsize hidden = 0;
+    for (gsize i = 0; i < length; i++)
+      hidden += !isfinite (values[row + i]);
+    *anything |= hidden > 0;
+    if (hidden == length)
+      return TRUE;
+  }
+  return FALSE;
+}
+
+/* Follows @scores back to their product. Whatever is not understood may hide a row. */
+static gboolean
+may_hide_row (OclBuilder *builder, const OclTensor *scores)
+{
+  gint length = scores->shape.dims[scores->shape.rank - 1];
+  guint n_masks = 0;
+
+  for (guint i = 0; i < MAX_SCORE_STEPS && scores->producer != NULL; i++) {
+    const OclNode *node = scores->producer;
+    OclOp op = node->operation.op;
+    guint varying = node->n_inputs == 2 && node->inputs[0]->data != NULL;
+    gboolean masks = FALSE;
+
+    if (op == OCL_OP_MATMUL || op == OCL_OP_DENSE)
+      return n_masks > 1;
+    if (op == OCL_OP_BINARY) {
+      const OclTensor *other = node->inputs[1 - varying];
+      if (node->operation.binary.kind > OCL_BINARY_DIV || other->data == NULL ||
+          hides_row (builder, other, &masks))
+        return TRUE;
+    } else if (op != OCL_OP_RESHAPE) {
+      return TRUE;
+    }
+
+    n_masks += masks;
+    scores = node->inputs[varying];
+    if (scores->shape.rank == 0 || scores->shape.dims[scores->shape.rank - 1] != length)
+      return TRUE;
+  }
+  return TRUE;
+}
+
+OclTensor *
+ocl_lower_zero_masked_rows (OclBuilder *builder, OclTensor *probabilities)
+{
+  const OclNode *node = builder->error == NULL ? probabilities->producer : NULL;
+
+  if (node != NULL && node->operation.op == OCL_OP_SOFTMAX &&
+      node->operation.softmax.axis + 1 == probabilities->shape.rank &&
+      !may_hide_row (builder, node->inputs[0]))
+    return probabilities;
+  return ocl_builder_select (builder,
+      ocl_builder_unary (builder, OCL_UNARY_IS_NAN, probabilities, 0, 0),
+      ocl_builder_scalar (builder, 0), probabilities);
 }
 
 OclTensor *
@@ -206,10 +305,36 @@ ocl_lower_tile (OclBuilder *builder, OclTensor *x, guint axis, gint64 times)
     return ocl_builder_fail (
         builder, OCL_ERROR_FORMAT, "it cannot repeat its input %" G_GINT64_FORMAT " times", times);
 
+  if (builder->error == NULL && x->shape.dims[axis] == 1) {
+    OclShape shape = x->shape;
+
+    shape.dims[axis] = (gint) times;
+    return ocl_builder_expand (builder, x, &shape);
+  }
+
   /* Doubling, so that the number of nodes grows with the logarithm. */
   OclTensor *result = x;
   for (guint bit = g_bit_storage ((gulong) times) - 1; bit-- > 0;)
     result = ocl_builder_concat (
         builder, (OclTensor *[]){ result, result, x }, times >> bit & 1 ? 3 : 2, axis);
   return result;
+}
+
+OclTensor *
+ocl_lower_depth_to_space (
+    OclBuilder *builder, OclTensor *x, gint height, gint width, gboolean channels_outermost)
+{
+  if (builder->error != NULL)
+    return NULL;
+
+  const gint *in = x->shape.dims;
+  gint depth = in[1] / height / width;
+  const OclShape shapes[] = { { 6, { in[0], height, width, depth, in[2], in[3] } },
+    { 6, { in[0], depth, height, width, in[2], in[3] } } };
+  static const gint64 orders[][6] = { { 0, 3, 4, 1, 5, 2 }, { 0, 1, 4, 2, 5, 3 } };
+
+  x = ocl_builder_reshape (builder, x, &shapes[channels_outermost]);
+  x = ocl_builder_transpose (builder, x, orders[channels_outermost], 6);
+  return ocl_builder_reshape (
+      builder, x, &(OclShape){ 4, { in[0], depth, in[2] * height, in[3] * width } });
 }

@@ -8,6 +8,19 @@
 /* x * scale + shift */
 OclTensor *ocl_lower_affine (OclBuilder *builder, OclTensor *x, gfloat scale, gfloat shift);
 
+/* 1 where @x is 0, and else 0. */
+OclTensor *ocl_lower_not (OclBuilder *builder, OclTensor *x);
+
+/* A matrix product, which is a dense layer where @b is one constant matrix. */
+OclTensor *ocl_lower_matmul (OclBuilder *builder, OclTensor *a, OclTensor *b);
+
+/* The constant 0, 1, 2 and so on, of @length, along @axis of a shape of @rank. */
+OclTensor *ocl_lower_count (OclBuilder *builder, guint rank, guint axis, gint length);
+
+/* @probabilities, with 0 for NaN. After a softmax that no mask can leave without a finite score in
+ * some row, it is left as it is: NaN then means a broken model. */
+OclTensor *ocl_lower_zero_masked_rows (OclBuilder *builder, OclTensor *probabilities);
+
 /* log (1 + exp (x)) */
 OclTensor *ocl_lower_softplus (OclBuilder *builder, OclTensor *x);
 
@@ -52,3 +65,8 @@ OclTensor *ocl_lower_batch_norm (OclBuilder *builder, OclTensor *x, const OclBat
 
 /* @times copies of @x, one after another along @axis. */
 OclTensor *ocl_lower_tile (OclBuilder *builder, OclTensor *x, guint axis, gint64 times);
+
+/* Spreads the channels of a feature map over blocks of @height by @width pixels, whose area must
+ * divide them. A block's values are neighbouring channels if @channels_outermost. */
+OclTensor *ocl_lower_depth_to_space (
+    OclBuilder *builder, OclTensor *x, gint height, gint width, gboolean channels_outermost);

@@ -9,7 +9,8 @@ subdir('caffe')
 subdir('onnx')
 
 reader_sources += files('builder.c', 'file.c', 'file-kind.c', 'fold.c', 'labels.c', 'lower.c',
-  'mean.c', 'model.c', 'name-list.c', 'numbers.c', 'protobuf.c', 'text-file.c')
+  'mean.c', 'model.c', 'name-list.c', 'numbers.c', 'protobuf.c', 'saturation.c',
+  'text-file.c')
 reader_deps = [gio_dep, json_dep, protobuf_dep, cc.find_library('dl', required: false)]
 
 graph_sources = files('graph.c', 'graph-shape.c')

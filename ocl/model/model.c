@@ -61,5 +61,6 @@ ocl_model_free (OclModel *model)
   g_free (model->mean_file);
   g_strfreev (model->external_files);
   g_clear_pointer (&model->metadata, g_hash_table_unref);
+  g_strfreev (model->class_names);
   g_free (model);
 }

@@ -16,6 +16,8 @@ typedef struct
 struct _OclNameList
 {
   guint length;
+  gboolean has_weights; /* a layer with weights came before the first name */
+  const gchar *tail_input; /* the blob before the first name, while no such layer has followed */
   Entry entries[MAX_NAMES];
 };
 
@@ -68,15 +70,34 @@ to_string (const OclNameList *list, guint max_names)
 }
 
 void
+ocl_name_list_add_unsupported (
+    OclNameList *list, const gchar *type, const gchar *user, const gchar *input)
+{
+  if (list->length == 0 && list->has_weights)
+    list->tail_input = input;
+  ocl_name_list_add (list, type, user);
+}
+
+void
+ocl_name_list_pass_weights (OclNameList *list)
+{
+  list->has_weights = TRUE;
+  list->tail_input = NULL;
+}
+
+void
 ocl_name_list_refuse_unsupported (const OclNameList *list, OclBuilder *builder, const gchar *things)
 {
   g_autofree gchar *text = to_string (list, MAX_NAMES);
 
-  if (list->length > 0)
+  if (list->tail_input != NULL)
     ocl_builder_fail (builder, OCL_ERROR_UNSUPPORTED,
-        "these %s are not supported: %s. Use a model without them, or set output-name to a blob "
-        "that comes before them",
-        things, text);
+        "these %s are not supported: %s. They follow the last layer with weights, so set "
+        "output-name to \"%.100s\" or an earlier blob, or use a model without them",
+        things, text, list->tail_input);
+  else if (list->length > 0)
+    ocl_builder_fail (builder, OCL_ERROR_UNSUPPORTED,
+        "these %s are not supported: %s. Use a model without them", things, text);
 }
 
 void

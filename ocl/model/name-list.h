@@ -13,6 +13,12 @@ void ocl_name_list_free (OclNameList *list);
 /* Adds @name, and the layer where it is used, if any. The strings must outlive the list. */
 void ocl_name_list_add (OclNameList *list, const gchar *name, const gchar *user);
 
+/* A net's layers, in order: one of an unsupported @type that reads the blob @input (or NULL), and a
+ * supported one with weights. Only a tail after the last of those is worth cutting off. */
+void ocl_name_list_add_unsupported (
+    OclNameList *list, const gchar *type, const gchar *user, const gchar *input);
+void ocl_name_list_pass_weights (OclNameList *list);
+
 /* Unless the list is empty, leaves the error that these @things are not supported. */
 void ocl_name_list_refuse_unsupported (
     const OclNameList *list, OclBuilder *builder, const gchar *things);

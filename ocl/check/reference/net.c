@@ -248,6 +248,8 @@ get_unary (const OclNode *node, Inputs inputs, gint *index)
       return sin (x);
     case OCL_UNARY_COS:
       return cos (x);
+    case OCL_UNARY_ATAN:
+      return atan (x);
     case OCL_UNARY_FLOOR:
       return floor (x);
     case OCL_UNARY_ROUND:

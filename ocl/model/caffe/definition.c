@@ -263,8 +263,16 @@ mark_needed (OclCaffeDefinition *self, OclBuilder *builder)
 
   for (guint i = 0; i < self->stages->len; i++) {
     const OclCaffeStage *stage = g_ptr_array_index (self->stages, i);
-    if (stage->needed && !stage->is_source && stage->type == NULL)
-      ocl_name_list_add (unsupported, stage->type_name, stage->name);
+    const OclCaffeTop *bottom = stage->bottoms->len > 0 ? stage->bottoms->pdata[0] : NULL;
+
+    if (!stage->needed || stage->is_source)
+      continue;
+    if (stage->type == NULL)
+      ocl_name_list_add_unsupported (
+          unsupported, stage->type_name, stage->name, bottom != NULL ? bottom->name : NULL);
+    else if (strstr (stage->type->type, "Convolution") != NULL ||
+        g_str_equal (stage->type->type, "InnerProduct"))
+      ocl_name_list_pass_weights (unsupported);
   }
   ocl_name_list_refuse_unsupported (unsupported, builder, "layers");
 }

@@ -162,17 +162,20 @@ build_batch_norm (OclCaffeLayer *layer, OclTensor *x)
   if (total == NULL)
     return NULL;
 
-  /* NVCaffe keeps the scale and the shift in the same layer. */
-  if (ocl_fields_get_boolean (
-          layer->params, "scale_bias", ocl_fields_has (layer->params, "scale_filler"))) {
+  /* Only NVCaffe has these fields. It keeps the scale and the shift in the same layer, and at test
+   * time takes the stored statistics whatever use_global_stats says. */
+  gboolean has_filler = ocl_fields_has (layer->params, "scale_filler") ||
+      ocl_fields_has (layer->params, "bias_filler");
+  gboolean is_nvcaffe = has_filler || ocl_fields_has (layer->params, "scale_bias");
+
+  if (ocl_fields_get_boolean (layer->params, "scale_bias", FALSE) || has_filler) {
     norm.scale = ocl_caffe_layer_take_vector (layer, channels);
     norm.shift = ocl_caffe_layer_take_vector (layer, channels);
   }
 
-  if (!ocl_fields_get_boolean (layer->params, "use_global_stats", TRUE)) {
-    x = ocl_lower_standardize (builder, x, ocl_lower_axes_from (x, 0) & ~(1u << 1), norm.epsilon);
-    return ocl_lower_scale_channels (builder, x, norm.scale, norm.shift);
-  }
+  if (!ocl_fields_get_boolean (layer->params, "use_global_stats", TRUE) && !is_nvcaffe)
+    return ocl_lower_standardize (
+        builder, x, ocl_lower_axes_from (x, 0) & ~(1u << 1), norm.epsilon);
 
   /* The statistics are running sums, and the third blob is their total weight. */
   gfloat weight = *(const gfloat *) g_bytes_get_data (total->data, NULL);

@@ -3,7 +3,6 @@
 
 enum
 {
-  MODEL_PRODUCER = 2,
   MODEL_GRAPH = 7,
   MODEL_OPSET = 8,
   MODEL_METADATA = 14,
@@ -64,20 +63,6 @@ read_graph_record (
 }
 
 static gboolean
-read_producer (OclOnnxDocument *self, const OclProtobufField *field, GError **error)
-{
-  static const gchar pytorch[] = "pytorch";
-
-  if (field->size != strlen (pytorch))
-    return TRUE;
-
-  g_autoptr (GBytes) name = ocl_file_read (self->reader.file, field->offset, field->size, error);
-  self->from_pytorch =
-      name != NULL && memcmp (g_bytes_get_data (name, NULL), pytorch, strlen (pytorch)) == 0;
-  return name != NULL;
-}
-
-static gboolean
 read_model_record (
     OclProtobufReader *reader, const OclProtobufField *field, gpointer data, GError **error)
 {
@@ -85,8 +70,6 @@ read_model_record (
 
   if (field->number == MODEL_GRAPH)
     return ocl_protobuf_for_each (reader, field, read_graph_record, self, error);
-  if (field->number == MODEL_PRODUCER)
-    return read_producer (self, field, error);
   if (field->number == MODEL_METADATA)
     return append (reader, field, &ocl__onnx__setting__descriptor, self->metadata, error);
   if (field->number != MODEL_OPSET)

@@ -5,10 +5,10 @@
 #include "ocl/model/onnx/schema.pb-c.h"
 #include "ocl/model/protobuf.h"
 
-/* The range that is promised. The operators here have the same form up to the newest accepted, and
- * an older form of one is refused by its attributes. */
-#define OCL_ONNX_OPSETS "opsets 7 to 21"
-#define OCL_ONNX_NEWEST_ACCEPTED_OPSET 24
+/* The range that is promised. A few later ones are accepted too, as operators rarely change, and an
+ * older or newer form of one is refused by its attributes. */
+#define OCL_ONNX_OPSETS "opsets 7 to 29"
+#define OCL_ONNX_NEWEST_ACCEPTED_OPSET 32
 
 typedef Ocl__Onnx__Attribute OnnxAttribute;
 typedef Ocl__Onnx__Graph OnnxGraph;
@@ -20,7 +20,6 @@ typedef struct
 {
   OclProtobufReader reader;
   gint64 opset;
-  gboolean from_pytorch;
   OnnxGraph graph; /* a view of the four arrays */
   GPtrArray *nodes, *initializers, *inputs, *outputs;
   GPtrArray *metadata; /* Ocl__Onnx__Setting */

@@ -2,6 +2,7 @@
 #include "ocl/model/onnx/links.h"
 
 #include "ocl/model/name-list.h"
+#include "ocl/model/onnx/suppression.h"
 
 typedef struct
 {
@@ -121,10 +122,9 @@ link_node (Linker *self, const OnnxNode *message, const OclOnnxBranch *branch, g
     step->name = message->output[0];
 
   step->type = or_empty (message->op);
-  if (ocl_onnx_is_standard_domain (message->domain))
-    step->row = ocl_onnx_find_operator (step->type);
-  else
+  if (!ocl_onnx_is_standard_domain (message->domain))
     step->type = keep (self, g_strdup_printf ("%.60s.%.60s", message->domain, step->type));
+  step->row = ocl_onnx_find_operator (step->type);
 
   for (gsize i = 0; i < message->n_input; i++)
     g_ptr_array_add (
@@ -167,15 +167,25 @@ link_graph (Linker *self, const OnnxGraph *graph, const OclOnnxBranch *branch, g
 
 /* NOLINTEND(misc-no-recursion) */
 
-/* The first output that holds floats: some exporters put the top class's index before the scores.
- */
+static gint
+get_element_type (const OnnxPort *port)
+{
+  return port->type != NULL && port->type->tensor != NULL ? port->type->tensor->element : 0;
+}
+
+/* The first output that holds floats: some exporters put the top class's index or name before the
+ * scores, and some pair the scores with names. */
 static OclOnnxValue *
 find_default_output (Linker *self, const OnnxGraph *graph)
 {
   for (gsize i = 0; i < graph->n_output; i++) {
-    const Ocl__Onnx__Type *type = graph->output[i]->type;
-    if (type != NULL && type->tensor != NULL && ocl_onnx_type_is_known (type->tensor->element) &&
-        !ocl_onnx_type_is_integer (type->tensor->element))
+    gint type = get_element_type (graph->output[i]);
+    const OclOnnxValue *value =
+        g_hash_table_lookup (self->names, or_empty (graph->output[i]->name));
+
+    if ((ocl_onnx_type_is_known (type) && !ocl_onnx_type_is_integer (type)) ||
+        (value != NULL && value->producer != NULL &&
+            g_str_equal (value->producer->type, "ai.onnx.ml.ZipMap")))
       return find_value (self, graph->output[i]->name);
   }
   return find_value (self, graph->output[0]->name);
@@ -217,40 +227,93 @@ choose_outputs (Linker *self, const OclModelSource *source)
     ocl_builder_fail (self->builder, OCL_ERROR_FORMAT, "it has no output; export the model again");
   } else if (source->all_outputs) {
     for (gsize i = 0; i < graph->n_output; i++)
-      g_ptr_array_add (outputs, find_value (self, graph->output[i]->name));
-  } else {
-    g_ptr_array_add (outputs, find_default_output (self, graph));
+      if (get_element_type (graph->output[i]) != OCL_ONNX_TYPE_STRING)
+        g_ptr_array_add (outputs, find_value (self, graph->output[i]->name));
   }
+  if (outputs->len == 0 && graph->n_output > 0)
+    g_ptr_array_add (outputs, find_default_output (self, graph));
 }
 
 static void
-need (OclOnnxValue *value)
+need (OclOnnxValue *value, OclOnnxReach reach)
 {
   if (value == NULL)
     return;
 
   value->needed = TRUE;
+  value->traits.read_as_levels |= reach == OCL_ONNX_READS_LEVELS;
+  value->traits.read_as_numbers |= reach != OCL_ONNX_READS_LEVELS && reach != OCL_ONNX_READS_SHAPE;
   if (value->producer != NULL)
     value->producer->needed = TRUE;
 }
 
 static void
-mark_needed (OclOnnxLinks *self, OclBuilder *builder)
+mark_needed (OclOnnxLinks *self)
 {
-  g_autoptr (OclNameList) unsupported = ocl_name_list_new ();
-
   for (guint i = 0; i < self->outputs->len; i++)
-    need (g_ptr_array_index (self->outputs, i));
+    need (g_ptr_array_index (self->outputs, i), OCL_ONNX_ANY_DATA);
   for (guint i = self->steps->len; i-- > 0;) {
     const OclOnnxStep *step = g_ptr_array_index (self->steps, i);
     for (guint k = 0; step->needed && k < step->inputs->len; k++)
-      need (g_ptr_array_index (step->inputs, k));
+      need (g_ptr_array_index (step->inputs, k),
+          step->row != NULL ? step->row->reach : OCL_ONNX_ANY_DATA);
   }
+}
+
+static void
+cut_before_suppression (OclOnnxLinks *self)
+{
+  OclOnnxCut cut = ocl_onnx_find_cut (self->steps, self->outputs);
+
+  if (cut.kind == OCL_CUT_NOWHERE)
+    return;
+
+  self->cut = cut.kind;
+  self->centered = cut.centered;
+  self->suppression = cut.suppression;
+  g_ptr_array_set_size (self->outputs, 0);
+  for (guint i = 0; i < G_N_ELEMENTS (cut.outputs) && cut.outputs[i] != NULL; i++)
+    g_ptr_array_add (self->outputs, cut.outputs[i]);
+
+  for (guint i = 0; i < self->values->len; i++) {
+    OclOnnxValue *value = g_ptr_array_index (self->values, i);
+    value->needed = FALSE;
+    if (value->producer != NULL)
+      value->producer->needed = FALSE;
+  }
+  /* Its thresholds, where they are stored as they are */
+  for (guint i = 2; i < cut.suppression->inputs->len; i++) {
+    OclOnnxValue *setting = g_ptr_array_index (cut.suppression->inputs, i);
+    if (ocl_onnx_value_is_stored (setting))
+      need (setting, OCL_ONNX_ANY_DATA);
+  }
+  mark_needed (self);
+}
+
+static const gchar *
+find_varying_input (const OclOnnxStep *step)
+{
+  for (guint i = 0; i < step->inputs->len; i++) {
+    const OclOnnxValue *input = g_ptr_array_index (step->inputs, i);
+    if (input != NULL && input->varies)
+      return input->name;
+  }
+  return NULL;
+}
+
+static void
+refuse_unsupported (const OclOnnxLinks *self, OclBuilder *builder)
+{
+  g_autoptr (OclNameList) unsupported = ocl_name_list_new ();
 
   for (guint i = 0; i < self->steps->len; i++) {
     const OclOnnxStep *step = g_ptr_array_index (self->steps, i);
+
     if (step->needed && step->row == NULL)
-      ocl_name_list_add (unsupported, step->type, step->name);
+      ocl_name_list_add_unsupported (
+          unsupported, step->type, step->name, find_varying_input (step));
+    else if (step->needed && ocl_onnx_step_has_weights (step))
+      ocl_name_list_pass_weights (unsupported);
   }
   ocl_name_list_refuse_unsupported (unsupported, builder, "operators");
 }
@@ -274,8 +337,13 @@ ocl_onnx_links_init (OclOnnxLinks *self, OclBuilder *builder, OclOnnxDocument *d
     return;
 
   choose_outputs (&linker, source);
-  if (builder->error == NULL)
-    mark_needed (self, builder);
+  if (builder->error != NULL)
+    return;
+
+  mark_needed (self);
+  if (source->all_outputs && !ocl_model_source_names_outputs (source))
+    cut_before_suppression (self);
+  refuse_unsupported (self, builder);
 }
 
 void

@@ -7,44 +7,9 @@
 #pragma once
 
 #include "ocl/model/description.h"
-#include "ocl/model/onnx/node.h"
+#include "ocl/model/onnx/step.h"
 
 #define OCL_ONNX_MAX_BRANCH_DEPTH 8
-
-typedef struct _OclOnnxStep OclOnnxStep;
-typedef struct _OclOnnxBranch OclOnnxBranch;
-
-typedef struct
-{
-  const gchar *name;
-  /* Where it comes from: one of these */
-  OclOnnxStep *producer;
-  OnnxTensor *initializer;
-  const OnnxPort *port;
-  gboolean varies; /* with the frame */
-  gboolean needed;
-  /* Once it is built */
-  OclTensor *tensor; /* NULL if it has no elements */
-  gboolean is_integer;
-} OclOnnxValue;
-
-struct _OclOnnxBranch
-{
-  const OclOnnxValue *condition;
-  gboolean when;
-  const OclOnnxBranch *parent; /* or NULL */
-};
-
-struct _OclOnnxStep
-{
-  const OnnxNode *message;
-  const gchar *name;
-  const OclOnnxOperator *row; /* NULL if it is not supported */
-  const gchar *type; /* as an error calls it */
-  const OclOnnxBranch *branch; /* or NULL */
-  GPtrArray *inputs, *outputs; /* OclOnnxValue; an input that is left out is NULL */
-  gboolean needed;
-};
 
 typedef struct
 {
@@ -52,6 +17,10 @@ typedef struct
   GPtrArray *steps; /* OclOnnxStep, owned, each after those that it reads from */
   GPtrArray *owned; /* branches and strings */
   GPtrArray *outputs; /* OclOnnxValue, as the source asks for them */
+  /* As in OclSuppression. Where there is a cut, @suppression is the NonMaxSuppression after it. */
+  OclCut cut;
+  gboolean centered;
+  const OclOnnxStep *suppression;
 } OclOnnxLinks;
 
 /* Errors go to @builder. The result points into @document, and is to be cleared in any case. */

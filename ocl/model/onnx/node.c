@@ -12,6 +12,12 @@ const OclOnnxOperator *const ocl_onnx_operator_tables[] = {
   ocl_onnx_shape_operators,
   ocl_onnx_constant_operators,
   ocl_onnx_statistics_operators,
+  ocl_onnx_attention_operators,
+  ocl_onnx_indexing_operators,
+  ocl_onnx_logic_operators,
+  ocl_onnx_product_operators,
+  ocl_onnx_quantized_operators,
+  ocl_onnx_sampling_operators,
   NULL,
 };
 
@@ -23,6 +29,32 @@ ocl_onnx_find_operator (const gchar *name)
       if (g_str_equal (row->name, name))
         return row;
   return NULL;
+}
+
+/* Builds the node once more, on what its levels stand for. The graph keeps whichever is used. */
+static void
+move_real_values (OclOnnxNode *node, const OclOnnxOperator *row)
+{
+  if (node->n_inputs == 0 || node->input_traits[0].real == NULL)
+    return;
+
+  const OclOnnxTraits *from = &node->input_traits[0];
+  g_autofree OclTensor **inputs = g_new (OclTensor *, node->n_inputs);
+  g_autofree OclTensor **outputs = g_new0 (OclTensor *, node->n_outputs);
+  OclOnnxNode twin = *node;
+
+  for (guint i = 0; i < node->n_inputs; i++)
+    inputs[i] = i == 0 ? from->real : node->inputs[i];
+  twin.inputs = inputs;
+  twin.outputs = outputs;
+  twin.type = OCL_ONNX_TYPE_FLOAT;
+  outputs[0] = row->build (&twin, from->real);
+
+  for (guint i = 0; i < node->n_outputs; i++) {
+    node->output_traits[i].real = outputs[i];
+    node->output_traits[i].scale = from->scale;
+    node->output_traits[i].zero_point = from->zero_point;
+  }
 }
 
 void
@@ -38,14 +70,38 @@ ocl_onnx_node_build (OclOnnxNode *node, const OclOnnxOperator *row)
           name, (gint) node->opset);
   }
 
+  node->variant = row->variant;
+  node->type = node->n_inputs > 0 ? node->input_traits[0].type : OCL_ONNX_TYPE_FLOAT;
+
+  /* Moving no values gives none, as with the register tokens of a transformer that has none. */
+  if (row->reach == OCL_ONNX_MOVES_LEVELS && node->n_inputs > 0 && node->inputs[0] == NULL &&
+      node->type != 0)
+    return;
+
   for (guint i = 0; i < row->n_required; i++)
     if (ocl_onnx_get_input (node, i) == NULL)
       ocl_builder_fail (node->builder, OCL_ERROR_FORMAT, "its input %u is missing or empty", i);
 
-  node->variant = row->variant;
-  node->is_integer = node->n_inputs > 0 && node->input_is_integer[0];
   if (node->builder->error == NULL)
     node->outputs[0] = row->build (node, ocl_onnx_get_input (node, 0));
+  if (node->builder->error == NULL && row->reach == OCL_ONNX_MOVES_LEVELS)
+    move_real_values (node, row);
+}
+
+OclTensor *
+ocl_onnx_node_build_as (
+    const OclOnnxNode *node, const gchar *name, OclTensor **inputs, guint n_inputs)
+{
+  const OclOnnxOperator *row = ocl_onnx_find_operator (name);
+  g_autofree OclOnnxTraits *traits = g_new0 (OclOnnxTraits, n_inputs);
+  OclOnnxNode other = *node;
+
+  other.variant = row->variant;
+  other.inputs = inputs;
+  other.input_traits = traits;
+  other.n_inputs = n_inputs;
+  other.type = OCL_ONNX_TYPE_FLOAT;
+  return node->builder->error == NULL ? row->build (&other, inputs[0]) : NULL;
 }
 
 gint64
@@ -142,4 +198,22 @@ ocl_onnx_get_scalar (const OclOnnxNode *node, const gchar *name, guint index, gf
   if (values != NULL)
     return values[0];
   return name != NULL ? ocl_onnx_get_float (node, name, fallback) : fallback;
+}
+
+void
+ocl_onnx_check_indices (const OclOnnxNode *node, const OclTensor *indices, gint size)
+{
+  if (node->builder->error != NULL || indices->data == NULL)
+    return;
+
+  const gfloat *values = g_bytes_get_data (indices->data, NULL);
+  gsize count = ocl_shape_get_count (&indices->shape);
+
+  ocl_builder_spend (node->builder, count);
+  for (gsize i = 0; i < count && node->builder->error == NULL; i++) {
+    gint64 index = ocl_onnx_to_int (values[i]);
+    if (index < -size || index >= size)
+      ocl_builder_fail (node->builder, OCL_ERROR_FORMAT, "its index %d is outside an axis of %d",
+          (gint) index, size);
+  }
 }

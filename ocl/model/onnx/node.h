@@ -6,6 +6,18 @@
 #include "ocl/model/lower.h"
 #include "ocl/model/onnx/tensor.h"
 
+/* What is known of a value beside its tensor. */
+typedef struct
+{
+  gint type; /* of its elements, by ONNX's number */
+  /* If the value is levels that were quantised with @scale and @zero_point, @real is what they
+   * stand for, before rounding; else NULL. Whoever dequantises them alike can take that instead. */
+  OclTensor *real;
+  gfloat scale, zero_point;
+  /* Whether operators that dequantise read it, and whether anything else does */
+  gboolean read_as_levels, read_as_numbers;
+} OclOnnxTraits;
+
 typedef struct
 {
   OclBuilder *builder;
@@ -14,10 +26,12 @@ typedef struct
   gint64 opset;
   gint variant; /* from the operator's row */
   OclTensor **inputs; /* NULL where one is left out or has no elements */
-  const gboolean *input_is_integer;
   OclTensor **outputs;
+  OclOnnxTraits *input_traits, *output_traits;
   guint n_inputs, n_outputs;
-  gboolean is_integer; /* of the outputs; at first as the first input */
+  /* Of the outputs whose traits give none; at first the first input's. A further output with
+   * neither a tensor nor a type of its own is not supported. */
+  gint type;
 } OclOnnxNode;
 
 typedef enum
@@ -26,11 +40,13 @@ typedef enum
   OCL_ONNX_CONSTANTS_ONLY, /* it is computed at load, and cannot run on a frame */
   OCL_ONNX_READS_SHAPE, /* its result is constant whatever its input */
   OCL_ONNX_READS_TYPE, /* its result is constant if its first input is */
+  OCL_ONNX_MOVES_LEVELS, /* it gives the same before and after its first input is quantised */
+  OCL_ONNX_READS_LEVELS, /* it dequantises the integers that it reads */
 } OclOnnxReach;
 
 typedef struct
 {
-  const gchar *name;
+  const gchar *name; /* after its domain and a dot, if it is not a standard one */
   /* Returns the first output, and sets any others; NULL with no error is a tensor without elements.
    * @x is the first input. */
   OclTensor *(*build) (OclOnnxNode *node, OclTensor *x);
@@ -43,6 +59,12 @@ typedef struct
 /* Each ends with an empty row. */
 extern const OclOnnxOperator ocl_onnx_constant_operators[];
 extern const OclOnnxOperator ocl_onnx_filter_operators[];
+extern const OclOnnxOperator ocl_onnx_attention_operators[];
+extern const OclOnnxOperator ocl_onnx_indexing_operators[];
+extern const OclOnnxOperator ocl_onnx_logic_operators[];
+extern const OclOnnxOperator ocl_onnx_product_operators[];
+extern const OclOnnxOperator ocl_onnx_quantized_operators[];
+extern const OclOnnxOperator ocl_onnx_sampling_operators[];
 extern const OclOnnxOperator ocl_onnx_resize_operators[];
 extern const OclOnnxOperator ocl_onnx_shape_operators[];
 extern const OclOnnxOperator ocl_onnx_statistics_operators[];
@@ -55,6 +77,10 @@ const OclOnnxOperator *ocl_onnx_find_operator (const gchar *name);
 
 /* Checks the node against @row and fills its outputs. */
 void ocl_onnx_node_build (OclOnnxNode *node, const OclOnnxOperator *row);
+
+/* What the operator @name makes of @inputs, which are floats, with @node's attributes. */
+OclTensor *ocl_onnx_node_build_as (
+    const OclOnnxNode *node, const gchar *name, OclTensor **inputs, guint n_inputs);
 
 /* Attributes */
 gint64 ocl_onnx_get_int (const OclOnnxNode *node, const gchar *name, gint64 fallback);
@@ -82,5 +108,6 @@ guint ocl_onnx_get_ints (
 gfloat ocl_onnx_get_scalar (
     const OclOnnxNode *node, const gchar *name, guint index, gfloat fallback);
 
-/* Rounds a constant towards zero, as a cast to an integer does. Refuses any other tensor. */
-OclTensor *ocl_onnx_truncate (const OclOnnxNode *node, OclTensor *x);
+/* A constant input's indices into an axis of @size, with an error if one lies outside. Indices that
+ * are computed for each frame pass. */
+void ocl_onnx_check_indices (const OclOnnxNode *node, const OclTensor *indices, gint size);

@@ -52,7 +52,6 @@ typedef struct
   guint axis;
   gint from; /* its size before */
   gint64 to;
-  gfloat span; /* @to, or what was rounded down to it: see set_scale() */
   gfloat scale;
   gfloat start, end; /* of the crop, in 0...1 */
 } Axis;
@@ -72,7 +71,7 @@ locate (const Method *method, const Axis *axis, gint index)
     case PYTORCH_HALF_PIXEL:
       return axis->to > 1 ? centered : 0;
     case ALIGN_CORNERS:
-      return axis->to > 1 ? x * (from - 1) / (axis->span - 1) : 0;
+      return axis->to > 1 ? x * (from - 1) / (to - 1) : 0;
     case ASYMMETRIC:
       return x / axis->scale;
     case HALF_PIXEL_FOR_NEAREST:
@@ -80,8 +79,7 @@ locate (const Method *method, const Axis *axis, gint index)
     default:
       if (axis->to == 1)
         return (axis->start + axis->end) / 2 * (from - 1);
-      return axis->start * (from - 1) +
-          x * (axis->end - axis->start) * (from - 1) / (axis->span - 1);
+      return axis->start * (from - 1) + x * (axis->end - axis->start) * (from - 1) / (to - 1);
   }
 }
 
@@ -262,18 +260,14 @@ static void
 init_axes (Axis *axes, const OclTensor *x)
 {
   for (guint i = 0; i < x->shape.rank; i++)
-    axes[i] = (Axis){ i, x->shape.dims[i], x->shape.dims[i], (gfloat) x->shape.dims[i], .scale = 1,
-      .end = 1 };
+    axes[i] = (Axis){ i, x->shape.dims[i], x->shape.dims[i], .scale = 1, .end = 1 };
 }
 
-/* The standard aligns corners with the size before it is rounded down, and PyTorch with the size
- * after. A net gets what it was trained with. */
 static void
-set_scale (const OclOnnxNode *node, Axis *axis, gfloat scale)
+set_scale (Axis *axis, gfloat scale)
 {
   axis->scale = scale;
   axis->to = ocl_onnx_to_int ((gfloat) axis->from * scale);
-  axis->span = node->document->from_pytorch ? (gfloat) axis->to : (gfloat) axis->from * scale;
 }
 
 static void
@@ -290,12 +284,9 @@ set_sizes (OclOnnxNode *node, Axis **chosen, const gfloat *sizes, guint count)
     chosen[i]->scale = (gfloat) chosen[i]->to / (gfloat) chosen[i]->from;
     common = (policy == NOT_LARGER ? fminf : fmaxf) (common, chosen[i]->scale);
   }
-  for (guint i = 0; i < count; i++) {
-    if (policy != STRETCH) {
-      chosen[i]->scale = common;
-      chosen[i]->to = ocl_onnx_to_int (roundf (common * (gfloat) chosen[i]->from));
-    }
-    chosen[i]->span = (gfloat) chosen[i]->to;
+  for (guint i = 0; policy != STRETCH && i < count; i++) {
+    chosen[i]->scale = common;
+    chosen[i]->to = ocl_onnx_to_int (roundf (common * (gfloat) chosen[i]->from));
   }
 }
 
@@ -321,7 +312,7 @@ build_upsample (OclOnnxNode *node, OclTensor *x)
 
   init_axes (axes, x);
   for (guint i = 0; i < count; i++) {
-    set_scale (node, &axes[i], scales[i]);
+    set_scale (&axes[i], scales[i]);
     if (scales[i] < 1)
       method.rounding = ROUND_CEIL;
   }
@@ -368,7 +359,7 @@ build_resize (OclOnnxNode *node, OclTensor *x)
       chosen[i]->end = bounds[count + i];
     }
     if (sizes == NULL)
-      set_scale (node, chosen[i], scales[i]);
+      set_scale (chosen[i], scales[i]);
   }
   if (sizes != NULL)
     set_sizes (node, chosen, sizes, count);
@@ -378,7 +369,8 @@ build_resize (OclOnnxNode *node, OclTensor *x)
 const OclOnnxOperator ocl_onnx_resize_operators[] = {
   { "Resize", build_resize, 1,
       "mode coordinate_transformation_mode nearest_mode antialias exclude_outside cubic_coeff_a "
-      "extrapolation_value axes keep_aspect_ratio_policy" },
+      "extrapolation_value axes keep_aspect_ratio_policy",
+      .reach = OCL_ONNX_MOVES_LEVELS },
   { "Upsample", build_upsample, 1, "mode scales" },
   { NULL },
 };

@@ -96,6 +96,7 @@ build_split (OclOnnxNode *node, OclTensor *x)
 
   for (guint i = 0; i < node->n_outputs && start >= 0; i++) {
     gint64 count = i < n_sizes ? sizes[i] : MIN (share, size - start);
+    node->output_traits[i].type = node->type;
     if (count > 0)
       node->outputs[i] = ocl_builder_slice (node->builder, x, axis, (gint) start, (gint) count, 1);
     start = count >= 0 && start + count <= size ? start + count : -1;
@@ -144,62 +145,6 @@ build_slice (OclOnnxNode *node, OclTensor *x)
     x = slice_axis (node->builder, x, ocl_builder_axis (node->builder, x, axes[i]), starts[i],
         ends[i], steps[i]);
   return x;
-}
-
-static gint
-get_index (OclBuilder *builder, gfloat value, gint size)
-{
-  gint64 index = ocl_onnx_to_int (value);
-
-  if (index >= -size && index < size)
-    return (gint) (index < 0 ? index + size : index);
-  ocl_builder_fail (
-      builder, OCL_ERROR_FORMAT, "its index %d is outside an axis of %d", (gint) index, size);
-  return 0;
-}
-
-/* Each run of evenly spaced indices is one slice. */
-static OclTensor *
-gather_by_slices (OclBuilder *builder, OclTensor *x, guint axis, const gfloat *indices, gsize count)
-{
-  g_autoptr (GPtrArray) parts = g_ptr_array_new ();
-  gint size = x->shape.dims[axis];
-
-  for (gsize i = 0, length; i < count && builder->error == NULL; i += length) {
-    gint first = get_index (builder, indices[i], size);
-    gint step = i + 1 < count ? get_index (builder, indices[i + 1], size) - first : 0;
-
-    for (length = 1; step != 0 && i + length < count; length++)
-      if (get_index (builder, indices[i + length], size) != first + (gint) length * step)
-        break;
-    g_ptr_array_add (parts, ocl_builder_slice (builder, x, axis, first, (gint) length, step));
-  }
-  if (builder->error != NULL)
-    return NULL;
-  return ocl_builder_concat (builder, (OclTensor **) parts->pdata, parts->len, axis);
-}
-
-static OclTensor *
-build_gather (OclOnnxNode *node, OclTensor *x)
-{
-  guint axis = ocl_builder_axis (node->builder, x, ocl_onnx_get_int (node, "axis", 0));
-  gsize count, rank = 0;
-  const gfloat *indices = ocl_onnx_get_constant (node, 1, &count);
-  gint64 dims[2 * OCL_MAX_RANK];
-  OclShape shape;
-
-  if (indices == NULL || node->builder->error != NULL)
-    return NULL;
-
-  for (guint i = 0; i < x->shape.rank; i++) {
-    const OclShape *picked = &node->inputs[1]->shape;
-    for (guint k = 0; k < (i == axis ? picked->rank : 1); k++)
-      dims[rank++] = i == axis ? picked->dims[k] : x->shape.dims[i];
-  }
-  if (!ocl_shape_init (&shape, dims, rank, &node->builder->error))
-    return NULL;
-  return ocl_builder_reshape (
-      node->builder, gather_by_slices (node->builder, x, axis, indices, count), &shape);
 }
 
 enum
@@ -291,19 +236,19 @@ build_expand (OclOnnxNode *node, OclTensor *x)
 
   if (builder->error != NULL || !ocl_shape_init (&shape, dims, rank, &builder->error))
     return NULL;
-  if (!ocl_shape_broadcast (&x->shape, &shape, &shape))
-    return ocl_builder_fail (builder, OCL_ERROR_FORMAT, "its input does not match its shape");
+  return ocl_builder_expand (builder, x, &shape);
+}
 
-  while (x != NULL && x->shape.rank < shape.rank)
-    x = ocl_lower_flatten (builder, x, 0, 0);
-  for (guint axis = 0; x != NULL && axis < shape.rank; axis++)
-    x = ocl_lower_tile (builder, x, axis, shape.dims[axis] / x->shape.dims[axis]);
-  return x;
+static gboolean
+has_channels_outermost (OclOnnxNode *node)
+{
+  return ocl_onnx_get_choice (node, "mode", "DCR CRD") == 1;
 }
 
 static OclTensor *
 build_space_to_depth (OclOnnxNode *node, OclTensor *x)
 {
+  static const gint64 orders[][6] = { { 0, 3, 5, 1, 2, 4 }, { 0, 1, 3, 5, 2, 4 } };
   OclBuilder *builder = node->builder;
   gint64 block = ocl_onnx_get_int (node, "blocksize", 0);
   const gint *in = x->shape.dims;
@@ -314,23 +259,37 @@ build_space_to_depth (OclOnnxNode *node, OclTensor *x)
 
   gint64 height = in[2] / block, width = in[3] / block;
   x = ocl_lower_reshape (builder, x, (gint64[]){ in[0], in[1], height, block, width, block }, 6);
-  x = ocl_builder_transpose (builder, x, (gint64[]){ 0, 3, 5, 1, 2, 4 }, 6);
+  x = ocl_builder_transpose (builder, x, orders[has_channels_outermost (node)], 6);
   return ocl_lower_flatten (builder, x, 1, 4);
 }
 
+static OclTensor *
+build_depth_to_space (OclOnnxNode *node, OclTensor *x)
+{
+  gint64 block = ocl_onnx_get_int (node, "blocksize", 0);
+
+  if (x->shape.rank != 4 || block < 1 || x->shape.dims[1] % (block * block) != 0)
+    return ocl_builder_fail (node->builder, OCL_ERROR_FORMAT,
+        "it needs a feature map whose channels divide into blocks of %d", (gint) block);
+  return ocl_lower_depth_to_space (
+      node->builder, x, (gint) block, (gint) block, has_channels_outermost (node));
+}
+
+#define MOVES OCL_ONNX_MOVES_LEVELS
+
 const OclOnnxOperator ocl_onnx_shape_operators[] = {
-  { "Reshape", build_reshape, 1, "allowzero" },
-  { "Flatten", build_flatten, 1, "axis" },
-  { "Squeeze", build_squeeze, 1, "axes" },
-  { "Unsqueeze", build_unsqueeze, 1, "axes" },
-  { "Transpose", build_transpose, 1, "perm" },
+  { "Reshape", build_reshape, 1, "allowzero", .reach = MOVES },
+  { "Flatten", build_flatten, 1, "axis", .reach = MOVES },
+  { "Squeeze", build_squeeze, 1, "axes", .reach = MOVES },
+  { "Unsqueeze", build_unsqueeze, 1, "axes", .reach = MOVES },
+  { "Transpose", build_transpose, 1, "perm", .reach = MOVES },
   { "Concat", build_concat, 0, "axis" },
-  { "Split", build_split, 1, "axis split num_outputs" },
-  { "Slice", build_slice, 1, "starts ends axes" },
-  { "Gather", build_gather, 1, "axis" },
+  { "Split", build_split, 1, "axis split num_outputs", .reach = MOVES },
+  { "Slice", build_slice, 1, "starts ends axes", .reach = MOVES },
   { "Pad", build_pad, 1, "mode pads value" },
-  { "Tile", build_tile, 2 },
-  { "Expand", build_expand, 1 },
-  { "SpaceToDepth", build_space_to_depth, 1, "blocksize" },
+  { "Tile", build_tile, 2, .reach = MOVES },
+  { "Expand", build_expand, 1, .reach = MOVES },
+  { "SpaceToDepth", build_space_to_depth, 1, "blocksize mode", .reach = MOVES },
+  { "DepthToSpace", build_depth_to_space, 1, "blocksize mode", .reach = MOVES },
   { NULL },
 };

@@ -59,7 +59,40 @@ build_reduce_l2 (OclOnnxNode *node, OclTensor *x)
   return finish_reduction (node, ocl_lower_length (node->builder, x, axes, 0), axes);
 }
 
-/* Nets use it on shapes, whose few values are multiplied one by one. */
+static OclTensor *
+apply (OclOnnxNode *node, OclUnary kind, OclTensor *x)
+{
+  return ocl_builder_unary (node->builder, kind, x, 0, 0);
+}
+
+static OclTensor *
+build_reduce_l1 (OclOnnxNode *node, OclTensor *x)
+{
+  x = apply (node, OCL_UNARY_ABS, x);
+  return x != NULL ? build_reduce (node, x) : NULL;
+}
+
+static OclTensor *
+build_reduce_squares (OclOnnxNode *node, OclTensor *x)
+{
+  x = ocl_builder_binary (node->builder, OCL_BINARY_MUL, x, x);
+  return x != NULL ? build_reduce (node, x) : NULL;
+}
+
+static OclTensor *
+build_reduce_log_sum_exp (OclOnnxNode *node, OclTensor *x)
+{
+  OclBuilder *builder = node->builder;
+  guint axes = get_reduced_axes (node, x);
+  OclTensor *largest = ocl_builder_unary (builder, OCL_UNARY_CLIP,
+      ocl_builder_reduce (builder, OCL_REDUCE_MAX, x, axes), -G_MAXFLOAT, G_MAXFLOAT);
+
+  x = apply (node, OCL_UNARY_EXP, ocl_builder_binary (builder, OCL_BINARY_SUB, x, largest));
+  x = apply (node, OCL_UNARY_LOG, ocl_builder_reduce (builder, OCL_REDUCE_SUM, x, axes));
+  return finish_reduction (node, ocl_builder_binary (builder, OCL_BINARY_ADD, x, largest), axes);
+}
+
+/* Nets use it on shapes and on the sides of boxes, whose few values are multiplied one by one. */
 static OclTensor *
 build_reduce_prod (OclOnnxNode *node, OclTensor *x)
 {
@@ -183,6 +216,33 @@ build_layer_norm (OclOnnxNode *node, OclTensor *x)
   return shift != NULL ? ocl_builder_binary (builder, OCL_BINARY_ADD, x, shift) : x;
 }
 
+static OclTensor *
+build_rms_norm (OclOnnxNode *node, OclTensor *x)
+{
+  OclBuilder *builder = node->builder;
+  guint first = ocl_builder_axis (builder, x, ocl_onnx_get_int (node, "axis", -1));
+  OclTensor *power = ocl_builder_reduce (builder, OCL_REDUCE_MEAN,
+      ocl_builder_binary (builder, OCL_BINARY_MUL, x, x), ocl_lower_axes_from (x, first));
+
+  x = ocl_builder_binary (builder, OCL_BINARY_DIV, x,
+      apply (node, OCL_UNARY_SQRT, ocl_lower_affine (builder, power, 1, get_epsilon (node))));
+  return ocl_builder_binary (builder, OCL_BINARY_MUL, x, node->inputs[1]);
+}
+
+static OclTensor *
+build_lp_norm (OclOnnxNode *node, OclTensor *x)
+{
+  OclBuilder *builder = node->builder;
+  guint axes = 1u << ocl_builder_axis (builder, x, ocl_onnx_get_int (node, "axis", -1));
+  OclTensor *length = ocl_onnx_get_int (node, "p", 2) == 1
+      ? ocl_builder_reduce (builder, OCL_REDUCE_SUM, apply (node, OCL_UNARY_ABS, x), axes)
+      : ocl_lower_length (builder, x, axes, 0);
+
+  /* Zeros stay zeros. */
+  return ocl_builder_binary (builder, OCL_BINARY_DIV, x,
+      ocl_builder_unary (builder, OCL_UNARY_CLIP, length, G_MINFLOAT, G_MAXFLOAT));
+}
+
 const OclOnnxOperator ocl_onnx_statistics_operators[] = {
   { "GlobalAveragePool", build_global_pool, 1, NULL, OCL_REDUCE_MEAN },
   { "GlobalMaxPool", build_global_pool, 1, NULL, OCL_REDUCE_MAX },
@@ -191,12 +251,17 @@ const OclOnnxOperator ocl_onnx_statistics_operators[] = {
   { "ReduceMax", build_reduce, 1, REDUCE_ATTRIBUTES, OCL_REDUCE_MAX },
   { "ReduceMin", build_reduce_min, 1, REDUCE_ATTRIBUTES },
   { "ReduceL2", build_reduce_l2, 1, REDUCE_ATTRIBUTES },
-  { "ReduceProd", build_reduce_prod, 1, REDUCE_ATTRIBUTES, .reach = OCL_ONNX_CONSTANTS_ONLY },
+  { "ReduceL1", build_reduce_l1, 1, REDUCE_ATTRIBUTES, OCL_REDUCE_SUM },
+  { "ReduceSumSquare", build_reduce_squares, 1, REDUCE_ATTRIBUTES, OCL_REDUCE_SUM },
+  { "ReduceLogSumExp", build_reduce_log_sum_exp, 1, REDUCE_ATTRIBUTES },
+  { "ReduceProd", build_reduce_prod, 1, REDUCE_ATTRIBUTES },
   { "Softmax", build_softmax, 1, "axis" },
   { "LogSoftmax", build_log_softmax, 1, "axis" },
   { "BatchNormalization", build_batch_norm, 5, "epsilon momentum spatial training_mode is_test" },
   { "InstanceNormalization", build_instance_norm, 3, "epsilon" },
   { "GroupNormalization", build_group_norm, 3, "epsilon num_groups stash_type" },
   { "LayerNormalization", build_layer_norm, 2, "axis epsilon stash_type" },
+  { "RMSNormalization", build_rms_norm, 2, "axis epsilon stash_type" },
+  { "LpNormalization", build_lp_norm, 1, "axis p" },
   { NULL },
 };

@@ -51,6 +51,13 @@ build_hard_sigmoid (OclOnnxNode *node, OclTensor *x)
 static OclTensor *
 build_clip (OclOnnxNode *node, OclTensor *x)
 {
+  OclTensor *least = ocl_onnx_get_input (node, 1), *most = ocl_onnx_get_input (node, 2);
+
+  if ((least != NULL && least->data == NULL) || (most != NULL && most->data == NULL)) {
+    x = least != NULL ? ocl_builder_binary (node->builder, OCL_BINARY_MAX, x, least) : x;
+    return most != NULL ? ocl_builder_binary (node->builder, OCL_BINARY_MIN, x, most) : x;
+  }
+
   gfloat low = ocl_onnx_get_scalar (node, "min", 1, -G_MAXFLOAT);
   gfloat high = ocl_onnx_get_scalar (node, "max", 2, G_MAXFLOAT);
 
@@ -85,6 +92,77 @@ build_gelu (OclOnnxNode *node, OclTensor *x)
   return multiply (node, x, ocl_lower_affine (builder, gate, 0.5F, 0.5F));
 }
 
+/* The gate's input is scaled by an attribute, whose default in thousandths is the variant. */
+static OclTensor *
+build_swish (OclOnnxNode *node, OclTensor *x)
+{
+  gfloat alpha = ocl_onnx_get_float (node, "alpha", (gfloat) node->variant / 1000);
+
+  return multiply (node, x,
+      apply (node, OCL_UNARY_SIGMOID, ocl_lower_affine (node->builder, x, alpha, 0), 0, 0));
+}
+
+static OclTensor *
+build_swiglu (OclOnnxNode *node, OclTensor *x)
+{
+  return multiply (node, build_swish (node, x), node->inputs[1]);
+}
+
+static OclTensor *
+build_geglu (OclOnnxNode *node, OclTensor *x)
+{
+  return multiply (node, build_gelu (node, x), node->inputs[1]);
+}
+
+static OclTensor *
+build_celu (OclOnnxNode *node, OclTensor *x)
+{
+  gfloat alpha = ocl_onnx_get_float (node, "alpha", 1);
+
+  x = apply (node, OCL_UNARY_ELU, ocl_lower_affine (node->builder, x, 1 / alpha, 0), 1, 0);
+  return ocl_lower_affine (node->builder, x, alpha, 0);
+}
+
+static OclTensor *
+build_softsign (OclOnnxNode *node, OclTensor *x)
+{
+  return ocl_builder_binary (node->builder, OCL_BINARY_DIV, x,
+      ocl_lower_affine (node->builder, apply (node, OCL_UNARY_ABS, x, 0, 0), 1, 1));
+}
+
+static OclTensor *
+build_tan (OclOnnxNode *node, OclTensor *x)
+{
+  return ocl_builder_binary (node->builder, OCL_BINARY_DIV, apply (node, OCL_UNARY_SIN, x, 0, 0),
+      apply (node, OCL_UNARY_COS, x, 0, 0));
+}
+
+static OclTensor *
+build_log1p (OclOnnxNode *node, OclTensor *x)
+{
+  return apply (node, OCL_UNARY_LOG, ocl_lower_affine (node->builder, x, 1, 1), 0, 0);
+}
+
+static OclTensor *
+build_expm1 (OclOnnxNode *node, OclTensor *x)
+{
+  return ocl_lower_affine (node->builder, apply (node, OCL_UNARY_EXP, x, 0, 0), 1, -1);
+}
+
+static OclTensor *
+build_image_scaler (OclOnnxNode *node, OclTensor *x)
+{
+  const OnnxAttribute *bias = ocl_onnx_find_attribute (node->message, "bias");
+
+  x = ocl_lower_affine (node->builder, x, ocl_onnx_get_float (node, "scale", 1), 0);
+  if (bias == NULL || bias->n_reals == 0)
+    return x;
+
+  g_autoptr (GBytes) values = g_bytes_new (bias->reals, bias->n_reals * sizeof (gfloat));
+  return ocl_lower_scale_channels (node->builder, x, NULL,
+      ocl_builder_constant (node->builder, &(OclShape){ 1, { (gint) bias->n_reals } }, values));
+}
+
 static OclTensor *
 build_neg (OclOnnxNode *node, OclTensor *x)
 {
@@ -110,12 +188,16 @@ build_binary (OclOnnxNode *node, OclTensor *x)
   return x;
 }
 
-/* Division and powers of integers give integers. */
+/* A device's division may be off in its last bits, so whole numbers are divided without a rest. */
 static OclTensor *
-build_truncating (OclOnnxNode *node, OclTensor *x)
+build_div (OclOnnxNode *node, OclTensor *x)
 {
-  x = build_binary (node, x);
-  return node->is_integer ? ocl_onnx_truncate (node, x) : x;
+  if (!ocl_onnx_type_is_integer (node->type))
+    return build_binary (node, x);
+
+  OclTensor *rest = ocl_builder_binary (node->builder, OCL_BINARY_REMAINDER, x, node->inputs[1]);
+  x = ocl_builder_binary (node->builder, OCL_BINARY_SUB, x, rest);
+  return apply (node, OCL_UNARY_ROUND, build_binary (node, x), 0, 0);
 }
 
 static OclTensor *
@@ -123,9 +205,11 @@ build_pow (OclOnnxNode *node, OclTensor *x)
 {
   const OclTensor *exponent = node->inputs[1];
 
-  if (node->is_integer || exponent->data == NULL || exponent->shape.rank > x->shape.rank ||
+  if (ocl_onnx_type_is_integer (node->type))
+    return apply (node, OCL_UNARY_TRUNCATE, build_binary (node, x), 0, 0);
+  if (exponent->data == NULL || exponent->shape.rank > x->shape.rank ||
       ocl_shape_get_count (&exponent->shape) > 1)
-    return build_truncating (node, x);
+    return build_binary (node, x);
 
   gfloat power = ocl_onnx_get_scalar (node, NULL, 1, 1);
   return power == 2 ? multiply (node, x, x) : apply (node, OCL_UNARY_POWER, x, power, 0);
@@ -173,6 +257,12 @@ const OclOnnxOperator ocl_onnx_value_operators[] = {
   { "Exp", build_unary, 1, NULL, OCL_UNARY_EXP },
   { "Log", build_unary, 1, NULL, OCL_UNARY_LOG },
   { "Sqrt", build_unary, 1, NULL, OCL_UNARY_SQRT },
+  { "Sin", build_unary, 1, NULL, OCL_UNARY_SIN },
+  { "Cos", build_unary, 1, NULL, OCL_UNARY_COS },
+  { "Atan", build_unary, 1, NULL, OCL_UNARY_ATAN },
+  { "Tan", build_tan, 1 },
+  { "Log1p", build_log1p, 1 },
+  { "Expm1", build_expm1, 1 },
   { "LeakyRelu", build_leaky_relu, 1, "alpha" },
   { "PRelu", build_prelu, 2 },
   { "Elu", build_elu, 1, "alpha" },
@@ -182,18 +272,27 @@ const OclOnnxOperator ocl_onnx_value_operators[] = {
   { "Softplus", build_softplus, 1 },
   { "Mish", build_mish, 1 },
   { "Gelu", build_gelu, 1, "approximate" },
+  { "com.microsoft.Gelu", build_gelu, 1 },
+  { "Swish", build_swish, 1, "alpha", 1000 },
+  { "com.microsoft.QuickGelu", build_swish, 1, "alpha", 1702 },
+  { "SwiGLU", build_swiglu, 2, "alpha", 1000 },
+  { "GeGLU", build_geglu, 2, "approximate" },
+  { "Celu", build_celu, 1, "alpha" },
+  { "Softsign", build_softsign, 1 },
+  { "ImageScaler", build_image_scaler, 1, "scale bias" },
   { "Neg", build_neg, 1 },
   { "Reciprocal", build_reciprocal, 1 },
   { "Add", build_binary, 2, "broadcast", OCL_BINARY_ADD },
   { "Sub", build_binary, 2, "broadcast", OCL_BINARY_SUB },
   { "Mul", build_binary, 2, "broadcast", OCL_BINARY_MUL },
-  { "Div", build_truncating, 2, "broadcast", OCL_BINARY_DIV },
+  { "Div", build_div, 2, "broadcast", OCL_BINARY_DIV },
   { "Pow", build_pow, 2, "broadcast", OCL_BINARY_POW },
   { "Sum", build_binary, 1, NULL, OCL_BINARY_ADD },
   { "Mean", build_mean, 1, NULL, OCL_BINARY_ADD },
   { "Max", build_binary, 1, NULL, OCL_BINARY_MAX },
   { "Min", build_binary, 1, NULL, OCL_BINARY_MIN },
-  { "Identity", build_identity, 0 },
+  { "Identity", build_identity, 0, .reach = OCL_ONNX_MOVES_LEVELS },
+  { "ai.onnx.ml.ZipMap", build_identity, 1, "classlabels_strings classlabels_int64s" },
   { "Dropout", build_dropout, 1, "ratio seed is_test" },
   { NULL },
 };

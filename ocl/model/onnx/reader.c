@@ -139,14 +139,20 @@ build_input (Reader *self, OclOnnxValue *value)
     complete_image (self, dims, rank == 4);
   dims[0] = MAX (dims[0], 1);
 
-  value->is_integer = ocl_onnx_type_is_integer (type->element);
+  value->traits.type = type->element;
   value->tensor = ocl_builder_input (builder, dims, rank, self->source->keep_batch);
 }
 
 static void
 check_exact (Reader *self, const OclOnnxValue *value)
 {
-  if (!value->is_integer || value->tensor == NULL || value->tensor->data == NULL)
+  gfloat low, high;
+
+  /* A quantised bias may be rounded, and smaller levels cannot be. */
+  if (value->traits.read_as_levels || ocl_onnx_type_get_range (value->traits.type, &low, &high))
+    return;
+  if (!ocl_onnx_type_is_integer (value->traits.type) || value->tensor == NULL ||
+      value->tensor->data == NULL)
     return;
 
   const gfloat *numbers = g_bytes_get_data (value->tensor->data, NULL);
@@ -187,7 +193,7 @@ build_sources (Reader *self)
       build_input (self, value);
     } else if (value->needed && value->initializer != NULL) {
       begin (self, value->name, "weight");
-      value->is_integer = ocl_onnx_type_is_integer (value->initializer->type);
+      value->traits.type = value->initializer->type;
       value->tensor = ocl_onnx_tensor_take (self->builder, self->document, value->initializer);
       check_exact (self, value);
     }
@@ -211,7 +217,8 @@ static void
 build_step (Reader *self, const OclOnnxStep *step)
 {
   g_autofree OclTensor **inputs = g_new0 (OclTensor *, step->inputs->len);
-  g_autofree gboolean *input_is_integer = g_new0 (gboolean, step->inputs->len);
+  g_autofree OclOnnxTraits *input_traits = g_new0 (OclOnnxTraits, step->inputs->len);
+  g_autofree OclOnnxTraits *output_traits = g_new0 (OclOnnxTraits, step->outputs->len);
   g_autofree OclTensor **outputs = g_new0 (OclTensor *, step->outputs->len);
   guint first_new_id = self->builder->graph->tensors->len;
   OclOnnxNode node = {
@@ -220,7 +227,8 @@ build_step (Reader *self, const OclOnnxStep *step)
     .message = step->message,
     .opset = self->document->opset,
     .inputs = inputs,
-    .input_is_integer = input_is_integer,
+    .input_traits = input_traits,
+    .output_traits = output_traits,
     .outputs = outputs,
     .n_inputs = step->inputs->len,
     .n_outputs = step->outputs->len,
@@ -229,8 +237,11 @@ build_step (Reader *self, const OclOnnxStep *step)
   for (guint i = 0; i < node.n_inputs; i++) {
     const OclOnnxValue *value = g_ptr_array_index (step->inputs, i);
     inputs[i] = value != NULL ? value->tensor : NULL;
-    input_is_integer[i] = value != NULL && value->is_integer;
+    if (value != NULL)
+      input_traits[i] = value->traits;
   }
+  for (guint i = 0; i < node.n_outputs; i++)
+    output_traits[i] = ((const OclOnnxValue *) g_ptr_array_index (step->outputs, i))->traits;
 
   begin (self, step->name, step->type);
   ocl_onnx_node_build (&node, step->row);
@@ -239,10 +250,12 @@ build_step (Reader *self, const OclOnnxStep *step)
     OclOnnxValue *value = g_ptr_array_index (step->outputs, i);
 
     value->tensor = outputs[i];
-    value->is_integer = node.is_integer;
-    if (i > 0 && value->needed && value->tensor == NULL)
+    value->traits = output_traits[i];
+    if (value->traits.type == 0)
+      value->traits.type = node.type;
+    if (i > 0 && value->needed && value->tensor == NULL && output_traits[i].type == 0)
       ocl_builder_fail (self->builder, OCL_ERROR_UNSUPPORTED,
-          "its output %u is empty or not supported; export the model for inference", i);
+          "its output %u is not supported; export the model for inference", i);
     if (value->tensor != NULL && value->tensor->id >= first_new_id)
       check_exact (self, value);
   }
@@ -275,8 +288,55 @@ build_outputs (Reader *self)
           "it does not depend on the frame; set output-name to a blob that does");
     if (ocl_model_source_names_outputs (self->source))
       ocl_builder_set_name (self->builder, self->source->output_names[i]);
+    else if (self->links->cut == OCL_CUT_AT_BOXES)
+      ocl_builder_set_name (self->builder, i == 0 ? "boxes" : "scores");
     ocl_builder_output (self->builder, output->tensor);
   }
+}
+
+/* The number that a constant input of @step starts with, else 0. */
+static gfloat
+read_setting (const OclOnnxStep *step, guint index)
+{
+  const OclOnnxValue *value = index < step->inputs->len ? step->inputs->pdata[index] : NULL;
+
+  if (value == NULL || value->tensor == NULL || value->tensor->data == NULL)
+    return 0;
+  return ocl_fold_read_broadcast (value->tensor, &value->tensor->shape, 0);
+}
+
+static void
+describe_cut (const OclOnnxLinks *links, OclSuppression *suppression)
+{
+  suppression->cut = links->cut;
+  suppression->centered = links->centered;
+  suppression->max_per_class =
+      (gint) MAX (ocl_onnx_to_int (read_setting (links->suppression, 2)), 0);
+  suppression->iou_threshold = fminf (fmaxf (read_setting (links->suppression, 3), 0), 1);
+  suppression->score_threshold = fminf (fmaxf (read_setting (links->suppression, 4), 0), 1);
+}
+
+/* The names with which a ZipMap pairs the first output's scores, or NULL. */
+static GStrv
+copy_class_names (const OclOnnxLinks *links)
+{
+  const OclOnnxValue *output = g_ptr_array_index (links->outputs, 0);
+
+  for (guint i = 0; i < links->steps->len; i++) {
+    const OclOnnxStep *step = g_ptr_array_index (links->steps, i);
+    const OnnxAttribute *names = ocl_onnx_find_attribute (step->message, "classlabels_strings");
+    const OclOnnxValue *scores = step->inputs->len > 0 ? step->inputs->pdata[0] : NULL;
+
+    if (names == NULL || scores == NULL || scores->tensor != output->tensor ||
+        names->n_texts != ocl_shape_get_count (&output->tensor->shape))
+      continue;
+
+    GStrv copy = g_new0 (gchar *, names->n_texts + 1);
+    for (gsize k = 0; k < names->n_texts; k++)
+      copy[k] = g_utf8_make_valid (names->texts[k], -1);
+    return copy;
+  }
+  return NULL;
 }
 
 static gboolean
@@ -341,6 +401,9 @@ ocl_onnx_read (const OclFile *file, const OclModelSource *source, OclModel *mode
   if (builder.error != NULL)
     return report (file, &reader, error);
 
+  if (links.cut != OCL_CUT_NOWHERE)
+    describe_cut (&links, &model->suppression);
+  model->class_names = copy_class_names (&links);
   model->graph = ocl_builder_finish (&builder);
   if (document->external_files->len > 0) {
     g_ptr_array_add (document->external_files, NULL);

@@ -9,13 +9,15 @@
 static const struct
 {
   gboolean known, integer;
-  OclNumberType number;
+  OclNumberType number; /* as it is stored */
+  guint bits; /* of a type that values are quantised to */
+  gboolean is_signed;
 } types[] = {
   [1] = { TRUE, FALSE, OCL_NUMBER_FLOAT },
-  [2] = { TRUE, TRUE, OCL_NUMBER_UINT8 },
-  [3] = { TRUE, TRUE, OCL_NUMBER_INT8 },
-  [4] = { TRUE, TRUE, OCL_NUMBER_UINT16 },
-  [5] = { TRUE, TRUE, OCL_NUMBER_INT16 },
+  [2] = { TRUE, TRUE, OCL_NUMBER_UINT8, 8 },
+  [3] = { TRUE, TRUE, OCL_NUMBER_INT8, 8, TRUE },
+  [4] = { TRUE, TRUE, OCL_NUMBER_UINT16, 16 },
+  [5] = { TRUE, TRUE, OCL_NUMBER_INT16, 16, TRUE },
   [6] = { TRUE, TRUE, OCL_NUMBER_INT32 },
   [7] = { TRUE, TRUE, OCL_NUMBER_INT64 },
   [OCL_ONNX_TYPE_BOOL] = { TRUE, TRUE, OCL_NUMBER_UINT8 },
@@ -24,6 +26,10 @@ static const struct
   [12] = { TRUE, TRUE, OCL_NUMBER_UINT32 },
   [13] = { TRUE, TRUE, OCL_NUMBER_UINT64 },
   [16] = { TRUE, FALSE, OCL_NUMBER_BFLOAT },
+  [21] = { TRUE, TRUE, OCL_NUMBER_UINT8, 4 },
+  [22] = { TRUE, TRUE, OCL_NUMBER_UINT8, 4, TRUE },
+  [25] = { TRUE, TRUE, OCL_NUMBER_UINT8, 2 },
+  [26] = { TRUE, TRUE, OCL_NUMBER_UINT8, 2, TRUE },
 };
 
 gboolean
@@ -36,6 +42,51 @@ gboolean
 ocl_onnx_type_is_integer (gint64 type)
 {
   return ocl_onnx_type_is_known (type) && types[type].integer;
+}
+
+gboolean
+ocl_onnx_type_is_packed (gint64 type)
+{
+  return ocl_onnx_type_is_known (type) && types[type].bits % 8 != 0;
+}
+
+gboolean
+ocl_onnx_type_get_range (gint64 type, gfloat *low, gfloat *high)
+{
+  if (!ocl_onnx_type_is_known (type) || types[type].bits == 0)
+    return FALSE;
+
+  gfloat count = (gfloat) (1u << types[type].bits);
+  *low = types[type].is_signed ? -count / 2 : 0;
+  *high = *low + count - 1;
+  return TRUE;
+}
+
+guint
+ocl_onnx_unpack (const gfloat *bytes, gsize index, guint bits)
+{
+  gfloat byte = bytes[index * bits / 8];
+
+  return (byte > 0 ? (guint) MIN (byte, 255) : 0) >> (index * bits % 8) & ((1u << bits) - 1);
+}
+
+static GBytes *
+unpack_all (OclBuilder *builder, GBytes *bytes, gint type, gsize count)
+{
+  guint bits = types[type].bits, sign = types[type].is_signed ? 1u << (bits - 1) : 0;
+
+  if (g_bytes_get_size (bytes) / sizeof (gfloat) != (count * bits + 7) / 8) {
+    ocl_builder_fail (builder, OCL_ERROR_FORMAT, "its shape does not match its number of values");
+    return NULL;
+  }
+
+  const gfloat *packed = g_bytes_get_data (bytes, NULL);
+  gfloat *values = ocl_floats_new (count, &builder->error);
+  if (values == NULL)
+    return NULL;
+  for (gsize i = 0; i < count; i++)
+    values[i] = (gfloat) (ocl_onnx_unpack (packed, i, bits) ^ sign) - (gfloat) sign;
+  return g_bytes_new_take (values, count * sizeof (gfloat));
 }
 
 static const gchar *
@@ -164,12 +215,16 @@ ocl_onnx_tensor_take (OclBuilder *builder, OclOnnxDocument *document, OnnxTensor
 
   OclNumberType type = types[message->type].number;
   gsize stride = ocl_number_get_size (type);
-  g_autoptr (GBytes) bytes = message->is_external
-      ? read_external (builder, document, message, (guint64) ocl_shape_get_count (&shape) * stride)
-      : take_bytes (message, type, &stride);
+  guint64 count = ocl_shape_get_count (&shape);
+  gboolean is_packed = ocl_onnx_type_is_packed (message->type);
+  guint64 size = is_packed ? (count * types[message->type].bits + 7) / 8 : count * stride;
+  g_autoptr (GBytes) bytes = message->is_external ? read_external (builder, document, message, size)
+                                                  : take_bytes (message, type, &stride);
   if (bytes == NULL)
     return NULL;
 
   g_autoptr (GBytes) values = ocl_floats_convert (bytes, type, stride, &builder->error);
-  return ocl_builder_constant (builder, &shape, values);
+  g_autoptr (GBytes) unpacked =
+      is_packed && values != NULL ? unpack_all (builder, values, message->type, count) : NULL;
+  return ocl_builder_constant (builder, &shape, is_packed ? unpacked : values);
 }

@@ -120,6 +120,16 @@ static const struct
           "batch_norm_param { eps: 0.75 use_global_stats: false }" BLOB ("2", "9, 9")
               BLOB ("2", "9, 9") BLOB ("1", "1")),
       "1x2x1x2 = -0.5 0.5 -0.5 0.5" },
+  { ROW,
+      LAYER ("BatchNorm",
+          "batch_norm_param { eps: 1 use_global_stats: false bias_filler {} }" BLOB ("2", "1, -1")
+              BLOB ("2", "3, 15") BLOB ("1", "1") BLOB ("2", "2, 4") BLOB ("2", "10, 20")),
+      "1x2x1x2 = 6 7 20 21" },
+  { ROW,
+      LAYER ("BatchNorm",
+          "batch_norm_param { eps: 1 use_global_stats: false scale_bias: false }" BLOB (
+              "2", "1, -1") BLOB ("2", "3, 15") BLOB ("1", "1")),
+      "1x2x1x2 = -2 -1.5 0 0.25" },
   { ROW, LAYER ("MVN", "mvn_param { eps: 1.5 }"), "1x2x1x2 = -0.25 0.25 -0.25 0.25" },
   { ROW, LAYER ("MVN", "mvn_param { across_channels: true normalize_variance: false }"),
       "1x2x1x2 = -1.5 -0.5 0.5 1.5" },

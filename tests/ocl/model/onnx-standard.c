@@ -1,7 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The ONNX standard's own cases, from Debian's libonnx-testdata, on the device. Every case made of
- * supported operators must give the right values, or be refused for a reason that is listed here.
- */
+/* The ONNX standard's own cases, on the device. Every case made of supported operators must give
+ * the right values, or be refused for a reason that is listed here.
+ *
+ * They come from Debian's libonnx-testdata, or from the folder that OCLVISION_ONNX_CASES names,
+ * into which write-onnx-cases.py has put those of the newest release. */
 #include <math.h>
 
 #include "ocl/model/name-list.h"
@@ -26,18 +28,55 @@ static const struct
   { "*_with_argmax*", "output 1" },
   { "*dropout*_mask*", "output 1" },
   { "test_training_dropout*", "training mode" },
-  { "test_batchnorm_*_training_mode", "is empty or not supported" },
-  { "test_layer_normalization_*", "is empty or not supported" },
+  { "test_batchnorm_*_training_mode", "is not supported" },
+  { "test_layer_normalization_*", "is not supported" },
   { "test_operator_add_*broadcast", "opset 6" },
   { "*STRING*", "ONNX type 8" },
+  { "*_string*", "ONNX type 8" },
+  { "test_cast*FLOAT?E*", "ONNX type" },
+  { "test_cast*e8m0*", "ONNX type" },
+  { "test_cast*_to_*INT4*", "a cast to ONNX type" },
+  { "test_cast*_to_*INT2*", "a cast to ONNX type" },
+  { "*quantizelinear_*e?m?*", "ONNX type" },
+  { "*_expanded", "not supported: Scan" },
+  { "*NCd1d2d3d4d5*", "7 axes" },
+  { "*pack_uint32_*", "limit of 16777215" },
+  { "*_empty_*", "missing or empty" },
+  { "test_constant_pad_negative_pads", "0 elements" },
+  { "test_einsum_batch_diagonal", "repeats a letter" },
+  { "test_einsum_scalar", "a term for each input" },
 };
 
-/* Those that are newer than the package have their cases in onnx.c. */
-#define NEWER_OPERATORS "Gelu Mish GroupNormalization"
+/* Cases that need float64, and those that Debian's package has wrong: its files of bfloat16 say
+ * that they hold integers, and later releases align the corners of the rounded size, as ONNX
+ * Runtime and PyTorch do. */
+static const gchar *const left_out[] = { "*/test_log1p_near_negative_one_float64",
+  TEST_DATA "/*BFLOAT16*", TEST_DATA "/*downsample_scales_*_align_corners" };
+
+/* Cases whose results were rounded to 16 bits, and those that were worked out to four digits */
+static const struct
+{
+  const gchar *pattern;
+  gdouble tolerance;
+} coarse[] = {
+  { "*FLOAT16*", 1e-2 },
+  { "*float16*", 1e-2 },
+  { "*_bf16*", 1e-2 },
+  { "*_fp16*", 1e-2 },
+  { "*_softmax_precision*", 1e-3 },
+  { "*window*_expanded", 1e-3 },
+  { "test_gridsample_bicubic*", 1e-3 },
+  { "test_averagepool_2d_ceil_last_window_starts_on_pad", 1e-3 },
+};
+
+/* Those that are newer than Debian's package */
+#define NEWER_OPERATORS \
+  "Gelu Mish GroupNormalization Attention RMSNormalization RotaryEmbedding Swish SwiGLU GeGLU " \
+  "Log1p Expm1 LpNormalization"
 
 static OclContext *context;
 static GHashTable *passed_operators;
-static guint n_passed, n_refused;
+static guint n_passed, n_refused, n_failed;
 
 static GByteArray *
 read_file (const gchar *folder, const gchar *format, guint index)
@@ -113,18 +152,36 @@ is_listed_refusal (const gchar *name, const GError *error)
   return FALSE;
 }
 
-static void
+G_GNUC_PRINTF (2, 3)
+static gboolean
+report (const gchar *name, const gchar *format, ...)
+{
+  va_list arguments;
+
+  va_start (arguments, format);
+  g_autofree gchar *text = g_strdup_vprintf (format, arguments);
+  va_end (arguments);
+  g_printerr ("%s: %s\n", name, text);
+  n_failed++;
+  return FALSE;
+}
+
+static gboolean
 compare (const gchar *name, const gfloat *ours, GBytes *expected)
 {
   gsize size;
   const gfloat *values = g_bytes_get_data (expected, &size);
-  /* A cast to a narrower float keeps float32's precision. */
-  gdouble tolerance = strstr (name, "FLOAT16") != NULL || strstr (name, "float16") ? 1e-2 : 1e-4;
+  gdouble tolerance = 1e-4;
 
+  for (gsize i = 0; i < G_N_ELEMENTS (coarse); i++)
+    if (g_pattern_match_simple (coarse[i].pattern, name))
+      tolerance = MAX (tolerance, coarse[i].tolerance);
   for (gsize i = 0; i < size / sizeof (gfloat); i++)
     if (ours[i] != values[i] && !(isnan (ours[i]) && isnan (values[i])) &&
         !(fabsf (ours[i] - values[i]) <= tolerance * MAX (fabsf (values[i]), 0.1F)))
-      ck_abort_msg ("%s: value %" G_GSIZE_FORMAT " is %g, not %g", name, i, ours[i], values[i]);
+      return report (name, "value %" G_GSIZE_FORMAT " is %g, not %g", i, ours[i], values[i]);
+  n_passed++;
+  return TRUE;
 }
 
 /* Runs one output of a case, with its first input fed or, @at_load, as a weight like the others. */
@@ -159,19 +216,18 @@ check_output (const gchar *folder, const OnnxGraph *graph, guint index, gboolean
             strstr (error->message, "does not depend on the frame") ||
             strstr (error->message, "must be known when")))
       return FALSE;
-    ck_assert_msg (is_listed_refusal (name, error), "%s: %s", name, error->message);
+    if (!is_listed_refusal (name, error))
+      return report (name, "%s", error->message);
     n_refused++;
     return FALSE;
   }
 
-  ck_assert_msg (ocl_shape_equal (&ocl_graph_get_output (model->graph, 0)->shape, &shape),
-      "%s: wrong shape", name);
+  if (!ocl_shape_equal (&ocl_graph_get_output (model->graph, 0)->shape, &shape))
+    return report (name, "wrong shape");
   g_autofree gfloat *ours = test_run_graph (
       context, g_steal_pointer (&model->graph), g_bytes_get_data (input, NULL), &error);
   ck_assert_msg (ours != NULL, "%s: %s", name, error != NULL ? error->message : "");
-  compare (name, ours, expected);
-  n_passed++;
-  return TRUE;
+  return compare (name, ours, expected);
 }
 
 static gboolean
@@ -196,11 +252,11 @@ check_case (const gchar *folder)
   const OnnxGraph *graph = model->graph;
   gboolean passed = FALSE;
 
-  /* The package's files of bfloat16 say that they hold integers. */
-  gboolean runs = is_supported (graph) && strstr (folder, "BFLOAT16") == NULL;
+  gboolean runs = is_supported (graph);
+  for (gsize i = 0; i < G_N_ELEMENTS (left_out); i++)
+    runs &= !g_pattern_match_simple (left_out[i], folder);
   for (guint i = 0; runs && i < graph->n_output; i++) {
-    const Ocl__Onnx__Type *first = graph->n_input > 0 ? graph->input[0]->type : NULL;
-    if (first != NULL && !ocl_onnx_type_is_integer (first->tensor->element))
+    if (graph->n_input > 0)
       passed |= check_output (folder, graph, i, FALSE);
     passed |= check_output (folder, graph, i, TRUE);
   }
@@ -210,24 +266,28 @@ check_case (const gchar *folder)
   ocl_protobuf_free (model);
 }
 
+/* The standard has no cases for other domains, or for ImageScaler; onnx.c has. */
 static void
-check_covered (const OclOnnxOperator *table)
+check_covered (const OclOnnxOperator *table, gboolean is_newest)
 {
   for (const OclOnnxOperator *row = table; row->name != NULL; row++)
-    ck_assert_msg (g_hash_table_contains (passed_operators, row->name) ||
-            ocl_words_find (NEWER_OPERATORS, row->name) >= 0,
-        "no case of %s passed", row->name);
+    if (!g_hash_table_contains (passed_operators, row->name) && strchr (row->name, '.') == NULL &&
+        !g_str_equal (row->name, "ImageScaler") &&
+        (is_newest || ocl_words_find (NEWER_OPERATORS, row->name) < 0))
+      report (row->name, "no case passed");
 }
 
 START_TEST (standard_cases_pass)
 {
   static const gchar *const groups[] = { "node", "pytorch-converted", "pytorch-operator" };
+  const gchar *newest = g_getenv ("OCLVISION_ONNX_CASES");
 
   context = test_context_new (NULL);
   passed_operators = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
 
-  for (gsize i = 0; i < G_N_ELEMENTS (groups); i++) {
-    g_autofree gchar *group = g_build_filename (TEST_DATA, groups[i], NULL);
+  for (gsize i = 0; i < (newest != NULL ? 1 : G_N_ELEMENTS (groups)); i++) {
+    g_autofree gchar *group =
+        newest != NULL ? g_strdup (newest) : g_build_filename (TEST_DATA, groups[i], NULL);
     g_autoptr (GDir) cases = g_dir_open (group, 0, NULL);
     for (const gchar *name; (name = g_dir_read_name (cases)) != NULL;) {
       g_autofree gchar *folder = g_build_filename (group, name, NULL);
@@ -237,7 +297,8 @@ START_TEST (standard_cases_pass)
   g_print ("%u runs passed, and %u were refused as listed\n", n_passed, n_refused);
 
   for (gsize i = 0; ocl_onnx_operator_tables[i] != NULL; i++)
-    check_covered (ocl_onnx_operator_tables[i]);
+    check_covered (ocl_onnx_operator_tables[i], newest != NULL);
+  ck_assert_uint_eq (n_failed, 0);
   g_hash_table_unref (passed_operators);
   ocl_context_unref (context);
 }
