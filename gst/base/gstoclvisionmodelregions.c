@@ -7,7 +7,7 @@ void
 gst_ocl_vision_model_regions_init (GstOclVisionModelRegions *self)
 {
   self->rois = g_array_new (FALSE, FALSE, sizeof (OclRoi));
-  self->metas = g_ptr_array_new ();
+  self->metas = g_ptr_array_new_with_free_func (g_free);
 }
 
 void
@@ -17,12 +17,11 @@ gst_ocl_vision_model_regions_clear (GstOclVisionModelRegions *self)
   g_clear_pointer (&self->metas, g_ptr_array_unref);
 }
 
-/* The part of a span that lies in [0, @limit). The meta's numbers are unsigned, so a box that a
- * detector begins left of the frame arrives as a huge one. */
+/* The part of a span that lies in [0, @limit). */
 static gboolean
-clip_span (guint start, guint size, gint limit, gint *clipped_start, gint *clipped_size)
+clip_span (gint start, gint size, gint limit, gint *clipped_start, gint *clipped_size)
 {
-  gint64 from = (gint32) start, to = from + size;
+  gint64 from = start, to = from + (guint) size;
 
   *clipped_start = (gint) CLAMP (from, 0, limit);
   *clipped_size = (gint) CLAMP (to, 0, limit) - *clipped_start;
@@ -30,29 +29,38 @@ clip_span (guint start, guint size, gint limit, gint *clipped_start, gint *clipp
 }
 
 static gboolean
-is_wanted (GStrv types, GQuark type)
+is_wanted (GStrv types, const gchar *label)
 {
   for (gchar **name = types; name != NULL && *name != NULL; name++) {
-    if (g_strcmp0 (*name, g_quark_to_string (type)) == 0)
+    if (g_strcmp0 (*name, label) == 0)
       return TRUE;
   }
   return types == NULL;
 }
 
 static void
-add_region (GstOclVisionModelRegions *self, GstBuffer *buffer, GstVideoRegionOfInterestMeta *region)
+add_object (GstOclVisionModelRegions *self, const GstOclVisionObject *object)
 {
-  const GstOclVisionRegionMeta *track = gst_buffer_get_ocl_vision_region_meta (buffer, region->id);
+  /* A detection's id only numbers it, so it says nothing about which earlier one it continues. */
+  const gboolean is_detection = !object->is_tracked && object->score >= 0;
   OclRoi roi = {
-    .type = region->roi_type,
-    .id = region->id,
-    .is_tracked = track != NULL && track->region_type == region->roi_type,
+    .type = g_quark_from_string (object->label),
+    .id = is_detection ? 0 : object->id,
+    .is_tracked = object->is_tracked,
+  };
+  const GstVideoRegionOfInterestMeta region = {
+    .roi_type = roi.type,
+    .id = object->region_id,
+    .x = (guint) object->x,
+    .y = (guint) object->y,
+    .w = (guint) object->w,
+    .h = (guint) object->h,
   };
 
-  if (clip_span (region->x, region->w, self->width, &roi.box.x, &roi.box.width) &&
-      clip_span (region->y, region->h, self->height, &roi.box.y, &roi.box.height)) {
+  if (clip_span (object->x, object->w, self->width, &roi.box.x, &roi.box.width) &&
+      clip_span (object->y, object->h, self->height, &roi.box.y, &roi.box.height)) {
     g_array_append_val (self->rois, roi);
-    g_ptr_array_add (self->metas, region);
+    g_ptr_array_add (self->metas, g_memdup2 (&region, sizeof region));
   }
 }
 
@@ -71,14 +79,13 @@ gst_ocl_vision_model_regions_collect (
     return;
   }
 
-  gpointer state = NULL;
-  GstMeta *meta;
+  g_autoptr (GPtrArray) objects =
+      gst_buffer_list_ocl_vision_objects_full (buffer, self->width, self->height);
 
-  while ((meta = gst_buffer_iterate_meta_filtered (
-              buffer, &state, GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE)) != NULL) {
-    GstVideoRegionOfInterestMeta *region = (GstVideoRegionOfInterestMeta *) meta;
+  for (guint i = 0; i < objects->len; i++) {
+    const GstOclVisionObject *object = objects->pdata[i];
 
-    if (is_wanted (settings->roi_type, region->roi_type))
-      add_region (self, buffer, region);
+    if (is_wanted (settings->roi_type, object->label))
+      add_object (self, object);
   }
 }

@@ -11,13 +11,14 @@ typedef struct
 {
   gint width, height; /* of the frames' visible part, which regions count from */
   GArray *rois; /* OclRoi */
-  GPtrArray *metas; /* for each, its GstVideoRegionOfInterestMeta, or NULL for the frame */
+  GPtrArray *metas; /* for each, a GstVideoRegionOfInterestMeta with the object's type, region id
+                     * and visible box, which is on no buffer; NULL for the frame */
 } GstOclVisionModelRegions;
 
 void gst_ocl_vision_model_regions_init (GstOclVisionModelRegions *self);
 void gst_ocl_vision_model_regions_clear (GstOclVisionModelRegions *self);
 
-/* Lists the frame, or its regions of the wanted types, cut to the frame. One that is empty or lies
+/* Lists the frame, or its objects of the wanted types, cut to the frame. One that is empty or lies
  * outside is left out. @buffer is not referenced. */
 void gst_ocl_vision_model_regions_collect (
     GstOclVisionModelRegions *self, GstBuffer *buffer, const OclSettings *settings);

@@ -59,6 +59,8 @@ append_value (GString *json, const GValue *value)
     append_string (json, g_value_get_string (value));
   } else if (G_VALUE_HOLDS_DOUBLE (value)) {
     append_float (json, (gfloat) g_value_get_double (value));
+  } else if (G_VALUE_HOLDS_BOOLEAN (value)) {
+    g_string_append (json, g_value_get_boolean (value) ? "true" : "false");
   } else if (G_VALUE_HOLDS_UINT64 (value)) {
     g_string_append_printf (json, "%" G_GUINT64_FORMAT, g_value_get_uint64 (value));
   } else {

@@ -47,6 +47,8 @@ static void
 gst_caffe_classify_attach (
     GstOclVisionModelRunner *runner, GstBuffer *buffer, const GstOclVisionPredictions *predictions)
 {
+  g_autoptr (GPtrArray) metas = g_ptr_array_new ();
+
   for (guint i = 0; i < predictions->n_items; i++) {
     const GstOclVisionPrediction *item = &predictions->items[i];
     const OclClassification *result = (const OclClassification *) item->result;
@@ -60,11 +62,12 @@ gst_caffe_classify_attach (
     for (guint rank = 0; rank < result->n_classes; rank++)
       gst_ocl_vision_class_meta_add_class (meta, result->classes[rank].index,
           ocl_classification_get_label (result, rank), result->classes[rank].score);
-    gst_ocl_vision_class_meta_export_analytics (meta, buffer);
+    g_ptr_array_add (metas, meta);
     if (result->n_classes > 0)
       GST_LOG_OBJECT (runner, "result %u: class %u with score %g, %u frames old", i,
           result->classes[0].index, result->classes[0].score, item->age);
   }
+  gst_buffer_export_ocl_vision_classes (buffer, metas);
 }
 
 static void

@@ -13,8 +13,7 @@
  */
 #include "gst/elements/gstoclvisionelements.h"
 #include "gst/base/gstoclvisionoverlay.h"
-#include "gst/oclvision/gstoclvisionclassmeta.h"
-#include "gst/oclvision/gstoclvisionregionmeta.h"
+#include "gst/oclvision/gstoclvisionobject.h"
 #include "ocl/draw/label-painter.h"
 #include "ocl/draw/text.h"
 
@@ -42,72 +41,66 @@ G_DEFINE_FINAL_TYPE (GstClassifyOverlay, gst_classify_overlay, GST_TYPE_OCL_VISI
 GST_ELEMENT_REGISTER_DEFINE (
     classifyoverlay, "classifyoverlay", GST_RANK_NONE, gst_classify_overlay_get_type ())
 
-/* An in-place crop changes the frame and leaves its metas as they were. */
-static gboolean
-has_size (const GstOclVisionOverlayFrame *frame, guint width, guint height)
+/* Up to @each of a classifier's classes. */
+static void
+add_labels (const GstOclVisionClassMeta *meta, guint each, OclLabels *labels)
 {
-  return width == (guint) frame->canvas->width && height == (guint) frame->canvas->height;
+  for (guint rank = 0; rank < each && labels->count < OCL_MAX_LABELS; rank++) {
+    OclLabel *label = &labels->items[labels->count];
+    if (!gst_ocl_vision_class_meta_get_class (meta, rank, NULL, &label->text, &label->score))
+      break;
+    label->is_best = rank == 0;
+    labels->count++;
+  }
 }
 
-/* Up to @each classes from every classifier, for @region or for the whole frame. */
 static void
-collect_labels (const GstOclVisionOverlayFrame *frame, const GstVideoRegionOfInterestMeta *region,
-    guint each, OclLabels *labels)
+collect_frame_labels (const GstOclVisionOverlayFrame *frame, guint each, OclLabels *labels)
 {
   const GstOclVisionClassMeta *meta;
 
   for (guint nth = 0;
-       (meta = gst_buffer_get_ocl_vision_class_meta_for_region (frame->buffer, region, nth));
-       nth++) {
-    if (!has_size (frame, meta->width, meta->height))
-      continue;
-
-    for (guint rank = 0; rank < each && labels->count < OCL_MAX_LABELS; rank++) {
-      OclLabel *label = &labels->items[labels->count];
-      if (!gst_ocl_vision_class_meta_get_class (meta, rank, NULL, &label->text, &label->score))
-        break;
-      label->is_best = rank == 0;
-      labels->count++;
-    }
+       (meta = gst_buffer_get_ocl_vision_class_meta_for_region (frame->buffer, NULL, nth)); nth++) {
+    /* An in-place crop changes the frame and leaves its metas as they were. */
+    if (meta->width == (guint) frame->canvas->width &&
+        meta->height == (guint) frame->canvas->height)
+      add_labels (meta, each, labels);
   }
 }
 
-static void
-collect_region (const GstOclVisionOverlayFrame *frame, const GstVideoRegionOfInterestMeta *meta,
-    guint each, GArray *regions)
+/* The result points into @object. */
+static OclLabelledRegion
+describe_object (const GstOclVisionObject *object, guint each)
 {
-  const GstOclVisionRegionMeta *motion =
-      gst_buffer_get_ocl_vision_region_meta (frame->buffer, meta->id);
+  const GstOclVisionClassMeta *meta;
   OclLabelledRegion region = {
-    .box = { (gint) meta->x, (gint) meta->y, (gint) meta->w, (gint) meta->h },
-    .id = meta->id,
-    .name = g_quark_to_string (meta->roi_type),
+    .box = { object->x, object->y, object->w, object->h },
+    .id = object->id,
+    .name = object->label,
+    .is_tracked = object->is_tracked,
+    .heading = { object->relative_velocity_x, object->relative_velocity_y },
   };
 
-  if (motion != NULL && motion->region_type == meta->roi_type) {
-    if (!has_size (frame, motion->width, motion->height))
-      return;
-    region.is_tracked = TRUE;
-    region.heading = (OclPoint){ motion->relative_velocity_x, motion->relative_velocity_y };
-  }
-  collect_labels (frame, meta, each, &region.labels);
-  g_array_append_val (regions, region);
+  for (guint nth = 0; (meta = gst_ocl_vision_object_get_class_meta (object, nth)); nth++)
+    add_labels (meta, each, &region.labels);
+  return region;
 }
 
 static void
 gst_classify_overlay_draw (GstOclVisionOverlay *base, const GstOclVisionOverlayFrame *frame)
 {
   GstClassifyOverlay *self = GST_CLASSIFY_OVERLAY (base);
+  g_autoptr (GPtrArray) objects = gst_buffer_list_ocl_vision_objects_full (
+      frame->buffer, frame->canvas->width, frame->canvas->height);
   g_autoptr (GArray) regions = g_array_new (FALSE, FALSE, sizeof (OclLabelledRegion));
   const guint max_labels = g_atomic_int_get (&self->max_labels);
   OclLabels labels = { 0 };
-  gpointer state = NULL;
-  GstMeta *meta;
 
-  while ((meta = gst_buffer_iterate_meta_filtered (
-              frame->buffer, &state, GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE)))
-    collect_region (frame, (GstVideoRegionOfInterestMeta *) meta, MIN (max_labels, 1), regions);
-  collect_labels (frame, NULL, max_labels, &labels);
+  for (guint i = 0; i < objects->len; i++) {
+    OclLabelledRegion region = describe_object (objects->pdata[i], MIN (max_labels, 1));
+    g_array_append_val (regions, region);
+  }
+  collect_frame_labels (frame, max_labels, &labels);
   GST_LOG_OBJECT (self,
       "frame at %" GST_TIME_FORMAT ": drawing %u regions and %u labels of the whole frame",
       GST_TIME_ARGS (GST_BUFFER_PTS (frame->buffer)), regions->len, labels.count);

@@ -20,7 +20,7 @@
 #include "gst/elements/gstoclvisionelements.h"
 #include "gst/common/gstoclvisionfield.h"
 #include "gst/common/gstoclvisionreport.h"
-#include "gst/oclvision/gstoclvisionregionmeta.h"
+#include "gst/oclvision/gstoclvisionobject.h"
 #include "ocl/track/tracker.h"
 
 GST_DEBUG_CATEGORY_STATIC (motion_regions_debug);
@@ -147,21 +147,27 @@ gst_motion_regions_set_moving (
 }
 
 static void
-attach_region (GstBuffer *buffer, const OclField *field, const OclRegion *region)
+attach_regions (GstBuffer *buffer, const OclField *field, const GArray *regions)
 {
-  GstVideoRegionOfInterestMeta *box = gst_buffer_add_video_region_of_interest_meta (
-      buffer, "motion", region->box.x, region->box.y, region->box.width, region->box.height);
-  box->id = region->id;
+  g_autoptr (GPtrArray) objects =
+      g_ptr_array_new_with_free_func ((GDestroyNotify) gst_ocl_vision_object_free);
 
-  GstOclVisionRegionMeta *motion =
-      gst_buffer_add_ocl_vision_region_meta (buffer, field->width, field->height, box);
-  motion->velocity_x = region->velocity.x;
-  motion->velocity_y = region->velocity.y;
-  motion->relative_velocity_x = region->relative_velocity.x;
-  motion->relative_velocity_y = region->relative_velocity.y;
-  motion->age = region->age;
-  motion->first_pts = region->first_time;
-  gst_ocl_vision_region_meta_export_analytics (motion, buffer);
+  for (guint i = 0; i < regions->len; i++) {
+    const OclRegion *region = &g_array_index (regions, OclRegion, i);
+    GstOclVisionObject *object = gst_ocl_vision_object_new (
+        "motion", region->box.x, region->box.y, region->box.width, region->box.height);
+
+    object->id = region->id;
+    object->is_tracked = TRUE;
+    object->velocity_x = region->velocity.x;
+    object->velocity_y = region->velocity.y;
+    object->relative_velocity_x = region->relative_velocity.x;
+    object->relative_velocity_y = region->relative_velocity.y;
+    object->age = region->age;
+    object->first_pts = region->first_time;
+    g_ptr_array_add (objects, object);
+  }
+  gst_buffer_add_ocl_vision_objects (buffer, field->width, field->height, objects);
 }
 
 static gboolean
@@ -213,8 +219,8 @@ gst_motion_regions_track (
       GST_TIME_ARGS (GST_BUFFER_PTS (buffer)), regions->len,
       has_vectors ? "" : ", without vectors");
 
-  for (guint i = 0; i < regions->len; i++)
-    attach_region (buffer, &flow.field, &g_array_index (regions, OclRegion, i));
+  if (regions->len > 0)
+    attach_regions (buffer, &flow.field, regions);
   return TRUE;
 }
 

@@ -4,7 +4,7 @@
 
 #include "gst/common/gstoclvisioncategories.h"
 #include "gst/elements/gstoclvisionelements.h"
-#include "gst/oclvision/gstoclvisioncontext.h"
+#include "gst/oclvision/oclvision.h"
 
 static gboolean
 plugin_init (GstPlugin *plugin)
@@ -14,6 +14,13 @@ plugin_init (GstPlugin *plugin)
   /* This also registers the engine's debug categories. */
   g_type_ensure (GST_TYPE_OCL_VISION_CONTEXT);
   gst_ocl_vision_categories_init ();
+
+  /* A serialised meta is found by its name. */
+  gst_ocl_vision_class_meta_get_info ();
+  gst_ocl_vision_detection_meta_get_info ();
+  gst_ocl_vision_flow_meta_get_info ();
+  gst_ocl_vision_object_meta_get_info ();
+  gst_ocl_vision_region_meta_get_info ();
 
   registered &= GST_ELEMENT_REGISTER (patchmatchflow, plugin);
   registered &= GST_ELEMENT_REGISTER (caffeclassify, plugin);

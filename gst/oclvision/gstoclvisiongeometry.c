@@ -98,6 +98,23 @@ gst_ocl_vision_geometry_map_vector (const GstOclVisionGeometry *geometry, gfloat
   *y = (gfloat) (old[!geometry->swaps_axes] * geometry->scale[1]);
 }
 
+GBytes *
+gst_ocl_vision_geometry_map_points (const GstOclVisionGeometry *geometry, GBytes *points)
+{
+  if (points == NULL)
+    return NULL;
+
+  const gsize size = g_bytes_get_size (points);
+  gfloat *values = g_memdup2 (g_bytes_get_data (points, NULL), size);
+
+  for (gsize i = 0; i + 1 < size / sizeof (gfloat); i += 2) {
+    gst_ocl_vision_geometry_map_vector (geometry, &values[i], &values[i + 1]);
+    values[i] += (gfloat) geometry->offset[0];
+    values[i + 1] += (gfloat) geometry->offset[1];
+  }
+  return g_bytes_new_take (values, size);
+}
+
 static gboolean
 map_span (const GstOclVisionGeometry *geometry, gint axis, gint *start, gint *length)
 {

@@ -26,6 +26,10 @@ G_GNUC_INTERNAL gboolean gst_ocl_vision_geometry_parse (
 G_GNUC_INTERNAL void gst_ocl_vision_geometry_map_vector (
     const GstOclVisionGeometry *geometry, gfloat *x, gfloat *y);
 
+/* @points are pairs of floats, or NULL. Returns a new reference, or NULL for NULL. */
+G_GNUC_INTERNAL GBytes *gst_ocl_vision_geometry_map_points (
+    const GstOclVisionGeometry *geometry, GBytes *points);
+
 /* FALSE if nothing of @box stays in view. */
 G_GNUC_INTERNAL gboolean gst_ocl_vision_geometry_map_box (
     const GstOclVisionGeometry *geometry, GstVideoRectangle *box);

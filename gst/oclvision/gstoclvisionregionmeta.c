@@ -4,7 +4,7 @@
  * @title: GstOclVisionRegionMeta
  * @short_description: How a tracked region moves
  *
- * `motionregions` attaches one beside each #GstVideoRegionOfInterestMeta that it makes. That meta's
+ * A tracker attaches one beside each #GstVideoRegionOfInterestMeta that it makes. That meta's
  * own parameters would not do: `videoconvert` loses them.
  */
 #include "gst/oclvision/gstoclvisionregionmeta.h"
@@ -79,12 +79,7 @@ region_meta_read (GstOclVisionSerializer *serializer, GstBuffer *buffer)
   if (serializer->failed)
     return NULL;
 
-  /* GStreamer may not serialise its own region meta, and ours means nothing without it. */
-  if (gst_buffer_get_video_region_of_interest_meta_id (buffer, value.region_id) == NULL) {
-    GstVideoRegionOfInterestMeta *region = gst_buffer_add_video_region_of_interest_meta_id (
-        buffer, value.region_type, value.box.x, value.box.y, value.box.w, value.box.h);
-    region->id = value.region_id;
-  }
+  gst_ocl_vision_meta_restore_region (buffer, value.region_type, value.region_id, &value.box);
   return attach (buffer, &value);
 }
 

@@ -8,9 +8,9 @@
  */
 #include "gst/oclvision/gstoclvisionresults.h"
 
-#include "gst/oclvision/gstoclvisionclassmeta.h"
+#include "gst/oclvision/gstoclvisiondetectionmeta.h"
 #include "gst/oclvision/gstoclvisionflowmeta.h"
-#include "gst/oclvision/gstoclvisionregionmeta.h"
+#include "gst/oclvision/gstoclvisionobject.h"
 
 typedef struct
 {
@@ -22,8 +22,8 @@ typedef struct
 #define DESCRIBES(meta, frame) \
   ((meta)->width == (frame)->width && (meta)->height == (frame)->height)
 
-static void
-set_floats (GstStructure *structure, const gchar *field, const gfloat *values, gsize count)
+static GValue
+make_floats (const gfloat *values, gsize count)
 {
   GValue array = G_VALUE_INIT;
 
@@ -33,7 +33,39 @@ set_floats (GstStructure *structure, const gchar *field, const gfloat *values, g
     g_value_set_double (g_value_init (&item, G_TYPE_DOUBLE), values[i]);
     gst_value_array_append_and_take_value (&array, &item);
   }
+  return array;
+}
+
+static void
+set_floats (GstStructure *structure, const gchar *field, const gfloat *values, gsize count)
+{
+  GValue array = make_floats (values, count);
+
   gst_structure_take_value (structure, field, &array);
+}
+
+static void
+set_count (GstStructure *structure, const gchar *field, guint count)
+{
+  gst_structure_set (structure, field, G_TYPE_INT, (gint) MIN (count, G_MAXINT), NULL);
+}
+
+static void
+set_text (GstStructure *structure, const gchar *field, const gchar *text)
+{
+  g_autofree gchar *valid = g_utf8_make_valid (text, -1);
+
+  gst_structure_set (structure, field, G_TYPE_STRING, valid, NULL);
+}
+
+/* Takes @array, and leaves the field out if that is empty. */
+static void
+take_list (GstStructure *structure, const gchar *field, GValue *array)
+{
+  if (gst_value_array_get_size (array) > 0)
+    gst_structure_take_value (structure, field, array);
+  else
+    g_value_unset (array);
 }
 
 static void
@@ -73,31 +105,35 @@ append_classes (GValue *classes, const GstOclVisionClassMeta *meta, gboolean nam
        rank++) {
     GstStructure *entry = gst_structure_new ("class", "index", G_TYPE_INT, (gint) index, "label",
         G_TYPE_STRING, label, "score", G_TYPE_DOUBLE, (gdouble) score, NULL);
-    if (name_classifier && meta->classifier != 0) {
-      g_autofree gchar *name = g_utf8_make_valid (g_quark_to_string (meta->classifier), -1);
-      gst_structure_set (entry, "classifier", G_TYPE_STRING, name, NULL);
-    }
+    if (name_classifier && meta->classifier != 0)
+      set_text (entry, "classifier", g_quark_to_string (meta->classifier));
     append_structure (classes, entry);
   }
 }
 
-/* A region always has the field `classes`; the frame only if it was classified. */
-static void
-describe_classes (
-    const Frame *frame, const GstVideoRegionOfInterestMeta *region, GstStructure *structure)
+/* The classes of @object, or of the whole frame. */
+static const GstOclVisionClassMeta *
+get_classes (const Frame *frame, const GstOclVisionObject *object, guint nth)
 {
-  gboolean several =
-      gst_buffer_get_ocl_vision_class_meta_for_region (frame->buffer, region, 1) != NULL;
-  gboolean wanted = region != NULL;
+  return object != NULL
+      ? gst_ocl_vision_object_get_class_meta (object, nth)
+      : gst_buffer_get_ocl_vision_class_meta_for_region (frame->buffer, NULL, nth);
+}
+
+/* An object always has the field `classes`; the frame only if it was classified. */
+static void
+describe_classes (const Frame *frame, const GstOclVisionObject *object, GstStructure *structure)
+{
+  gboolean several = get_classes (frame, object, 1) != NULL;
+  gboolean wanted = object != NULL;
   g_auto (GValue) classes = G_VALUE_INIT;
   const GstOclVisionClassMeta *meta;
   GBytes *tensor = NULL;
   guint age = 0;
 
   gst_value_array_init (&classes, 0);
-  for (guint i = 0;
-       (meta = gst_buffer_get_ocl_vision_class_meta_for_region (frame->buffer, region, i)); i++) {
-    if (!DESCRIBES (meta, frame))
+  for (guint i = 0; (meta = get_classes (frame, object, i)); i++) {
+    if (object == NULL && !DESCRIBES (meta, frame))
       continue;
     append_classes (&classes, meta, several);
     wanted = TRUE;
@@ -108,56 +144,110 @@ describe_classes (
   if (wanted)
     gst_structure_set_value (structure, "classes", &classes);
   if (age > 0)
-    gst_structure_set (structure, "classes_age", G_TYPE_INT, (gint) MIN (age, G_MAXINT), NULL);
+    set_count (structure, "classes_age", age);
   if (tensor != NULL)
     set_floats (structure, "tensor", g_bytes_get_data (tensor, NULL),
         g_bytes_get_size (tensor) / sizeof (gfloat));
 }
 
-static GstStructure *
-describe_region (const Frame *frame, const GstVideoRegionOfInterestMeta *region,
-    const GstOclVisionRegionMeta *motion)
+static void
+describe_landmarks (const GstOclVisionObject *object, GstStructure *entry)
 {
-  GstStructure *entry = gst_structure_new ("region", "id", G_TYPE_INT, region->id, "x", G_TYPE_INT,
-      (gint) region->x, "y", G_TYPE_INT, (gint) region->y, "w", G_TYPE_INT, (gint) region->w, "h",
-      G_TYPE_INT, (gint) region->h, NULL);
+  GValue points = G_VALUE_INIT;
+  guint n_values;
+  const gfloat *values = gst_ocl_vision_object_get_landmarks (object, &n_values);
 
-  if (region->roi_type != 0) {
-    g_autofree gchar *type = g_utf8_make_valid (g_quark_to_string (region->roi_type), -1);
-    gst_structure_set (entry, "type", G_TYPE_STRING, type, NULL);
+  gst_value_array_init (&points, n_values / 2);
+  for (guint i = 0; i < n_values; i += 2) {
+    GValue point = make_floats (values + i, 2);
+    gst_value_array_append_and_take_value (&points, &point);
   }
-  if (motion != NULL) {
-    set_floats (entry, "velocity", (gfloat[]){ motion->velocity_x, motion->velocity_y }, 2);
+  take_list (entry, "landmarks", &points);
+}
+
+static GstStructure *
+describe_object (const Frame *frame, const GstOclVisionObject *object)
+{
+  GstStructure *entry =
+      gst_structure_new ("region", "id", G_TYPE_INT, object->id, "x", G_TYPE_INT, object->x, "y",
+          G_TYPE_INT, object->y, "w", G_TYPE_INT, object->w, "h", G_TYPE_INT, object->h, NULL);
+
+  if (object->label != NULL)
+    set_text (entry, "type", object->label);
+  if (object->index >= 0)
+    set_count (entry, "index", (guint) object->index);
+  if (object->score >= 0)
+    gst_structure_set (entry, "score", G_TYPE_DOUBLE, (gdouble) object->score, NULL);
+  describe_landmarks (object, entry);
+  if (object->has_velocity) {
+    set_floats (entry, "velocity", (gfloat[]){ object->velocity_x, object->velocity_y }, 2);
     set_floats (entry, "relative_velocity",
-        (gfloat[]){ motion->relative_velocity_x, motion->relative_velocity_y }, 2);
-    gst_structure_set (entry, "age", G_TYPE_INT, (gint) MIN (motion->age, G_MAXINT), NULL);
+        (gfloat[]){ object->relative_velocity_x, object->relative_velocity_y }, 2);
+    set_count (entry, "age", object->age);
   }
-  describe_classes (frame, region, entry);
+  if (object->is_stationary)
+    gst_structure_set (entry, "stationary", G_TYPE_BOOLEAN, TRUE, NULL);
+  describe_classes (frame, object, entry);
   return entry;
 }
 
 static void
-describe_regions (const Frame *frame, GstStructure *results)
+describe_objects (const Frame *frame, GstStructure *results)
 {
-  g_auto (GValue) regions = G_VALUE_INIT;
-  gpointer state = NULL;
-  GstMeta *meta;
+  g_autoptr (GPtrArray) objects =
+      gst_buffer_list_ocl_vision_objects_full (frame->buffer, frame->width, frame->height);
+  GValue regions = G_VALUE_INIT;
 
-  gst_value_array_init (&regions, 0);
-  while ((meta = gst_buffer_iterate_meta_filtered (
-              frame->buffer, &state, GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE))) {
-    const GstVideoRegionOfInterestMeta *region = (GstVideoRegionOfInterestMeta *) meta;
-    const GstOclVisionRegionMeta *motion =
-        gst_buffer_get_ocl_vision_region_meta (frame->buffer, region->id);
+  gst_value_array_init (&regions, objects->len);
+  for (guint i = 0; i < objects->len; i++)
+    append_structure (&regions, describe_object (frame, objects->pdata[i]));
+  take_list (results, "regions", &regions);
+}
 
-    if (motion != NULL && motion->region_type != region->roi_type)
-      motion = NULL;
-    if (motion == NULL || DESCRIBES (motion, frame))
-      append_structure (&regions, describe_region (frame, region, motion));
+static GstStructure *
+describe_tensor (const GstOclVisionDetectionMeta *meta, const gchar *name)
+{
+  GstStructure *entry = gst_structure_new_empty ("tensor");
+  GValue shape = G_VALUE_INIT;
+  const guint *dims;
+  guint n_dims;
+  g_autoptr (GBytes) values = gst_ocl_vision_detection_meta_get_tensor (meta, name, &dims, &n_dims);
+
+  gst_value_array_init (&shape, n_dims);
+  for (guint i = 0; i < n_dims; i++) {
+    GValue size = G_VALUE_INIT;
+    g_value_set_int (g_value_init (&size, G_TYPE_INT), (gint) MIN (dims[i], G_MAXINT));
+    gst_value_array_append_and_take_value (&shape, &size);
+  }
+  set_text (entry, "name", name);
+  gst_structure_take_value (entry, "shape", &shape);
+  set_floats (entry, "values", g_bytes_get_data (values, NULL),
+      g_bytes_get_size (values) / sizeof (gfloat));
+  return entry;
+}
+
+static void
+describe_detections (const Frame *frame, GstStructure *results)
+{
+  const GstOclVisionDetectionMeta *meta, *oldest = NULL;
+  GValue tensors = G_VALUE_INIT;
+  const gchar *name;
+
+  gst_value_array_init (&tensors, 0);
+  for (guint i = 0; (meta = gst_buffer_get_ocl_vision_detection_meta (frame->buffer, i)); i++) {
+    oldest = oldest == NULL || meta->age > oldest->age ? meta : oldest;
+    for (guint nth = 0; (name = gst_ocl_vision_detection_meta_get_tensor_name (meta, nth)); nth++)
+      append_structure (&tensors, describe_tensor (meta, name));
   }
 
-  if (gst_value_array_get_size (&regions) > 0)
-    gst_structure_set_value (results, "regions", &regions);
+  if (oldest != NULL)
+    gst_structure_set (results, "detected", G_TYPE_BOOLEAN, TRUE, NULL);
+  if (oldest != NULL && oldest->age > 0) {
+    set_count (results, "detected_age", oldest->age);
+    if (GST_CLOCK_TIME_IS_VALID (oldest->source_pts))
+      gst_structure_set (results, "detected_pts", G_TYPE_UINT64, oldest->source_pts, NULL);
+  }
+  take_list (results, "tensors", &tensors);
 }
 
 /**
@@ -167,10 +257,10 @@ describe_regions (const Frame *frame, GstStructure *results)
  * @height: the height
  * @structure: a writable #GstStructure
  *
- * Sets the fields `width` and `height`, and those of `flow`, `classes`, `classes_age`, `tensor` and
- * `regions` for which @buffer has results, as in a line of `visionjsonenc`. An object is a
- * #GstStructure, an array a #GstValueArray, a timestamp a #guint64, another whole number a #gint
- * and any other number a #gdouble. Results made for a frame of another size are left out.
+ * Sets the fields `width` and `height`, and those for which @buffer has results, as in a line of
+ * `visionjsonenc`. An object is a #GstStructure, an array a #GstValueArray, `true` a #gboolean, a
+ * timestamp a #guint64, another whole number a #gint and any other number a #gdouble. Flow and the
+ * whole frame's classes are left out if they were made for a frame of another size.
  */
 void
 gst_ocl_vision_describe_results (
@@ -186,5 +276,6 @@ gst_ocl_vision_describe_results (
   if (flow != NULL && DESCRIBES (flow, &frame))
     describe_flow (flow, structure);
   describe_classes (&frame, NULL, structure);
-  describe_regions (&frame, structure);
+  describe_detections (&frame, structure);
+  describe_objects (&frame, structure);
 }

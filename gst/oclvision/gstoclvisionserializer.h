@@ -2,7 +2,7 @@
 /* Registers our metas and, from GStreamer 1.24 on, serialises them. Private to the library. */
 #pragma once
 
-#include <gst/gst.h>
+#include <gst/video/video.h>
 
 /* A byte stream that is being either written or read, so that one function per meta lists its
  * members for both. Values are in the host's byte order, which the version byte records. After a
@@ -53,3 +53,8 @@ typedef struct
 G_GNUC_INTERNAL GType gst_ocl_vision_meta_register_api (gsize *type, const gchar *name);
 G_GNUC_INTERNAL const GstMetaInfo *gst_ocl_vision_meta_register (
     GstOclVisionMetaClass *meta_class, GType api);
+
+/* GStreamer may not serialise its own region meta, and ours mean nothing without it. Adds it to
+ * @buffer unless it has arrived. */
+G_GNUC_INTERNAL void gst_ocl_vision_meta_restore_region (
+    GstBuffer *buffer, GQuark type, gint id, const GstVideoRectangle *box);

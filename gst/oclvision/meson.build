@@ -1,15 +1,19 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 library_name = 'gstoclvision-' + api_version
 library_sources = files(
-  'gstoclvisionanalytics.c',
   'gstoclvisionbufferpool.c',
   'gstoclvisionclassmeta.c',
   'gstoclvisioncontext.c',
   'gstoclvisiondebug.c',
+  'gstoclvisiondetectionmeta.c',
   'gstoclvisionflowmeta.c',
   'gstoclvisiongeometry.c',
   'gstoclvisionhostcopy.c',
   'gstoclvisionmemory.c',
+  'gstoclvisionobject.c',
+  'gstoclvisionobjectedit.c',
+  'gstoclvisionobjectlist.c',
+  'gstoclvisionobjectmeta.c',
   'gstoclvisionregionmeta.c',
   'gstoclvisionresults.c',
   'gstoclvisionserializer.c',
@@ -18,8 +22,10 @@ library_headers = files(
   'gstoclvisionbufferpool.h',
   'gstoclvisionclassmeta.h',
   'gstoclvisioncontext.h',
+  'gstoclvisiondetectionmeta.h',
   'gstoclvisionflowmeta.h',
   'gstoclvisionmemory.h',
+  'gstoclvisionobject.h',
   'gstoclvisionregionmeta.h',
   'gstoclvisionresults.h',
   'oclvision-prelude.h',
@@ -29,6 +35,8 @@ library_public_deps = [gst_dep, gst_video_dep]
 analytics_dep = dependency('gstreamer-analytics-1.0', version: '>= 1.24',
   required: get_option('analytics'))
 config.set('HAVE_ANALYTICS', analytics_dep.found())
+library_sources += files(
+  analytics_dep.found() ? 'gstoclvisionanalytics.c' : 'gstoclvisionanalytics-none.c')
 library_private_deps = [engine_dep, analytics_dep]
 
 oclvision_lib = shared_library(library_name, library_sources,

@@ -5,7 +5,9 @@
 #include <gst/oclvision/gstoclvisionbufferpool.h>
 #include <gst/oclvision/gstoclvisionclassmeta.h>
 #include <gst/oclvision/gstoclvisioncontext.h>
+#include <gst/oclvision/gstoclvisiondetectionmeta.h>
 #include <gst/oclvision/gstoclvisionflowmeta.h>
 #include <gst/oclvision/gstoclvisionmemory.h>
+#include <gst/oclvision/gstoclvisionobject.h>
 #include <gst/oclvision/gstoclvisionregionmeta.h>
 #include <gst/oclvision/gstoclvisionresults.h>

@@ -1,2 +1,2 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
-engine_sources += files('error.c', 'host.c', 'log.c', 'workers.c')
+engine_sources += files('box-index.c', 'error.c', 'host.c', 'log.c', 'workers.c')
