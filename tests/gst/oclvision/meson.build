@@ -13,3 +13,10 @@ gst_tests += {
     'devices': [test_devices[0]],
   },
 }
+gst_tests += {
+  'objects': {
+    'sources': files('objects.c'),
+    'deps': [analytics_dep],
+    'devices': [],
+  },
+}
