@@ -138,12 +138,14 @@ copy_entry (GstBuffer *buffer, const GstAnalyticsMtd *entry, GstAnalyticsRelatio
   memcpy (gst_analytics_relation_meta_add_mtd (to, type, size, &copy),
       gst_analytics_relation_meta_get_mtd_data (entry->meta, entry->id), size);
   if (type->mtd_meta_transform != NULL)
-    type->mtd_meta_transform (buffer, &copy, buffer, g_quark_from_static_string ("gst-copy"), &whole);
+    type->mtd_meta_transform (
+        buffer, &copy, buffer, g_quark_from_static_string ("gst-copy"), &whole);
   return copy.id;
 }
 
 static gboolean
-next_related (GstAnalyticsRelationMeta *relations, guint id, gpointer *state, GstAnalyticsMtd *other)
+next_related (
+    GstAnalyticsRelationMeta *relations, guint id, gpointer *state, GstAnalyticsMtd *other)
 {
   return gst_analytics_relation_meta_get_direct_related (
       relations, id, GST_ANALYTICS_REL_TYPE_ANY, GST_ANALYTICS_MTD_TYPE_ANY, state, other);

@@ -208,7 +208,8 @@ gst_buffer_get_ocl_vision_detection_meta (GstBuffer *buffer, guint nth)
   g_return_val_if_fail (GST_IS_BUFFER (buffer), NULL);
 
   do
-    meta = gst_buffer_iterate_meta_filtered (buffer, &state, GST_OCL_VISION_DETECTION_META_API_TYPE);
+    meta =
+        gst_buffer_iterate_meta_filtered (buffer, &state, GST_OCL_VISION_DETECTION_META_API_TYPE);
   while (meta != NULL && nth-- > 0);
   return (GstOclVisionDetectionMeta *) meta;
 }

@@ -132,8 +132,8 @@ read_regions (Listing *listing)
               listing->buffer, &state, GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE))) {
     GstVideoRegionOfInterestMeta *region = (GstVideoRegionOfInterestMeta *) meta;
     const GstVideoRectangle box = gst_ocl_vision_geometry_get_box (region);
-    GstOclVisionObject *object =
-        gst_ocl_vision_object_new (g_quark_to_string (region->roi_type), box.x, box.y, box.w, box.h);
+    GstOclVisionObject *object = gst_ocl_vision_object_new (
+        g_quark_to_string (region->roi_type), box.x, box.y, box.w, box.h);
     GstOclVisionObjectImpl *impl = GST_OCL_VISION_OBJECT_IMPL (object);
 
     object->id = object->region_id = region->id;
@@ -197,7 +197,8 @@ read_object_metas (Listing *listing)
       continue;
 
     const GstOclVisionGeometry shift = { .scale = { 1, 1 },
-      .offset = { (gdouble) view->x - listing->visible.x, (gdouble) view->y - listing->visible.y } };
+      .offset = {
+          (gdouble) view->x - listing->visible.x, (gdouble) view->y - listing->visible.y } };
     impl->landmarks = gst_ocl_vision_geometry_map_points (&shift, own->landmarks);
     impl->object.index = own->index;
     impl->object.score = own->score;
