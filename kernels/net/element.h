@@ -48,6 +48,10 @@ activate (float x, NetActivation activation)
       return x * clip (x * (1.0f / 6.0f) + 0.5f, 0.0f, 1.0f);
     case NET_ACTIVATION_SIGMOID:
       return 1.0f / (1.0f + exp (-x));
+    case NET_ACTIVATION_GELU:
+      return 0.5f * x * (1.0f + erf (x * M_SQRT1_2_F));
+    case NET_ACTIVATION_GELU_SIGMOID:
+      return x / (1.0f + exp (-x * (activation.alpha + activation.beta * x * x)));
     case NET_ACTIVATION_SWISH:
       return x / (1.0f + exp (-x));
     default:

@@ -15,6 +15,8 @@ enum
   NET_ACTIVATION_HARD_SIGMOID,
   NET_ACTIVATION_HARD_SWISH,
   NET_ACTIVATION_SIGMOID,
+  NET_ACTIVATION_GELU,
+  NET_ACTIVATION_GELU_SIGMOID,
   NET_ACTIVATION_SWISH,
   NET_ACTIVATION_ELU,
   NET_ACTIVATION_TANH,
@@ -137,7 +139,49 @@ typedef struct
   NetExtent lines;
   NetStrides from, to;
   int length, from_step, to_step;
-} NetSoftmax;
+} NetLines;
+
+typedef struct
+{
+  float epsilon;
+  int centers;
+} NetLayerNorm;
+
+#define NET_STACK_AXES 4
+#define NET_MAX_HEAD_SIZE 128 /* as OCL_MAX_HEAD_SIZE */
+
+/* The leading axes of a stack of matrices, innermost first. */
+typedef struct
+{
+  int sizes[NET_STACK_AXES];
+} NetStack;
+
+/* An operand's strides from row to row, from column to column, and along a NetStack. */
+typedef struct
+{
+  int offset, row, column;
+  int strides[NET_STACK_AXES];
+  int is_half;
+} NetMatrices;
+
+/* output [rows][columns] = a [rows][depth] * b [depth][columns] */
+typedef struct
+{
+  NetStack stack;
+  NetMatrices a, b, output;
+  int rows, columns, depth;
+} NetProduct;
+
+/* output [n_queries][width] = softmax (queries [n_queries][depth] * keys [depth][n_keys] * scale +
+ * bias) * values [n_keys][width] */
+typedef struct
+{
+  NetStack stack;
+  NetMatrices queries, keys, values, bias, output;
+  int n_queries, n_keys, depth, width;
+  float scale;
+  int has_bias;
+} NetAttention;
 
 /* A step along one axis, on which x has @length elements and the operands have these steps. */
 typedef struct

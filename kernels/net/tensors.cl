@@ -104,7 +104,7 @@ reduce (global const float *input, global float *output, NetExtent kept, NetStri
 
 /* One work-item computes one line. */
 kernel void
-softmax (global const float *input, global float *output, NetSoftmax args)
+softmax (global const float *input, global float *output, NetLines args)
 {
   int index = get_global_id (0);
   if (index >= count_steps (&args.lines, 0))

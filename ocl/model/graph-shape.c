@@ -480,6 +480,46 @@ infer_cumsum (Inference *self)
   return require_axis (self, self->operation->cumsum.axis);
 }
 
+static gboolean
+infer_layer_norm (Inference *self)
+{
+  guint axis = self->operation->layer_norm.axis;
+
+  if (!require_axis (self, axis))
+    return FALSE;
+  for (guint i = 1; i < 3; i++) {
+    if (self->inputs[i]->data == NULL ||
+        !ocl_shape_equal (&self->inputs[i]->shape, &(OclShape){ 1, { self->x->dims[axis] } }))
+      return refuse (self, "its scale and shift must be constants as long as axis %u", axis);
+  }
+  return TRUE;
+}
+
+static gboolean
+infer_attention (Inference *self)
+{
+  static const OclOperation product = { .op = OCL_OP_MATMUL };
+  OclTensor scores = { 0 };
+  OclShape shape;
+
+  if (!ocl_operation_infer_shape (&product, self->inputs, 2, &scores.shape, self->error))
+    return FALSE;
+  if (self->n_inputs > 3 &&
+      (!ocl_shape_broadcast (&scores.shape, &self->inputs[3]->shape, &shape) ||
+          !ocl_shape_equal (&shape, &scores.shape)))
+    return refuse (self, "its bias does not match its scores");
+  if (!ocl_operation_infer_shape (
+          &product, (OclTensor *[]){ &scores, self->inputs[2] }, 2, &shape, self->error))
+    return FALSE;
+  if (shape.rank == OCL_MAX_RANK ||
+      MAX (self->x->dims[self->x->rank - 1], shape.dims[shape.rank - 1]) > OCL_MAX_HEAD_SIZE)
+    return refuse (self, "its heads are too large, or have too many axes");
+
+  self->rank = shape.rank;
+  widen (&shape, self->dims);
+  return TRUE;
+}
+
 static const struct
 {
   const gchar *name;
@@ -506,6 +546,8 @@ static const struct
   [OCL_OP_SCATTER] = { "scatter", 3, 3, infer_scatter },
   [OCL_OP_TOP_K] = { "top-k", 1, 1, infer_top_k },
   [OCL_OP_CUMSUM] = { "cumsum", 1, 1, infer_cumsum },
+  [OCL_OP_LAYER_NORM] = { "layer norm", 3, 3, infer_layer_norm },
+  [OCL_OP_ATTENTION] = { "attention", 3, 4, infer_attention },
 };
 
 const gchar *

@@ -19,6 +19,7 @@
 #define OCL_MAX_TENSORS 50000
 #define OCL_MAX_OUTPUTS 256 /* detectors have a dozen at most */
 #define OCL_MAX_WINDOW 16384 /* for a window's size, stride, dilation and padding */
+#define OCL_MAX_HEAD_SIZE 128 /* for attention's D and E: kernels keep rows that long at hand */
 #define OCL_MAX_INDEXED (1 << 24) /* the length of an axis whose indices a float holds exactly */
 
 typedef struct
@@ -63,6 +64,9 @@ typedef enum
   OCL_OP_SCATTER, /* x, indices, updates: x, with update i applied at index i, in order */
   OCL_OP_TOP_K, /* the indices of the largest values, descending; the first wins a tie, NaN none */
   OCL_OP_CUMSUM,
+  /* Readers spell these out in the operations above, and ocl/net/rewrite finds them there. */
+  OCL_OP_LAYER_NORM, /* x, constant scale [L], constant shift [L], along an axis of length L */
+  OCL_OP_ATTENTION, /* queries [...,M,D], keys [...,D,N], values [...,N,E], [bias [...,M,N]] */
 } OclOp;
 
 typedef enum
@@ -74,6 +78,8 @@ typedef enum
   OCL_UNARY_HARD_SIGMOID, /* clamp (alpha * x + beta, 0, 1) */
   OCL_UNARY_HARD_SWISH, /* x * clamp (x / 6 + 0.5, 0, 1) */
   OCL_UNARY_SWISH, /* x * sigmoid (x) */
+  OCL_UNARY_GELU, /* x * (1 + erf (x / sqrt (2))) / 2 */
+  OCL_UNARY_GELU_SIGMOID, /* x * sigmoid (alpha * x + beta * x^3), as GELU's approximations are */
   OCL_UNARY_TANH,
   OCL_UNARY_ERF,
   OCL_UNARY_ABS,
@@ -166,6 +172,10 @@ typedef struct
     struct { guint axis; OclScatter kind; } scatter;
     struct { guint axis; gint count; } top_k;
     struct { guint axis; } cumsum;
+    /* c / sqrt (mean (c * c) + epsilon) * scale + shift, where c is x, less its mean if @centers. */
+    struct { guint axis; gfloat epsilon; gboolean centers; } layer_norm;
+    /* softmax (queries * keys * scale + bias) * values. Leading axes and the bias broadcast. */
+    struct { gfloat scale; } attention;
   };
 } OclOperation;
 /* clang-format on */

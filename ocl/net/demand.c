@@ -78,6 +78,34 @@ keep_indices_exact (OclDemand *demands, const OclGraph *graph)
   }
 }
 
+/* If the first channels of a map are the last of a concatenation, the whole map goes there. */
+static void
+share_home (OclDemand *demands, const OclNode *slice)
+{
+  const OclDemand *part = &demands[slice->output->id];
+  const OclTensor *map = slice->inputs[0];
+  OclShape shape = slice->output->shape;
+  gint channels = shape.dims[1];
+
+  if (part->home == NULL || part->home->operation.concat.axis != 1 || shape.rank != 4 ||
+      demands[map->id].home != NULL || map->producer == NULL ||
+      slice->operation.slice.start[1] != 0)
+    return;
+  for (guint axis = 0; axis < shape.rank; axis++) {
+    if (slice->operation.slice.step[axis] != 1)
+      return;
+  }
+
+  const OclTensor *whole = part->home->output;
+  shape.dims[1] = map->shape.dims[1];
+  if (ocl_shape_equal (&shape, &map->shape) && demands[whole->id].home == NULL &&
+      part->home_start + channels == whole->shape.dims[1]) {
+    demands[map->id].home = part->home;
+    demands[map->id].home_start = part->home_start;
+    demands[whole->id].spare_channels = map->shape.dims[1] - channels;
+  }
+}
+
 /* Works out, from the outputs backwards, what later nodes want of each tensor. */
 static void
 follow_readers (OclDemand *demands, const OclGraph *graph, gboolean half)
@@ -93,8 +121,10 @@ follow_readers (OclDemand *demands, const OclGraph *graph, gboolean half)
     gboolean is_view =
         op == OCL_OP_RESHAPE || op == OCL_OP_TRANSPOSE || op == OCL_OP_SLICE || op == OCL_OP_EXPAND;
 
-    /* Rounding a logit of 20 to half would move its probability by 1%. */
-    if (op == OCL_OP_SOFTMAX || (is_view && demands[node->output->id].needs_float))
+    /* Rounding a logit of 20 to half would move its probability by 1%. What a layer norm
+     * reads is a sum over all earlier layers, whose roundings would add up. */
+    if (op == OCL_OP_SOFTMAX || op == OCL_OP_LAYER_NORM ||
+        (is_view && demands[node->output->id].needs_float))
       demands[node->inputs[0]->id].needs_float = TRUE;
     if (is_view && demands[node->output->id].reaches_output)
       demands[node->inputs[0]->id].reaches_output = TRUE;
@@ -102,6 +132,9 @@ follow_readers (OclDemand *demands, const OclGraph *graph, gboolean half)
     /* Inside a concatenation of halves, an output would be rounded. */
     if (half && demands[node->output->id].reaches_output)
       demands[node->output->id].home = NULL;
+
+    if (op == OCL_OP_SLICE)
+      share_home (demands, node);
 
     gint start = 0;
     for (guint i = 0; op == OCL_OP_CONCAT && i < node->n_inputs; i++) {

@@ -12,6 +12,7 @@ typedef struct
   /* The concatenation that it should be written straight into, and where along its axis. */
   const OclNode *home;
   gint home_start;
+  gint spare_channels; /* of a concatenation, for a part that reaches past its end */
 } OclDemand;
 
 /* One for each tensor of @graph, by id. @layers are ocl_fuse()'s, and @half is whether the other

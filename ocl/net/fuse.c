@@ -166,6 +166,8 @@ get_activation (const OclNode *node)
     [OCL_UNARY_HARD_SIGMOID] = NET_ACTIVATION_HARD_SIGMOID,
     [OCL_UNARY_HARD_SWISH] = NET_ACTIVATION_HARD_SWISH,
     [OCL_UNARY_SWISH] = NET_ACTIVATION_SWISH,
+    [OCL_UNARY_GELU] = NET_ACTIVATION_GELU,
+    [OCL_UNARY_GELU_SIGMOID] = NET_ACTIVATION_GELU_SIGMOID,
     [OCL_UNARY_TANH] = NET_ACTIVATION_TANH,
     [OCL_UNARY_ERF] = NET_ACTIVATION_ERF,
     [OCL_UNARY_ABS] = NET_ACTIVATION_ABS,
@@ -189,7 +191,7 @@ get_activation (const OclNode *node)
       NetActivation){ kinds[operation->unary.kind], operation->unary.alpha, operation->unary.beta };
 }
 
-/* Recognises x * sigmoid (x) and x * hard_sigmoid (x), which exporters write as two nodes. */
+/* Recognises x * hard_sigmoid (x), which exporters write as two nodes. */
 static gboolean
 take_gated (Uses *uses, OclFusedLayer *layer, const OclNode *gate)
 {
@@ -202,14 +204,11 @@ take_gated (Uses *uses, OclFusedLayer *layer, const OclNode *gate)
     return FALSE;
 
   NetActivation activation = get_activation (gate);
-  if (activation.kind == NET_ACTIVATION_SIGMOID)
-    layer->activation = (NetActivation){ NET_ACTIVATION_SWISH };
-  else if (activation.kind == NET_ACTIVATION_HARD_SIGMOID && activation.beta == 0.5f &&
-      fabsf (activation.alpha * 6.0f - 1.0f) < 1e-6f)
-    layer->activation = (NetActivation){ NET_ACTIVATION_HARD_SWISH };
-  else
+  if (activation.kind != NET_ACTIVATION_HARD_SIGMOID || activation.beta != 0.5f ||
+      !(fabsf (activation.alpha * 6.0f - 1.0f) < 1e-6f))
     return FALSE;
 
+  layer->activation = (NetActivation){ NET_ACTIVATION_HARD_SWISH };
   take (uses, layer, gate);
   take (uses, layer, product);
   return TRUE;

@@ -11,6 +11,6 @@ extern const OclMethod *const ocl_gpu_methods[];
 
 /* Rows of the portable table */
 extern const OclMethod ocl_portable_gather, ocl_portable_scatter, ocl_portable_top_k,
-    ocl_portable_cumsum;
+    ocl_portable_cumsum, ocl_portable_layer_norm, ocl_portable_attention;
 
 const OclMethod *ocl_method_choose (const OclStep *step, const OclNetTarget *target);

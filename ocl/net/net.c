@@ -4,6 +4,8 @@
 #include "ocl/base/log.h"
 #include "ocl/net/fuse.h"
 #include "ocl/net/methods.h"
+#include "ocl/net/rewrite/rewrite.h"
+#include "ocl/net/separable.h"
 #include "ocl/net/weights.h"
 
 /* Weights are transformed into a larger form only if as much again, and this, stays free for
@@ -124,6 +126,7 @@ ocl_net_new (OclContext *context, OclGraph *graph, const OclNetParams *params, G
   const gchar *name = params->name != NULL ? params->name : "weights";
 
   ocl_graph_prune (owned);
+  ocl_rewrite (owned, ocl_context_get_family (context) == OCL_FAMILY_GPU);
   g_autoptr (GPtrArray) layers = ocl_fuse (owned);
 
   net->account = ocl_account_new (context, name);
@@ -133,6 +136,7 @@ ocl_net_new (OclContext *context, OclGraph *graph, const OclNetParams *params, G
   net->target.half =
       params->precision == OCL_PRECISION_FP16 && net->target.family == OCL_FAMILY_GPU;
   net->plan = ocl_plan_new (owned, layers, net->target.half);
+  ocl_plan_join_separable (net->plan, &net->target);
   choose_methods (net, context);
   net->memory = ocl_memory_plan_new (net->plan);
   net->gains_from_batches = net->target.family == OCL_FAMILY_GPU;
@@ -221,6 +225,14 @@ count_flops (const OclStep *step)
       return 2 * outputs * ocl_step_get_filter_length (step);
     case OCL_STEP_MATMUL:
       return 2 * outputs * (guint64) input->dims[input->rank - 1];
+    case OCL_STEP_ATTENTION:
+      return 2 * (outputs + ocl_shape_get_count (input)) *
+          (guint64) step->inputs[1].shape.dims[input->rank - 1];
+    case OCL_STEP_SEPARABLE:
+      return 2 * (guint64) input->dims[1] *
+          (outputs +
+              outputs / (guint64) step->output.shape.dims[1] *
+                  (guint64) (step->window.height * step->window.width));
     case OCL_STEP_POOL:
       return outputs * (guint64) step->window.height * (guint64) step->window.width;
     default:

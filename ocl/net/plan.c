@@ -192,27 +192,23 @@ plan_reduce (OclPlanner *planner, const OclFusedLayer *layer)
   }
 }
 
-static void
-plan_matmul (OclPlanner *planner, const OclFusedLayer *layer)
+/* The heads of a detector are maps, flattened and joined, and then transposed. In their own order
+ * they are plain copies, and the transposed whole is row-major. */
+static OclView
+choose_concat_layout (OclPlanner *planner, const OclNode *node)
 {
-  OclStep step = { OCL_STEP_MATMUL, .n_inputs = 2 };
+  const OclShape *shape = &node->output->shape;
+  OclView first = ocl_planner_get_view (planner, node->inputs[0]);
 
-  for (guint i = 0; i < 2; i++) {
-    OclView view = ocl_planner_get_view (planner, layer->node->inputs[i]);
-    OclShape shape = layer->output->shape;
-    for (guint back = 1; back <= 2; back++)
-      shape.dims[shape.rank - back] = view.shape.dims[view.shape.rank - back];
-    step.inputs[i] = ocl_view_broadcast (&view, &shape);
-  }
-  step.output =
-      ocl_planner_place (planner, layer->output, ocl_view_row_major (&layer->output->shape));
-  ocl_planner_add_step (planner, (OclPlanStep){ step });
+  if (shape->rank != 3 || first.shape.dims[1] == 1 || first.shape.dims[2] == 1)
+    return ocl_view_usual (shape);
+  return ocl_view_like (shape, &first);
 }
 
 static void
 plan_concat (OclPlanner *planner, const OclNode *node)
 {
-  OclView whole = ocl_planner_place_usual (planner, node->output);
+  OclView whole = ocl_planner_place (planner, node->output, choose_concat_layout (planner, node));
   guint axis = node->operation.concat.axis;
   gint start = 0;
 
@@ -238,7 +234,13 @@ plan_layer (OclPlanner *planner, const OclFusedLayer *layer)
       plan_conv (planner, layer);
       break;
     case OCL_OP_MATMUL:
-      plan_matmul (planner, layer);
+      ocl_plan_matmul (planner, node);
+      break;
+    case OCL_OP_ATTENTION:
+      ocl_plan_attention (planner, node);
+      break;
+    case OCL_OP_LAYER_NORM:
+      ocl_plan_layer_norm (planner, node);
       break;
     case OCL_OP_POOL:
       plan_on_maps (planner, layer,

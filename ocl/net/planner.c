@@ -64,6 +64,17 @@ ocl_planner_place_alone (OclPlanner *planner, const OclTensor *tensor, OclView l
   return ocl_planner_set_view (planner, tensor, ocl_planner_add_block (planner, layout, is_half));
 }
 
+static OclView
+place_concat (OclPlanner *planner, const OclTensor *whole)
+{
+  OclShape room = whole->shape;
+
+  room.dims[1] += planner->demands[whole->id].spare_channels;
+  OclView layout = ocl_view_usual (&room);
+  layout.shape = whole->shape;
+  return ocl_planner_place_alone (planner, whole, layout);
+}
+
 OclView
 ocl_planner_place (OclPlanner *planner, const OclTensor *tensor, OclView layout)
 {
@@ -77,9 +88,10 @@ ocl_planner_place (OclPlanner *planner, const OclTensor *tensor, OclView layout)
     g_ptr_array_add (parts, (gpointer) whole);
 
   OclView view = values[whole->id].view;
-  if (!values[whole->id].placed)
-    view = ocl_planner_place_alone (
-        planner, whole, whole == tensor ? layout : ocl_view_usual (&whole->shape));
+  if (!values[whole->id].placed) {
+    view = whole == tensor ? ocl_planner_place_alone (planner, whole, layout)
+                           : place_concat (planner, whole);
+  }
 
   for (guint i = parts->len; i-- > 0;) {
     const OclTensor *part = parts->pdata[i];

@@ -55,3 +55,8 @@ void ocl_plan_reshape (OclPlanner *planner, const OclNode *node);
 void ocl_plan_transpose (OclPlanner *planner, const OclNode *node);
 void ocl_plan_expand (OclPlanner *planner, const OclNode *node);
 void ocl_plan_indexing (OclPlanner *planner, const OclNode *node);
+
+/* plan-transformer.c */
+void ocl_plan_matmul (OclPlanner *planner, const OclNode *node);
+void ocl_plan_attention (OclPlanner *planner, const OclNode *node);
+void ocl_plan_layer_norm (OclPlanner *planner, const OclNode *node);

@@ -141,5 +141,7 @@ const OclMethod *const ocl_portable_methods[] = {
   &ocl_portable_scatter,
   &ocl_portable_top_k,
   &ocl_portable_cumsum,
+  &ocl_portable_layer_norm,
+  &ocl_portable_attention,
   NULL,
 };

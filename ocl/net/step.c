@@ -49,6 +49,23 @@ ocl_step_get_filter_length (const OclStep *step)
       (gsize) step->window.width;
 }
 
+gboolean
+ocl_step_is_pointwise (const OclStep *step)
+{
+  const NetWindow *window = &step->window;
+
+  return window->height == 1 && window->width == 1 && window->stride_y == 1 &&
+      window->stride_x == 1 &&
+      window->pad_top + window->pad_left + window->pad_bottom + window->pad_right == 0;
+}
+
+gboolean
+ocl_step_is_depthwise (const OclStep *step)
+{
+  return step->groups == step->inputs[0].shape.dims[1] &&
+      step->groups == step->output.shape.dims[1];
+}
+
 NetConv
 ocl_step_get_conv (const OclStep *step, guint batch)
 {
@@ -66,10 +83,10 @@ ocl_step_get_conv (const OclStep *step, guint batch)
 NetElementwise
 ocl_step_get_elementwise (const OclStep *step, guint batch)
 {
-  OclView views[1 + OCL_STEP_MAX_INPUTS] = { step->output };
+  OclView views[4] = { step->output };
   NetStrides strides[G_N_ELEMENTS (views)];
 
-  for (guint i = 0; i < OCL_STEP_MAX_INPUTS; i++)
+  for (guint i = 0; i < 3; i++)
     views[1 + i] = step->inputs[i < step->n_inputs ? i : 0];
 
   NetExtent extent = ocl_view_get_loops (views, G_N_ELEMENTS (views), batch, strides);
@@ -116,19 +133,24 @@ ocl_step_pack_plain (
   ocl_step_pack_panel (step, from, 0, channels, channels, packed);
 }
 
-void
-ocl_task_launch_softmax (const OclTask *task, guint batch)
+NetLines
+ocl_step_get_lines (const OclStep *step, guint batch)
 {
-  const OclStep *step = task->step;
   gint axis = g_bit_nth_lsf (step->axes, -1);
   OclView views[] = { step->output, step->inputs[0] };
   NetStrides strides[2];
 
   views[0].shape.dims[axis] = 1;
   NetExtent lines = ocl_view_get_loops (views, 2, batch, strides);
-  NetSoftmax args = { lines, strides[1], strides[0], step->output.shape.dims[axis],
+  return (NetLines){ lines, strides[1], strides[0], step->output.shape.dims[axis],
     step->inputs[0].strides[axis], step->output.strides[axis] };
+}
 
-  ocl_launch (task->stream, task->kernels[0], OCL_RANGE (ocl_extent_get_count (&lines, 0)),
+void
+ocl_task_launch_softmax (const OclTask *task, guint batch)
+{
+  NetLines args = ocl_step_get_lines (task->step, batch);
+
+  ocl_launch (task->stream, task->kernels[0], OCL_RANGE (ocl_extent_get_count (&args.lines, 0)),
       ocl_task_input (task, 0, batch), ocl_task_output (task, batch), OCL_STRUCT (args));
 }

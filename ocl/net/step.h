@@ -25,9 +25,15 @@ typedef enum
   OCL_STEP_SCATTER, /* @operation is a NET_COMBINE_* */
   OCL_STEP_TOP_K,
   OCL_STEP_CUMSUM,
+  OCL_STEP_LAYER_NORM, /* any views, then the scale and the shift */
+  OCL_STEP_ATTENTION, /* any views, as for MATMUL; the bias is broadcast to the scores' shape */
+  /* A depthwise CONV with @window and @inner_activation, and a pointwise one. The inputs are the
+   * map, the weights of each as ocl_step_pack_plain() writes them, and an optional residual. Such a
+   * step is made only where a tuned method accepts it. */
+  OCL_STEP_SEPARABLE,
 } OclStepKind;
 
-#define OCL_STEP_MAX_INPUTS 3
+#define OCL_STEP_MAX_INPUTS 4
 
 /* A step's output never overlaps its inputs, but may be other channels of the same block: write
  * nothing outside the view, and let nothing outside the inputs' views reach the result. */
@@ -42,8 +48,12 @@ typedef struct
   NetActivation activation; /* CONV, ELEMENTWISE */
   gint groups; /* CONV */
   gint operation; /* NET_POOL_*, NET_COMBINE_* or NET_REDUCE_* */
-  guint axes; /* REDUCE, SOFTMAX (which has one): bit i for axis i */
+  guint axes; /* REDUCE; SOFTMAX and LAYER_NORM have one: bit i for axis i */
   NetLrn lrn;
+  NetLayerNorm layer_norm;
+  gfloat scale; /* ATTENTION */
+  NetActivation inner_activation; /* SEPARABLE */
+  gboolean adds_last; /* SEPARABLE: the residual is added after the activation */
 } OclStep;
 
 /* What methods are chosen for. */
@@ -115,9 +125,14 @@ OclArg ocl_task_weights (const OclTask *task);
 /* The weights of one output channel of a convolution. */
 gsize ocl_step_get_filter_length (const OclStep *step);
 
+/* Whether a convolution reads each pixel alone, and whether it reads each channel alone. */
+gboolean ocl_step_is_pointwise (const OclStep *step);
+gboolean ocl_step_is_depthwise (const OclStep *step);
+
 /* A step of that kind as a kernel's argument. */
 NetConv ocl_step_get_conv (const OclStep *step, guint batch);
 NetElementwise ocl_step_get_elementwise (const OclStep *step, guint batch);
+NetLines ocl_step_get_lines (const OclStep *step, guint batch); /* SOFTMAX, LAYER_NORM */
 
 /* Writes @count output channels from @first as a panel: a row of biases, then a row of weights for
  * each [window row][window column][input channel of the group]. Rows are @width floats apart. */
@@ -129,7 +144,7 @@ guint64 ocl_step_get_plain_size (const OclStep *step, const OclNetTarget *target
 void ocl_step_pack_plain (
     const OclStep *step, const OclNetTarget *target, const OclConvWeights *from, gpointer packed);
 
-/* A method's launch() for a kernel that takes a NetSoftmax, and a line per work-item. */
+/* A method's launch() for a kernel that takes a NetLines, and a line per work-item. */
 void ocl_task_launch_softmax (const OclTask *task, guint batch);
 
 /* The most bytes in one buffer: what the device allows, and a kernel's 32-bit index reaches. */

@@ -146,6 +146,20 @@ fold (const OclPlanStep *conv, gfloat *room)
   return (OclConvWeights){ weights, bias };
 }
 
+GBytes *
+ocl_weights_pack_plain (const OclPlanStep *conv)
+{
+  gsize size = (gsize) ocl_step_get_plain_size (&conv->step, NULL);
+  g_autofree gfloat *room = g_try_malloc (size), *packed = g_try_malloc (size);
+
+  if (room == NULL || packed == NULL)
+    return NULL;
+
+  OclConvWeights folded = fold (conv, room);
+  ocl_step_pack_plain (&conv->step, NULL, &folded, packed);
+  return g_bytes_new_take (g_steal_pointer (&packed), size);
+}
+
 OclBuffer *
 ocl_weights_upload (const OclPlanStep *conv, const OclNetTarget *target, OclAccount *account,
     OclWeightsWorkspace *workspace, GError **error)

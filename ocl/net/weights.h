@@ -19,6 +19,9 @@ typedef struct
 
 void ocl_weights_workspace_clear (OclWeightsWorkspace *workspace);
 
+/* As ocl_step_pack_plain() writes them, or NULL if memory is short. */
+GBytes *ocl_weights_pack_plain (const OclPlanStep *conv);
+
 OclBuffer *ocl_weights_upload (const OclPlanStep *conv, const OclNetTarget *target,
     OclAccount *account, OclWeightsWorkspace *workspace, GError **error);
 

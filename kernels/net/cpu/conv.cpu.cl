@@ -60,44 +60,6 @@ find_windows (Windows *windows, const NetConv *conv, Cursor *cursor)
   }
 }
 
-INLINE void
-store_tile (Vector sums[ROWS][2], global const float *residual, global float *output,
-    const NetConv *conv, const Windows *windows, int channel, int left, int vectors)
-{
-  if (windows->count == ROWS && left >= vectors * LANES &&
-      conv->activation.kind <= NET_ACTIVATION_CLIP) {
-    if (conv->has_residual) {
-      residual += conv->residual.offset + windows->pixel * conv->residual.pixel_stride + channel;
-      UNROLLED (i, ROWS) {
-        UNROLLED_UP_TO (v, vectors, 2)
-          sums[i][v] += load_vector (residual + v * LANES);
-        residual += conv->residual.pixel_stride;
-      }
-    }
-    output += conv->output.offset + windows->pixel * conv->output.pixel_stride + channel;
-    UNROLLED (i, ROWS) {
-      UNROLLED_UP_TO (v, vectors, 2) {
-        store_vector (clip_vector (sums[i][v], conv->activation.alpha, conv->activation.beta),
-            output + v * LANES);
-      }
-      output += conv->output.pixel_stride;
-    }
-    return;
-  }
-
-  /* A copy, since indexing the sums by a variable would keep them out of registers. */
-  Vector spilled[ROWS * 2];
-  UNROLLED (i, ROWS) {
-    UNROLLED_UP_TO (v, vectors, 2)
-      spilled[i * vectors + v] = sums[i][v];
-  }
-  ROLLED_FOR (int i = 0; i < windows->count * vectors; i++) {
-    int lane = i % vectors * LANES;
-    finish_vector (spilled[i], residual, output, conv, windows->pixel + i / vectors, channel + lane,
-        left - lane);
-  }
-}
-
 typedef struct
 {
   global const float *input, *zeros, *residual;
@@ -142,8 +104,8 @@ convolve_tile (const Operands *operands, const NetConv *conv, const Windows *win
       weights += run * width;
     }
   }
-  store_tile (sums, operands->residual, operands->output, conv, windows, panel.channel, panel.left,
-      vectors);
+  store_tile (sums, operands->residual, operands->output, conv, windows->pixel, windows->count,
+      panel.channel, panel.left, vectors);
 }
 
 kernel void
@@ -167,15 +129,8 @@ convolve (global const float *input, global const float *residual, global const 
   Cursor cursor = { row / conv.output.height, row % conv.output.height,
     share.first_tile * ROWS % conv.output.width };
 
-  /* The work-items that share these panels fetch the next ones between them. */
-  Lookahead ahead = { (size_t) weights, 0 };
-  if (shares.panel_runs > 1) {
-    size_t size =
-        (size_t) (share.end_panel - share.first_panel) * panel_rows * PANEL * sizeof (float);
-    ahead.step = (PANEL * sizeof (float) + share.band_tiles - 1) / share.band_tiles;
-    ahead.address = (size_t) (weights + first.column * panel_rows) + size +
-        size / share.band_tiles * (share.first_tile - share.band_start);
-  }
+  Lookahead ahead =
+      start_lookahead (&shares, &share, weights + first.column * panel_rows, panel_rows);
 
   for (int tile = share.first_tile; tile < share.end_tile; tile++) {
     Windows windows;

@@ -15,10 +15,12 @@ load_column (Vector column[3], global const float *const rows[3], const NetMap *
     column[y] = (uint) x < (uint) map->width ? load_vector (rows[y] + x * map->pixel_stride) : 0.0f;
 }
 
-/* Slides the window along in registers. @stride must be a constant. */
+/* Slides the window along in registers. With @clips it stores the results, and otherwise leaves
+ * them in @results to be activated. That and @stride must be constants. */
 INLINE void
 filter_row (global const float *const rows[3], Vector filter[3][3], Vector bias,
-    global float *output, const NetConv *conv, int first, int end, int stride)
+    global float *output, const NetConv *conv, int first, int end, int stride, int clips,
+    Vector *results)
 {
   int x = first * stride - conv->window.pad_left;
   Vector left[3], middle[3], right[3];
@@ -40,8 +42,13 @@ filter_row (global const float *const rows[3], Vector filter[3][3], Vector bias,
       left[y] = stride == 1 ? middle[y] : right[y];
       middle[y] = right[y];
     }
-    store_vector (activate_vector (sums[0] + sums[1] + sums[2], conv->activation),
-        output + i * conv->output.pixel_stride);
+    if (clips) {
+      store_vector (
+          clip_vector (sums[0] + sums[1] + sums[2], conv->activation.alpha, conv->activation.beta),
+          output + i * conv->output.pixel_stride);
+    } else {
+      results[i - first] = sums[0] + sums[1] + sums[2];
+    }
   }
 }
 
@@ -64,7 +71,7 @@ filter_3x3 (global const float *input, global const float *residual, global cons
     for (int start = 0; start < channels; start += LANES) {
       int channel = fit_vector (start, channels);
       global const float *rows[3];
-      Vector filter[3][3];
+      Vector filter[3][3], results[SPAN + 1];
 
       /* A row of padding is a row of the image with weights of zero. */
       UNROLLED (y, 3) {
@@ -80,10 +87,22 @@ filter_3x3 (global const float *input, global const float *residual, global cons
       }
 
       Vector bias = load_vector (weights + channel);
+      if (conv.activation.kind <= NET_ACTIVATION_CLIP) {
+        if (conv.window.stride_x == 1)
+          filter_row (rows, filter, bias, output + channel, &conv, first, end, 1, 1, results);
+        else
+          filter_row (rows, filter, bias, output + channel, &conv, first, end, 2, 1, results);
+        continue;
+      }
+
+      results[end - first] = 0.0f;
       if (conv.window.stride_x == 1)
-        filter_row (rows, filter, bias, output + channel, &conv, first, end, 1);
+        filter_row (rows, filter, bias, output + channel, &conv, first, end, 1, 0, results);
       else
-        filter_row (rows, filter, bias, output + channel, &conv, first, end, 2);
+        filter_row (rows, filter, bias, output + channel, &conv, first, end, 2, 0, results);
+      activate_vectors (results, (end - first + 1) & -2, conv.activation);
+      ROLLED_FOR (int i = first; i < end; i++)
+        store_vector (results[i - first], output + (i * conv.output.pixel_stride + channel));
     }
   }
 }

@@ -161,3 +161,42 @@ elementwise (global const float *a, global const float *b, global const float *c
   }
   scatter ((float *) values[0], output, to, lines, count);
 }
+
+/* Copies whose two innermost loops are short, as in upsampling: one work-item takes both of them
+ * for a @run of the third (x), at one step of the others (y). The innermost is a vector long at
+ * least on both sides; or it takes turns between two such lines, as a channel shuffle does. */
+kernel void
+copy_blocks (global const float *input, global float *output, NetElementwise args, int run)
+{
+  const NetElementwise step = args;
+  int first = get_global_id (0) * run, plane = get_global_id (1);
+  if (plane >= count_steps (&step.extent, 3))
+    return;
+
+  int length = step.extent.sizes[0], lines = step.extent.sizes[1];
+  input += locate (&step.extent, &step.a, 3, plane);
+  output += locate (&step.extent, &step.output, 3, plane);
+
+  ROLLED_FOR (int block = first; block < smaller (first + run, step.extent.sizes[2]); block++) {
+    global const float *from = input + block * step.a.strides[2];
+    global float *to = output + block * step.output.strides[2];
+
+    ROLLED_FOR (int start = 0; length == 2 && start < lines; start += LANES) {
+      int i = fit_vector (start, lines);
+      Vector even = load_vector (from + i), odd = load_vector (from + (step.a.strides[0] + i));
+      Vector low = 0.0f, high = 0.0f;
+
+      low.even = even.lo, low.odd = odd.lo;
+      high.even = even.hi, high.odd = odd.hi;
+      store_vector (low, to + 2 * i);
+      store_vector (high, to + 2 * i + LANES);
+    }
+    ROLLED_FOR (int line = 0; length > 2 && line < lines; line++) {
+      ROLLED_FOR (int start = 0; start < length; start += LANES) {
+        int i = fit_vector (start, length);
+        store_vector (load_vector (from + (line * step.a.strides[1] + i)),
+            to + (line * step.output.strides[1] + i));
+      }
+    }
+  }
+}

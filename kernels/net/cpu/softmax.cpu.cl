@@ -5,7 +5,7 @@
 
 /* One work-item computes one line of @length adjacent elements, a vector at least. */
 kernel void
-softmax (global const float *input, global float *output, NetSoftmax args)
+softmax (global const float *input, global float *output, NetLines args)
 {
   int index = get_global_id (0), length = args.length;
   if (index >= count_steps (&args.lines, 0))

@@ -40,3 +40,18 @@ load_tap (global const float *input, const NetChannelwise *layer, Site site, int
 
   return select ((float4) (outside), quad, (int4) (-((x == near_x) & (y == near_y))));
 }
+
+/* A depthwise convolution over a window of WINDOW_HEIGHT x WINDOW_WIDTH. The @filters are [bias,
+ * then each tap][channel]. */
+INLINE float4
+filter_site (
+    global const float *input, global const float *filters, const NetChannelwise *layer, Site site)
+{
+  float4 sum = load_quad (filters, site.channel, false);
+
+#pragma unroll
+  for (int tap = 0; tap < WINDOW_HEIGHT * WINDOW_WIDTH; tap++)
+    sum += load_tap (input, layer, site, tap / WINDOW_WIDTH, tap % WINDOW_WIDTH, 0.0f) *
+        load_quad (filters, (tap + 1) * layer->input.channels + site.channel, false);
+  return sum;
+}

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Depthwise convolution over a window of WINDOW_HEIGHT x WINDOW_WIDTH. A work-item computes four
- * channels of one pixel. The packed floats are [bias, then each tap][channel]. */
+/* Depthwise convolution. A work-item computes four channels of one pixel. ACTIVATION is the kind of
+ * the activation. */
 #include "kernels/net/gpu/channelwise.h"
 
 kernel void
@@ -11,17 +11,7 @@ depthwise (global const float *restrict input, global const float *restrict pack
     return;
 
   const Site site = locate_site (&layer, get_global_id (0));
-  float4 sum = load_quad (packed, site.channel, false);
 
-#pragma unroll
-  for (int tap = 0; tap < WINDOW_HEIGHT * WINDOW_WIDTH; tap++)
-    sum += load_tap (input, &layer, site, tap / WINDOW_WIDTH, tap % WINDOW_WIDTH, 0.0f) *
-        load_quad (packed, (tap + 1) * layer.input.channels + site.channel, false);
-
-  if (activation.kind == NET_ACTIVATION_CLIP)
-    sum = clip_quad (sum, activation.alpha, activation.beta);
-  else
-    sum = (float4) (activate (sum.x, activation), activate (sum.y, activation),
-        activate (sum.z, activation), activate (sum.w, activation));
-  store_quad (sum, output, site.output_index, layer.output.is_half);
+  store_quad (activate_quad (filter_site (input, packed, &layer, site), ACTIVATION, activation),
+      output, site.output_index, layer.output.is_half);
 }

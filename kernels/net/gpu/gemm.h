@@ -8,7 +8,7 @@
  *
  * The includer defines CHUNK, in channels. INPUT_HALF tells the type of input and weights, and
  * INPUT_ALIGNED that every chunk is whole and aligned to its size. POINTWISE promises a
- * window of one tap and no padding. */
+ * window of one tap and no padding. ACTIVATION is the kind of the activation. */
 #include "kernels/net/gpu/quad.h"
 
 #if INPUT_HALF
@@ -194,8 +194,8 @@ finish_tile (local const float4 *sums, Affine affine, global const float *residu
       int row = first_row + i * FINISH_STRIDE;
 
       if (row < rows)
-        store_quad (clip_quad (add_slices (sums, row, quad, affine) + addends[i],
-                        conv->activation.alpha, conv->activation.beta),
+        store_quad (activate_quad (add_slices (sums, row, quad, affine) + addends[i], ACTIVATION,
+                        conv->activation),
             output, output_start + row * conv->output.pixel_stride, conv->output.is_half);
     }
     return;
@@ -213,7 +213,7 @@ finish_tile (local const float4 *sums, Affine affine, global const float *residu
       if (conv->has_residual)
         value += load_element (residual, residual_start + row * conv->residual.pixel_stride + i,
             conv->residual.is_half);
-      store_element (activate (value, conv->activation), output,
+      store_element (activate_quad (value, ACTIVATION, conv->activation).x, output,
           output_start + row * conv->output.pixel_stride + i, conv->output.is_half);
     }
   }

@@ -28,7 +28,7 @@ typedef struct
   NetWindow window;
   NetActivation activation;
   int has_residual;
-  int plain_output; /* the activation is a clip, and output and residual are aligned to quads */
+  int plain_output; /* output and residual are aligned to quads */
   int group_inputs, group_outputs; /* channels of one group */
   int group_blocks, blocks; /* of one group, and of all */
   int pixels; /* of all output images */
@@ -44,5 +44,30 @@ typedef struct
   int quads; /* of all output images */
   NetDivisor pixel_quads, output_width, output_height;
 } NetChannelwise;
+
+/* A depthwise convolution and a pointwise one. The @filter has the quads of the input's pixels, and
+ * the pointwise convolution's output. */
+typedef struct
+{
+  NetChannelwise filter;
+  NetMap residual;
+  NetActivation inner_activation, activation;
+  int pixels; /* of all output images */
+  int has_residual, adds_last;
+} NetSeparable;
+
+#define NET_SEPARABLE_PIXELS 4 /* of a work-item */
+
+/* The work-items that take the second round of a reduction across a group. */
+#define NET_REDUCTION_FAN 16
+
+/* A group's share of a product between activations, and the terms that it fetches at a time. */
+#define NET_PRODUCT_GROUP 64
+#define NET_PRODUCT_SIDE 32
+#define NET_PRODUCT_DEPTH 16
+
+/* A group's share of attention, and the keys that it fetches at a time. */
+#define NET_ATTENTION_QUERIES 16
+#define NET_ATTENTION_KEYS 32
 
 #endif

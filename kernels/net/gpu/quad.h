@@ -77,9 +77,11 @@ store_quad (float4 quad, global float *data, int index, int is_half)
     ((global float4 *) data)[index >> 2] = quad;
 }
 
+/* @kind is that of @activation as a constant, which leaves one case to compile. */
 INLINE float4
-clip_quad (float4 quad, float low, float high)
+activate_quad (float4 quad, int kind, NetActivation activation)
 {
-  return (float4) (clip (quad.x, low, high), clip (quad.y, low, high), clip (quad.z, low, high),
-      clip (quad.w, low, high));
+  activation.kind = kind;
+  return (float4) (activate (quad.x, activation), activate (quad.y, activation),
+      activate (quad.z, activation), activate (quad.w, activation));
 }

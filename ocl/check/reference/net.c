@@ -230,6 +230,10 @@ get_unary (const OclNode *node, Inputs inputs, gint *index)
       return x * fmin (fmax (x / 6 + 0.5, 0), 1);
     case OCL_UNARY_SWISH:
       return x / (1 + exp (-x));
+    case OCL_UNARY_GELU:
+      return x * (1 + erf (x * M_SQRT1_2)) / 2;
+    case OCL_UNARY_GELU_SIGMOID:
+      return x / (1 + exp (-x * (alpha + beta * x * x)));
     case OCL_UNARY_TANH:
       return tanh (x);
     case OCL_UNARY_ERF:

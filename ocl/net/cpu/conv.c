@@ -7,16 +7,6 @@
 #define RUN_WEIGHT_BYTES (136 << 10)
 #define RUN_TILES 16
 
-static gboolean
-is_pointwise (const OclStep *step)
-{
-  const NetWindow *window = &step->window;
-
-  return window->height == 1 && window->width == 1 && window->stride_y == 1 &&
-      window->stride_x == 1 &&
-      window->pad_top + window->pad_left + window->pad_bottom + window->pad_right == 0;
-}
-
 static guint64
 get_panels_size (const OclStep *step, const OclNetTarget *target)
 {
@@ -50,9 +40,18 @@ pack_conv (
 }
 
 static gboolean
+is_plain_product (const OclStep *step)
+{
+  return ocl_step_is_pointwise (step) && step->groups == 1;
+}
+
+static gboolean
 prepare_conv (OclTask *task, GError **error)
 {
-  return ocl_task_add_kernel (task, &(OclKernelDesc){ "net/cpu/conv.cpu", "convolve" }, error);
+  const gchar *program =
+      is_plain_product (task->step) ? "net/cpu/pointwise.cpu" : "net/cpu/conv.cpu";
+
+  return ocl_task_add_kernel (task, &(OclKernelDesc){ program, "convolve" }, error);
 }
 
 static void
@@ -71,8 +70,15 @@ launch_conv (const OclTask *task, guint batch)
   gemm.most_panels = (gint) (RUN_WEIGHT_BYTES * (guint64) gemm.panels / gemm.weight_bytes);
   NetShares shares = ocl_cpu_deal (&gemm, task->target, &range);
 
+  if (is_plain_product (task->step)) {
+    ocl_launch (task->stream, task->kernels[0], range, ocl_task_input (task, 0, batch),
+        ocl_task_input (task, 1, batch), ocl_task_weights (task), ocl_task_output (task, batch),
+        OCL_STRUCT (conv), OCL_STRUCT (shares));
+    return;
+  }
+
   /* As one long row, no tile straddles a row's end. */
-  if (is_pointwise (task->step)) {
+  if (ocl_step_is_pointwise (task->step)) {
     conv.input.images = conv.input.height = conv.output.images = conv.output.height = 1;
     conv.input.width = conv.output.width = pixels;
   }
@@ -90,8 +96,8 @@ accepts_dense (const OclStep *step, const OclNetTarget *target)
 {
   const gint *dims = step->output.shape.dims;
 
-  return is_pointwise (step) && step->groups == 1 && dims[0] < ocl_cpu_get_tile_rows (target) &&
-      dims[2] == 1 && dims[3] == 1;
+  return is_plain_product (step) && dims[0] < ocl_cpu_get_tile_rows (target) && dims[2] == 1 &&
+      dims[3] == 1;
 }
 
 static void
@@ -124,8 +130,7 @@ const OclMethod ocl_cpu_dense = { "cpu dense", OCL_STEP_CONV, accepts_dense, get
 static gboolean
 accepts_depthwise (const OclStep *step, const OclNetTarget *target)
 {
-  return step->groups == step->inputs[0].shape.dims[1] &&
-      step->groups == step->output.shape.dims[1] && step->groups >= ocl_cpu_get_lanes (target);
+  return ocl_step_is_depthwise (step) && step->groups >= ocl_cpu_get_lanes (target);
 }
 
 static gboolean

@@ -22,7 +22,11 @@ const OclMethod *const ocl_cpu_methods[] = {
   &ocl_cpu_pool,
   &ocl_cpu_lrn,
   &ocl_cpu_softmax,
+  &ocl_cpu_copy,
   &ocl_cpu_elementwise,
+  &ocl_cpu_product,
+  &ocl_cpu_attention,
+  &ocl_cpu_layer_norm,
   NULL,
 };
 
@@ -35,6 +39,15 @@ ocl_cpu_can_index_padding (const OclStep *step, const OclNetTarget *target)
           columns = window->pad_left + window->pad_right;
 
   return (rows * map.width + columns) * map.pixel_stride < G_MAXINT32 / 4.0;
+}
+
+gboolean
+ocl_cpu_has_lines_of_vectors (const OclStep *step, const OclNetTarget *target)
+{
+  gint axis = g_bit_nth_lsf (step->axes, -1);
+
+  return step->output.shape.dims[axis] >= ocl_cpu_get_lanes (target) &&
+      step->inputs[0].strides[axis] == 1 && step->output.strides[axis] == 1;
 }
 
 NetActivation

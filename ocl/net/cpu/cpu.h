@@ -6,7 +6,9 @@
 #include "ocl/net/step.h"
 
 extern const OclMethod ocl_cpu_dense, ocl_cpu_depthwise, ocl_cpu_winograd, ocl_cpu_conv;
-extern const OclMethod ocl_cpu_pool, ocl_cpu_lrn, ocl_cpu_softmax, ocl_cpu_elementwise;
+extern const OclMethod ocl_cpu_pool, ocl_cpu_lrn, ocl_cpu_softmax, ocl_cpu_copy,
+    ocl_cpu_elementwise;
+extern const OclMethod ocl_cpu_product, ocl_cpu_attention, ocl_cpu_layer_norm;
 
 static inline gint
 ocl_cpu_get_lanes (const OclNetTarget *target)
@@ -22,6 +24,9 @@ ocl_cpu_get_tile_rows (const OclNetTarget *target)
 
 /* Whether the places of windows that lie in the padding can be worked out in 32 bits. */
 gboolean ocl_cpu_can_index_padding (const OclStep *step, const OclNetTarget *target);
+
+/* Whether a step along one axis has lines of adjacent elements, a vector at least. */
+gboolean ocl_cpu_has_lines_of_vectors (const OclStep *step, const OclNetTarget *target);
 
 /* The kernels do "no activation" as a clip to the infinities, which spares them a branch. */
 NetActivation ocl_cpu_get_activation (const OclStep *step);

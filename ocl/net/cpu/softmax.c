@@ -3,19 +3,10 @@
 #include "ocl/net/cpu/cpu.h"
 
 static gboolean
-accepts_softmax (const OclStep *step, const OclNetTarget *target)
-{
-  gint axis = g_bit_nth_lsf (step->axes, -1);
-
-  return step->output.shape.dims[axis] >= ocl_cpu_get_lanes (target) &&
-      step->inputs[0].strides[axis] == 1 && step->output.strides[axis] == 1;
-}
-
-static gboolean
 prepare_softmax (OclTask *task, GError **error)
 {
   return ocl_task_add_kernel (task, &(OclKernelDesc){ "net/cpu/softmax.cpu", "softmax" }, error);
 }
 
-const OclMethod ocl_cpu_softmax = { "cpu softmax", OCL_STEP_SOFTMAX, accepts_softmax,
+const OclMethod ocl_cpu_softmax = { "cpu softmax", OCL_STEP_SOFTMAX, ocl_cpu_has_lines_of_vectors,
   .prepare = prepare_softmax, .launch = ocl_task_launch_softmax };

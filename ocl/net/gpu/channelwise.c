@@ -26,9 +26,9 @@ ocl_channelwise_add_kernel (OclTask *task, OclKernelDesc desc, guint slices, GEr
   guint group_size = get_group_size (task->target);
   g_autofree gchar *defines = g_strdup_printf (
       "-DNVIDIA_CAPABILITY=%u -DINPUT_HALF=%d -DWINDOW_HEIGHT=%d -DWINDOW_WIDTH=%d "
-      "-DGROUP_SIZE=%u -DSLICES=%u",
+      "-DGROUP_SIZE=%u -DSLICES=%u -DACTIVATION=%d",
       task->target->device->nvidia_capability, step->inputs[0].is_half, step->window.height,
-      step->window.width, group_size, slices);
+      step->window.width, group_size, slices, ocl_gpu_prefer_clip (step->activation).kind);
 
   desc.defines = defines;
   desc.group[0] = group_size;

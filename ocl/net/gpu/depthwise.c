@@ -11,8 +11,7 @@
 static gboolean
 accepts_depthwise (const OclStep *step, const OclNetTarget *target)
 {
-  return step->n_inputs == 1 && step->groups == step->inputs[0].shape.dims[1] &&
-      step->groups == step->output.shape.dims[1] &&
+  return step->n_inputs == 1 && ocl_step_is_depthwise (step) &&
       ocl_channelwise_count_taps (step) <= MAX_DEPTHWISE_TAPS &&
       ocl_channelwise_accepts (step, target);
 }

@@ -37,11 +37,11 @@ ocl_gemm_describe (
   gchar *defines = g_strdup_printf (
       "-DNVIDIA_CAPABILITY=%u -DINPUT_HALF=%d -DINPUT_ALIGNED=%d -DPOINTWISE=%d "
       "-DHALF_ARITHMETIC=%d -DGROUP_SIZE=%u -DTILE_PIXELS=%u -DTILE_CHANNELS=%u -DPART_PIXELS=%u "
-      "-DPART_CHANNELS=%u -DSLICES=%u -DSTAGES=%u",
+      "-DPART_CHANNELS=%u -DSLICES=%u -DSTAGES=%u -DACTIVATION=%d",
       !tensor || has_tensor_cores (tile->design, device) ? device->nvidia_capability : 0,
       shape.is_half, aligned, tensor && aligned && is_pointwise (&step->window), half_arithmetic,
       group_size, tile->pixels, tile->channels, tile->part_pixels, tile->part_channels,
-      tile->slices, tile->stages);
+      tile->slices, tile->stages, ocl_gpu_prefer_clip (step->activation).kind);
 
   *desc = (OclKernelDesc){
     .program = tensor ? "net/gpu/mma.gpu" : "net/gpu/tiled.gpu",
@@ -58,8 +58,7 @@ has_plain_output (const OclStep *step, const OclGemmShape *shape)
 {
   if (step->n_inputs > 1 && !ocl_gpu_view_is_aligned (&step->inputs[1], 4))
     return FALSE;
-  return ocl_gpu_prefer_clip (step->activation).kind == NET_ACTIVATION_CLIP &&
-      ocl_gpu_view_is_aligned (&step->output, 4) && shape->group_outputs % 4 == 0;
+  return ocl_gpu_view_is_aligned (&step->output, 4) && shape->group_outputs % 4 == 0;
 }
 
 void

@@ -41,3 +41,25 @@ ocl_gpu_prefer_clip (NetActivation activation)
     return (NetActivation){ NET_ACTIVATION_CLIP, -INFINITY, INFINITY };
   return activation;
 }
+
+gboolean
+ocl_gpu_group_fits (const OclDevice *device, guint group_size, guint64 local_bytes)
+{
+  return group_size <= ocl_gpu_get_group_limit (device) && local_bytes <= device->local_memory;
+}
+
+gboolean
+ocl_gpu_add_kernel (OclTask *task, const gchar *program, const gchar *name, guint group_size,
+    GError **error, const gchar *format, ...)
+{
+  g_autoptr (GString) defines = g_string_new (NULL);
+  va_list arguments;
+
+  g_string_printf (defines, "-DNVIDIA_CAPABILITY=%u -DGROUP_SIZE=%u ",
+      task->target->device->nvidia_capability, group_size);
+  va_start (arguments, format);
+  g_string_append_vprintf (defines, format, arguments);
+  va_end (arguments);
+  return ocl_task_add_kernel (
+      task, &(OclKernelDesc){ program, name, defines->str, { group_size, 1, 1 }, TRUE }, error);
+}

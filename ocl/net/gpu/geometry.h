@@ -22,3 +22,10 @@ guint ocl_gpu_get_group_limit (const OclDevice *device);
 
 /* The same activation, as a clip if it can be one: kernels have a short path for that. */
 NetActivation ocl_gpu_prefer_clip (NetActivation activation);
+
+gboolean ocl_gpu_group_fits (const OclDevice *device, guint group_size, guint64 local_bytes);
+
+/* Adds a kernel that relies on its group to @task. Its defines are NVIDIA_CAPABILITY, GROUP_SIZE
+ * and those of @format. */
+gboolean ocl_gpu_add_kernel (OclTask *task, const gchar *program, const gchar *name,
+    guint group_size, GError **error, const gchar *format, ...) G_GNUC_PRINTF (6, 7);

@@ -3,9 +3,6 @@
 #include "ocl/net/gpu/geometry.h"
 #include "ocl/net/gpu/methods.h"
 
-/* FAN in the kernel. */
-#define MIN_GROUP_SIZE 16
-
 /* A view of one row for each batch item, as a map of 1x1 images. */
 static NetMap
 get_rows (const OclView *view, guint batch)
@@ -29,24 +26,15 @@ accepts (const OclStep *step, const OclNetTarget *target)
 
   return ocl_shape_get_count (&step->output.shape) == (gsize) step->output.shape.dims[axis] &&
       step->inputs[0].strides[axis] == 1 && step->output.strides[axis] == 1 &&
-      group_size >= MIN_GROUP_SIZE &&
-      target->device->local_memory >= (group_size + MIN_GROUP_SIZE) * sizeof (gfloat);
+      group_size >= NET_REDUCTION_FAN &&
+      target->device->local_memory >= (group_size + NET_REDUCTION_FAN) * sizeof (gfloat);
 }
 
 static gboolean
 prepare (OclTask *task, GError **error)
 {
-  guint group_size = ocl_gpu_get_group_limit (task->target->device);
-  g_autofree gchar *defines = g_strdup_printf ("-DGROUP_SIZE=%u", group_size);
-  OclKernelDesc desc = {
-    .program = "net/gpu/softmax.gpu",
-    .name = "softmax",
-    .defines = defines,
-    .group = { group_size, 1, 1 },
-    .fixed_group = TRUE,
-  };
-
-  return ocl_task_add_kernel (task, &desc, error);
+  return ocl_gpu_add_kernel (task, "net/gpu/softmax.gpu", "softmax",
+      ocl_gpu_get_group_limit (task->target->device), error, "%s", "");
 }
 
 static void

@@ -4,6 +4,7 @@
 #include "tests/support/suite.h"
 
 #define TENSOR_PROGRAM "net/gpu/mma.gpu"
+#define TENSOR_ATTENTION_PROGRAM "net/gpu/attention-mma.gpu"
 
 static OclDevice
 make_nvidia (const gchar *name, guint capability)
@@ -77,7 +78,8 @@ START_TEST (groups_of_64_get_every_gpu_program)
   g_autoptr (GPtrArray) variants = test_gpu_list_variants (&mali);
 
   for (const OclProgramSource *source = ocl_program_sources; source->name != NULL; source++) {
-    if (source->family == OCL_FAMILY_GPU && !g_str_equal (source->name, TENSOR_PROGRAM))
+    if (source->family == OCL_FAMILY_GPU && !g_str_equal (source->name, TENSOR_PROGRAM) &&
+        !g_str_equal (source->name, TENSOR_ATTENTION_PROGRAM))
       ck_assert_msg (has_program (variants, source->name),
           "nothing in workloads.c asks a Mali for %s", source->name);
   }

@@ -2,7 +2,7 @@
 # A posed GPU borrows the memory of `native`.
 if config.get('HAVE_NATIVE')
   pose_dep = declare_dependency(link_with: static_library('pose', 'pose.c', 'workloads.c',
-    '../net/builder.c', dependencies: [engine_dep, check_dep]))
+    '../net/builder.c', '../net/blocks.c', dependencies: [engine_dep, check_dep]))
   engine_tests += {'gpu-choice': {'sources': files('choice.c'), 'deps': [pose_dep], 'devices': []}}
   executable('list-variants', 'list-variants.c',
     dependencies: [pose_dep, check_dep, support_dep, reference_dep])

@@ -2,7 +2,7 @@
 #include "tests/ocl/gpus/workloads.h"
 
 #include "ocl/flow/flow.h"
-#include "tests/ocl/net/builder.h"
+#include "tests/ocl/net/blocks.h"
 
 static OclTensor *
 build_pool (OclGraph *graph, OclTensor *x, OclPool kind, TestConv window)
@@ -36,19 +36,33 @@ build_classifier (void)
   return graph;
 }
 
-/* Attention with 6 heads over 197 tokens. */
+/* Attention with 6 heads over 197 tokens, and layers that exist only around it. */
 static OclGraph *
 build_transformer (void)
 {
-  OclGraph *graph = build_graph (SHAPE (1, 6, 197, 64));
-  OclTensor *x = ocl_graph_get_input (graph, 0);
-  OclTensor *keys = NODE (graph, INPUTS (build_dense (graph, x, 64)), OCL_OP_TRANSPOSE,
-      .transpose = { { 0, 1, 3, 2 } });
-  OclTensor *scores = NODE (graph, INPUTS (build_dense (graph, x, 64), keys), OCL_OP_MATMUL);
+  OclGraph *graph =
+      build_attention_graph ((TestAttention){ 6, 197, 197, 64, 64, TEST_BIAS_FULL, 1 });
+  OclTensor *x = build_gelu (graph, build_dense (graph, ocl_graph_get_output (graph, 0), 768));
 
-  scores = NODE (graph, INPUTS (scores), OCL_OP_SOFTMAX, .softmax = { 3 });
-  x = NODE (graph, INPUTS (scores, build_dense (graph, x, 64)), OCL_OP_MATMUL);
-  NODE (graph, INPUTS (x), OCL_OP_REDUCE, .reduce = { OCL_REDUCE_MEAN, 1 << 3 });
+  x = build_layer_norm (graph, x, 2, TRUE);
+  x = NODE (graph,
+      INPUTS (x, NODE (graph, INPUTS (x), OCL_OP_TRANSPOSE, .transpose = { { 0, 2, 1 } })),
+      OCL_OP_MATMUL);
+  NODE (graph, INPUTS (x), OCL_OP_REDUCE, .reduce = { OCL_REDUCE_MEAN, 1 << 2 });
+  return graph;
+}
+
+/* Separable convolutions that are small enough to be joined on any GPU. */
+static OclGraph *
+build_detector (void)
+{
+  OclGraph *graph = build_graph (SHAPE (1, 64, 8, 8));
+  OclTensor *x = ocl_graph_get_input (graph, 0);
+
+  for (gint window = 3; window <= 5; window += 2) {
+    x = build_conv (graph, x, (TestConv){ 64, window, .groups = 64, .pad = window / 2 });
+    x = build_silu (graph, build_conv (graph, build_silu (graph, x), (TestConv){ 64 }));
+  }
   return graph;
 }
 
@@ -81,5 +95,6 @@ test_workloads_plan (OclContext *context)
   for (OclPrecision precision = OCL_PRECISION_FP32; precision <= OCL_PRECISION_FP16; precision++) {
     plan_net (stream, build_classifier (), precision);
     plan_net (stream, build_transformer (), precision);
+    plan_net (stream, build_detector (), precision);
   }
 }

@@ -238,3 +238,26 @@ count_methods (const OclNet *net, const gchar *text)
     count += strstr (ocl_net_describe_step (net, i).method, text) != NULL;
   return count;
 }
+
+GPtrArray *
+make_cpu_contexts (void)
+{
+  static const gchar *const narrower[] = { "family=cpu,vector-width=8",
+    "family=cpu,vector-width=4" };
+  GPtrArray *contexts = g_ptr_array_new_with_free_func ((GDestroyNotify) ocl_context_unref);
+
+  g_ptr_array_add (contexts, test_context_new ("profile=embedded"));
+  if (test_device_runs_family (OCL_FAMILY_CPU))
+    g_ptr_array_add (contexts, test_context_new_for_family (OCL_FAMILY_CPU));
+  if (ocl_context_get_device (contexts->pdata[0])->kind == OCL_DEVICE_NATIVE) {
+    /* A build has only the widths of its architecture. */
+    for (guint i = 0; i < G_N_ELEMENTS (narrower); i++) {
+      OclContext *context = ocl_context_new ("native", narrower[i], NULL);
+      if (context != NULL)
+        g_ptr_array_add (contexts, context);
+      else
+        test_skip ("this build lacks the narrower vector widths");
+    }
+  }
+  return contexts;
+}

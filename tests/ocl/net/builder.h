@@ -52,3 +52,6 @@ OclNet *check_graph (OclContext *context, OclGraph *graph, TestRun run);
 
 /* How many of @net's steps have a method whose name holds @text. */
 guint count_methods (const OclNet *net, const gchar *text);
+
+/* OclContext: the first for the portable kernels, the others for the CPU's at each vector width. */
+GPtrArray *make_cpu_contexts (void);

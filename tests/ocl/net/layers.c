@@ -4,29 +4,12 @@
 #include "tests/ocl/net/builder.h"
 #include "tests/support/suite.h"
 
-/* The first is for the portable kernels; the others for the CPU ones, at each vector width. */
 static GPtrArray *contexts;
 
 static void
 setup (void)
 {
-  static const gchar *const narrower[] = { "family=cpu,vector-width=8",
-    "family=cpu,vector-width=4" };
-
-  contexts = g_ptr_array_new_with_free_func ((GDestroyNotify) ocl_context_unref);
-  g_ptr_array_add (contexts, test_context_new ("profile=embedded"));
-  if (test_device_runs_family (OCL_FAMILY_CPU))
-    g_ptr_array_add (contexts, test_context_new_for_family (OCL_FAMILY_CPU));
-  if (ocl_context_get_device (contexts->pdata[0])->kind == OCL_DEVICE_NATIVE) {
-    /* A build has only the widths of its architecture. */
-    for (guint i = 0; i < G_N_ELEMENTS (narrower); i++) {
-      OclContext *context = ocl_context_new ("native", narrower[i], NULL);
-      if (context != NULL)
-        g_ptr_array_add (contexts, context);
-      else
-        test_skip ("this build lacks the narrower vector widths");
-    }
-  }
+  contexts = make_cpu_contexts ();
 }
 
 static void
@@ -78,6 +61,8 @@ static const struct
   { "cpu conv", 1, 1, 2, { 1 } },
   { "cpu conv", 5, 3, 5, { 32 }, .residual = TRUE },
   { "cpu conv", 4, 3, 3, { 56 }, .residual = TRUE, .strided = TRUE },
+  { "cpu conv", 7, 2, 7, { 47 }, .residual = TRUE, .activation = OCL_UNARY_GELU },
+  { "cpu conv", 6, 2, 7, { 40 }, .residual = TRUE, .alpha = 0.1f },
   { "cpu conv", 3, 4, 4, { 21, .stride = 2 }, .alpha = 0.1f },
   { "cpu conv", 3, 5, 19, { 4, 3, .stride = 2 }, .activation = OCL_UNARY_SWISH },
   { "cpu conv", 2, 3, 9, { 17, 3, .pad = 1 }, .strided = TRUE, .activation = OCL_UNARY_HARD_SWISH },
@@ -92,6 +77,7 @@ static const struct
   { "cpu depthwise", 19, 3, 15, { 19, 3, .groups = 19, .pad = 1 }, .strided = TRUE },
   { "cpu depthwise", 16, 4, 6, { 16, 3, .stride = 2, .groups = 16, .extra_pad = 1 },
       .activation = OCL_UNARY_HARD_SIGMOID, .alpha = 0.2f },
+  { "cpu depthwise", 16, 2, 15, { 16, 3, .groups = 16, .pad = 1 }, .activation = OCL_UNARY_SWISH },
   { "cpu depthwise", 17, 2, 8, { 17, 3, .dilation = 2, .groups = 17, .pad = 2 }, .residual = TRUE },
   { "cpu depthwise", 40, 17, 31, { 40, 5, .stride = 2, .groups = 40, .pad = 2 }, .large = TRUE },
   { "cpu winograd", 16, 8, 12, { 16, 3, .pad = 1 }, .residual = TRUE, .strided = TRUE },
@@ -335,6 +321,30 @@ START_TEST (moving_data)
 }
 END_TEST
 
+/* A channel shuffle, and an upsampling. */
+static OclGraph *
+build_block_copy_case (gint index)
+{
+  OclGraph *graph = build_graph (SHAPE (1, 38, 2, 5));
+  OclTensor *x = NODE (graph, INPUTS (ocl_graph_get_input (graph, 0)), OCL_OP_RESHAPE,
+      .reshape = { index == 0 ? *SHAPE (1, 2, 19, 2, 5) : *SHAPE (1, 38, 2, 1, 5, 1) });
+
+  if (index == 0)
+    x = NODE (graph, INPUTS (x), OCL_OP_TRANSPOSE, .transpose = { { 0, 2, 1, 3, 4 } });
+  else
+    x = NODE (graph, INPUTS (x), OCL_OP_EXPAND, .expand = { *SHAPE (1, 38, 2, 2, 5, 3) });
+  x = NODE (graph, INPUTS (x), OCL_OP_RESHAPE,
+      .reshape = { index == 0 ? *SHAPE (1, 38, 2, 5) : *SHAPE (1, 38, 4, 15) });
+  build_conv (graph, x, (TestConv){ 4 });
+  return graph;
+}
+
+START_TEST (copying_blocks)
+{
+  check_everywhere (build_block_copy_case, _i, "cpu copy");
+}
+END_TEST
+
 static OclTensor *
 build_step_on_halves (OclGraph *graph, OclTensor *x, gint index)
 {
@@ -419,6 +429,7 @@ main (void)
   tcase_add_loop_test (cases, softmax, 0, 4);
   tcase_add_loop_test (cases, matrix_product, 0, 2);
   tcase_add_loop_test (cases, moving_data, 0, 4);
+  tcase_add_loop_test (cases, copying_blocks, 0, 2);
   tcase_add_test (cases, half_storage);
   return test_run ("net-layers", cases);
 }

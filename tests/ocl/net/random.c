@@ -5,7 +5,7 @@
  * OCLVISION_TEST_GRAPHS sets how many there are, for a longer search. */
 #include <math.h>
 
-#include "tests/ocl/net/builder.h"
+#include "tests/ocl/net/blocks.h"
 #include "tests/support/suite.h"
 
 #define MAX_ELEMENTS 20000
@@ -283,12 +283,25 @@ add_attention (Maker *self, OclTensor *x)
   return NODE (self->graph, INPUTS (scores, x), OCL_OP_MATMUL);
 }
 
+static OclTensor *
+add_layer_norm (Maker *self, OclTensor *x)
+{
+  return build_layer_norm (self->graph, x, (guint) pick (self, 1, 3), !one_in (self, 3));
+}
+
+static OclTensor *
+add_gelu (Maker *self, OclTensor *x)
+{
+  return build_gelu (self->graph, x);
+}
+
 /* What real nets do most is here most often. */
 static OclTensor *(*const moves[]) (Maker *self, OclTensor *x) = { add_usual_conv, add_usual_conv,
   add_usual_conv, add_usual_conv, add_usual_conv, add_odd_conv, add_odd_conv, add_activation,
   add_activation, add_activation, add_batch_norm, add_residual, add_residual, add_concat,
   add_concat, add_pool, add_pool, add_lrn, add_constant_operand, add_gate, add_slice, add_pad,
-  add_shuffle, add_transpose, add_regrouping, add_row_dense, add_attention };
+  add_shuffle, add_transpose, add_regrouping, add_row_dense, add_attention, add_layer_norm,
+  add_gelu };
 
 /* Joins all the maps that nothing reads, so that every node counts, and may classify them. */
 static void

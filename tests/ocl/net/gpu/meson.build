@@ -8,6 +8,13 @@ engine_tests += {
     'kernels': ['net/gpu/tiled.', 'net/gpu/mma.'],
     'suites': ['slow'],
   },
+  'gpu-fused': {
+    'sources': files('fused.c', 'maps.c', '../builder.c', '../blocks.c') + gpu_layer_sources,
+    'devices': ['opencl-cpu'],
+    'kernels': ['net/gpu/attention', 'net/gpu/layer-norm.', 'net/gpu/product.',
+      'net/gpu/separable.'],
+    'suites': ['slow'],
+  },
   'gpu-methods': {
     'sources': files('methods.c', 'maps.c') + gpu_layer_sources,
     'devices': ['opencl-cpu'],
