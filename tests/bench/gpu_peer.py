@@ -70,9 +70,9 @@ def time_on_device(work, repeats):
     return statistics.median(times)
 
 
-def time_net(net, precision):
-    """Milliseconds of bare inference: no upload, no read-back and no wait for each result."""
-    net, image = copy.deepcopy(net).cuda(), torch.randn(INPUT_SHAPE, device="cuda")
+def capture(net, precision, shape=INPUT_SHAPE):
+    """A call that replays the net as a CUDA graph."""
+    net, image = copy.deepcopy(net).cuda(), torch.randn(shape, device="cuda")
     if precision == "fp16":
         net = net.half().to(memory_format=torch.channels_last)
         image = image.half().contiguous(memory_format=torch.channels_last)
@@ -81,7 +81,13 @@ def time_net(net, precision):
     graph = torch.cuda.CUDAGraph()
     with torch.cuda.graph(graph):
         net(image)
-    return time_on_device(graph.replay, 30)
+    # The graph does not keep its weights and its input alive.
+    return lambda _held=(net, image): graph.replay()
+
+
+def time_net(net, precision):
+    """Milliseconds of bare inference: no upload, no read-back and no wait for each result."""
+    return time_on_device(capture(net, precision), 30)
 
 
 def measure_flops_ceiling(precision):

@@ -2,8 +2,8 @@
 /* Gives the best time of each layer of a net, and what this machine's cores and memory could do at
  * best.
  *
- *   bench-net-profile                          the ceilings alone
- *   bench-net-profile MODEL [WEIGHTS [RUNS]]   on the device that GST_OCLVISION_DEVICE names
+ *   bench-net-profile                                 the ceilings alone
+ *   bench-net-profile MODEL [WEIGHTS [RUNS [fp16]]]   on the device that GST_OCLVISION_DEVICE names
  */
 #include <pthread.h>
 #include <sched.h>
@@ -160,7 +160,7 @@ fill_input (OclNetRunner *runner, GError **error)
 }
 
 static gboolean
-profile_net (const OclModelSource *source, guint runs, GError **error)
+profile_net (const OclModelSource *source, guint runs, OclPrecision precision, GError **error)
 {
   g_autoptr (OclContext) context = test_context_new (g_getenv ("GST_OCLVISION_LIMITS"));
   g_autoptr (GTimer) timer = g_timer_new ();
@@ -169,8 +169,8 @@ profile_net (const OclModelSource *source, guint runs, GError **error)
     return FALSE;
 
   gdouble read = g_timer_elapsed (timer, NULL), least = G_MAXDOUBLE;
-  g_autoptr (OclNet) net =
-      ocl_net_new (context, g_steal_pointer (&model->graph), &(OclNetParams){ 0 }, error);
+  g_autoptr (OclNet) net = ocl_net_new (
+      context, g_steal_pointer (&model->graph), &(OclNetParams){ .precision = precision }, error);
   if (net == NULL)
     return FALSE;
 
@@ -216,7 +216,9 @@ main (int argc, char **argv)
 
   OclModelSource source = { argv[1], argc > 2 && *argv[2] != '\0' ? argv[2] : NULL };
   guint runs = argc > 3 ? (guint) g_ascii_strtoull (argv[3], NULL, 10) : 20;
-  if (!profile_net (&source, MAX (runs, 1), &error)) {
+  OclPrecision precision =
+      argc > 4 && g_str_equal (argv[4], "fp16") ? OCL_PRECISION_FP16 : OCL_PRECISION_FP32;
+  if (!profile_net (&source, MAX (runs, 1), precision, &error)) {
     g_printerr ("%s\n", error->message);
     return 1;
   }

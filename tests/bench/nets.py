@@ -16,7 +16,6 @@ import re
 import statistics
 import subprocess
 import tempfile
-import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -38,7 +37,6 @@ NETS = {
     "MobileNet-v2": ("mobilenet_v2", 224, "fc7"),
 }
 MEAN = 117.0
-WARM_UP = 3
 
 
 @dataclass
@@ -55,32 +53,15 @@ class Net:
         )
 
 
-def still_source(path: Path, caps: str, frames: int) -> str:
-    return (
-        f'filesrc location="{path}" blocksize={path.stat().st_size} ! rawvideoparse {caps} '
-        f"! imagefreeze num-buffers={frames}"
-    )
-
-
 def our_logits(net: Net, device: str, image: np.ndarray, folder: Path) -> np.ndarray:
     frame, result = folder / "frame.bgrx", folder / "result.json"
     cv2.cvtColor(image, cv2.COLOR_BGR2BGRA).tofile(frame)
-    source = still_source(frame, f"format=bgrx width={net.size} height={net.size}", 1)
+    source = pipeline.still_source(frame, f"format=bgrx width={net.size} height={net.size}", 1)
     pipeline.run(
         f"{source} ! {net.element(device)} output-name={net.logits} attach-tensor=true "
         f'! visionjsonenc ! filesink name=sink location="{result}"'
     )
     return np.array(json.loads(result.read_text())["tensor"])
-
-
-def time_calls(call: Callable[[], object], count: int) -> float:
-    times = []
-    for _ in range(WARM_UP + count):
-        start = time.perf_counter()
-        call()
-        times.append((time.perf_counter() - start) * 1e3)
-    time.sleep(0.1)  # for the peer's threads to stop spinning
-    return statistics.median(times[WARM_UP:])
 
 
 def open_peers(net: Net, blob: np.ndarray) -> tuple[dict[str, Callable[[], object]], np.ndarray]:
@@ -122,7 +103,7 @@ def compare(
         frame = Path(temporary) / "frame.i420"
         cv2.cvtColor(cv2.resize(photo, (width, height)), cv2.COLOR_BGR2YUV_I420).tofile(frame)
         caps = f"format=i420 width={width} height={height}"
-        source = still_source(frame, caps, WARM_UP + 1 + options.frames)
+        source = pipeline.still_source(frame, caps, pipeline.WARM_UP + 1 + options.frames)
         logits = {d: our_logits(net, d, image, Path(temporary)) for d in options.devices}
 
         for _ in range(options.rounds):
@@ -131,7 +112,7 @@ def compare(
                 times[device].append(timing.median)
                 names[device] = timing.device
             for peer, call in peers.items():
-                times[peer].append(time_calls(call, options.frames))
+                times[peer].append(pipeline.time_calls(call, options.frames))
 
     for device in options.devices:
         ours = statistics.median(times[device])

@@ -9,11 +9,14 @@ import json
 import os
 import statistics
 import subprocess
+import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
 
 BUILD = Path(os.environ.get("OCLVISION_BUILD", Path(__file__).resolve().parents[2] / "build"))
+WARM_UP = 3
 
 
 @dataclass
@@ -33,7 +36,7 @@ class Timing:
         return statistics.fmean(self.intervals)
 
 
-def run(description: str, warm_up: int = 3, env: dict[str, str] | None = None) -> Timing:
+def run(description: str, warm_up: int = WARM_UP, env: dict[str, str] | None = None) -> Timing:
     """Runs a pipeline whose sink has name=sink, and whose analyser has name=subject."""
     environment = os.environ | (env or {})
     program = os.environ.get("BENCH_PIPELINE")
@@ -51,3 +54,20 @@ def run(description: str, warm_up: int = 3, env: dict[str, str] | None = None) -
     arrivals = report["arrivals"]
     intervals = [later - earlier for earlier, later in pairwise(arrivals[warm_up:])]
     return Timing(report["device"], arrivals[0], intervals)
+
+
+def still_source(path: Path, caps: str, frames: int) -> str:
+    return (
+        f'filesrc location="{path}" blocksize={path.stat().st_size} ! rawvideoparse {caps} '
+        f"! imagefreeze num-buffers={frames}"
+    )
+
+
+def time_calls(call: Callable[[], object], count: int) -> float:
+    times = []
+    for _ in range(WARM_UP + count):
+        start = time.perf_counter()
+        call()
+        times.append((time.perf_counter() - start) * 1e3)
+    time.sleep(0.1)  # for the peer's threads to stop spinning
+    return statistics.median(times[WARM_UP:])
