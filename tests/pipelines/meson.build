@@ -42,6 +42,8 @@ foreach candidate : ['/usr/bin/python3', 'python3']
     script_suites = ['gst', test_devices[0], 'slow', 'spawns']
     test('demo', interpreter, args: [files('demo_test.py'), meson.project_build_root()],
       depends: plugin, env: script_env, suite: script_suites, timeout: 300)
+    test('get-model', interpreter, args: files('get_model_test.py'),
+      depends: plugin, env: script_env, suite: script_suites, timeout: 300)
     test('recipes', interpreter, args: files('recipes_test.py'),
       depends: plugin, env: script_env, suite: script_suites, timeout: 300)
     test('classify-data', interpreter, args: files('classify_data_test.py'),
