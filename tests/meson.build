@@ -61,6 +61,7 @@ subdir('ocl/flow')
 subdir('ocl/model')
 subdir('ocl/net')
 subdir('ocl/gpus')
+subdir('ocl/track')
 subdir('ocl/inference')
 subdir('tools')
 test_groups = [['engine', engine_tests, [check_dep, support_dep, reference_dep]]]

@@ -2,7 +2,7 @@
 /* A grid of motion vectors in host memory, as drawing and region finding read it. */
 #pragma once
 
-#include <glib.h>
+#include "ocl/base/geometry.h"
 
 /* Nothing here is owned. A vector stands for its cell's centre, and may be NaN. */
 typedef struct
@@ -32,4 +32,12 @@ ocl_field_get_cell (const OclField *field, gfloat x, gfloat y)
   gint column = ocl_field_clamp_index ((x - field->grid_x) / field->cell_width, field->grid_width);
   gint row = ocl_field_clamp_index ((y - field->grid_y) / field->cell_height, field->grid_height);
   return (gsize) row * field->grid_width + column;
+}
+
+/* How far the background at @position of the reference frame moves under @camera. */
+static inline OclPoint
+ocl_camera_get_motion (const gfloat camera[6], OclPoint position)
+{
+  return (OclPoint){ (camera[0] - 1) * position.x + camera[1] * position.y + camera[2],
+    camera[3] * position.x + (camera[4] - 1) * position.y + camera[5] };
 }

@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 engine_sources += files(
+  'adaptive-interval.c',
   'classification.c',
   'decoders/boxes.c',
   'decoders/candidates.c',

@@ -1,2 +1,4 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 engine_sources += files('blobs.c', 'tracker.c', 'photometric.c')
+engine_sources += files('appearance.c', 'assignment.c', 'box-filter.c', 'box-flow.c', 'frame-history.c',
+  'object-track.c', 'object-tracker.c', 'overlaps.c')
