@@ -9,6 +9,7 @@
 #include "gst/common/gstoclvisionorientation.h"
 #include "gst/common/gstoclvisionproperties.h"
 #include "gst/common/gstoclvisionreport.h"
+#include "gst/common/gstoclvisiontimeline.h"
 #include "gst/oclvision/gstoclvisionbufferpool.h"
 
 #define GST_CAT_DEFAULT gst_ocl_vision_qos_debug
@@ -208,21 +209,6 @@ gst_ocl_vision_analyser_transform_ip (GstBaseTransform *base, GstBuffer *buffer)
   return flow;
 }
 
-/* Whether @event ends the run of frames that belong together. A seek need not flush. */
-static gboolean
-is_break (GstBaseTransform *base, GstEvent *event)
-{
-  const GstSegment *old = &base->segment, *new;
-
-  if (GST_EVENT_TYPE (event) != GST_EVENT_SEGMENT)
-    return GST_EVENT_TYPE (event) == GST_EVENT_FLUSH_STOP ||
-        GST_EVENT_TYPE (event) == GST_EVENT_STREAM_START;
-
-  gst_event_parse_segment (event, &new);
-  return new->format != old->format || new->start != old->start || new->base != old->base ||
-      new->time != old->time || new->offset != old->offset || new->rate != old->rate;
-}
-
 static gboolean
 gst_ocl_vision_analyser_sink_event (GstBaseTransform *base, GstEvent *event)
 {
@@ -234,7 +220,7 @@ gst_ocl_vision_analyser_sink_event (GstBaseTransform *base, GstEvent *event)
     gst_ocl_vision_pacer_flush (priv->pacer);
     gst_ocl_vision_processor_forget_failure (priv->processor);
   }
-  if (is_break (base, event)) {
+  if (gst_ocl_vision_event_is_break (event, &base->segment)) {
     priv->grey = (OclRangeFollower){ 0 };
     if (gst_ocl_vision_processor_is_open (priv->processor) && klass->reset != NULL)
       klass->reset (self);

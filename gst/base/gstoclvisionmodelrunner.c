@@ -2,6 +2,7 @@
 #include "gst/base/gstoclvisionmodelrunner.h"
 
 #include "gst/base/gstoclvisionmodelinstance.h"
+#include "gst/base/gstoclvisionmodelinterval.h"
 #include "gst/base/gstoclvisionmodelproperties.h"
 #include "gst/base/gstoclvisionmodelregions.h"
 #include "ocl/inference/search.h"
@@ -31,6 +32,7 @@ typedef struct
   OclSettings *effective; /* what frames go by; replaced, never changed, as a job may hold them */
   GstOclVisionModelInstance *instance;
   OclSchedule *schedule;
+  GstOclVisionModelInterval *adaptive; /* for inference-interval=0 */
   GstOclVisionModelRegions regions;
   OclSearch *search; /* a detector's, for the job that is under way */
   gboolean has_news;
@@ -371,12 +373,12 @@ start_search (GstOclVisionModelRunner *self, const OclFrame *frame, GArray **job
 
 /* Runs what is due on this frame, or hands it to the worker. */
 static gboolean
-start_job (GstOclVisionModelRunner *self, GstBuffer *buffer, GError **error)
+start_job (GstOclVisionModelRunner *self, GstBuffer *buffer, guint interval, GError **error)
 {
   GstOclVisionModelRunnerPrivate *priv = get_private (self);
   OclSettings *settings = priv->effective;
   g_autoptr (GArray) job = priv->regions.rois->len > 0 || !detects (self)
-      ? ocl_schedule_take_job (priv->schedule, settings->inference_interval)
+      ? ocl_schedule_take_job (priv->schedule, interval)
       : NULL;
   OclFrame frame;
 
@@ -389,6 +391,7 @@ start_job (GstOclVisionModelRunner *self, GstBuffer *buffer, GError **error)
     return FALSE;
   if (detects (self))
     start_search (self, &frame, &job);
+  gst_ocl_vision_model_interval_note_run (priv->adaptive);
 
   if (priv->instance->worker != NULL) {
     if (!ocl_stream_finish (priv->stream, error))
@@ -458,11 +461,17 @@ gst_ocl_vision_model_runner_analyse (
     ocl_schedule_advance (priv->schedule, (const OclRoi *) priv->regions.rois->data,
         priv->regions.rois->len, GST_BUFFER_PTS (buffer));
 
+  guint interval = priv->effective->inference_interval;
+
+  if (interval == 0 &&
+      !gst_ocl_vision_model_interval_advance (
+          priv->adaptive, gst_ocl_vision_analyser_get_video_info (analyser), buffer))
+    interval = G_MAXUINT;
   if (worker != NULL && ocl_inference_worker_is_busy (worker))
     LOG_FRAME (self, buffer, "skipped: the worker is busy");
   else if (priv->plan_awaits_worker)
     gst_ocl_vision_analyser_invalidate (analyser);
-  else if (!start_job (self, buffer, error))
+  else if (!start_job (self, buffer, interval, error))
     return FALSE;
   attach_predictions (self, buffer);
   return TRUE;
@@ -472,6 +481,14 @@ static void
 gst_ocl_vision_model_runner_reset (GstOclVisionAnalyser *analyser)
 {
   ocl_schedule_reset (get_private (analyser)->schedule);
+  gst_ocl_vision_model_interval_reset (get_private (analyser)->adaptive);
+}
+
+static gboolean
+gst_ocl_vision_model_runner_src_event (GstBaseTransform *base, GstEvent *event)
+{
+  gst_ocl_vision_model_interval_watch_event (get_private (base)->adaptive, event);
+  return GST_BASE_TRANSFORM_CLASS (gst_ocl_vision_model_runner_parent_class)->src_event (base, event);
 }
 
 static void
@@ -517,6 +534,7 @@ gst_ocl_vision_model_runner_finalize (GObject *object)
   gst_ocl_vision_model_regions_clear (&priv->regions);
   g_array_unref (priv->predictions);
   ocl_schedule_free (priv->schedule);
+  gst_ocl_vision_model_interval_free (priv->adaptive);
   gst_ocl_vision_model_properties_free (priv->properties);
   G_OBJECT_CLASS (gst_ocl_vision_model_runner_parent_class)->finalize (object);
 }
@@ -527,6 +545,7 @@ gst_ocl_vision_model_runner_init (GstOclVisionModelRunner *self)
   GstOclVisionModelRunnerPrivate *priv = get_private (self);
 
   priv->schedule = ocl_schedule_new ();
+  priv->adaptive = gst_ocl_vision_model_interval_new ();
   priv->predictions = g_array_new (FALSE, FALSE, sizeof (GstOclVisionPrediction));
   gst_ocl_vision_model_regions_init (&priv->regions);
 }
@@ -551,6 +570,7 @@ gst_ocl_vision_model_runner_class_init (GstOclVisionModelRunnerClass *klass)
       G_SIGNAL_RUN_LAST | G_SIGNAL_ACTION, G_CALLBACK (gst_ocl_vision_model_runner_reload), NULL,
       NULL, NULL, G_TYPE_NONE, 0);
 
+  GST_BASE_TRANSFORM_CLASS (klass)->src_event = gst_ocl_vision_model_runner_src_event;
   analyser_class->plans_at_start = TRUE;
   analyser_class->open = gst_ocl_vision_model_runner_open;
   analyser_class->close = gst_ocl_vision_model_runner_close;

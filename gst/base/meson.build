@@ -4,6 +4,7 @@ base_sources = files(
   'gstoclvisionanalyser.c',
   'gstoclvisionencoder.c',
   'gstoclvisionmodelinstance.c',
+  'gstoclvisionmodelinterval.c',
   'gstoclvisionmodelproperties.c',
   'gstoclvisionmodelregions.c',
   'gstoclvisionmodelrunner.c',

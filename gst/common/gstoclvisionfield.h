@@ -23,4 +23,12 @@ gboolean gst_ocl_vision_field_init (
     GstOclVisionField *self, const GstVideoInfo *info, GstBuffer *buffer);
 void gst_ocl_vision_field_clear (GstOclVisionField *self);
 
+/* Whether @meta, which may be NULL, is of the smooth motion since the frame before. */
+static inline gboolean
+gst_ocl_vision_flow_meta_is_motion (const GstOclVisionFlowMeta *meta)
+{
+  return meta != NULL && meta->mode == GST_OCL_VISION_FLOW_MODE_FLOW &&
+      meta->reference == GST_OCL_VISION_FLOW_REFERENCE_PREVIOUS;
+}
+
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (GstOclVisionField, gst_ocl_vision_field_clear)

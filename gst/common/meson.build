@@ -11,9 +11,11 @@ common_sources = files(
   'gstoclvisionjson.c',
   'gstoclvisionlayout.c',
   'gstoclvisionorientation.c',
+  'gstoclvisionpicture.c',
   'gstoclvisionprocessor.c',
   'gstoclvisionproperties.c',
   'gstoclvisionquery.c',
   'gstoclvisionreport.c',
+  'gstoclvisiontimeline.c',
   'gstoclvisionuploadmeta.c',
 )

@@ -173,8 +173,7 @@ attach_regions (GstBuffer *buffer, const OclField *field, const GArray *regions)
 static gboolean
 gst_motion_regions_check_meta (GstMotionRegions *self, const GstOclVisionFlowMeta *meta)
 {
-  gboolean is_motion = meta != NULL && meta->mode == GST_OCL_VISION_FLOW_MODE_FLOW &&
-      meta->reference == GST_OCL_VISION_FLOW_REFERENCE_PREVIOUS;
+  gboolean is_motion = gst_ocl_vision_flow_meta_is_motion (meta);
 
   if (!is_motion && !self->warned) {
     self->warned = TRUE;
