@@ -488,7 +488,8 @@ static gboolean
 gst_ocl_vision_model_runner_src_event (GstBaseTransform *base, GstEvent *event)
 {
   gst_ocl_vision_model_interval_watch_event (get_private (base)->adaptive, event);
-  return GST_BASE_TRANSFORM_CLASS (gst_ocl_vision_model_runner_parent_class)->src_event (base, event);
+  return GST_BASE_TRANSFORM_CLASS (gst_ocl_vision_model_runner_parent_class)
+      ->src_event (base, event);
 }
 
 static void

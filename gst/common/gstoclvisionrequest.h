@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The upstream event by which a tracker tells detectors that it is there, and when it needs them. */
+/* The upstream event by which a tracker tells detectors that it is there, and when it needs them.
+ */
 #pragma once
 
 #include <gst/gst.h>

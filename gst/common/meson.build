@@ -17,5 +17,6 @@ common_sources = files(
   'gstoclvisionquery.c',
   'gstoclvisionreport.c',
   'gstoclvisiontimeline.c',
+  'gstoclvisiontracks.c',
   'gstoclvisionuploadmeta.c',
 )

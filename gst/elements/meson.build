@@ -4,6 +4,7 @@ plugin_sources = files(
   'gstclassifyoverlay.c',
   'gstfloenc.c',
   'gstflowoverlay.c',
+  'gstflowtrack.c',
   'gstmotionregions.c',
   'gstvisiondetect.c',
   'gstvisionjsonenc.c',

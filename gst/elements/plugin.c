@@ -5,6 +5,7 @@
 #include "gst/common/gstoclvisioncategories.h"
 #include "gst/elements/gstoclvisionelements.h"
 #include "gst/oclvision/oclvision.h"
+#include "gst/oclvision/gstoclvisionweakmeta-private.h"
 
 static gboolean
 plugin_init (GstPlugin *plugin)
@@ -21,12 +22,15 @@ plugin_init (GstPlugin *plugin)
   gst_ocl_vision_flow_meta_get_info ();
   gst_ocl_vision_object_meta_get_info ();
   gst_ocl_vision_region_meta_get_info ();
+  gst_ocl_vision_tracks_meta_get_info ();
+  _gst_ocl_vision_weak_meta_get_info ();
 
   registered &= GST_ELEMENT_REGISTER (patchmatchflow, plugin);
   registered &= GST_ELEMENT_REGISTER (caffeclassify, plugin);
   registered &= GST_ELEMENT_REGISTER (classifyoverlay, plugin);
   registered &= GST_ELEMENT_REGISTER (floenc, plugin);
   registered &= GST_ELEMENT_REGISTER (flowoverlay, plugin);
+  registered &= GST_ELEMENT_REGISTER (flowtrack, plugin);
   registered &= GST_ELEMENT_REGISTER (motionregions, plugin);
   registered &= GST_ELEMENT_REGISTER (visiondetect, plugin);
   registered &= GST_ELEMENT_REGISTER (visionjsonenc, plugin);

@@ -17,6 +17,8 @@ library_sources = files(
   'gstoclvisionregionmeta.c',
   'gstoclvisionresults.c',
   'gstoclvisionserializer.c',
+  'gstoclvisiontracksmeta.c',
+  'gstoclvisionweakmeta.c',
 )
 library_headers = files(
   'gstoclvisionbufferpool.h',
@@ -28,6 +30,7 @@ library_headers = files(
   'gstoclvisionobject.h',
   'gstoclvisionregionmeta.h',
   'gstoclvisionresults.h',
+  'gstoclvisiontracksmeta.h',
   'oclvision-prelude.h',
   'oclvision.h',
 )

@@ -11,3 +11,4 @@
 #include <gst/oclvision/gstoclvisionobject.h>
 #include <gst/oclvision/gstoclvisionregionmeta.h>
 #include <gst/oclvision/gstoclvisionresults.h>
+#include <gst/oclvision/gstoclvisiontracksmeta.h>

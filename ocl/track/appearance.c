@@ -78,7 +78,8 @@ ocl_appearance_compare (const OclAppearance *first, const OclAppearance *second,
     /* Separate sums let the compiler use vectors. */
     for (gint start = 0; start < 3 * BINS; start += BINS) {
       for (gint bin = 0; bin < BINS; bin++)
-        differences[bin] += fabsf (first->bins[band][start + bin] - second->bins[band][start + bin]);
+        differences[bin] +=
+            fabsf (first->bins[band][start + bin] - second->bins[band][start + bin]);
     }
     for (gint bin = 0; bin < BINS; bin++)
       sum += weight * differences[bin];
@@ -89,7 +90,8 @@ ocl_appearance_compare (const OclAppearance *first, const OclAppearance *second,
 }
 
 void
-ocl_appearance_learn (OclAppearance *restrict self, const OclAppearance *restrict latest, gfloat rate)
+ocl_appearance_learn (
+    OclAppearance *restrict self, const OclAppearance *restrict latest, gfloat rate)
 {
   for (gint band = 0; band < BANDS; band++) {
     const gfloat old = (1 - rate) * self->seen[band], new = rate * latest->seen[band];

@@ -118,7 +118,8 @@ follow_flow (OclBoxFilter *self, gfloat elapsed, const OclBoxFlow *flow)
   if (flow->support < MIN_SUPPORT)
     return FALSE;
 
-  const OclPoint velocity = { self->flow_gain * flow->motion.x / elapsed, self->flow_gain * flow->motion.y / elapsed };
+  const OclPoint velocity = { self->flow_gain * flow->motion.x / elapsed,
+    self->flow_gain * flow->motion.y / elapsed };
   const gfloat change =
       square (velocity.x - self->x.velocity) + square (velocity.y - self->y.velocity);
   const gfloat jitter = square (JITTER) * get_squared_speed (self);

@@ -192,9 +192,9 @@ measure (const OclField *field, const OclBoxQuery *query, guint side)
 
   return (OclBoxFlow){
     .motion = { motion.x + (across.m - slope.x * across.p) / total,
-      motion.y + (down.m - slope.y * down.p) / total },
+        motion.y + (down.m - slope.y * down.p) / total },
     .growth = { slope.x / (query->box.right - query->box.left),
-      slope.y / (query->box.bottom - query->box.top) },
+        slope.y / (query->box.bottom - query->box.top) },
     .centroid = { across.p / total, down.p / total + FLOW_RAISE },
     .support = total / samples.full_weight,
   };

@@ -98,12 +98,14 @@ ocl_object_track_get_gain (const OclObjectTrack *self, const OclCandidate *candi
     const gfloat difference =
         ocl_appearance_compare (&self->appearance, &candidate->appearance, &certainty);
 
-    gain += certainty * MAX (APPEARANCE_GAIN * (USUAL_DIFFERENCE - difference), -MAX_APPEARANCE_COST);
+    gain +=
+        certainty * MAX (APPEARANCE_GAIN * (USUAL_DIFFERENCE - difference), -MAX_APPEARANCE_COST);
   }
 
   /* However odd, a clear detection on a track that has no better one is that track's. */
   if (gain < 1 && share > 0 && !observation->is_weak) {
-    const gfloat iou = ocl_bounds_get_iou (ocl_box_filter_get_box (&self->filter), observation->box);
+    const gfloat iou =
+        ocl_bounds_get_iou (ocl_box_filter_get_box (&self->filter), observation->box);
 
     gain = MAX (gain, iou * observation->score - MIN_OVERLAP);
   }
@@ -245,7 +247,8 @@ ocl_object_track_finish_frame (
   self->unseen_time += elapsed;
 
   const gdouble patience = self->is_stationary
-      ? MAX (params->forget_time, MIN (self->resting_time, STATIONARY_PATIENCE * params->forget_time))
+      ? MAX (params->forget_time,
+            MIN (self->resting_time, STATIONARY_PATIENCE * params->forget_time))
       : params->forget_time;
   const gboolean lives = self->id != 0 ? self->misses == 0 || self->missing_time < patience
                                        : self->misses <= TENTATIVE_MISSES;
@@ -270,15 +273,15 @@ ocl_object_track_is_hidden (const OclObjectTrack *self, OclBounds frame)
 {
   const gdouble seen_time = self->lifetime - self->unseen_time;
 
-  if (get_share_in_view (self, frame) < (self->misses > 0 ? MIN_MISSING_SHARE_IN_VIEW : MIN_SHARE_IN_VIEW))
+  if (get_share_in_view (self, frame) <
+      (self->misses > 0 ? MIN_MISSING_SHARE_IN_VIEW : MIN_SHARE_IN_VIEW))
     return self->observation < 0;
   if (self->misses == 0)
     return FALSE;
   /* A bush that was once taken for a person also looks unchanged. */
   if (self->looks_unchanged)
     return !self->has_travelled && self->unseen_time > seen_time;
-  return self->unseen_time > seen_time ||
-      self->missing_time > HOLD_TIME ||
+  return self->unseen_time > seen_time || self->missing_time > HOLD_TIME ||
       ocl_box_filter_get_uncertainty (&self->filter) > MAX_SHOWN_UNCERTAINTY;
 }
 
@@ -296,5 +299,6 @@ ocl_object_track_wants_detection (const OclObjectTrack *self, gfloat since_detec
     return since_detection >= self->missing_time / 2;
   if (self->id == 0)
     return self->hits < CONFIRM_HITS && since_detection >= self->lifetime / 2;
-  return self->filter.has_faltered || ocl_box_filter_get_uncertainty (&self->filter) > WANTED_UNCERTAINTY;
+  return self->filter.has_faltered ||
+      ocl_box_filter_get_uncertainty (&self->filter) > WANTED_UNCERTAINTY;
 }

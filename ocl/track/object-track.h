@@ -8,7 +8,7 @@
 
 #include "ocl/track/appearance.h"
 #include "ocl/track/box-filter.h"
-#include "ocl/track/object-tracker.h"
+#include "ocl/track/observation.h"
 
 #define OCL_TRACK_VOTES 3
 

@@ -209,8 +209,8 @@ associate (OclObjectTracker *self, const OclPicture *picture, gint *owners)
     OclPair *pair = &PAIRS (self)[i];
     OclCandidate *candidate = &CANDIDATES (self)[pair->second];
 
-    pair->gain = ocl_object_track_get_gain (&TRACKS (self)[pair->first],
-        describe (self, candidate, picture));
+    pair->gain = ocl_object_track_get_gain (
+        &TRACKS (self)[pair->first], describe (self, candidate, picture));
   }
   ocl_assign (PAIRS (self), self->pairs->len, owners, n_candidates);
 }
@@ -225,7 +225,8 @@ is_duplicate (const OclObservation *seen, const OclObservation *other)
 }
 
 static void
-start_tracks (OclObjectTracker *self, const OclPicture *picture, guint64 timestamp, const gint *owners)
+start_tracks (
+    OclObjectTracker *self, const OclPicture *picture, guint64 timestamp, const gint *owners)
 {
   const guint n_candidates = self->candidates->len;
   g_autofree OclBounds *boxes = g_new (OclBounds, n_candidates);
@@ -422,7 +423,8 @@ ocl_object_tracker_update (
   const gboolean is_late = input->is_detected && input->lag >= input->elapsed / 2;
 
   if (is_late)
-    self->history_duration = MAX (HISTORY_MARGIN * input->lag, HISTORY_MEMORY * self->history_duration);
+    self->history_duration =
+        MAX (HISTORY_MARGIN * input->lag, HISTORY_MEMORY * self->history_duration);
   else if (input->is_detected || (!self->has_result && self->since_detection > FIRST_HISTORY))
     self->history_duration = 0;
   if (self->history_duration > 0)

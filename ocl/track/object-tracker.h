@@ -3,32 +3,12 @@
  * detections. A tracker is used by one thread at a time. Times are in seconds. */
 #pragma once
 
-#include "ocl/base/geometry.h"
 #include "ocl/image/field.h"
 #include "ocl/image/picture.h"
+#include "ocl/track/observation.h"
 
 /* The most objects that are followed at once, and the most observations that count in a frame. */
 #define OCL_MAX_OBJECTS 4096
-
-/* The fields mean what flowtrack's properties of the same names do. */
-typedef struct
-{
-  gfloat confirm_score;
-  gfloat forget_time;
-  gfloat stationary_time;
-} OclObjectTrackerParams;
-
-#define OCL_OBJECT_TRACKER_DEFAULTS ((OclObjectTrackerParams){ 0.6f, 3, 2 })
-
-/* Something that a detector found. One whose box is empty or not finite is ignored. */
-typedef struct
-{
-  OclBounds box;
-  gfloat score; /* in 0...1 */
-  guint32 type;
-  gint index; /* of the class */
-  gboolean is_weak; /* it may continue a track, and cannot start one */
-} OclObservation;
 
 typedef struct
 {

@@ -7,7 +7,8 @@
 
 /* Reading the flow */
 
-/* All boxes share this many samples of the flow, and as many pixels, so that a crowd stays cheap. */
+/* All boxes share this many samples of the flow, and as many pixels, so that a crowd stays cheap.
+ */
 #define SAMPLES_PER_FRAME 8000.0f
 
 /* The part of a box that is sampled, as shares of its sides. It is raised because a trunk moves
@@ -109,7 +110,8 @@
 /* Pairs are weighed if the detection's centre is within this many deviations of the box. */
 #define DETECTION_GATE 2.5f
 
-/* A sure detection matches up to about eight deviations, and one with a score of 0.1 up to three. */
+/* A sure detection matches up to about eight deviations, and one with a score of 0.1 up to three.
+ */
 #define MATCH_GAIN 13.0f
 #define SCORE_GAIN 3.0f
 
@@ -142,7 +144,8 @@
 #define APPEARANCE_GAIN 30.0f
 #define MAX_APPEARANCE_COST 6.0f
 
-/* A track's appearance is a mean over this time, of which no one view makes up more than a share. */
+/* A track's appearance is a mean over this time, of which no one view makes up more than a share.
+ */
 #define APPEARANCE_TIME 1.5f
 #define MAX_APPEARANCE_RATE 0.4f
 
@@ -170,7 +173,8 @@
 #define HOLD_TIME 1.0f
 #define MAX_SHOWN_UNCERTAINTY 0.7f
 
-/* A box is shown while this share of it is in the frame. A missing one at the edge has likely left. */
+/* A box is shown while this share of it is in the frame. A missing one at the edge has likely left.
+ */
 #define MIN_SHARE_IN_VIEW 0.4f
 #define MIN_MISSING_SHARE_IN_VIEW 0.8f
 

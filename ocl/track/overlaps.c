@@ -32,8 +32,8 @@ sort_into_grid (Grid *grid, const OclBounds *boxes, guint n_boxes, guint *entrie
   OclBounds corners = OCL_NO_BOUNDS;
 
   for (guint i = 0; i < n_boxes; i++) {
-    corners = ocl_bounds_include (corners, (OclPoint){ boxes[i].left, boxes[i].top },
-        (OclPoint){ 1, 1 });
+    corners =
+        ocl_bounds_include (corners, (OclPoint){ boxes[i].left, boxes[i].top }, (OclPoint){ 1, 1 });
     grid->largest.x = MAX (grid->largest.x, boxes[i].right - boxes[i].left);
     grid->largest.y = MAX (grid->largest.y, boxes[i].bottom - boxes[i].top);
   }

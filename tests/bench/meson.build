@@ -5,6 +5,7 @@ executable('bench-net-profile', 'net-profile.c', dependencies: [support_dep, dep
 executable('bench-gpu-tiles', 'gpu-tiles.c', gpu_layer_sources, dependencies: support_dep)
 if get_option('gstreamer')
   executable('bench-pipeline', 'pipeline.c', dependencies: gst_video_dep)
+  executable('bench-crowd', 'crowd.c', dependencies: gst_test_deps)
   executable('bench-overlay', 'overlay.c', dependencies: gst_test_deps)
   executable('bench-gpu-cameras', 'gpu-cameras.c', dependencies: gst_test_deps)
 endif

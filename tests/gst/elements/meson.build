@@ -5,6 +5,12 @@ gst_tests += {
   'classifyoverlay': {'sources': files('classifyoverlay.c'), 'devices': []},
   'encoders': {'sources': files('encoders.c'), 'devices': [test_devices[0]]},
   'flowoverlay': {'sources': files('flowoverlay.c'), 'devices': [], 'suites': ['threads']},
+  'flowtrack': {'sources': files('flowtrack.c'), 'devices': []},
+  'flowtrack-clips': {
+    'sources': files('flowtrack-clips.c'),
+    'devices': [test_devices[0]],
+    'suites': ['data', 'slow'],
+  },
   'motionregions': {'sources': files('motionregions.c'), 'devices': []},
   'what-moved': {
     'sources': files('what-moved.c'),

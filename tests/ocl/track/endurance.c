@@ -8,7 +8,9 @@
 /* The detector wavers, and loses the object for minutes on end. */
 START_TEST (a_stander_keeps_one_id_for_hours)
 {
-  g_auto (TestWorld) world = { .rate = 5, .interval = 5, .jitter = 2,
+  g_auto (TestWorld) world = { .rate = 5,
+    .interval = 5,
+    .jitter = 2,
     .actors = { { { 100, 80, 130, 160 }, { 8, 0 }, 0, { 200, 30, 30 }, 0.9f, 1 } } };
 
   test_world_run (&world, 11);
@@ -23,7 +25,8 @@ START_TEST (a_stander_keeps_one_id_for_hours)
     const OclTrackedObject object = test_world_find (&world, 0, &iou);
 
     if (world.objects->len != 1 || object.id != 1 || !object.is_stationary || iou < 0.7f)
-      ck_abort_msg ("second %u: the id is %d, with an IoU of %.2f", second, object.id, (gdouble) iou);
+      ck_abort_msg (
+          "second %u: the id is %d, with an IoU of %.2f", second, object.id, (gdouble) iou);
   }
 }
 END_TEST
@@ -49,7 +52,8 @@ START_TEST (memory_is_flat_over_a_million_frames)
     const OclObservation seen = { { x, y, x + 30, y + 60 }, 0.9f, visitor };
     const OclTrackerInput input = { 320, 2000, 0.04f, frame, .is_detected = frame % 5 == 0,
       .observations = &seen, .n_observations = 1, .lag = frame % 10000 < 2000 ? 0.2f : 0 };
-    const GArray *objects = ocl_object_tracker_update (tracker, &input, &OCL_OBJECT_TRACKER_DEFAULTS);
+    const GArray *objects =
+        ocl_object_tracker_update (tracker, &input, &OCL_OBJECT_TRACKER_DEFAULTS);
 
     if (objects->len > 0)
       last_id = g_array_index (objects, OclTrackedObject, objects->len - 1).id;

@@ -5,8 +5,14 @@
 #include "tests/ocl/track/world.h"
 #include "tests/support/suite.h"
 
-#define RED { 200, 30, 30 }
-#define BLUE { 30, 30, 200 }
+#define RED \
+  { \
+    200, 30, 30 \
+  }
+#define BLUE \
+  { \
+    30, 30, 200 \
+  }
 
 static const TestActor walker = { { 20, 80, 50, 160 }, { 2, 0 }, 0, RED, 0.9f, 1 };
 
@@ -28,8 +34,11 @@ check_followed (TestWorld *world, guint count, guint actor, gint id, gfloat leas
 
 START_TEST (carries_a_box_on_any_grid_and_anchor)
 {
-  g_auto (TestWorld) world = { .actors = { walker }, .pan = { -1, 0.5f }, .interval = 1000,
-    .grid_size = 1 << (_i / 2), .on_reference = _i % 2 };
+  g_auto (TestWorld) world = { .actors = { walker },
+    .pan = { -1, 0.5f },
+    .interval = 1000,
+    .grid_size = 1 << (_i / 2),
+    .on_reference = _i % 2 };
 
   for (guint i = 0; i < 50; i++) {
     world.actors[0].step = (OclPoint){ 3 + 2 * sinf ((gfloat) i / 5), cosf ((gfloat) i / 4) };
@@ -69,7 +78,9 @@ END_TEST
 START_TEST (keeps_ids_through_a_crossing)
 {
   const guint intervals[] = { 1, 5, 10 };
-  g_auto (TestWorld) world = { .interval = intervals[_i / 2], .has_no_flow = _i % 2, .jitter = 1,
+  g_auto (TestWorld) world = { .interval = intervals[_i / 2],
+    .has_no_flow = _i % 2,
+    .jitter = 1,
     .actors = { walker, { { 250, 84, 284, 170 }, { -2, 0 }, 0, RED, 0.9f, 1 } } };
 
   test_world_run (&world, 80);
@@ -210,7 +221,8 @@ END_TEST
 
 START_TEST (a_parked_car_outlasts_a_bus_and_then_leaves)
 {
-  g_auto (TestWorld) world = { .interval = 1 + 4 * _i, .jitter = 1,
+  g_auto (TestWorld) world = { .interval = 1 + 4 * _i,
+    .jitter = 1,
     .actors = { { { 120, 100, 200, 150 }, { 0, 0 }, 0, RED, 0.9f, 1 } } };
 
   test_world_run (&world, 45);
@@ -288,7 +300,8 @@ START_TEST (gives_valid_boxes_for_wild_input)
         edges[e] = get_wild_number (random, 300);
     }
 
-    const GArray *objects = ocl_object_tracker_update (tracker, &input, &OCL_OBJECT_TRACKER_DEFAULTS);
+    const GArray *objects =
+        ocl_object_tracker_update (tracker, &input, &OCL_OBJECT_TRACKER_DEFAULTS);
 
     for (guint i = 0; i < objects->len; i++) {
       const OclTrackedObject *object = &g_array_index (objects, OclTrackedObject, i);

@@ -47,14 +47,16 @@ typedef struct
 
 void test_world_clear (TestWorld *world);
 
-/* Moves the actors, and makes the field and the picture. The picture is redrawn only after motion. */
+/* Moves the actors, and makes the field and the picture. The picture is redrawn only after motion.
+ */
 void test_world_step (TestWorld *world);
 
-/* That for @count frames, each of which the tracker takes. The detector misses an actor that is more
- * than half hidden. */
+/* That for @count frames, each of which the tracker takes. The detector misses an actor that is
+ * more than half hidden. */
 void test_world_run (TestWorld *world, guint count);
 
-/* The shown object that fits the actor best, with its IoU. One with the id 0 if none overlaps it. */
+/* The shown object that fits the actor best, with its IoU. One with the id 0 if none overlaps it.
+ */
 OclTrackedObject test_world_find (const TestWorld *world, guint actor, gfloat *iou);
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (TestWorld, test_world_clear)
