@@ -77,7 +77,7 @@ static const struct
 } separables[] = {
   { 8, 12, 5, 7, { 0, 3, .pad = 1 }, TRUE, FALSE, TRUE },
   { 40, 40, 3, 5, { 0, 3, .pad = 1 }, FALSE, TRUE, FALSE },
-  { 8, 8, 2, 3, { 0, 3, .pad = 1 }, TRUE, TRUE, TRUE },
+  { 8, 8, 2, 5, { 0, 3, .pad = 1 }, TRUE, TRUE, TRUE },
   { 140, 72, 9, 8, { 0, 5, .stride = 2, .pad = 2 }, TRUE, FALSE, FALSE },
 };
 
