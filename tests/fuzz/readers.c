@@ -43,6 +43,8 @@ is_small (const OclGraph *graph)
       window = operation->conv.window.kernel[0] * operation->conv.window.kernel[1];
     else if (operation != NULL && operation->op == OCL_OP_LRN)
       window = operation->lrn.size * operation->lrn.size;
+    else if (operation != NULL && operation->op == OCL_OP_GATHER)
+      window = operation->gather.taps;
     work += window * (gdouble) ocl_shape_get_count (&tensor->shape);
   }
   return work <= MAX_WORK;

@@ -282,7 +282,7 @@ cut_before_suppression (OclOnnxLinks *self)
       value->producer->needed = FALSE;
   }
   /* Its thresholds, where they are stored as they are */
-  for (guint i = 2; i < cut.suppression->inputs->len; i++) {
+  for (guint i = 2; i < MIN (cut.suppression->inputs->len, 5); i++) {
     OclOnnxValue *setting = g_ptr_array_index (cut.suppression->inputs, i);
     if (ocl_onnx_value_is_stored (setting))
       need (setting, OCL_ONNX_ANY_DATA);

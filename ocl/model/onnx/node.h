@@ -14,6 +14,14 @@ typedef struct
    * stand for, before rounding; else NULL. Whoever dequantises them alike can take that instead. */
   OclTensor *real;
   gfloat scale, zero_point;
+  /* A sequence is the tensor that it is split from, along @axis and by @sizes, which may be NULL.
+   */
+  struct
+  {
+    gboolean is_split, keeps_axis;
+    guint axis;
+    const OclTensor *sizes;
+  } sequence;
   /* Whether operators that dequantise read it, and whether anything else does */
   gboolean read_as_levels, read_as_numbers;
 } OclOnnxTraits;

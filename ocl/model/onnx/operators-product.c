@@ -211,7 +211,7 @@ build_einsum (OclOnnxNode *node, OclTensor *x)
 
   g_autofree gchar *text = sides[1] != NULL ? g_strdup (sides[1]) : imply_result (sides[0]);
   parse_term (builder, &result, text, most_hidden);
-  if (node->n_inputs == 2)
+  if (node->n_inputs == 2 && builder->error == NULL)
     terms[0] = contract (builder, &terms[0], &terms[1], result.labels);
   return builder->error == NULL ? arrange (builder, &terms[0], result.labels) : NULL;
 }

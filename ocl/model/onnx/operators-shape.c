@@ -107,6 +107,51 @@ build_split (OclOnnxNode *node, OclTensor *x)
   return node->outputs[0];
 }
 
+/* PyTorch writes split() and chunk() as a sequence where their sizes are computed. */
+static OclTensor *
+build_split_to_sequence (OclOnnxNode *node, OclTensor *x)
+{
+  OclOnnxTraits *traits = &node->output_traits[0];
+  gsize count;
+
+  traits->sequence.is_split = TRUE;
+  traits->sequence.axis = ocl_builder_axis (node->builder, x, ocl_onnx_get_int (node, "axis", 0));
+  if (ocl_onnx_get_constant (node, 1, &count) != NULL)
+    traits->sequence.sizes = node->inputs[1];
+  traits->sequence.keeps_axis = count > 0 || ocl_onnx_get_int (node, "keepdims", 1);
+  return x;
+}
+
+static OclTensor *
+build_sequence_at (OclOnnxNode *node, OclTensor *x)
+{
+  OclBuilder *builder = node->builder;
+  const OclOnnxTraits *traits = &node->input_traits[0];
+  const OclTensor *sizes = traits->sequence.sizes;
+  const gfloat *values = sizes != NULL ? g_bytes_get_data (sizes->data, NULL) : NULL;
+  gboolean is_listed = sizes != NULL && sizes->shape.rank > 0;
+  guint axis = traits->sequence.axis;
+  gint64 length = x->shape.dims[axis],
+         size = values != NULL ? MAX (ocl_onnx_to_int (values[0]), 1) : 1;
+  gint64 count = is_listed ? sizes->shape.dims[0] : (length + size - 1) / size;
+  gint64 index = ocl_onnx_to_int (ocl_onnx_get_scalar (node, NULL, 1, 0));
+
+  if (!traits->sequence.is_split || index < -count || index >= count)
+    return ocl_builder_fail (builder, OCL_ERROR_FORMAT, "its input has no part %d", (gint) index);
+
+  index += index < 0 ? count : 0;
+  gint64 start = is_listed ? 0 : index * size;
+  if (is_listed && ocl_builder_spend (builder, (guint64) index)) {
+    for (gint64 i = 0; i < index; i++)
+      start += MAX (ocl_onnx_to_int (values[i]), 0);
+    size = ocl_onnx_to_int (values[index]);
+  }
+
+  start = MIN (start, length);
+  x = ocl_builder_slice (builder, x, axis, (gint) start, (gint) MIN (size, length - start), 1);
+  return traits->sequence.keeps_axis ? x : ocl_lower_squeeze (builder, x, 1u << axis);
+}
+
 /* Slices as Python does; NULL if nothing is left. */
 static OclTensor *
 slice_axis (OclBuilder *builder, OclTensor *x, guint axis, gint64 start, gint64 end, gint64 step)
@@ -285,6 +330,8 @@ const OclOnnxOperator ocl_onnx_shape_operators[] = {
   { "Transpose", build_transpose, 1, "perm", .reach = MOVES },
   { "Concat", build_concat, 0, "axis" },
   { "Split", build_split, 1, "axis split num_outputs", .reach = MOVES },
+  { "SplitToSequence", build_split_to_sequence, 1, "axis keepdims" },
+  { "SequenceAt", build_sequence_at, 2 },
   { "Slice", build_slice, 1, "starts ends axes", .reach = MOVES },
   { "Pad", build_pad, 1, "mode pads value" },
   { "Tile", build_tile, 2, .reach = MOVES },

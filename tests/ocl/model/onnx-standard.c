@@ -266,13 +266,14 @@ check_case (const gchar *folder)
   ocl_protobuf_free (model);
 }
 
-/* The standard has no cases for other domains, or for ImageScaler; onnx.c has. */
+/* The standard has no cases for other domains or ImageScaler, and those of sequences are not
+ * tensors. onnx.c and onnx-quantized.c have theirs. */
 static void
 check_covered (const OclOnnxOperator *table, gboolean is_newest)
 {
   for (const OclOnnxOperator *row = table; row->name != NULL; row++)
     if (!g_hash_table_contains (passed_operators, row->name) && strchr (row->name, '.') == NULL &&
-        !g_str_equal (row->name, "ImageScaler") &&
+        ocl_words_find ("ImageScaler SplitToSequence SequenceAt", row->name) < 0 &&
         (is_newest || ocl_words_find (NEWER_OPERATORS, row->name) < 0))
       report (row->name, "no case passed");
 }

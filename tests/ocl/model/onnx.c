@@ -16,6 +16,13 @@
       BRANCH ("then_branch", NODE ("Squeeze", "'x', 'last'", "z", "")) ", " BRANCH ( \
           "else_branch", NODE ("Identity", "'x'", "z", "")))
 
+/* clang-format off */
+#define SPLIT_AT(dims, sizes, index) \
+  INTEGERS ("n", dims, sizes) INTEGERS ("i", "", index) \
+  NODE ("SplitToSequence", "'x', 'n'", "parts", INT ("axis", 1)) \
+  NODE ("SequenceAt", "'parts', 'i'", "y", "")
+/* clang-format on */
+
 #define ZIP_MAP \
   "node { domain: 'ai.onnx.ml' op: 'ZipMap' input: 'x' output: 'pairs' attribute { name: " \
   "'classlabels_strings' texts: ['cat', 'dog'] } } output { name: 'pairs' } "
@@ -116,6 +123,9 @@ static const struct
     NODE ("ConvTranspose", "'x', 'w', 'b'", "y", INT ("group", 2) "," INTS ("strides", "2") ","
         INTS ("pads", "1, 0") "," INTS ("output_padding", "1")), "1x2x5 = 4 -1 6 4 10 15 14 20 20 20" },
   { 13, PAIR INTEGERS ("i", "", "2") NODE ("Gather", "'x', 'i'", "y", INT ("axis", 1)), "!index 2 is outside" },
+  { 18, ROW SPLIT_AT ("", "2", "-1"), "1x1x1x2 = 1 2" },
+  { 18, ROW SPLIT_AT ("2", "1, 2", "1"), "1x2x1x2 = -1 0 1 2" },
+  { 18, ROW SPLIT_AT ("", "2", "2"), "!no part 2" },
 
   /* Outputs */
   { 13, PAIR NODE ("ArgMax", "'x'", "y", "") NODE ("Abs", "'x'", "scores", "")

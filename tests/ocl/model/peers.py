@@ -9,6 +9,7 @@ Any ONNX files are compared with ONNX Runtime, which then has to be installed.
 """
 
 import argparse
+import importlib.util
 import os
 import re
 import subprocess
@@ -22,7 +23,6 @@ TOLERANCE = 1e-4
 OPEN_SIZE = 96  # for an ONNX input that leaves its size open
 
 try:
-    import cv2
     import numpy as np
 except ImportError:
     print("skipped: this test needs numpy and OpenCV 4")
@@ -61,6 +61,8 @@ class Runner:
 
 
 def with_opencv(case, layer=""):
+    import cv2
+
     net = cv2.dnn.readNet(str(case.model), str(case.weights or ""))
     net.setInput(case.pixels)
     return replace(case, peer="OpenCV", expected=net.forward(layer))
@@ -180,6 +182,9 @@ def main():
         runner = Runner(args.program, Path(scratch))
         if args.onnx:
             results = [check(runner, onnx_cases(args.onnx), devices)]
+        elif importlib.util.find_spec("cv2") is None:
+            print("skipped: this test needs numpy and OpenCV 4")
+            return SKIP
         elif os.path.isdir(folder := os.environ.get("OCLVISION_TEST_DATA", "")):
             data = Path(folder).resolve()
             results = [

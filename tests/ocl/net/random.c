@@ -15,6 +15,7 @@ typedef struct
   GRand *random;
   OclGraph *graph;
   GPtrArray *maps; /* the feature maps so far */
+  GPtrArray *unstable; /* tensors that jump when rounding differs, and so make no outputs */
 } Maker;
 
 static gint
@@ -295,13 +296,93 @@ add_gelu (Maker *self, OclTensor *x)
   return build_gelu (self->graph, x);
 }
 
+/* Resizing along one axis, or sampling with indices of its own for each element */
+static OclTensor *
+add_gather (Maker *self, OclTensor *x)
+{
+  guint axis = pick (self, 1, 3);
+  gint taps = pick (self, 1, 3);
+  gfloat size = (gfloat) x->shape.dims[axis];
+  OclShape shape = one_in (self, 3) ? x->shape : *SHAPE (1, 1, 1, 1);
+
+  shape.dims[axis] = taps * pick (self, 1, 9);
+  OclTensor *indices = build_constant (self->graph, &shape, -size, size);
+  OclTensor *weights = taps > 1 ? build_constant (self->graph, &shape, 0, 1) : NULL;
+  return NODE (self->graph, INPUTS (x, indices, weights), OCL_OP_GATHER, .gather = { axis, taps });
+}
+
+static OclTensor *
+add_upsampling (Maker *self, OclTensor *x)
+{
+  const gint *dims = x->shape.dims;
+  OclTensor *cells = reshape (self, x, SHAPE (dims[0], dims[1], dims[2], 1, dims[3], 1));
+  gint down = pick (self, 1, 2), across = pick (self, 1, 2);
+
+  cells = NODE (self->graph, INPUTS (cells), OCL_OP_EXPAND, .expand = { *SHAPE (down, 1, across) });
+  return reshape (self, cells, SHAPE (dims[0], dims[1], dims[2] * down, dims[3] * across));
+}
+
+/* The next layer reads a view that repeats. */
+static OclTensor *
+add_repetition (Maker *self, OclTensor *x)
+{
+  guint axis = pick (self, 1, 3);
+  OclShape line = { 4, { 1, 1, 1, 1 } };
+  OclTensor *picked = NODE (self->graph, INPUTS (x, build_constant (self->graph, &line, 0, 2)),
+      OCL_OP_GATHER, .gather = { axis, 1 });
+
+  return NODE (self->graph, INPUTS (picked), OCL_OP_EXPAND, .expand = { x->shape });
+}
+
+static OclTensor *
+add_scatter (Maker *self, OclTensor *x)
+{
+  guint axis = pick (self, 1, 3);
+  OclTensor *updates = pick_partner (self, x, (gint) axis);
+  OclTensor *indices =
+      build_constant (self->graph, &updates->shape, 0, (gfloat) x->shape.dims[axis]);
+
+  return NODE (self->graph, INPUTS (x, indices, updates), OCL_OP_SCATTER,
+      .scatter = { axis, one_in (self, 2) ? OCL_SCATTER_REPLACE : OCL_SCATTER_MAX });
+}
+
+/* Sorted values, unlike their indices, change little when rounding breaks a tie another way. */
+static OclTensor *
+add_largest (Maker *self, OclTensor *x)
+{
+  guint axis = pick (self, 1, 3);
+  gint count = pick (self, 1, x->shape.dims[axis]);
+  OclTensor *indices = NODE (self->graph, INPUTS (x), OCL_OP_TOP_K, .top_k = { axis, count });
+
+  g_ptr_array_add (self->unstable, indices);
+  return NODE (self->graph, INPUTS (x, indices), OCL_OP_GATHER, .gather = { axis, 1 });
+}
+
+static OclTensor *
+add_running_sum (Maker *self, OclTensor *x)
+{
+  return NODE (self->graph, INPUTS (x), OCL_OP_CUMSUM, .cumsum = { pick (self, 2, 3) });
+}
+
+/* The larger of two, as a comparison and a selection */
+static OclTensor *
+add_selection (Maker *self, OclTensor *x)
+{
+  OclTensor *other = pick_partner (self, x, -1);
+  OclTensor *is_less = build_binary (self->graph, OCL_BINARY_LESS, x, other);
+
+  g_ptr_array_add (self->unstable, is_less);
+  return NODE (self->graph, INPUTS (is_less, other, x), OCL_OP_SELECT);
+}
+
 /* What real nets do most is here most often. */
 static OclTensor *(*const moves[]) (Maker *self, OclTensor *x) = { add_usual_conv, add_usual_conv,
   add_usual_conv, add_usual_conv, add_usual_conv, add_odd_conv, add_odd_conv, add_activation,
   add_activation, add_activation, add_batch_norm, add_residual, add_residual, add_concat,
   add_concat, add_pool, add_pool, add_lrn, add_constant_operand, add_gate, add_slice, add_pad,
   add_shuffle, add_transpose, add_regrouping, add_row_dense, add_attention, add_layer_norm,
-  add_gelu };
+  add_gelu, add_gather, add_upsampling, add_repetition, add_scatter, add_largest, add_running_sum,
+  add_selection };
 
 /* Joins all the maps that nothing reads, so that every node counts, and may classify them. */
 static void
@@ -352,7 +433,8 @@ add_outputs (Maker *self)
 
   for (gint left = pick (self, 1, 6); left > 0; left--) {
     OclTensor *x = g_ptr_array_index (tensors, pick (self, 0, (gint) tensors->len - 1));
-    if (x->producer == NULL || ocl_shape_get_count (&x->shape) >= 16)
+    if ((x->producer == NULL || ocl_shape_get_count (&x->shape) >= 16) &&
+        !g_ptr_array_find (self->unstable, x, NULL))
       build_output (self->graph, x);
   }
 }
@@ -362,7 +444,8 @@ make_graph (guint32 seed, gboolean several_ports)
 {
   g_autoptr (GRand) random = g_rand_new_with_seed (seed);
   g_autoptr (GPtrArray) maps = g_ptr_array_new ();
-  Maker self = { .random = random, .maps = maps };
+  g_autoptr (GPtrArray) unstable = g_ptr_array_new ();
+  Maker self = { .random = random, .maps = maps, .unstable = unstable };
   OclShape shape = { 4, { one_in (&self, 8) ? 2 : 1 } };
 
   shape.dims[1] = one_in (&self, 2) ? 3 : pick_channels (&self);
