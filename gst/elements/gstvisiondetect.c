@@ -42,17 +42,39 @@ struct _GstVisionDetect
 G_DEFINE_TYPE (GstVisionDetect, gst_vision_detect, GST_TYPE_OCL_VISION_MODEL_RUNNER)
 GST_ELEMENT_REGISTER_DEFINE (visiondetect, "visiondetect", GST_RANK_NONE, GST_TYPE_VISION_DETECT)
 
-static void
-add_object (GstBuffer *buffer, const OclDetection *object)
+static GstOclVisionObject *
+create_object (const OclDetection *found, const GstOclVisionPrediction *prediction)
 {
-  guint x = (guint) lroundf (object->box.left), y = (guint) lroundf (object->box.top);
-  GstVideoRegionOfInterestMeta *region =
-      gst_buffer_add_video_region_of_interest_meta_id (buffer, object->label, x, y,
-          (guint) lroundf (object->box.right) - x, (guint) lroundf (object->box.bottom) - y);
+  gint x = (gint) lroundf (found->box.left), y = (gint) lroundf (found->box.top);
+  GstOclVisionObject *object = gst_ocl_vision_object_new (g_quark_to_string (found->label), x, y,
+      (gint) lroundf (found->box.right) - x, (gint) lroundf (found->box.bottom) - y);
 
-  gst_video_region_of_interest_meta_add_param (region,
-      gst_structure_new ("detection", "confidence", G_TYPE_DOUBLE, (gdouble) object->score,
-          "label_id", G_TYPE_INT, (gint) object->index, NULL));
+  object->index = (gint) found->index;
+  object->score = found->score;
+  object->detection_age = prediction->age;
+  object->detection_pts = prediction->source_pts;
+  if (found->n_landmarks > 0)
+    gst_ocl_vision_object_set_landmarks (
+        object, (const gfloat *) found->landmarks, 2 * found->n_landmarks);
+  return object;
+}
+
+/* Says that the detector has run, also if it found nothing. */
+static void
+add_detection_meta (GstBuffer *buffer, GQuark detector, const GstOclVisionPrediction *prediction)
+{
+  const OclDetections *result = (const OclDetections *) prediction->result;
+  GstOclVisionDetectionMeta *meta = gst_buffer_add_ocl_vision_detection_meta (buffer);
+
+  meta->detector = detector;
+  meta->age = prediction->age;
+  meta->source_pts = prediction->source_pts;
+  for (guint i = 0; i < result->outputs->len; i++) {
+    const OclRawOutput *output = &g_array_index (result->outputs, OclRawOutput, i);
+
+    gst_ocl_vision_detection_meta_add_tensor (meta, buffer, g_quark_to_string (output->name),
+        (const guint *) output->shape.dims, output->shape.rank, output->data);
+  }
 }
 
 static void
@@ -64,13 +86,20 @@ gst_vision_detect_attach (
   if (predictions->n_items == 0 || !(predictions->has_news || predictions->is_background))
     return;
 
-  const OclDetections *result = (const OclDetections *) predictions->items[0].result;
+  const GstOclVisionPrediction *prediction = &predictions->items[0];
+  const OclDetections *result = (const OclDetections *) prediction->result;
+  g_autoptr (GPtrArray) objects =
+      g_ptr_array_new_full (result->n_confident, (GDestroyNotify) gst_ocl_vision_object_free);
 
   for (guint i = 0; i < result->n_confident; i++)
-    add_object (buffer, &g_array_index (result->objects, OclDetection, i));
+    g_ptr_array_add (
+        objects, create_object (&g_array_index (result->objects, OclDetection, i), prediction));
+  gst_buffer_add_ocl_vision_objects (buffer, predictions->width, predictions->height, objects);
+  if (predictions->has_news)
+    add_detection_meta (buffer, predictions->source, prediction);
   GST_LOG_OBJECT (runner, "%u objects and %u weak ones from %u areas, %u frames old",
       result->n_confident, result->objects->len - result->n_confident, result->areas->len,
-      predictions->items[0].age);
+      prediction->age);
 }
 
 static void

@@ -314,12 +314,13 @@ lies_in (OclBounds part, OclBounds whole)
 }
 
 /* Whether @sighting only repeats @other, though their boxes do not agree: as a scrap of it at a
- * crop's edge, or as a vaguer view of the same place from further away. */
+ * crop's edge, or as a vaguer view of the same place from further away. Both are in one
+ * list, best first. */
 static gboolean
 is_outdone_by (const Sighting *sighting, const Sighting *other, gfloat threshold)
 {
   OclBounds box = sighting->object.box, others = other->object.box;
-  gboolean is_better = other->object.score > sighting->object.score;
+  gboolean is_better = other < sighting;
 
   if (!are_rivals (sighting, other) || (!is_better && other->object.score < threshold))
     return FALSE;
