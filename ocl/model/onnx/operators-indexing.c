@@ -49,6 +49,24 @@ to_index (gfloat value, gint size)
   return index < 0 ? index + size : index;
 }
 
+/* A slice that is one part of a short concatenation is that part, so that reordering the parts only
+ * gives another concatenation. */
+static OclTensor *
+take_run (OclBuilder *builder, OclTensor *x, guint axis, gint first, gint length, gint step)
+{
+  const OclNode *node = x->producer;
+  gboolean has_parts = node != NULL && node->operation.op == OCL_OP_CONCAT &&
+      node->operation.concat.axis == axis && node->n_inputs <= MAX_SLICES;
+  gint start = 0;
+
+  for (guint i = 0; has_parts && step == 1 && i < node->n_inputs; i++) {
+    if (start == first && node->inputs[i]->shape.dims[axis] == length)
+      return node->inputs[i];
+    start += node->inputs[i]->shape.dims[axis];
+  }
+  return ocl_builder_slice (builder, x, axis, first, length, step);
+}
+
 /* Each run of evenly spaced indices is one slice. NULL if there are too many. */
 static OclTensor *
 gather_by_slices (OclBuilder *builder, OclTensor *x, guint axis, const OclTensor *constant)
@@ -68,7 +86,7 @@ gather_by_slices (OclBuilder *builder, OclTensor *x, guint axis, const OclTensor
     for (length = 1; step != 0 && i + length < count; length++)
       if (to_index (indices[i + length], size) != first + (gint) length * step)
         break;
-    parts[n_parts++] = ocl_builder_slice (builder, x, axis, first, (gint) length, step);
+    parts[n_parts++] = take_run (builder, x, axis, first, (gint) length, step);
   }
   return n_parts > 0 ? ocl_builder_concat (builder, parts, n_parts, axis) : NULL;
 }

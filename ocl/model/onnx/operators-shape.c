@@ -290,6 +290,19 @@ has_channels_outermost (OclOnnxNode *node)
   return ocl_onnx_get_choice (node, "mode", "DCR CRD") == 1;
 }
 
+/* Blocks of 2 as YOLO's Focus layer writes them, which a convolution can take in. */
+static OclTensor *
+join_quarters (OclBuilder *builder, OclTensor *x)
+{
+  OclTensor *parts[4];
+
+  for (gint i = 0; i < 4; i++) {
+    OclTensor *rows = ocl_builder_slice (builder, x, 2, i / 2, x->shape.dims[2] / 2, 2);
+    parts[i] = ocl_builder_slice (builder, rows, 3, i % 2, x->shape.dims[3] / 2, 2);
+  }
+  return ocl_builder_concat (builder, parts, 4, 1);
+}
+
 static OclTensor *
 build_space_to_depth (OclOnnxNode *node, OclTensor *x)
 {
@@ -301,6 +314,9 @@ build_space_to_depth (OclOnnxNode *node, OclTensor *x)
   if (x->shape.rank != 4 || block < 1 || in[2] % block != 0 || in[3] % block != 0)
     return ocl_builder_fail (builder, OCL_ERROR_FORMAT,
         "it needs a feature map that divides into blocks of %d", (gint) block);
+
+  if (block == 2 && !has_channels_outermost (node))
+    return join_quarters (builder, x);
 
   gint64 height = in[2] / block, width = in[3] / block;
   x = ocl_lower_reshape (builder, x, (gint64[]){ in[0], in[1], height, block, width, block }, 6);

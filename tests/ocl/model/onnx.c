@@ -126,6 +126,9 @@ static const struct
   { 18, ROW SPLIT_AT ("", "2", "-1"), "1x1x1x2 = 1 2" },
   { 18, ROW SPLIT_AT ("2", "1, 2", "1"), "1x2x1x2 = -1 0 1 2" },
   { 18, ROW SPLIT_AT ("", "2", "2"), "!no part 2" },
+  { 13, INPUT (D (1) D (2) D (2) LAST (2)) INTEGERS ("i", "8", "0, 1, 4, 5, 2, 3, 6, 7")
+    NODE ("SpaceToDepth", "'x'", "d", INT ("blocksize", 2)) NODE ("Gather", "'d', 'i'", "y", INT ("axis", 1)),
+    "1x8x1x1 = -3 1 -1 3 -2 2 0 4" },
 
   /* Outputs */
   { 13, PAIR NODE ("ArgMax", "'x'", "y", "") NODE ("Abs", "'x'", "scores", "")
