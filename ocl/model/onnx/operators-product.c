@@ -193,7 +193,7 @@ build_einsum (OclOnnxNode *node, OclTensor *x)
   Term terms[2] = { { NULL } }, result = { NULL };
   gint most_hidden = 0;
 
-  if (node->n_inputs > 2 || g_strv_length (texts) != node->n_inputs ||
+  if (sides[0] == NULL || node->n_inputs > 2 || g_strv_length (texts) != node->n_inputs ||
       node->inputs[node->n_inputs - 1] == NULL)
     return ocl_builder_fail (builder, OCL_ERROR_UNSUPPORTED,
         "its equation must have a term for each input, and two at most");

@@ -129,7 +129,7 @@ build_sequence_at (OclOnnxNode *node, OclTensor *x)
   const OclOnnxTraits *traits = &node->input_traits[0];
   const OclTensor *sizes = traits->sequence.sizes;
   const gfloat *values = sizes != NULL ? g_bytes_get_data (sizes->data, NULL) : NULL;
-  gboolean is_listed = sizes != NULL && sizes->shape.rank > 0;
+  gboolean is_listed = values != NULL && sizes->shape.rank > 0;
   guint axis = traits->sequence.axis;
   gint64 length = x->shape.dims[axis],
          size = values != NULL ? MAX (ocl_onnx_to_int (values[0]), 1) : 1;
