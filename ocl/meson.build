@@ -25,7 +25,12 @@ engine_dep = declare_dependency(link_with: engine_lib, include_directories: root
 
 subdir('check')
 
-# The engine looks for this program in its own folder.
+# The engine looks for these programs in its own folder.
+executable(checker_name, checker_sources,
+  dependencies: known_answers_dep,
+  install: true,
+  install_dir: private_libdir,
+  install_rpath: private_libdir)
 if hdf5_dep.found()
   executable(hdf5_converter_name, hdf5_converter_sources,
     c_args: get_option('b_sanitize') == 'none' ? [] : '-DOCL_SANITIZED',

@@ -18,6 +18,8 @@ test_env = {
   'G_DEBUG': 'fatal-criticals',
   'G_SLICE': 'always-malloc',
   'GST_OCLVISION_CACHE': meson.current_build_dir() / 'program-cache',
+  # The other tests are to meet a faulty kernel themselves, not the one that stands in for it.
+  'GST_OCLVISION_CHECKS': 'off',
   'GST_PLUGIN_PATH_1_0': meson.project_build_root() / 'gst' / 'elements',
   'GST_REGISTRY_1_0': meson.current_build_dir() / 'registry.bin',
 }
@@ -32,7 +34,7 @@ endif
 
 subdir('support')
 subdir('reference')
-reference_dep = declare_dependency(dependencies: engine_dep,
+reference_dep = declare_dependency(dependencies: known_answers_dep,
   link_with: static_library('reference', reference_sources, dependencies: engine_dep))
 
 # Each folder adds rows to one of two tables. A row is
@@ -63,6 +65,7 @@ subdir('ocl/net')
 subdir('ocl/gpus')
 subdir('ocl/track')
 subdir('ocl/inference')
+subdir('ocl/check')
 subdir('tools')
 test_groups = [['engine', engine_tests, [check_dep, support_dep, reference_dep]]]
 

@@ -207,14 +207,18 @@ run (GstOclVisionProcessor *self, gint width, gint height, GstOclVisionJob *job,
         (!plans || ensure_plan (self, width, height, &failure)) &&
         (job == NULL || run_job (self, job, &failure));
 
-    gst_ocl_vision_binding_post_warnings (self->binding);
-    if (done)
+    /* What was said of a context that is then left behind would only confuse. */
+    if (done) {
+      gst_ocl_vision_binding_post_warnings (self->binding);
       return TRUE;
+    }
 
     GST_WARNING_OBJECT (self->element, "failed: %s", failure->message);
     release (self);
-    if (!gst_ocl_vision_binding_recover (self->binding, failure, error))
+    if (!gst_ocl_vision_binding_recover (self->binding, failure, error)) {
+      gst_ocl_vision_binding_post_warnings (self->binding);
       return FALSE;
+    }
 
     g_autoptr (GstOclVisionContext) context = gst_ocl_vision_binding_get_context (self->binding);
     GST_INFO_OBJECT (self->element, "recovered; trying again on '%s'",

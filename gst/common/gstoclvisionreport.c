@@ -2,6 +2,7 @@
 #include "gst/common/gstoclvisionreport.h"
 
 #include "gst/oclvision/gstoclvisionresults.h"
+#include "ocl/base/fork.h"
 
 #define NTP_TO_UNIX_SECONDS G_GINT64_CONSTANT (2208988800)
 #define MAX_DRIFT (5 * G_TIME_SPAN_MILLISECOND)
@@ -61,15 +62,17 @@ get_sender_time (GstBuffer *buffer, gint64 *time)
   return FALSE;
 }
 
+static GMutex offsets_lock;
+OCL_HOLD_ACROSS_FORK (offsets_lock);
+
 /* From the clock's time to that since 1970, in microseconds. A recent offset that is still close is
  * used again, so that all elements give a frame the very same time. */
 static gint64
 get_clock_offset (GstClock *clock)
 {
-  static GMutex lock;
   static gint64 recent[N_OFFSETS];
   static guint64 count;
-  g_autoptr (GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new (&lock);
+  g_autoptr (GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new (&offsets_lock);
   gint64 now = (gint64) (gst_clock_get_time (clock) / GST_USECOND);
   gint64 offset = g_get_real_time () - now;
 

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "ocl/base/error.h"
+#include "ocl/base/fork.h"
 #include "ocl/base/lock.h"
 
 /* Left for the rest of the process, which allocates without asking. */
@@ -23,6 +24,7 @@
 #define UNKNOWN G_MAXUINT64
 
 static GMutex claims_lock;
+OCL_HOLD_ACROSS_FORK (claims_lock);
 static guint64 unsettled_bytes;
 static guint64 unchecked_bytes;
 

@@ -3,6 +3,7 @@
 
 #include <stdatomic.h>
 
+#include "ocl/base/fork.h"
 #include "ocl/base/lock.h"
 
 #define MAX_THREADS 64
@@ -59,6 +60,18 @@ struct _OclWorkers
 
 static GMutex pool_lock;
 static OclWorkers *pool;
+
+/* The threads stay with the parent. Whoever holds the old pool works alone. */
+static void
+abandon_pool (void)
+{
+  if (pool != NULL)
+    pool->n_shares = 1;
+  pool = NULL;
+  pool_lock = (GMutex){ 0 };
+}
+
+OCL_CALL_IN_FORKED_CHILD (abandon_pool);
 
 /* One turn of a busy wait, counted in @turns. FALSE once it has lasted WATCH_TIME. */
 static gboolean
@@ -272,7 +285,7 @@ ocl_workers_release (OclWorkers *workers)
 {
   OCL_SCOPED_LOCK (&pool_lock);
 
-  if (--workers->users > 0)
+  if (workers != pool || --workers->users > 0)
     return;
 
   atomic_store (&workers->stopping, TRUE);

@@ -2,14 +2,18 @@
 /* What both modes share: checking the settings, recording, and which frame is the reference. */
 #include "ocl/flow/flow.h"
 
+#include <math.h>
+
 #include "ocl/base/log.h"
 #include "ocl/flow/matcher.h"
+#include "ocl/flow/stages.h"
 
 struct _OclFlow
 {
   OclStream *stream;
   OclFlowParams params;
   OclMatcher *matcher;
+  const gchar *program; /* the matcher's */
   OclFlowOutput *output;
   /* The slots take turns. With a list for each case, a frame rebinds only its input and output. */
   OclCommandList *loads[2]; /* by slot */
@@ -149,7 +153,11 @@ log_plan (const OclFlow *flow, OclFamily family, gint64 start)
 OclFlow *
 ocl_flow_new (OclStream *stream, const OclFlowParams *params, GError **error)
 {
-  OclFamily family = ocl_context_get_family (ocl_stream_get_context (stream));
+  OclContext *context = ocl_stream_get_context (stream);
+  const gchar *const *programs =
+      params->mode == OCL_FLOW_MODE_NNF ? ocl_nnf_programs : ocl_motion_programs;
+  OclFamily best = ocl_context_get_family (context);
+  OclFamily family = ocl_context_choose_family (context, best, programs[best]);
   gint64 start = g_get_monotonic_time ();
 
   if (!check_params (params, error))
@@ -158,6 +166,7 @@ ocl_flow_new (OclStream *stream, const OclFlowParams *params, GError **error)
   g_autoptr (OclFlow) flow = g_new0 (OclFlow, 1);
   flow->stream = stream;
   flow->params = *params;
+  flow->program = programs[family];
   flow->matcher = params->mode == OCL_FLOW_MODE_NNF
       ? ocl_nnf_matcher_new (stream, family, params, error)
       : ocl_motion_matcher_new (stream, family, params, error);
@@ -241,6 +250,20 @@ get_status (OclFlow *flow)
   return OCL_FLOW_STATUS_OK;
 }
 
+/* The mean motion is a sum over all vectors, so it stands for them. */
+static gboolean
+is_finite (const OclFlowResult *result)
+{
+  const GArray *costs = result->iteration_costs;
+  gdouble sum = (gdouble) result->mean_motion + result->match_cost;
+
+  for (guint i = 0; i < G_N_ELEMENTS (result->camera); i++)
+    sum += result->camera[i];
+  for (guint i = 0; costs != NULL && i < costs->len; i++)
+    sum += g_array_index (costs, gfloat, i);
+  return isfinite (sum);
+}
+
 gboolean
 ocl_flow_process (OclFlow *flow, const OclFrame *frame, OclFlowResult *result, GError **error)
 {
@@ -257,6 +280,14 @@ ocl_flow_process (OclFlow *flow, const OclFrame *frame, OclFlowResult *result, G
   result->status = get_status (flow);
   flow->has_history = result->status == OCL_FLOW_STATUS_OK;
   ocl_flow_output_end (flow->output, result->status == OCL_FLOW_STATUS_OK ? result : NULL);
+  if (!is_finite (result)) {
+    ocl_flow_result_clear (result);
+    result->status = OCL_FLOW_STATUS_NO_REFERENCE;
+    flow->has_history = FALSE;
+    ocl_context_distrust (ocl_stream_get_context (flow->stream), flow->program,
+        "it gave results that are not finite", error);
+    return FALSE;
+  }
   if (!flow->has_reference || flow->params.reference == OCL_FLOW_REFERENCE_PREVIOUS)
     flow->reference = 1 - flow->reference;
   flow->has_reference = TRUE;

@@ -5,6 +5,7 @@
 
 #include "ocl/flow/output.h"
 #include "ocl/image/frame.h"
+#include "ocl/image/plane.h"
 
 typedef struct _OclMatcher OclMatcher;
 
@@ -28,6 +29,9 @@ struct _OclMatcher
   gfloat (*get_cut_score) (OclMatcher *matcher);
   void (*free) (OclMatcher *matcher);
 };
+
+/* That mode's program, by family. */
+extern const OclRowsProgram ocl_nnf_programs;
 
 /* @params have been checked. */
 OclMatcher *ocl_motion_matcher_new (

@@ -283,7 +283,7 @@ ocl_motion_matcher_new (
   choose_levels (motion);
 
   OclPyramidParams pyramid = {
-    .family = family,
+    .family = ocl_context_get_family (ocl_stream_get_context (stream)),
     .width = params->width,
     .height = params->height,
     .n_levels = motion->top + 1,

@@ -26,7 +26,7 @@ typedef enum
   N_KERNELS,
 } Kernel;
 
-static const OclRowsProgram program = { "flow/nnf", "flow/nnf.cpu", "flow/nnf" };
+const OclRowsProgram ocl_nnf_programs = { "flow/nnf", "flow/nnf.cpu", "flow/nnf" };
 
 static const gchar *const kernel_names[N_KERNELS] = { "nnf_colour", "nnf_start", "nnf_improve",
   "nnf_total", "nnf_output" };
@@ -169,7 +169,7 @@ ocl_nnf_matcher_new (
       layout.columns, layout.rows, layout.patch_width, layout.patch_height, nnf->iterations);
 
   for (guint i = 0; i < N_KERNELS; i++) {
-    OclKernelDesc desc = ocl_rows_describe_kernel (program, family, kernel_names[i]);
+    OclKernelDesc desc = ocl_rows_describe_kernel (ocl_nnf_programs, family, kernel_names[i]);
 
     nnf->kernels[i] = ocl_kernel_new (ocl_stream_get_context (stream), &desc, error);
     if (nnf->kernels[i] == NULL)

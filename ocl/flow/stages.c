@@ -23,6 +23,8 @@ static const gchar *const kernel_names[N_KERNELS] = { "flow_match", "flow_check"
   "flow_densify", "flow_warp", "flow_linearise", "flow_solve", "flow_median", "flow_assess",
   "flow_output" };
 
+const OclRowsProgram ocl_motion_programs = { "flow/motion", "flow/motion.cpu", "flow/motion.gpu" };
+
 struct _OclFlowStages
 {
   OclStream *stream;
@@ -75,8 +77,8 @@ choose_match_width (const OclDevice *device)
 static OclKernelDesc
 describe_kernel (const OclFlowStages *stages, const OclDevice *device, Kernel kernel)
 {
-  static const OclRowsProgram program = { "flow/motion", "flow/motion.cpu", "flow/motion.gpu" };
-  OclKernelDesc desc = ocl_rows_describe_kernel (program, stages->family, kernel_names[kernel]);
+  OclKernelDesc desc =
+      ocl_rows_describe_kernel (ocl_motion_programs, stages->family, kernel_names[kernel]);
 
   if (kernel == KERNEL_SOLVE && !stages->solves_tiles) {
     desc.name = "flow_relax";

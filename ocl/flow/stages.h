@@ -9,6 +9,9 @@
 
 typedef struct _OclFlowStages OclFlowStages;
 
+/* The stages' program, by family. */
+extern const OclRowsProgram ocl_motion_programs;
+
 /* One level and the buffers that its kernels use. Stages that turn one buffer into the next swap
  * them here, so that the first is always the newest. */
 typedef struct

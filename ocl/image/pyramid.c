@@ -49,8 +49,11 @@ ocl_pyramid_new (OclStream *stream, const OclPyramidParams *params, GError **err
 
   pyramid->stream = stream;
   pyramid->params = *params;
+  pyramid->params.family =
+      ocl_context_choose_family (context, params->family, program[params->family]);
   for (guint i = 0; i < G_N_ELEMENTS (kernels); i++) {
-    OclKernelDesc desc = ocl_rows_describe_kernel (program, params->family, kernels[i].name);
+    OclKernelDesc desc =
+        ocl_rows_describe_kernel (program, pyramid->params.family, kernels[i].name);
 
     *kernels[i].kernel = ocl_kernel_new (context, &desc, error);
     if (*kernels[i].kernel == NULL)

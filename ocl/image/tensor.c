@@ -173,7 +173,8 @@ ocl_tensor_converter_new (OclStream *stream, const OclTensorParams *params, GErr
   }
 
   OclContext *context = ocl_stream_get_context (stream);
-  OclFamily family = ocl_context_get_family (context);
+  OclFamily best = ocl_context_get_family (context);
+  OclFamily family = ocl_context_choose_family (context, best, kernels[best].desc.program);
   g_autoptr (OclTensorConverter) converter = g_new0 (OclTensorConverter, 1);
   gsize placements_size = params->max_batch * sizeof (OclTensorPlacement);
   g_autoptr (OclHostPool) pool = ocl_host_pool_new (context, placements_size);

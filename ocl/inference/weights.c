@@ -147,8 +147,9 @@ ocl_shared_net_acquire (OclContext *context, const OclSettings *settings, GError
 {
   g_autoptr (GString) key = g_string_new (NULL);
 
-  g_string_printf (key, "net|%u|%u|%u|%dx%d|%s", settings->task, ocl_context_get_family (context),
-      settings->precision, settings->input_size.width, settings->input_size.height,
+  g_string_printf (key, "net|%u|%u|%u|%u|%dx%d|%s", settings->task,
+      ocl_context_get_family (context), ocl_context_count_refusals (context), settings->precision,
+      settings->input_size.width, settings->input_size.height,
       settings->output_name != NULL ? settings->output_name : "");
   append_stamp (key, settings->model_file);
   append_stamp (key, settings->weights_file);

@@ -187,6 +187,7 @@ prepare_tasks (OclNetExecutor *executor, const OclNetExecutorParams *params, GEr
 {
   const OclNet *net = executor->net;
   guint n_steps = net->plan->steps->len;
+  g_autoptr (GError) refusal = NULL;
 
   for (guint i = 0; i < n_steps; i++) {
     const OclStep *step = ocl_net_get_step (net, i);
@@ -207,10 +208,17 @@ prepare_tasks (OclNetExecutor *executor, const OclNetExecutorParams *params, GEr
     };
     for (guint input = 0; input < step->n_inputs; input++)
       task->inputs[input] = get_block (executor, &step->inputs[input]);
-    if (!task->method->prepare (task, error))
-      return FALSE;
 
-    if (g_hash_table_size (executor->kernels) > known_kernels) {
+    g_autoptr (GError) failure = NULL;
+    if (!task->method->prepare (task, &failure)) {
+      if (failure->code != OCL_ERROR_REFUSED) {
+        g_propagate_error (error, g_steal_pointer (&failure));
+        return FALSE;
+      }
+      /* Planning again reads the model again, so all refusals are found in one go. */
+      g_clear_error (&refusal);
+      refusal = g_steal_pointer (&failure);
+    } else if (refusal == NULL && g_hash_table_size (executor->kernels) > known_kernels) {
       launch (task, 1);
       if (!ocl_stream_finish (executor->stream, error))
         return FALSE;
@@ -218,7 +226,10 @@ prepare_tasks (OclNetExecutor *executor, const OclNetExecutorParams *params, GEr
         params->progress ((i + 1.0) / (n_steps + 1), params->progress_data);
     }
   }
-  return TRUE;
+  if (refusal == NULL)
+    return TRUE;
+  g_propagate_error (error, g_steal_pointer (&refusal));
+  return FALSE;
 }
 
 OclNetExecutor *

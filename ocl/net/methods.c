@@ -6,6 +6,8 @@ suits (const OclMethod *method, const OclStep *step, const OclNetTarget *target)
 {
   if (method->kind != step->kind || (method->accepts != NULL && !method->accepts (step, target)))
     return FALSE;
+  if (target->context != NULL && ocl_context_refuses (target->context, method->name))
+    return FALSE;
   return method->get_scratch_size == NULL ||
       method->get_scratch_size (step, target, 1) <= ocl_net_target_get_buffer_limit (target);
 }

@@ -130,6 +130,8 @@ ocl_net_new (OclContext *context, OclGraph *graph, const OclNetParams *params, G
   g_autoptr (GPtrArray) layers = ocl_fuse (owned);
 
   net->account = ocl_account_new (context, name);
+  net->target.context = context;
+  net->target.variant = params->variant;
   net->target.device = ocl_context_get_device (context);
   net->target.family = ocl_context_get_family (context);
   /* Even a GPU without half arithmetic has half the bytes to move. */

@@ -23,6 +23,9 @@ typedef struct
 {
   const gchar *name; /* for the weights' account */
   OclPrecision precision;
+  /* For checks: `-D` options that methods are to build with, where they would choose by speed. It
+   * must outlive the net. Else NULL. */
+  const gchar *variant;
 } OclNetParams;
 
 /* An input or an output of a net. The name belongs to the net. */

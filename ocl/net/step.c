@@ -12,9 +12,14 @@ ocl_task_add_kernel (OclTask *task, const OclKernelDesc *desc, GError **error)
   g_return_val_if_fail (task->n_kernels < OCL_STEP_MAX_KERNELS, FALSE);
 
   if (kernel == NULL) {
-    kernel = ocl_kernel_new (ocl_stream_get_context (task->stream), desc, error);
-    if (kernel == NULL)
+    OclContext *context = ocl_stream_get_context (task->stream);
+
+    kernel = ocl_kernel_new (context, desc, error);
+    if (kernel == NULL) {
+      if (ocl_context_refuses (context, desc->program))
+        ocl_context_refuse (context, task->method->name);
       return FALSE;
+    }
     g_hash_table_insert (task->kernel_cache, g_steal_pointer (&key), kernel);
   }
   task->kernels[task->n_kernels++] = kernel;

@@ -63,6 +63,8 @@ typedef struct
   OclFamily family;
   gboolean half; /* most activations are stored as half: see each view */
   gboolean spare_memory; /* the budget has room for weights transformed into a larger form */
+  OclContext *context; /* whose refusals rule methods out, or NULL */
+  const gchar *variant; /* see OclNetParams */
 } OclNetTarget;
 
 /* A convolution's constants, with all that could be folded into them. */

@@ -64,7 +64,8 @@ typedef struct
 
 /* Failures are OCL_ERROR_MEMORY_REFUSED where the driver has no room, OCL_ERROR_BUILD for a
  * compiler error, OCL_ERROR_KERNEL where it refuses a kernel or a launch and is otherwise sound,
- * and OCL_ERROR_DEVICE_LOST for the rest. */
+ * OCL_ERROR_UNFIT where it calls a sound launch invalid and always will, and OCL_ERROR_DEVICE_LOST
+ * for the rest. */
 typedef struct
 {
   /* @device must outlive the session. @foreign is an application's cl_context, or NULL. */
@@ -81,6 +82,11 @@ typedef struct
   /* Page-locked host memory at @data, or NULL if there is none. May itself be NULL. */
   OclMemory *(*pin) (OclSession *session, gsize size, gpointer *data);
   void (*unpin) (OclSession *session, OclMemory *memory, gpointer data);
+
+  /* A cache key of all that decides how a program is built. NULL in a backend that builds nothing,
+   * whose programs then need no check. */
+  gchar *(*get_program_key) (
+      OclSession *session, const OclProgramSource *source, const gchar *defines);
 
   OclProgram *(*program_new) (
       OclSession *session, const OclProgramSource *source, const gchar *defines, GError **error);

@@ -2,6 +2,7 @@
 #include "ocl/runtime/buffer-private.h"
 
 #include "ocl/base/error.h"
+#include "ocl/base/fork.h"
 #include "ocl/base/host.h"
 #include "ocl/base/lock.h"
 #include "ocl/base/log.h"
@@ -18,6 +19,7 @@ struct _OclAccount
 #define MIN_RETIRED 64
 
 static GMutex retired_lock;
+OCL_HOLD_ACROSS_FORK (retired_lock);
 static GQueue retired;
 static guint64 last_serial;
 

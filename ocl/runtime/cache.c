@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "ocl/runtime/cache.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <glib/gstdio.h>
 #include <unistd.h>
@@ -14,6 +15,10 @@
 
 /* Each driver update strands a set of entries. Past this many, the least recently used go. */
 #define MAX_ENTRIES 1024
+
+/* A claim locks one byte of this empty file, at an offset taken from the key. */
+#define CLAIMS_FILE "claims"
+#define CLAIM_POLL_MS 20
 
 static gchar *
 get_folder (void)
@@ -125,4 +130,29 @@ ocl_cache_store (const gchar *key, gconstpointer binary, gsize size)
   if (g_file_set_contents_full (path, (const gchar *) entry, (gssize) (DIGEST_BYTES + size),
           G_FILE_SET_CONTENTS_CONSISTENT, 0644, NULL))
     drop_oldest_if_full ();
+}
+
+gint
+ocl_cache_claim (const gchar *key, guint seconds)
+{
+  g_autofree gchar *folder = get_folder ();
+  g_autofree gchar *path = g_build_filename (folder, CLAIMS_FILE, NULL);
+  struct flock byte = { .l_type = F_WRLCK, .l_start = g_str_hash (key) >> 1, .l_len = 1 };
+  gint64 deadline = g_get_monotonic_time () + seconds * G_TIME_SPAN_SECOND;
+  gint claim = ocl_cache_is_writable () ? g_open (path, O_RDWR | O_CREAT | O_CLOEXEC, 0644) : -1;
+
+  while (claim >= 0 && fcntl (claim, F_OFD_SETLK, &byte) != 0 &&
+      (errno == EAGAIN || errno == EACCES) && g_get_monotonic_time () < deadline)
+    g_usleep (CLAIM_POLL_MS * G_TIME_SPAN_MILLISECOND);
+  return claim;
+}
+
+void
+ocl_cache_release (gint claim)
+{
+  if (claim < 0)
+    return;
+  /* Closing is not enough if a forked child holds the file too. */
+  fcntl (claim, F_OFD_SETLK, &(struct flock){ .l_type = F_UNLCK });
+  close (claim);
 }

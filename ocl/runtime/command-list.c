@@ -272,7 +272,8 @@ handle_refusal (OclCommandList *list, guint index, GError *failure, GError **err
     ocl_context_report (list->context, failure, error);
     return FALSE;
   }
-  if (failure->code != OCL_ERROR_KERNEL || !ocl_kernel_shrink_group (kernel, launch->group)) {
+  gboolean is_refusal = failure->code == OCL_ERROR_KERNEL || failure->code == OCL_ERROR_UNFIT;
+  if (!is_refusal || !ocl_kernel_shrink_group (kernel, launch->group)) {
     ocl_kernel_report (list->context, kernel->source, kernel->signature->name, failure, error);
     return FALSE;
   }
@@ -283,14 +284,29 @@ handle_refusal (OclCommandList *list, guint index, GError *failure, GError **err
   return TRUE;
 }
 
+/* One command, announced and waited for, so that a crash or a hang is known to be its own. */
+static guint
+enqueue_watched (OclCommandList *list, guint index, OclQueue *queue, GError **error)
+{
+  OclContext *context = list->context;
+  const OclBackend *backend = context->backend;
+  const OclKernel *kernel = get_origin (list, index)->kernel;
+
+  if (kernel != NULL)
+    context->watch (kernel->source, kernel->defines, kernel->signature->name, context->watch_data);
+  return backend->enqueue (queue, get_command (list, index), 1, error) == 1 &&
+      backend->finish (queue, NULL, error);
+}
+
 gboolean
 ocl_command_list_issue (OclCommandList *list, guint first, guint end, OclQueue *queue,
     OclProfile *profile, GError **error)
 {
   while (first < end) {
     GError *failure = NULL;
-    guint count =
-        list->context->backend->enqueue (queue, get_command (list, first), end - first, &failure);
+    guint count = list->context->watch != NULL
+        ? enqueue_watched (list, first, queue, &failure)
+        : list->context->backend->enqueue (queue, get_command (list, first), end - first, &failure);
 
     for (; count > 0; count--)
       note_issued (list, first++, profile);

@@ -4,6 +4,7 @@
 
 #include "ocl/runtime/backend.h"
 #include "ocl/runtime/budget.h"
+#include "ocl/runtime/checker.h"
 #include "ocl/runtime/context.h"
 #include "ocl/runtime/dispatcher.h"
 #include "ocl/runtime/program-table.h"
@@ -21,6 +22,9 @@ struct _OclContext
   OclSession *session;
   OclBudget *budget;
   OclProgramTable *programs;
+  OclWatchFunc watch; /* NULL except during a check */
+  gpointer watch_data;
+  guint generation; /* of the process that opened it */
   OclDispatcher *dispatcher; /* NULL where streams launch best on their own threads */
   OclSlot *slot; /* its place in the registry; NULL around an application's cl_context */
   void (*leave_slot) (OclSlot *slot, OclContext *context); /* called as it is freed */
@@ -36,6 +40,11 @@ struct _OclContext
   GQueue warnings;
   GHashTable *warned; /* topics */
   GHashTable *shared; /* see shared.c */
+  GHashTable *verdicts; /* a program's name and defines -> its verdict; see trust.c */
+  GHashTable *refused; /* names */
+
+  GMutex checking; /* held during a check, and taken before @lock */
+  OclChecker *checker;
 
   GMutex service_lock;
   OclQueue *service; /* for blocking transfers; made at first use */
@@ -54,6 +63,10 @@ void ocl_context_warn (OclContext *context, const gchar *topic, const gchar *for
 
 /* Takes a backend's @failure, applies what it means for @context, and moves it to @error. */
 void ocl_context_report (OclContext *context, GError *failure, GError **error);
+
+/* Whether @context came with a fork. Its threads and its driver's are then gone, so it counts as
+ * lost, and nothing of it is waited for or freed. */
+gboolean ocl_context_is_inherited (OclContext *context);
 
 /* Fails if @context is lost. */
 gboolean ocl_context_check (OclContext *context, GError **error);

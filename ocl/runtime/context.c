@@ -3,6 +3,7 @@
 
 #include "config.h"
 #include "ocl/base/error.h"
+#include "ocl/base/fork.h"
 #include "ocl/base/host.h"
 #include "ocl/base/lock.h"
 #include "ocl/base/log.h"
@@ -66,6 +67,11 @@ ocl_context_open (const OclDevice *device, const gchar *limits, gpointer foreign
   context->warned = g_hash_table_new (g_str_hash, g_str_equal);
   context->dispatcher = context->device->nvidia_capability != 0 ? ocl_dispatcher_new () : NULL;
   context->programs = ocl_program_table_new (backend, session);
+  context->verdicts = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free);
+  context->refused = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
+  g_mutex_init (&context->checking);
+  context->checker = ocl_checker_new (context->device, context->limits);
+  context->generation = ocl_fork_get_generation ();
   context->shared = g_hash_table_new (g_str_hash, g_str_equal);
   return context;
 }
@@ -90,7 +96,7 @@ ocl_context_try_ref (OclContext *context)
 void
 ocl_context_unref (OclContext *context)
 {
-  if (!g_atomic_int_dec_and_test (&context->ref_count))
+  if (!g_atomic_int_dec_and_test (&context->ref_count) || ocl_context_is_inherited (context))
     return;
 
   OCL_INFO (OCL_LOG_DEVICE, "closing '%s'", context->device->name);
@@ -99,9 +105,13 @@ ocl_context_unref (OclContext *context)
   if (context->service != NULL)
     context->backend->queue_free (context->service);
   g_clear_pointer (&context->dispatcher, ocl_dispatcher_free);
+  ocl_checker_free (context->checker);
   ocl_program_table_free (context->programs);
   context->backend->close (context->session);
 
+  g_mutex_clear (&context->checking);
+  g_hash_table_unref (context->refused);
+  g_hash_table_unref (context->verdicts);
   g_hash_table_unref (context->shared);
   g_hash_table_unref (context->warned);
   g_queue_clear_full (&context->warnings, g_free);
@@ -181,9 +191,15 @@ ocl_context_pop_warning (OclContext *context)
 }
 
 gboolean
+ocl_context_is_inherited (OclContext *context)
+{
+  return context->generation != ocl_fork_get_generation ();
+}
+
+gboolean
 ocl_context_is_lost (OclContext *context)
 {
-  return g_atomic_int_get (&context->lost);
+  return g_atomic_int_get (&context->lost) || ocl_context_is_inherited (context);
 }
 
 void
@@ -209,6 +225,11 @@ ocl_context_check (OclContext *context, GError **error)
 {
   if (G_LIKELY (!ocl_context_is_lost (context)))
     return TRUE;
+  if (ocl_context_is_inherited (context)) {
+    g_set_error (error, OCL_ERROR, OCL_ERROR_DEVICE_LOST,
+        "Device '%s' was opened before this process was forked", context->device->name);
+    return FALSE;
+  }
 
   OCL_SCOPED_LOCK (&context->lock);
   g_set_error_literal (error, OCL_ERROR, OCL_ERROR_DEVICE_LOST, context->loss);

@@ -202,6 +202,8 @@ diagnose (const OclDeviceList *list, const gchar *selector)
     return (Absence){ OCL_ERROR_NO_DEVICE, "this build has no native kernels for this CPU",
       "Build with clang installed and -Dnative=enabled" };
   }
+  if (list->is_forked)
+    return (Absence){ OCL_ERROR_NO_PLATFORM, "this process is a fork", "Do one of those" };
   /* Some drivers offer no platform at all to a user who may not open the GPU. */
   if (!wants_cpu && list->forbidden_gpu != NULL && !has_gpu (list) &&
       list->n_platforms + list->n_drivers > 0)

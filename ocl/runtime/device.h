@@ -59,6 +59,7 @@ typedef struct
   GPtrArray *empty_platforms; /* the names of those that list no device */
   GPtrArray *faults; /* sentences on drivers, platforms and devices that did not answer */
   gchar *forbidden_gpu; /* a GPU's device node that this user may not open, or NULL */
+  gboolean is_forked; /* from a process that had used OpenCL, so no driver was asked */
 } OclDeviceList;
 
 OclDevice *ocl_device_copy (const OclDevice *device);

@@ -11,6 +11,7 @@ struct _OclKernel
   OclContext *context;
   const OclProgramSource *source;
   const OclSignature *signature;
+  gchar *defines; /* never NULL */
   OclProgram *program; /* the context's */
   OclEntry *entry; /* for launches that are not recorded */
   OclEntryLimits limits;

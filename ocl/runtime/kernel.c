@@ -2,21 +2,18 @@
 #include "ocl/runtime/kernel-private.h"
 
 #include "ocl/base/error.h"
+#include "ocl/runtime/trust.h"
 
 /* Two to four warps or wavefronts: enough to hide latency, and few devices refuse it. */
 #define GPU_GROUP_SIZE 128
 #define GPU_GROUP_WIDTH 32
 
 static const OclSignature *
-find_signature (const OclKernelDesc *desc, const OclProgramSource **found)
+find_signature (const OclProgramSource *source, const gchar *name)
 {
-  for (const OclProgramSource *source = ocl_program_sources; source->name != NULL; source++) {
-    for (guint i = 0; g_str_equal (source->name, desc->program) && i < source->n_kernels; i++) {
-      if (g_str_equal (source->kernels[i].name, desc->name)) {
-        *found = source;
-        return &source->kernels[i];
-      }
-    }
+  for (guint i = 0; source != NULL && i < source->n_kernels; i++) {
+    if (g_str_equal (source->kernels[i].name, name))
+      return &source->kernels[i];
   }
   return NULL;
 }
@@ -25,7 +22,8 @@ void
 ocl_kernel_report (OclContext *context, const OclProgramSource *source, const gchar *name,
     GError *failure, GError **error)
 {
-  gboolean refused = failure->code == OCL_ERROR_BUILD || failure->code == OCL_ERROR_KERNEL;
+  gboolean refused = failure->code == OCL_ERROR_BUILD || failure->code == OCL_ERROR_KERNEL ||
+      failure->code == OCL_ERROR_UNFIT;
 
   if (refused && source->family != OCL_FAMILY_PORTABLE)
     failure->code = OCL_ERROR_KERNEL;
@@ -55,13 +53,13 @@ check_limits (const OclKernel *kernel, GError **error)
   const gsize *group = kernel->group;
 
   if (kernel->limits.local_memory > device->local_memory) {
-    g_set_error (error, OCL_ERROR, OCL_ERROR_KERNEL,
+    g_set_error (error, OCL_ERROR, OCL_ERROR_UNFIT,
         "it needs %" G_GUINT64_FORMAT " bytes of local memory, and there are %" G_GUINT64_FORMAT,
         kernel->limits.local_memory, device->local_memory);
     return FALSE;
   }
   if (kernel->fixed_group && !group_fits (&kernel->limits, group)) {
-    g_set_error (error, OCL_ERROR, OCL_ERROR_KERNEL,
+    g_set_error (error, OCL_ERROR, OCL_ERROR_UNFIT,
         "it needs groups of %" G_GSIZE_FORMAT " work-items, and the limit is %" G_GSIZE_FORMAT,
         group[0] * group[1] * group[2], kernel->limits.max_group_size);
     return FALSE;
@@ -72,8 +70,9 @@ check_limits (const OclKernel *kernel, GError **error)
 OclKernel *
 ocl_kernel_new (OclContext *context, const OclKernelDesc *desc, GError **error)
 {
-  const OclProgramSource *source = NULL;
-  const OclSignature *signature = find_signature (desc, &source);
+  const OclProgramSource *source = ocl_program_find (desc->program);
+  const OclSignature *signature = find_signature (source, desc->name);
+  const gchar *defines = desc->defines != NULL ? desc->defines : "";
   GError *failure = NULL;
 
   if (signature == NULL) {
@@ -86,7 +85,7 @@ ocl_kernel_new (OclContext *context, const OclKernelDesc *desc, GError **error)
         "Program %s is also compiled ahead of time, so it takes no defines.", desc->program);
     return NULL;
   }
-  if (!ocl_context_check (context, error))
+  if (!ocl_context_check (context, error) || !ocl_context_admit (context, source, defines, error))
     return NULL;
 
   g_autoptr (OclKernel) kernel = g_new0 (OclKernel, 1);
@@ -94,6 +93,7 @@ ocl_kernel_new (OclContext *context, const OclKernelDesc *desc, GError **error)
   kernel->context = ocl_context_ref (context);
   kernel->source = source;
   kernel->signature = signature;
+  kernel->defines = g_strdup (defines);
   kernel->fixed_group = desc->fixed_group;
   for (guint i = 0; i < 3 && desc->group[0] != 0; i++)
     kernel->group[i] = MAX (desc->group[i], 1);
@@ -126,6 +126,7 @@ ocl_kernel_free (OclKernel *kernel)
   if (kernel->entry != NULL)
     kernel->context->backend->entry_free (kernel->entry);
   ocl_context_unref (kernel->context);
+  g_free (kernel->defines);
   g_free (kernel);
 }
 

@@ -4,6 +4,7 @@ engine_sources += files(
   'budget.c',
   'buffer.c',
   'cache.c',
+  'checker.c',
   'command.c',
   'command-list.c',
   'context.c',
@@ -19,6 +20,7 @@ engine_sources += files(
   'self-test.c',
   'shared.c',
   'stream.c',
+  'trust.c',
 )
 
 if opencl_dep.found()

@@ -40,8 +40,23 @@ typedef struct
   const OclSignature *kernels;
 } OclProgramSource;
 
+/* Called before each build, with no @kernel, and before each launch. */
+typedef void (*OclWatchFunc) (
+    const OclProgramSource *source, const gchar *defines, const gchar *kernel, gpointer data);
+
 /* Ends with an entry that has no name. */
 extern const OclProgramSource ocl_program_sources[];
+
+/* NULL if there is no such program, or @name is NULL. */
+static inline const OclProgramSource *
+ocl_program_find (const gchar *name)
+{
+  const OclProgramSource *source = ocl_program_sources;
+
+  while (source->name != NULL && g_strcmp0 (source->name, name) != 0)
+    source++;
+  return source->name != NULL ? source : NULL;
+}
 
 /* The instruction sets that the kernels were compiled for, best first; ends with NULL. */
 extern const gchar *const ocl_native_targets[];

@@ -3,6 +3,7 @@
 
 #include "config.h"
 #include "ocl/base/error.h"
+#include "ocl/base/fork.h"
 #include "ocl/base/log.h"
 #include "ocl/runtime/context-private.h"
 #include "ocl/runtime/device-list.h"
@@ -14,9 +15,10 @@
 #define MAX_REBUILDS 3
 #define FORGIVE_AFTER G_TIME_SPAN_HOUR
 
-/* Plans made again on one context. Each lowers the family or halves the budget, so a sound caller
- * needs a few per stream; this only ends the loop on a driver that refuses everything. */
-#define MAX_RETRIES 256
+/* Plans made again on one context. Each follows a refusal, lowers the family or halves the budget,
+ * so a sound caller needs a few per stream; this only ends the loop on a driver that refuses
+ * everything. */
+#define MAX_RETRIES 1024
 
 /* A device's successive contexts. It lives as long as any of them, lost ones included. */
 struct _OclSlot
@@ -35,6 +37,16 @@ static GSList *slots;
 
 #define LOCK_REGISTRY() \
   G_GNUC_UNUSED g_autoptr (GRecMutexLocker) locker = g_rec_mutex_locker_new (&lock)
+
+/* The lock is held while a device opens, which is too long for a fork to wait. */
+static void
+forget_contexts (void)
+{
+  lock = (GRecMutex){ 0 };
+  slots = NULL;
+}
+
+OCL_CALL_IN_FORKED_CHILD (forget_contexts);
 
 /* What is being looked for. */
 typedef struct
@@ -266,6 +278,12 @@ ocl_context_new (const gchar *selector, const gchar *limits, GError **error)
 }
 
 OclContext *
+ocl_context_new_untested (const OclDevice *device, const gchar *limits, GError **error)
+{
+  return ocl_context_open (device, limits, NULL, error);
+}
+
+OclContext *
 ocl_context_new_wrapped (gpointer cl_context, gpointer cl_device, GError **error)
 {
 #ifdef HAVE_OPENCL
@@ -321,7 +339,7 @@ rebuild (OclContext *lost, const GError *failure, GString *reasons)
       return context;
     }
     OCL_WARNING (OCL_LOG_DEVICE, "could not rebuild the context: %s", error->message);
-    if (was_given_up) {
+    if (was_given_up || error->code == OCL_ERROR_UNFIT) {
       append_sentence (reasons, error->message);
       return NULL;
     }
@@ -349,13 +367,18 @@ ocl_context_recover (
     OclContext *context, const gchar *selector, const GError *failure, GError **error)
 {
   gint code = failure->domain == OCL_ERROR ? failure->code : -1;
-  gboolean can_retry = code == OCL_ERROR_KERNEL || code == OCL_ERROR_MEMORY_REFUSED;
+  gboolean can_retry =
+      code == OCL_ERROR_KERNEL || code == OCL_ERROR_REFUSED || code == OCL_ERROR_MEMORY_REFUSED;
 
-  if (!can_retry && code != OCL_ERROR_BUILD && code != OCL_ERROR_DEVICE_LOST) {
+  if (!can_retry && code != OCL_ERROR_BUILD && code != OCL_ERROR_UNFIT &&
+      code != OCL_ERROR_DEVICE_LOST) {
     OCL_WARNING (OCL_LOG_DEVICE, "trying again would not help: %s", failure->message);
     g_propagate_error (error, g_error_copy (failure));
     return NULL;
   }
+
+  if (ocl_context_is_inherited (context) && context->slot != NULL)
+    return ocl_context_acquire (selector, error);
 
   if (can_retry && !ocl_context_is_lost (context) &&
       g_atomic_int_add (&context->retries, 1) < MAX_RETRIES) {
@@ -365,7 +388,8 @@ ocl_context_recover (
           "Falling back to the portable kernels, which are slower. %s", failure->message);
     }
     OCL_WARNING (OCL_LOG_DEVICE, "recovering on the same context, with %s, from: %s",
-        code == OCL_ERROR_KERNEL ? "the portable kernels" : "a smaller budget", failure->message);
+        code == OCL_ERROR_MEMORY_REFUSED ? "a smaller budget" : "portable kernels",
+        failure->message);
     return ocl_context_ref (context);
   }
 
@@ -384,7 +408,7 @@ ocl_context_recover (
   } else {
     OCL_WARNING (OCL_LOG_DEVICE, "cannot recover: %s", reasons->str);
     g_set_error (error, OCL_ERROR, code, "%s%s", reasons->str,
-        context->slot != NULL
+        context->slot != NULL || code == OCL_ERROR_UNFIT
             ? "Check the driver with gst-oclvision-info, or choose another device."
             : "The application's own cl_context cannot be replaced: make a new one.");
   }

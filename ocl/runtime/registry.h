@@ -16,6 +16,9 @@ OclContext *ocl_context_acquire (const gchar *selector, GError **error);
  * and `profile=embedded`, the smallest OpenCL 1.1 device. */
 OclContext *ocl_context_new (const gchar *selector, const gchar *limits, GError **error);
 
+/* For checks: a context of its own on @device, on which nothing has run yet. */
+OclContext *ocl_context_new_untested (const OclDevice *device, const gchar *limits, GError **error);
+
 /* A context around an application's cl_context, which is retained, and one of its cl_device_ids
  * (NULL for the first). It is never rebuilt. */
 OclContext *ocl_context_new_wrapped (gpointer cl_context, gpointer cl_device, GError **error);
@@ -24,7 +27,7 @@ OclContext *ocl_context_new_wrapped (gpointer cl_context, gpointer cl_device, GE
 gboolean ocl_context_matches (OclContext *context, const gchar *selector);
 
 /* Recovers from @failure, which work on @context gave. Returns the context on which to plan again
- * and retry: @context itself with the portable family after a tuned kernel failed, a rebuilt one
+ * and retry: @context itself with portable kernels after a tuned one failed, a rebuilt one
  * after a loss, or, where @selector allows, the next device. Streams that fail together get the
  * same answer. Every path is bounded, so a caller may loop until this returns NULL, when @error is
  * the error to report. */

@@ -14,3 +14,4 @@
 #include "ocl/runtime/registry.h"
 #include "ocl/runtime/shared.h"
 #include "ocl/runtime/stream.h"
+#include "ocl/runtime/trust.h"

@@ -41,7 +41,7 @@ ocl_context_self_test (OclContext *context, GError **error)
   for (gint i = 0; i < COUNT; i++) {
     gfloat expected = (gfloat) input[COUNT - 1 - i] * GAIN;
     if (output[i] != expected) {
-      g_set_error (error, OCL_ERROR, OCL_ERROR_NO_DEVICE,
+      g_set_error (error, OCL_ERROR, OCL_ERROR_WRONG_ANSWER,
           "Device '%s' failed its self-test: it computed %g where %g is right",
           ocl_context_get_device (context)->name, output[i], expected);
       return FALSE;

@@ -67,7 +67,7 @@ ocl_stream_new (OclContext *context, const gchar *owner, OclStreamFlags flags, G
 void
 ocl_stream_free (OclStream *stream)
 {
-  if (stream == NULL)
+  if (stream == NULL || ocl_context_is_inherited (stream->context))
     return;
   ocl_stream_finish (stream, NULL);
   stream->context->backend->queue_free (stream->queue);
@@ -305,6 +305,8 @@ ocl_stream_finish (OclStream *stream, GError **error)
 {
   GError *failure = NULL;
 
+  if (ocl_context_is_inherited (stream->context))
+    return ocl_context_check (stream->context, error);
   leave_dispatcher (stream);
 
   /* A failure of what was queued comes first: it is often why a later command was refused. */

@@ -5,9 +5,7 @@
 #include <dlfcn.h>
 
 #include "ocl/base/lock.h"
-
-/* The real driver's function of this name. */
-#define REAL(name) ((__typeof__ (&(name))) dlsym (RTLD_NEXT, #name))
+#include "tests/support/spoil.h"
 
 /* Fails a run of events: after @skip, the next @count. */
 typedef struct
@@ -35,6 +33,7 @@ static Script script;
 static gint n_objects;
 static guint64 memory_in_use;
 static GHashTable *calls; /* function -> count */
+static GHashTable *buffers; /* all that exist */
 static GHashTable *sizes; /* buffer on the device -> size */
 static GHashTable *doomed; /* buffers, programs and events that fail when they are used */
 static GHashTable *doomed_arguments; /* kernel -> a bit for each argument that is such a buffer */
@@ -43,6 +42,7 @@ __attribute__ ((constructor)) static void
 create_tables (void)
 {
   calls = g_hash_table_new (g_str_hash, g_str_equal);
+  buffers = g_hash_table_new (NULL, NULL);
   sizes = g_hash_table_new (NULL, NULL);
   doomed = g_hash_table_new (NULL, NULL);
   doomed_arguments = g_hash_table_new (NULL, NULL);
@@ -54,6 +54,7 @@ test_driver_reset (void)
   OCL_SCOPED_LOCK (&lock);
   script = (Script){ 0 };
   g_hash_table_remove_all (calls);
+  test_spoil_reset ();
 }
 
 void
@@ -219,6 +220,8 @@ forget (gpointer object)
   OCL_SCOPED_LOCK (&lock);
   g_atomic_int_add (&n_objects, -1);
   memory_in_use -= GPOINTER_TO_SIZE (g_hash_table_lookup (sizes, object));
+  test_spoil_forget (object);
+  g_hash_table_remove (buffers, object);
   g_hash_table_remove (sizes, object);
   g_hash_table_remove (doomed, object);
   g_hash_table_remove (doomed_arguments, object);
@@ -361,6 +364,9 @@ clCreateBuffer (cl_context context, cl_mem_flags flags, size_t size, void *host,
 
   cl_mem memory = created (REAL (clCreateBuffer) (context, flags, size, host, status));
 
+  g_mutex_lock (&lock);
+  g_hash_table_add (buffers, memory);
+  g_mutex_unlock (&lock);
   if (memory == NULL || (flags & CL_MEM_ALLOC_HOST_PTR) != 0)
     return memory;
 
@@ -403,7 +409,7 @@ clCreateProgramWithBinary (cl_context context, cl_uint count, const cl_device_id
     const size_t *lengths, const unsigned char **binaries, cl_int *statuses, cl_int *status)
 {
   ENTER_CREATING (status);
-  if (get_script ().refused_text != NULL) {
+  if (get_script ().refused_text != NULL || test_spoil_is_scripted ()) {
     *status = CL_INVALID_BINARY;
     return NULL;
   }
@@ -455,6 +461,7 @@ clSetKernelArg (cl_kernel kernel, cl_uint index, size_t size, const void *value)
   guint bits = GPOINTER_TO_UINT (g_hash_table_lookup (doomed_arguments, kernel)) & ~(1u << index);
   bits |= g_hash_table_contains (doomed, object) ? 1u << index : 0;
   g_hash_table_insert (doomed_arguments, kernel, GUINT_TO_POINTER (bits));
+  test_spoil_note_argument (kernel, index, g_hash_table_contains (buffers, object) ? object : NULL);
   g_mutex_unlock (&lock);
   return REAL (clSetKernelArg) (kernel, index, size, value);
 }
@@ -501,9 +508,13 @@ clEnqueueNDRangeKernel (cl_command_queue queue, cl_kernel kernel, cl_uint rank,
     return inject (CL_MEM_OBJECT_ALLOCATION_FAILURE);
   if (swallow_command (queue, event))
     return CL_SUCCESS;
-  return queued (REAL (clEnqueueNDRangeKernel) (
-                     queue, kernel, rank, offset, range, group, n_waits, waits, event),
-      event);
+
+  TestLaunch *spoilt = test_spoil_begin (queue, kernel);
+  cl_int status = REAL (clEnqueueNDRangeKernel) (
+      queue, kernel, rank, offset, range, group, n_waits, waits, event);
+  if (spoilt != NULL)
+    test_spoil_end (spoilt);
+  return queued (status, event);
 }
 
 cl_int

@@ -35,6 +35,19 @@ void test_driver_refuse_programs (const gchar *text);
 /* Every read returns wrong bytes, and no error. */
 void test_driver_corrupt_reads (void);
 
+typedef enum
+{
+  TEST_SPOIL_EXCESS, /* all that it writes is too large */
+  TEST_SPOIL_LOST, /* what it writes does not arrive */
+  TEST_SPOIL_NAN, /* it writes NaN */
+  TEST_SPOIL_CRASH,
+  TEST_SPOIL_HANG,
+  TEST_SPOIL_KILL, /* the process is killed, as when memory runs out */
+} TestSpoil;
+
+/* Has each launch of one kernel go wrong, with no error. Cached binaries are refused meanwhile. */
+void test_driver_spoil_kernel (const gchar *program, const gchar *kernel, TestSpoil how);
+
 /* The CPU device claims to be a discrete GPU named "Mock GPU", with a driver of @version. */
 void test_driver_pose_as_gpu (const gchar *version);
 

@@ -16,5 +16,6 @@ rig_sources = files('chain.c', 'crossing.c', 'results.c', 'rig.c')
 if opencl_dep.found()
   driver_dep = declare_dependency(link_args: '-Wl,--export-dynamic',
     dependencies: [opencl_dep, cc.find_library('dl', required: false)],
-    link_whole: static_library('driver', 'driver.c', dependencies: [engine_dep, opencl_dep]))
+    link_whole: static_library('driver', 'driver.c', 'spoil.c',
+      dependencies: [engine_dep, opencl_dep]))
 endif

@@ -48,6 +48,7 @@ START_TEST (it_lists_devices_and_the_choice)
   ck_assert_int_eq (run (NULL, NULL), 0);
   assert_matches (out, "^Device 0: ");
   assert_matches (out, "^  largest allocation +[0-9]");
+  assert_matches (out, "^    net/maps +right");
   assert_matches (out, "^  self-test +passed$");
   assert_matches (out, choice);
 }

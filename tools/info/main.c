@@ -51,7 +51,8 @@ main (int argc, char **argv)
   setlocale (LC_ALL, "");
   g_option_context_add_main_entries (parser, entries, NULL);
   g_option_context_set_summary (parser,
-      "Lists the devices, with their limits and self-tests, and says which one is taken.\n"
+      "Lists the devices with their limits, checks every kernel on those that --device allows,\n"
+      "and says which one is taken. Paste all of that into a bug report.\n"
       "Given a model, prints its layers with their shapes, memory and time, or why it cannot "
       "load.\n"
       "MODEL is what caffeclassify's model-file takes, and KEY is any other key of a model.ini.");

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Classifiers: one output with a score for each class, of which the best are reported. */
+#include <math.h>
+
 #include "ocl/inference/classification.h"
 #include "ocl/inference/decoders/decoder.h"
 
@@ -86,6 +88,24 @@ create (const OclDecoderParams *params, GError **error)
   return g_memdup2 (&self, sizeof (self));
 }
 
+/* The kernels have given known answers, so the model is the first suspect, and no other device is
+ * tried. Minus infinity is a sound logit. */
+static gboolean
+check_scores (const gfloat *scores, gsize count, const OclSettings *settings, GError **error)
+{
+  for (gsize i = 0; i < count; i++) {
+    if (!(scores[i] < INFINITY)) {
+      g_set_error (error, OCL_ERROR, OCL_ERROR_WRONG_ANSWER,
+          "Score %" G_GSIZE_FORMAT
+          " of %s is not finite. Check its weights, mean and scale, and try "
+          "precision=fp32. If device=native gives numbers, the driver is at fault.",
+          i, settings->model_file);
+      return FALSE;
+    }
+  }
+  return TRUE;
+}
+
 static OclResult *
 decode (gpointer state, const OclDecoderItem *item, const OclSettings *settings, GError **error)
 {
@@ -99,6 +119,8 @@ decode (gpointer state, const OclDecoderItem *item, const OclSettings *settings,
     ocl_scores_softmax (scores, self->probabilities, count);
     scores = self->probabilities;
   }
+  if (!check_scores (scores, count, settings, error))
+    return NULL;
   result->n_classes =
       ocl_scores_select (scores, count, top_k, settings->threshold, result->classes);
   if (settings->attach_tensor) {

@@ -5,38 +5,24 @@
 
 #ifdef HAVE_HDF5
 
-#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <gio/gio.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "ocl/base/child.h"
 #include "ocl/base/host.h"
 
 /* The converter holds a layer as numbers and as a record, and its output lies in memory. */
 #define CONVERSION_GROWTH 3
-
-/* The converter lies beside the engine's library, in the build tree as when installed. */
-static gchar *
-find_converter (void)
-{
-  static const gchar name[] = OCL_HDF5_CONVERTER;
-  Dl_info library;
-
-  if (dladdr (name, &library) == 0)
-    return g_strdup (name);
-
-  g_autofree gchar *folder = g_path_get_dirname (library.dli_fname);
-  return g_build_filename (folder, name, NULL);
-}
 
 /* Runs the converter from @file to @output. It ends with a line on stderr: "ok", or the reason. The
  * exit status is no use, as an application that ignores SIGCHLD never gets it. */
 static gboolean
 run_converter (const OclFile *file, gint output, GError **error)
 {
-  g_autofree gchar *converter = find_converter ();
+  g_autofree gchar *converter = ocl_child_find_program (OCL_HDF5_CONVERTER);
   g_autoptr (GSubprocessLauncher) launcher =
       g_subprocess_launcher_new (G_SUBPROCESS_FLAGS_STDERR_PIPE);
   g_autoptr (GError) cause = NULL;

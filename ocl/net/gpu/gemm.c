@@ -34,14 +34,13 @@ ocl_gemm_describe (
   gboolean half_arithmetic =
       !tensor && shape.is_half && device->has_half && device->nvidia_capability == 0;
   guint group_size = ocl_tile_get_group_size (tile);
+  g_autofree gchar *sizes = ocl_tile_get_defines (tile);
   gchar *defines = g_strdup_printf (
       "-DNVIDIA_CAPABILITY=%u -DINPUT_HALF=%d -DINPUT_ALIGNED=%d -DPOINTWISE=%d "
-      "-DHALF_ARITHMETIC=%d -DGROUP_SIZE=%u -DTILE_PIXELS=%u -DTILE_CHANNELS=%u -DPART_PIXELS=%u "
-      "-DPART_CHANNELS=%u -DSLICES=%u -DSTAGES=%u -DACTIVATION=%d",
+      "-DHALF_ARITHMETIC=%d %s -DACTIVATION=%d",
       !tensor || has_tensor_cores (tile->design, device) ? device->nvidia_capability : 0,
       shape.is_half, aligned, tensor && aligned && is_pointwise (&step->window), half_arithmetic,
-      group_size, tile->pixels, tile->channels, tile->part_pixels, tile->part_channels,
-      tile->slices, tile->stages, ocl_gpu_prefer_clip (step->activation).kind);
+      sizes, ocl_gpu_prefer_clip (step->activation).kind);
 
   *desc = (OclKernelDesc){
     .program = tensor ? "net/gpu/mma.gpu" : "net/gpu/tiled.gpu",
@@ -97,27 +96,52 @@ ocl_gemm_launch (const OclTask *task, const OclTile *tile, OclKernel *kernel, gu
       ocl_task_input (task, 1, batch), ocl_task_output (task, batch), OCL_STRUCT (conv));
 }
 
+static OclDesign
+get_tensor_design (const OclStep *step)
+{
+  return step->inputs[0].is_half ? OCL_DESIGN_TENSOR_HALF : OCL_DESIGN_TENSOR_FLOAT;
+}
+
+/* The tile that a check asks for, or NULL. */
+static const OclTile *
+find_wanted_tile (const OclStep *step, const OclNetTarget *target)
+{
+  for (guint i = 0; target->variant != NULL && i < ocl_n_tiles; i++) {
+    const OclTile *tile = &ocl_tiles[i];
+    g_autofree gchar *sizes = ocl_tile_get_defines (tile);
+
+    if ((tile->design == OCL_DESIGN_TILED || tile->design == get_tensor_design (step)) &&
+        strstr (target->variant, sizes) != NULL)
+      return tile;
+  }
+  return NULL;
+}
+
 /* Three TF32 products beat one in float only on the chips for data centres, whose capability ends
  * in 0: elsewhere TF32 is no faster than float. */
 static OclDesign
-choose_design (const OclStep *step, const OclDevice *device)
+choose_design (const OclStep *step, const OclNetTarget *target)
 {
-  OclDesign design = step->inputs[0].is_half ? OCL_DESIGN_TENSOR_HALF : OCL_DESIGN_TENSOR_FLOAT;
+  const OclDevice *device = target->device;
+  const OclTile *wanted = find_wanted_tile (step, target);
+  OclDesign design = get_tensor_design (step);
   guint capability = device->nvidia_capability;
   gboolean gains = design == OCL_DESIGN_TENSOR_HALF || (capability % 10 == 0 && capability <= 100);
 
+  if (wanted != NULL)
+    return wanted->design;
   return gains && has_tensor_cores (design, device) ? design : OCL_DESIGN_TILED;
 }
 
 static gboolean
-accepts (const OclStep *step, const OclDevice *device, gboolean tiled)
+accepts (const OclStep *step, const OclNetTarget *target, gboolean tiled)
 {
-  OclDesign design = choose_design (step, device);
+  OclDesign design = choose_design (step, target);
   OclGemmShape shape = ocl_gemm_get_shape (step, design);
 
   return (design == OCL_DESIGN_TILED) == tiled && shape.groups <= MAX_GROUPS &&
       shape.group_blocks <= MAX_GROUPS && ocl_gemm_get_packed_size (step, design) <= G_MAXINT32 &&
-      ocl_tile_choose (step, device, design, 1) != NULL;
+      ocl_tile_choose (step, target->device, design, 1) != NULL;
 }
 
 /* A task holds a kernel each for batches of about 1, 4, 16 and 64. Tiles differ in the order of
@@ -131,34 +155,36 @@ get_kernel_index (const OclTask *task, guint batch)
 static const OclTile *
 choose_tile (const OclTask *task, guint kernel_index)
 {
-  const OclDevice *device = task->target->device;
+  const OclTile *wanted = find_wanted_tile (task->step, task->target);
 
-  return ocl_tile_choose (task->step, device, choose_design (task->step, device),
-      MIN (1U << 2 * kernel_index, task->max_batch));
+  if (wanted != NULL)
+    return wanted;
+  return ocl_tile_choose (task->step, task->target->device,
+      choose_design (task->step, task->target), MIN (1U << 2 * kernel_index, task->max_batch));
 }
 
 static gboolean
 accepts_tensor (const OclStep *step, const OclNetTarget *target)
 {
-  return accepts (step, target->device, FALSE);
+  return accepts (step, target, FALSE);
 }
 
 static gboolean
 accepts_tiled (const OclStep *step, const OclNetTarget *target)
 {
-  return accepts (step, target->device, TRUE);
+  return accepts (step, target, TRUE);
 }
 
 static guint64
 get_packed_size (const OclStep *step, const OclNetTarget *target)
 {
-  return ocl_gemm_get_packed_size (step, choose_design (step, target->device));
+  return ocl_gemm_get_packed_size (step, choose_design (step, target));
 }
 
 static void
 pack (const OclStep *step, const OclNetTarget *target, const OclConvWeights *from, gpointer packed)
 {
-  ocl_gemm_pack (step, choose_design (step, target->device), from, packed);
+  ocl_gemm_pack (step, choose_design (step, target), from, packed);
 }
 
 static gboolean

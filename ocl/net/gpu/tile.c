@@ -78,6 +78,15 @@ ocl_tile_get_group_size (const OclTile *tile)
   return tile->design == OCL_DESIGN_TILED ? parts : parts * WARP;
 }
 
+gchar *
+ocl_tile_get_defines (const OclTile *tile)
+{
+  return g_strdup_printf ("-DGROUP_SIZE=%u -DTILE_PIXELS=%u -DTILE_CHANNELS=%u -DPART_PIXELS=%u "
+                          "-DPART_CHANNELS=%u -DSLICES=%u -DSTAGES=%u",
+      ocl_tile_get_group_size (tile), tile->pixels, tile->channels, tile->part_pixels,
+      tile->part_channels, tile->slices, tile->stages);
+}
+
 /* The larger of SUMS_SIZE and OPERANDS_SIZE in the kernels. */
 static guint
 get_local_bytes (const OclTile *tile)

@@ -45,6 +45,10 @@ extern const OclTile ocl_tiles[];
 extern const guint ocl_n_tiles;
 
 guint ocl_tile_get_group_size (const OclTile *tile);
+
+/* Its sizes as a program's `-D` options. */
+gchar *ocl_tile_get_defines (const OclTile *tile);
+
 gboolean ocl_tile_fits (const OclTile *tile, const OclDevice *device);
 
 /* The tile of @design that should be the fastest for @batch items, or NULL if none fits @device. */

@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <glib/gstdio.h>
 
+#include "ocl/base/fork.h"
 #include "ocl/runtime/opencl/session.h"
 #include "ocl/runtime/opencl/vendors.h"
 
@@ -12,6 +13,23 @@
 #define MAX_DEVICES 64
 #define MALI_GROUP_SIZE 64
 #define OLD_RUSTICL_GROUP_SIZE 32
+
+#define FORKED_AFTER_USE \
+  "OpenCL cannot be used in a process that was forked after its parent had used it: fork first, " \
+  "or start the child with exec."
+
+/* One more than the generation of the process that loaded the drivers, or 0. Atomic. */
+static gint loaded_by;
+
+/* A driver's threads and locks do not survive a fork, and calls to it then hang. */
+static gboolean
+claim_drivers (void)
+{
+  gint process = (gint) ocl_fork_get_generation () + 1;
+
+  g_atomic_int_compare_and_exchange (&loaded_by, 0, process);
+  return g_atomic_int_get (&loaded_by) == process;
+}
 
 /* Asks about one device, and keeps the first failure. */
 typedef struct
@@ -209,8 +227,14 @@ ocl_opencl_list_devices (OclDeviceList *list)
 {
   cl_platform_id platforms[MAX_PLATFORMS];
   cl_uint count = 0;
-  cl_int status = clGetPlatformIDs (MAX_PLATFORMS, platforms, &count);
 
+  list->is_forked = !claim_drivers ();
+  if (list->is_forked) {
+    g_ptr_array_add (list->faults, g_strdup (FORKED_AFTER_USE));
+    return;
+  }
+
+  cl_int status = clGetPlatformIDs (MAX_PLATFORMS, platforms, &count);
   if (status != CL_SUCCESS && status != CL_PLATFORM_NOT_FOUND_KHR) {
     g_ptr_array_add (list->faults,
         g_strdup_printf ("The OpenCL loader cannot list the platforms: %s.",
@@ -230,8 +254,13 @@ ocl_opencl_describe_foreign (gpointer cl_context, gpointer cl_device, GError **e
 {
   cl_device_id ids[MAX_DEVICES];
   gsize size = 0;
-  cl_int status = clGetContextInfo (cl_context, CL_CONTEXT_DEVICES, sizeof (ids), ids, &size);
 
+  if (!claim_drivers ()) {
+    g_set_error_literal (error, OCL_ERROR, OCL_ERROR_NO_PLATFORM, FORKED_AFTER_USE);
+    return NULL;
+  }
+
+  cl_int status = clGetContextInfo (cl_context, CL_CONTEXT_DEVICES, sizeof (ids), ids, &size);
   for (guint i = 0; status == CL_SUCCESS && i < size / sizeof (cl_device_id); i++) {
     if (cl_device == NULL || cl_device == ids[i])
       return describe (ids[i], error);

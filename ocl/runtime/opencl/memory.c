@@ -22,14 +22,12 @@ static gboolean
 prepare_kernel (OclSession *session, GError **error)
 {
   static const OclSignature signature = { .name = "clear" };
-  const OclProgramSource *source = ocl_program_sources;
+  const OclProgramSource *source = ocl_program_find ("runtime/service");
   OclEntryLimits limits;
 
   if (session->clear != NULL)
     return TRUE;
 
-  while (!g_str_equal (source->name, "runtime/service"))
-    source++;
   if (session->service_program == NULL)
     session->service_program = ocl_opencl_program_new (session, source, NULL, error);
   if (session->service_program != NULL)
@@ -99,7 +97,8 @@ ocl_opencl_memory_new (
 
   OCL_SCOPED_LOCK (&session->service_lock);
   if (!prepare_queue (session, &failure) || !prepare_kernel (session, &failure)) {
-    if (failure->code != OCL_ERROR_BUILD && failure->code != OCL_ERROR_NO_MEMORY)
+    if (failure->code != OCL_ERROR_BUILD && failure->code != OCL_ERROR_UNFIT &&
+        failure->code != OCL_ERROR_NO_MEMORY)
       failure->code = OCL_ERROR_DEVICE_LOST;
     g_propagate_error (error, failure);
     return NULL;
@@ -107,7 +106,8 @@ ocl_opencl_memory_new (
 
   OclMemory *memory = create_committed (session, size, data, host_backed, &failure);
   if (memory == NULL) {
-    failure->code = is_only_full (session) ? OCL_ERROR_MEMORY_REFUSED : OCL_ERROR_DEVICE_LOST;
+    if (failure->code != OCL_ERROR_UNFIT)
+      failure->code = is_only_full (session) ? OCL_ERROR_MEMORY_REFUSED : OCL_ERROR_DEVICE_LOST;
     g_propagate_error (error, failure);
   }
   return memory;

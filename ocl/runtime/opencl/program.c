@@ -123,13 +123,22 @@ compile (OclSession *session, const gchar *text, const gchar *options, GError **
   return program;
 }
 
+gchar *
+ocl_opencl_get_program_key (
+    OclSession *session, const OclProgramSource *source, const gchar *defines)
+{
+  g_autofree gchar *options = make_options (session->device, defines);
+
+  return ocl_cache_make_key (session->cache_identity, options, source->source);
+}
+
 OclProgram *
 ocl_opencl_program_new (
     OclSession *session, const OclProgramSource *source, const gchar *defines, GError **error)
 {
   gint64 start = g_get_monotonic_time ();
   g_autofree gchar *options = make_options (session->device, defines);
-  g_autofree gchar *key = ocl_cache_make_key (session->cache_identity, options, source->source);
+  g_autofree gchar *key = ocl_opencl_get_program_key (session, source, defines);
   OclProgram program = { .handle = load_cached (session, key, options) };
   gboolean was_cached = program.handle != NULL;
 

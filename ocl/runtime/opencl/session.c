@@ -79,6 +79,7 @@ const OclBackend ocl_opencl_backend = {
   .get_memory_handle = get_memory_handle,
   .pin = ocl_opencl_pin,
   .unpin = ocl_opencl_unpin,
+  .get_program_key = ocl_opencl_get_program_key,
   .program_new = ocl_opencl_program_new,
   .program_free = ocl_opencl_program_free,
   .entry_new = ocl_opencl_entry_new,

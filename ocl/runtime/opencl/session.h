@@ -40,6 +40,8 @@ OclMemory *ocl_opencl_pin (OclSession *session, gsize size, gpointer *data);
 void ocl_opencl_unpin (OclSession *session, OclMemory *memory, gpointer data);
 
 /* program.c */
+gchar *ocl_opencl_get_program_key (
+    OclSession *session, const OclProgramSource *source, const gchar *defines);
 OclProgram *ocl_opencl_program_new (
     OclSession *session, const OclProgramSource *source, const gchar *defines, GError **error);
 void ocl_opencl_program_free (OclProgram *program);

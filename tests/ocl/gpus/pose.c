@@ -18,9 +18,11 @@ static OclProgram *
 note_program (
     OclSession *session, const OclProgramSource *source, const gchar *defines, GError **error)
 {
-  TestVariant variant = { source, g_strdup (defines != NULL ? defines : "") };
+  if (variants != NULL) {
+    TestVariant variant = { source, g_strdup (defines != NULL ? defines : "") };
 
-  g_ptr_array_add (variants, g_memdup2 (&variant, sizeof (variant)));
+    g_ptr_array_add (variants, g_memdup2 (&variant, sizeof (variant)));
+  }
   return (OclProgram *) source;
 }
 
@@ -39,13 +41,13 @@ drop_commands (OclQueue *queue, const OclCommand *commands, guint n_commands, GE
   return n_commands;
 }
 
-GPtrArray *
-test_gpu_list_variants (const OclDevice *gpu)
+OclContext *
+test_gpu_pose (const OclDevice *gpu)
 {
   static OclBackend backend;
   g_autoptr (GError) error = NULL;
   g_autoptr (OclDevice) host = ocl_native_device_new ();
-  g_autoptr (OclContext) context = ocl_context_open (host, NULL, NULL, &error);
+  OclContext *context = ocl_context_open (host, NULL, NULL, &error);
 
   g_assert_no_error (error);
   backend = ocl_native_backend;
@@ -64,6 +66,13 @@ test_gpu_list_variants (const OclDevice *gpu)
   context->backend = &backend;
   ocl_program_table_free (context->programs);
   context->programs = ocl_program_table_new (&backend, context->session);
+  return context;
+}
+
+GPtrArray *
+test_gpu_list_variants (const OclDevice *gpu)
+{
+  g_autoptr (OclContext) context = test_gpu_pose (gpu);
 
   variants = g_ptr_array_new_with_free_func (variant_free);
   test_workloads_plan (context);

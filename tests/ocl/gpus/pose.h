@@ -12,7 +12,10 @@ typedef struct
   gchar *defines; /* never NULL */
 } TestVariant;
 
-/* Plans flow and a range of nets, in both precisions, on a device that reports what @gpu does and
- * runs nothing. Returns a TestVariant for each program that was asked for. Ends the program if a
+/* A context on a device that reports what @gpu does and runs nothing. */
+OclContext *test_gpu_pose (const OclDevice *gpu);
+
+/* Plans flow and a range of nets, in both precisions, on such a context.
+ * Returns a TestVariant for each program that was asked for. Ends the program if a
  * plan fails, as it does when a kernel's group is too large. Not thread-safe. */
 GPtrArray *test_gpu_list_variants (const OclDevice *gpu);

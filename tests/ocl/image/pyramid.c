@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Pyramids against plain C, from every frame layout and in every family. */
 #include "ocl/image/pyramid.h"
-#include "tests/reference/flow.h"
+#include "ocl/check/reference/pyramid.h"
 #include "tests/support/frames.h"
 #include "tests/support/suite.h"
 
@@ -20,49 +20,14 @@ download (OclArg plane)
   return data;
 }
 
-static gdouble
-get_luma (const guint16 *luma, OclPlane plane, gint x, gint y)
-{
-  return (gdouble) luma[reference_index (plane, 1, 0, x, y)] / OCL_LUMA_ONE;
-}
-
-static gdouble
-get_halved (const guint16 *luma, OclPlane plane, gint x, gint y)
-{
-  static const gdouble taps[] = { 0.125, 0.375, 0.375, 0.125 };
-  gdouble sum = 0;
-
-  for (gint i = 0; i < 16; i++)
-    sum += taps[i % 4] * taps[i / 4] * get_luma (luma, plane, 2 * x - 1 + i % 4, 2 * y - 1 + i / 4);
-  return sum;
-}
-
 static void
 check_features (const OclPyramidLevel *level, const guint16 *luma)
 {
   g_autofree guint16 *features = download (ocl_pyramid_level_features_arg (level));
-  OclPlane plane = level->plane, outer = level->feature_plane.plane;
-  gdouble worst = 0;
 
-  for (gint i = 0; i < outer.width * outer.height; i++) {
-    gint x = i % outer.width - level->feature_plane.border,
-         y = i / outer.width - level->feature_plane.border;
-    gint feature = features[reference_index (outer, 1, 0, i % outer.width, i / outer.width)];
-    gdouble dx = 0, dy = 0;
-
-    for (gint k = -1; k <= 1 && x >= 0 && x < plane.width && y >= 0 && y < plane.height; k++) {
-      dx += (get_luma (luma, plane, x + 1, y + k) - get_luma (luma, plane, x - 1, y + k)) /
-          (k == 0 ? 4 : 8);
-      dy += (get_luma (luma, plane, x + k, y + 1) - get_luma (luma, plane, x + k, y - 1)) /
-          (k == 0 ? 4 : 8);
-    }
-
-    gdouble scale = 127 / hypot (hypot (dx, dy), OCL_FEATURE_KNEE);
-    worst = fmax (worst, fabs ((feature & 0xff) - OCL_FEATURE_ZERO - dx * scale));
-    worst = fmax (worst, fabs ((feature >> 8) - OCL_FEATURE_ZERO - dy * scale));
-  }
-  /* Rounding, and the rough root. */
-  ck_assert_double_lt (worst, 0.75);
+  ck_assert_double_lt (
+      reference_pyramid_get_feature_error (luma, level->plane, features, level->feature_plane),
+      0.75);
 }
 
 static void
@@ -93,7 +58,7 @@ check_pyramid (OclStream *stream, OclFamily family, const TestFrameParams *param
       for (gint x = -OCL_PLANE_APRON; x < level->plane.width + OCL_PLANE_APRON; x++) {
         gint inside = CLAMP (x, 0, level->plane.width - 1);
         gdouble expected = index == 0 ? test_frame_get_luma (frame, inside, y)
-                                      : get_halved (finer, level[-1].plane, inside, y);
+                                      : reference_pyramid_halve (finer, level[-1].plane, inside, y);
         worst = fmax (worst, fabs (row[x] - expected * OCL_LUMA_ONE));
       }
     }

@@ -261,6 +261,20 @@ START_TEST (a_failed_tuned_kernel_lowers_the_family)
 }
 END_TEST
 
+START_TEST (an_error_that_a_rebuild_cannot_cure_is_not_retried)
+{
+  static const cl_int statuses[] = { CL_INVALID_ARG_SIZE, CL_INVALID_KERNEL_ARGS };
+  g_autoptr (GError) error = NULL;
+
+  open_gpu ();
+  test_driver_fail_calls (_i == 0 ? "clSetKernelArg" : "clEnqueueNDRangeKernel", _i == 0 ? 8 : 2,
+      G_MAXUINT, statuses[_i]);
+  ck_assert (!job_run_with_recovery (&context, "gpu", &error));
+  ck_assert_error_says (error, "Device 'Mock GPU' cannot run kernel 'scale_reversed'");
+  ck_assert_uint_eq (test_driver_count_calls ("clCreateContext"), 1);
+}
+END_TEST
+
 START_TEST (bad_input_is_not_recovered_from)
 {
   g_autoptr (GError) failure = g_error_new (OCL_ERROR, OCL_ERROR_FORMAT, "bad file");
@@ -433,6 +447,7 @@ main (void)
   tcase_add_test (cases, refused_groups_are_made_smaller);
   tcase_add_test (cases, a_replay_sets_only_the_arguments_that_changed);
   tcase_add_test (cases, a_failed_tuned_kernel_lowers_the_family);
+  tcase_add_loop_test (cases, an_error_that_a_rebuild_cannot_cure_is_not_retried, 0, 2);
   tcase_add_test (cases, bad_input_is_not_recovered_from);
   tcase_add_test (cases, streams_that_fail_together_share_the_new_context);
   tcase_add_test (cases, rebuilding_is_bounded);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "tests/reference/flow.h"
+#include "ocl/check/reference/flow.h"
 
 #include "kernels/flow/tuning.h"
 

@@ -1,0 +1,337 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "ocl/check/flow-stages.h"
+
+#include <math.h>
+
+#include "ocl/check/reference/flow.h"
+
+/* Weights come from rough inverses, which are up to 1.5% low. */
+#define ROUGH 0.03
+#define EXACT 1e-4
+
+/* What a lenient check allows: this much in place of EXACT, and this share of any size. */
+#define LENIENT 1e-3
+#define LENIENT_OUTLIERS 0.005
+
+/* Every function that takes this and fails has set @error. */
+typedef struct
+{
+  OclStream *stream;
+  OclFamily family;
+  OclFlowStages *stages;
+  const OclStageCheck *params;
+  gdouble exact;
+  OclFlowBuffers buffers;
+  ReferenceFlow host;
+  GPtrArray *copies, *owned;
+  GError *error;
+} Bench;
+
+typedef void (*Reference) (const ReferenceFlow *flow, gint x, gint row, gdouble *channels);
+
+static OclBuffer *
+make_buffer (Bench *bench, gsize size)
+{
+  OclBuffer *buffer = bench->error == NULL
+      ? ocl_buffer_new (ocl_stream_get_account (bench->stream), "plane", size, NULL, &bench->error)
+      : NULL;
+
+  if (buffer != NULL)
+    g_ptr_array_add (bench->owned, buffer);
+  return buffer;
+}
+
+/* NULL after any failure. */
+static gconstpointer
+download (Bench *bench, OclBuffer *buffer)
+{
+  if (bench->error != NULL)
+    return NULL;
+
+  gpointer data = g_malloc (ocl_buffer_get_size (buffer));
+  g_ptr_array_add (bench->copies, data);
+  ocl_stream_read (bench->stream, buffer, 0, data, ocl_buffer_get_size (buffer));
+  return ocl_stream_finish (bench->stream, &bench->error) ? data : NULL;
+}
+
+static gint
+count_outliers (const Bench *bench, gint count)
+{
+  return bench->params->is_lenient ? (gint) (LENIENT_OUTLIERS * count) : 0;
+}
+
+/* Fails for a value that is off, once the @outliers that are allowed have been used up. */
+static gboolean
+judge (Bench *bench, const gchar *stage, gint channel, gint index, gdouble value, gdouble wanted,
+    gdouble tolerance, gint *outliers)
+{
+  if (isfinite (value) && (fabs (value - wanted) <= tolerance || (*outliers)-- > 0))
+    return TRUE;
+  return ocl_check_value (value, wanted, tolerance, &bench->error,
+      "channel %d of element %d after flow's stage '%s'", channel, index, stage);
+}
+
+/* Each value must be within @tolerance, as a share of its own size plus the channel's mean. */
+static gboolean
+compare (Bench *bench, const gchar *stage, const gfloat *ours, Reference reference, OclPlane plane,
+    gint channels, gdouble tolerance)
+{
+  gint count = plane.width * plane.height;
+  g_autofree gdouble *expected = g_new (gdouble, (gsize) count * channels);
+  gboolean passes = ours != NULL;
+
+  for (gint i = 0; passes && i < count; i++)
+    reference (&bench->host, i % plane.width, i / plane.width, expected + (gsize) i * channels);
+  for (gint c = 0; passes && c < channels; c++) {
+    gint outliers = count_outliers (bench, count);
+    gdouble mean = 1e-3;
+
+    for (gint i = 0; i < count; i++)
+      mean += fabs (expected[i * channels + c]) / count;
+    for (gint i = 0; passes && i < count; i++) {
+      gdouble value = ours[reference_index (plane, channels, c, i % plane.width, i / plane.width)],
+              wanted = expected[i * channels + c];
+
+      passes =
+          judge (bench, stage, c, i, value, wanted, tolerance * (fabs (wanted) + mean), &outliers);
+    }
+  }
+  return passes;
+}
+
+static OclPlane
+both_directions (OclPlane cells)
+{
+  cells.height *= OCL_FLOW_DIRECTIONS;
+  return cells;
+}
+
+static gboolean
+check_pass (Bench *bench, const OclFlowPass *pass)
+{
+  OclPlane cells = both_directions (bench->host.level.cells);
+  gint count = cells.width * cells.height;
+  gint outliers = count_outliers (bench, count * OCL_MATCH_CHANNELS);
+
+  ocl_flow_stages_match (bench->stages, &bench->buffers, pass);
+  bench->host.samples = download (bench, bench->buffers.samples);
+
+  const gint32 *matches = download (bench, bench->buffers.matches[0]);
+  gboolean passes = matches != NULL;
+  for (gint i = 0; passes && i < count; i++) {
+    gint32 expected[OCL_MATCH_CHANNELS];
+    gint x = i % cells.width, row = i / cells.width;
+
+    reference_flow_match (&bench->host, pass, x, row, expected);
+    for (gint c = 0; passes && c < OCL_MATCH_CHANNELS; c++) {
+      passes = judge (bench, "match", c, i,
+          matches[reference_index (cells, OCL_MATCH_CHANNELS, c, x, row)], expected[c], 0,
+          &outliers);
+    }
+  }
+  bench->host.matches = matches;
+  return passes;
+}
+
+static gboolean
+check_cells (Bench *bench, gboolean has_history)
+{
+  OclPlane cells = both_directions (bench->host.level.cells);
+  ReferenceFlow *host = &bench->host;
+
+  for (gint i = 0; i < 2; i++) {
+    if (!check_pass (bench, &(OclFlowPass){ i, has_history ? 8 : 3, 16, 77 + i, has_history }))
+      return FALSE;
+  }
+
+  ocl_flow_stages_check (bench->stages, &bench->buffers);
+  host->samples = download (bench, bench->buffers.samples);
+  if (!compare (bench, "check", host->samples, reference_flow_check, cells, OCL_SAMPLE_CHANNELS,
+          bench->exact))
+    return FALSE;
+
+  ocl_flow_stages_fit (bench->stages, &bench->buffers);
+  host->fit = download (bench, bench->buffers.fit);
+  return compare (bench, "fit", host->fit, reference_flow_fit, cells, OCL_FIT_CHANNELS, 2 * ROUGH);
+}
+
+static void
+get_field (const ReferenceFlow *flow, gint x, gint y, gdouble *vector)
+{
+  for (gint c = 0; c < OCL_FIELD_CHANNELS; c++)
+    vector[c] = flow->field[reference_index (flow->level.pixels, OCL_FIELD_CHANNELS, c, x, y)];
+}
+
+static gboolean
+check_pixels (Bench *bench)
+{
+  OclFlowBuffers *buffers = &bench->buffers;
+  ReferenceFlow *host = &bench->host;
+  OclPlane pixels = buffers->level.pixels;
+
+  ocl_flow_stages_densify (bench->stages, buffers);
+  host->field = download (bench, buffers->fields[0]);
+  if (!compare (bench, "densify", host->field, reference_flow_densify, pixels, OCL_FIELD_CHANNELS,
+          bench->exact))
+    return FALSE;
+
+  ocl_flow_stages_warp (bench->stages, buffers);
+  host->warped = download (bench, buffers->warped);
+  if (!compare (bench, "warp", host->warped, reference_flow_warp, pixels, 1, bench->exact))
+    return FALSE;
+
+  ocl_flow_stages_linearise (bench->stages, buffers);
+  host->system = download (bench, buffers->system);
+  if (!compare (bench, "linearise", host->system, reference_flow_linearise, pixels,
+          OCL_SYSTEM_CHANNELS, ROUGH))
+    return FALSE;
+
+  ocl_flow_stages_solve (bench->stages, buffers);
+  gfloat *expected = reference_flow_solve (host);
+  g_ptr_array_add (bench->copies, expected);
+  host->field = expected;
+  const gfloat *solved = download (bench, buffers->fields[0]);
+  if (!compare (bench, "solve", solved, get_field, pixels, OCL_FIELD_CHANNELS, bench->exact))
+    return FALSE;
+  host->field = solved;
+
+  ocl_flow_stages_median (bench->stages, buffers);
+  const gfloat *filtered = download (bench, buffers->fields[0]);
+  gboolean passes =
+      compare (bench, "median", filtered, reference_flow_median, pixels, OCL_FIELD_CHANNELS, ROUGH);
+  host->field = filtered;
+  return passes;
+}
+
+static gboolean
+check_sum (Bench *bench, const gchar *what, OclArg partial_sums, gdouble wanted, gdouble tolerance)
+{
+  const gfloat *values = download (bench, partial_sums.buffer);
+  gdouble sum = 0;
+
+  for (gsize i = 0; values != NULL && i < partial_sums.size / sizeof (gfloat); i++)
+    sum += values[i];
+  return values != NULL &&
+      ocl_check_value (sum, wanted, tolerance, &bench->error, "the sum of flow's %s", what);
+}
+
+static OclArg
+make_floats (Bench *bench, gsize count)
+{
+  return OCL_BUFFER (make_buffer (bench, count * sizeof (gfloat)), count * sizeof (gfloat));
+}
+
+static gboolean
+check_output (Bench *bench, const OclFlowTarget *target)
+{
+  const OclFlowGrid *grid = &target->grid;
+  gint count = grid->width * grid->height, outliers = count_outliers (bench, count);
+  gdouble length = 0;
+
+  ocl_flow_stages_output (bench->stages, &bench->buffers, target);
+  const gfloat *vectors = download (bench, target->vectors.buffer),
+               *confidence = download (bench, target->confidence.buffer);
+  gboolean passes = confidence != NULL;
+
+  for (gint i = 0; passes && i < count; i++, vectors += 2) {
+    gdouble cell[3];
+
+    reference_flow_output (&bench->host, grid, i % grid->width, i / grid->width, cell);
+    gdouble distance =
+        fabs (vectors[0] - cell[0]) + fabs (vectors[1] - cell[1]) + fabs (confidence[i] - cell[2]);
+    passes = judge (bench, "output", 0, i, distance, 0, bench->exact, &outliers);
+    length += hypot (cell[0], cell[1]);
+  }
+  return passes &&
+      check_sum (bench, "lengths", target->lengths, length, bench->exact * (length + 1));
+}
+
+static gboolean
+check_result (Bench *bench, gint size)
+{
+  OclFlowBuffers *buffers = &bench->buffers;
+  OclPlane pixels = buffers->level.pixels, cells = buffers->level.cells;
+  OclFlowGrid grid = { (pixels.width + size - 1) / size, (pixels.height + size - 1) / size, size, 1,
+    size > 2 };
+  gsize count = (gsize) grid.width * grid.height;
+  OclFlowTarget target = { grid, make_floats (bench, 2 * count), make_floats (bench, count),
+    make_floats (bench, ocl_rows_count_spans (bench->family, grid.width, grid.height)),
+    make_floats (bench, ocl_rows_count_spans (bench->family, cells.width, cells.height)) };
+
+  ocl_flow_stages_assess (bench->stages, buffers, buffers->source, buffers->target, &target);
+  bench->host.doubts = download (bench, buffers->doubts);
+  return compare (
+             bench, "assess", bench->host.doubts, reference_flow_doubt, cells, 1, bench->exact) &&
+      check_sum (bench, "costs", target.costs, reference_flow_cost (&bench->host),
+          10 * bench->exact * cells.width * cells.height) &&
+      check_output (bench, &target);
+}
+
+/* Gives the level buffers of exactly its size, and makes the last level the coarse one. */
+static gboolean
+enter_level (Bench *bench, OclPyramid *source, OclPyramid *target, guint index)
+{
+  OclFlowBuffers coarse = bench->buffers, *buffers = &bench->buffers;
+  ReferenceFlow *host = &bench->host;
+
+  buffers->source = ocl_pyramid_get_level (source, index);
+  buffers->target = ocl_pyramid_get_level (target, index);
+  buffers->level = ocl_flow_level_make (buffers->source, coarse.source, bench->params->patch);
+
+  OclPlane pixels = buffers->level.pixels, cells = buffers->level.cells;
+  for (guint i = 0; i < 2; i++) {
+    buffers->matches[i] = make_buffer (bench, ocl_flow_get_cells_size (cells, OCL_MATCH_CHANNELS));
+    buffers->fields[i] = make_buffer (bench, ocl_flow_get_pixels_size (pixels, OCL_FIELD_CHANNELS));
+    host->luma[i] = download (bench, (i == 0 ? buffers->source : buffers->target)->luma);
+    host->features[i] = download (bench, (i == 0 ? buffers->source : buffers->target)->features);
+  }
+  buffers->samples = make_buffer (bench, ocl_flow_get_cells_size (cells, OCL_SAMPLE_CHANNELS));
+  buffers->fit = make_buffer (bench, ocl_flow_get_cells_size (cells, OCL_FIT_CHANNELS));
+  buffers->warped = make_buffer (bench, ocl_flow_get_pixels_size (pixels, 1));
+  buffers->system = make_buffer (bench, ocl_flow_get_pixels_size (pixels, OCL_SYSTEM_CHANNELS));
+  buffers->doubts = make_buffer (bench, ocl_flow_get_pixels_size (cells, 1));
+  buffers->coarse_samples = coarse.source != NULL ? coarse.samples : buffers->warped;
+  buffers->coarse_fit = coarse.source != NULL ? coarse.fit : buffers->warped;
+  buffers->coarse_field = coarse.source != NULL ? coarse.fields[0] : buffers->warped;
+
+  host->level = buffers->level;
+  host->coarse_samples = host->samples;
+  host->coarse_fit = host->fit;
+  host->coarse_field = host->field;
+  return bench->error == NULL;
+}
+
+static OclPyramid *
+make_pyramid (Bench *bench, const OclFrame *frame)
+{
+  OclPyramidParams params = { ocl_context_get_family (ocl_stream_get_context (bench->stream)),
+    frame->layout.width, frame->layout.height, 2, 0, bench->params->patch + OCL_FLOW_CELL };
+  OclPyramid *pyramid = ocl_pyramid_new (bench->stream, &params, &bench->error);
+
+  if (pyramid != NULL)
+    ocl_pyramid_build (pyramid, frame);
+  return pyramid;
+}
+
+gboolean
+ocl_check_flow_stages (OclStream *stream, OclFamily family, OclFlowStages *stages,
+    const OclFrame frames[2], const OclStageCheck *params, GError **error)
+{
+  g_autoptr (GPtrArray) copies = g_ptr_array_new_with_free_func (g_free);
+  g_autoptr (GPtrArray) owned = g_ptr_array_new_with_free_func ((GDestroyNotify) ocl_buffer_unref);
+  Bench bench = { stream, family, stages, params, params->is_lenient ? LENIENT : EXACT,
+    .copies = copies, .owned = owned };
+  g_autoptr (OclPyramid) source = make_pyramid (&bench, &frames[0]);
+  g_autoptr (OclPyramid) target = source != NULL ? make_pyramid (&bench, &frames[1]) : NULL;
+  gboolean passes = target != NULL;
+
+  for (guint index = 2; passes && index-- > 0;) {
+    passes = enter_level (&bench, source, target, index) && check_cells (&bench, FALSE) &&
+        (index > 0 || check_cells (&bench, TRUE)) && check_pixels (&bench);
+  }
+  if (passes && check_result (&bench, params->grid_size))
+    return TRUE;
+  ocl_stream_finish (stream, NULL);
+  g_propagate_error (error, bench.error);
+  return FALSE;
+}

@@ -1,0 +1,145 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The graphs that check a net's GPU programs. Each reads the variant's defines, and takes the
+ * shapes that lead a plan to that variant. */
+#include "ocl/check/net.h"
+#include "ocl/net/gpu/tile.h"
+
+/* More than the largest tile has, and no multiple of any. */
+#define SIDE 9
+#define CHANNELS 72
+
+static gint
+get (const OclCheckNet *net, const gchar *name, gint fallback)
+{
+  return ocl_check_get_define (net->defines, name, fallback);
+}
+
+/* Deep enough for every tile's main loop to go round more than once. The second convolution takes
+ * the general way out of a tile, and the first the quick one. */
+static void
+build_gemm (OclCheckNet *net)
+{
+  gboolean is_pointwise = get (net, "POINTWISE", FALSE);
+  gint depth = is_pointwise ? 1544 : get (net, "INPUT_ALIGNED", TRUE) ? 176 : 173;
+  OclWindow window = is_pointwise ? ocl_check_window (1, 1, 1) : ocl_check_window (3, 3, 1);
+  OclTensor *x = ocl_check_net_input (net, OCL_SHAPE (1, depth, SIDE, SIDE));
+  OclTensor *residual = ocl_check_net_input (net, OCL_SHAPE (1, CHANNELS, SIDE, SIDE));
+  OclTensor *y = ocl_check_net_conv (net, x, CHANNELS, window, 1);
+
+  y = ocl_builder_binary (&net->builder, OCL_BINARY_ADD, y, residual);
+  ocl_check_net_output (net, ocl_builder_unary (&net->builder, OCL_UNARY_RELU, y, 0, 0));
+
+  window.stride[0] = window.stride[1] = 2;
+  y = ocl_check_net_conv (net, x, 7, window, 1);
+  ocl_check_net_output (net, ocl_builder_unary (&net->builder, OCL_UNARY_SWISH, y, 0, 0));
+}
+
+static void
+add_variant (GStrvBuilder *variants, const OclTile *tile, gboolean is_half, const gchar *more)
+{
+  g_autofree gchar *sizes = ocl_tile_get_defines (tile);
+  g_autofree gchar *defines = g_strdup_printf ("-DINPUT_HALF=%d %s%s", is_half, more, sizes);
+
+  g_strv_builder_add (variants, defines);
+}
+
+/* Each tile once, and the other ways to read the input on the first of them. */
+static void
+list_tiles (const OclDevice *device, OclDesign design, gboolean is_half, GStrvBuilder *variants)
+{
+  gboolean is_first = TRUE;
+
+  for (const OclTile *tile = ocl_tiles; tile < ocl_tiles + ocl_n_tiles; tile++) {
+    if (tile->design != design || !ocl_tile_fits (tile, device))
+      continue;
+    add_variant (variants, tile, is_half, "");
+    if (is_first)
+      add_variant (variants, tile, is_half, "-DINPUT_ALIGNED=0 ");
+    if (is_first && design != OCL_DESIGN_TILED)
+      add_variant (variants, tile, is_half, "-DPOINTWISE=1 ");
+    is_first = FALSE;
+  }
+}
+
+static void
+list_tiled (const OclDevice *device, GStrvBuilder *variants)
+{
+  list_tiles (device, OCL_DESIGN_TILED, FALSE, variants);
+  list_tiles (device, OCL_DESIGN_TILED, TRUE, variants);
+}
+
+static void
+list_mma (const OclDevice *device, GStrvBuilder *variants)
+{
+  if (device->nvidia_capability == 0)
+    return;
+  list_tiles (device, OCL_DESIGN_TENSOR_FLOAT, FALSE, variants);
+  list_tiles (device, OCL_DESIGN_TENSOR_HALF, TRUE, variants);
+}
+
+static OclWindow
+get_window (const OclCheckNet *net)
+{
+  return ocl_check_window (get (net, "WINDOW_HEIGHT", 3), get (net, "WINDOW_WIDTH", 3), 2);
+}
+
+/* A few windows' worth, and a single one where that is as large as a whole map. */
+static OclTensor *
+add_windowed_input (OclCheckNet *net, OclWindow *window)
+{
+  gboolean is_large = window->kernel[0] * window->kernel[1] > SIDE * SIDE;
+  gint extra = is_large ? 0 : SIDE;
+
+  if (is_large)
+    *window = (OclWindow){ { window->kernel[0], window->kernel[1] }, { 1, 1 }, { 1, 1 } };
+  return ocl_check_net_input (
+      net, OCL_SHAPE (1, 20, window->kernel[0] + extra, window->kernel[1] + extra));
+}
+
+static void
+build_depthwise (OclCheckNet *net)
+{
+  OclWindow window = get_window (net);
+  OclTensor *x = add_windowed_input (net, &window);
+
+  /* Its input is kept as floats, except as a part of a concatenation. */
+  if (get (net, "INPUT_HALF", FALSE)) {
+    OclTensor *parts[] = { x, add_windowed_input (net, &window) };
+
+    ocl_check_net_output (net, ocl_builder_concat (&net->builder, parts, 2, 1));
+  }
+  ocl_check_net_output (net, ocl_check_net_conv (net, x, 20, window, 20));
+}
+
+static void
+build_pool (OclCheckNet *net)
+{
+  OclWindow window = get_window (net);
+  OclTensor *x = add_windowed_input (net, &window);
+
+  ocl_check_net_output (net, ocl_check_net_pool (net, x, OCL_POOL_MAX, window));
+  ocl_check_net_output (net, ocl_check_net_pool (net, x, OCL_POOL_AVERAGE, window));
+}
+
+static void
+list_windows (const OclDevice *device, GStrvBuilder *variants)
+{
+  g_strv_builder_add_many (variants, "-DINPUT_HALF=0 -DWINDOW_HEIGHT=3 -DWINDOW_WIDTH=3",
+      "-DINPUT_HALF=1 -DWINDOW_HEIGHT=7 -DWINDOW_WIDTH=7", NULL);
+}
+
+static void
+build_softmax (OclCheckNet *net)
+{
+  ocl_check_net_output (
+      net, ocl_builder_softmax (&net->builder, ocl_check_net_input (net, OCL_SHAPE (1, 1001)), 1));
+}
+
+const OclCheck ocl_gpu_net_checks[] = {
+  { "net/gpu/depthwise", .build = build_depthwise, .list_variants = list_windows },
+  { "net/gpu/mma", .build = build_gemm, .list_variants = list_mma },
+  { "net/gpu/pool", .build = build_pool, .list_variants = list_windows },
+  { "net/gpu/softmax", .build = build_softmax },
+  { "net/gpu/tiled", .build = build_gemm, .list_variants = list_tiled },
+  { NULL },
+};
