@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The graphs that check a net's GPU programs. Each reads the variant's defines, and takes the
  * shapes that lead a plan to that variant. */
+#include "kernels/net/gpu/layout.h"
 #include "ocl/check/net.h"
 #include "ocl/net/gpu/tile.h"
 
@@ -12,6 +13,29 @@ static gint
 get (const OclCheckNet *net, const gchar *name, gint fallback)
 {
   return ocl_check_get_define (net->defines, name, fallback);
+}
+
+static OclTensor *
+activate (OclCheckNet *net, OclTensor *x, const gchar *define)
+{
+  static const struct
+  {
+    OclUnary kind;
+    gfloat alpha, beta;
+  } functions[] = {
+    [NET_ACTIVATION_CLIP] = { OCL_UNARY_CLIP, -1, 2 },
+    [NET_ACTIVATION_LEAKY] = { OCL_UNARY_RELU, 0.1f },
+    [NET_ACTIVATION_HARD_SIGMOID] = { OCL_UNARY_HARD_SIGMOID, 0.2f, 0.5f },
+    [NET_ACTIVATION_HARD_SWISH] = { OCL_UNARY_HARD_SWISH },
+    [NET_ACTIVATION_SIGMOID] = { OCL_UNARY_SIGMOID },
+    [NET_ACTIVATION_GELU] = { OCL_UNARY_GELU },
+    [NET_ACTIVATION_GELU_SIGMOID] = { OCL_UNARY_GELU_SIGMOID, 1.6f, 0.07f },
+    [NET_ACTIVATION_SWISH] = { OCL_UNARY_SWISH },
+  };
+  guint i = (guint) get (net, define, NET_ACTIVATION_CLIP) % G_N_ELEMENTS (functions);
+
+  return ocl_builder_unary (
+      &net->builder, functions[i].kind, x, functions[i].alpha, functions[i].beta);
 }
 
 /* Deep enough for every tile's main loop to go round more than once. The second convolution takes
@@ -27,11 +51,11 @@ build_gemm (OclCheckNet *net)
   OclTensor *y = ocl_check_net_conv (net, x, CHANNELS, window, 1);
 
   y = ocl_builder_binary (&net->builder, OCL_BINARY_ADD, y, residual);
-  ocl_check_net_output (net, ocl_builder_unary (&net->builder, OCL_UNARY_RELU, y, 0, 0));
+  ocl_check_net_output (net, activate (net, y, "ACTIVATION"));
 
   window.stride[0] = window.stride[1] = 2;
   y = ocl_check_net_conv (net, x, 7, window, 1);
-  ocl_check_net_output (net, ocl_builder_unary (&net->builder, OCL_UNARY_SWISH, y, 0, 0));
+  ocl_check_net_output (net, activate (net, y, "ACTIVATION"));
 }
 
 static void
@@ -108,7 +132,8 @@ build_depthwise (OclCheckNet *net)
 
     ocl_check_net_output (net, ocl_builder_concat (&net->builder, parts, 2, 1));
   }
-  ocl_check_net_output (net, ocl_check_net_conv (net, x, 20, window, 20));
+  ocl_check_net_output (
+      net, activate (net, ocl_check_net_conv (net, x, 20, window, 20), "ACTIVATION"));
 }
 
 static void
@@ -135,10 +160,94 @@ build_softmax (OclCheckNet *net)
       net, ocl_builder_softmax (&net->builder, ocl_check_net_input (net, OCL_SHAPE (1, 1001)), 1));
 }
 
+/* The most input channels that lead to the variant's slices and local memory. */
+static gint
+get_separable_depth (const OclCheckNet *net, gint quads)
+{
+  gint slices = get (net, "SLICES", 1), columns = get (net, "GROUP_SIZE", 64) / (quads * slices);
+  gint most = 4 * (get (net, "LOCAL_SIZE", G_MAXINT16) / (columns * NET_SEPARABLE_PIXELS) - 1);
+
+  return columns > 1 ? MIN (most, 32 * slices) : most;
+}
+
+static void
+build_separable (OclCheckNet *net)
+{
+  gint quads = get (net, "TILE_QUADS", 8), outputs = 4 * (quads - 1);
+  gint depth = get_separable_depth (net, quads), side = SIDE;
+  OclWindow window = get_window (net);
+
+  /* The method leaves more work than this to two launches. */
+  while (
+      side > 1 && side * side * depth * outputs > (256 << 10) * (gint64) net->device->compute_units)
+    side--;
+  window.stride[0] = window.stride[1] = 1;
+  for (guint axis = 0; axis < 2; axis++)
+    window.pad_after[axis] = window.kernel[axis] / 2;
+
+  OclTensor *x = ocl_check_net_input (net, OCL_SHAPE (1, depth, side, side));
+  x = activate (net, ocl_check_net_conv (net, x, depth, window, depth), "INNER_ACTIVATION");
+  x = ocl_check_net_conv (net, x, outputs, ocl_check_window (1, 1, 1), 1);
+  ocl_check_net_output (net, activate (net, x, "ACTIVATION"));
+}
+
+static void
+build_product (OclCheckNet *net)
+{
+  OclTensor *inputs[2];
+
+  inputs[0] = ocl_check_net_input_as (net, OCL_SHAPE (2, CHANNELS - 3, 45), "A_HALF");
+  inputs[1] = ocl_check_net_input_as (net, OCL_SHAPE (2, 45, CHANNELS - 1), "B_HALF");
+  ocl_check_net_output (
+      net, ocl_builder_add (&net->builder, &(OclOperation){ OCL_OP_MATMUL }, inputs, 2));
+}
+
+static void
+list_products (const OclDevice *device, GStrvBuilder *variants)
+{
+  g_strv_builder_add_many (variants, "-DA_HALF=0 -DB_HALF=0", "-DA_HALF=1 -DB_HALF=1", NULL);
+}
+
+static void
+build_layer_norm (OclCheckNet *net)
+{
+  gint length = 4 * (get (net, "GROUP_SIZE", 64) * get (net, "QUADS", 3) - 1);
+
+  ocl_check_net_output (net, ocl_check_net_layer_norm (net, length, TRUE));
+}
+
+static void
+build_attention (OclCheckNet *net)
+{
+  ocl_check_net_output (net,
+      ocl_check_net_attention (
+          net, get (net, "DEPTH", 32), get (net, "WIDTH", 32), get (net, "HAS_BIAS", TRUE)));
+}
+
+static void
+list_precisions (const OclDevice *device, GStrvBuilder *variants)
+{
+  g_strv_builder_add_many (variants, "-DINPUT_HALF=0", "-DINPUT_HALF=1", NULL);
+}
+
+static void
+list_tensor_attention (const OclDevice *device, GStrvBuilder *variants)
+{
+  if (device->nvidia_capability >= 80) {
+    g_strv_builder_add_many (variants, "-DDEPTH=32 -DWIDTH=32 -DQUERIES_HALF=0 -DHAS_BIAS=1",
+        "-DDEPTH=64 -DWIDTH=64 -DQUERIES_HALF=1 -DHAS_BIAS=0", NULL);
+  }
+}
+
 const OclCheck ocl_gpu_net_checks[] = {
+  { "net/gpu/attention", .build = build_attention, .list_variants = list_precisions },
+  { "net/gpu/attention-mma", .build = build_attention, .list_variants = list_tensor_attention },
   { "net/gpu/depthwise", .build = build_depthwise, .list_variants = list_windows },
+  { "net/gpu/layer-norm", .build = build_layer_norm },
   { "net/gpu/mma", .build = build_gemm, .list_variants = list_mma },
   { "net/gpu/pool", .build = build_pool, .list_variants = list_windows },
+  { "net/gpu/product", .build = build_product, .list_variants = list_products },
+  { "net/gpu/separable", .build = build_separable },
   { "net/gpu/softmax", .build = build_softmax },
   { "net/gpu/tiled", .build = build_gemm, .list_variants = list_tiled },
   { NULL },

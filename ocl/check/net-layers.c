@@ -14,7 +14,7 @@ build_conv (OclCheckNet *net)
 {
   OclTensor *x = ocl_check_net_input (net, OCL_SHAPE (1, 6, 9, 11));
   OclTensor *y = relu (net, ocl_check_net_conv (net, x, 38, ocl_check_window (3, 3, 2), 2));
-  OclTensor *z = ocl_check_net_conv (net, y, 38, ocl_check_window (1, 1, 1), 1);
+  OclTensor *z = ocl_check_net_conv (net, y, 38, ocl_check_window (1, 3, 1), 1);
 
   z = ocl_builder_binary (&net->builder, OCL_BINARY_ADD, z, y);
   ocl_check_net_output (net, ocl_builder_unary (&net->builder, OCL_UNARY_SWISH, z, 0, 0));
@@ -138,6 +138,38 @@ build_indexing (OclCheckNet *net)
       net, ocl_builder_add (builder, &(OclOperation){ OCL_OP_CUMSUM, .cumsum = { 2 } }, &x, 1));
 }
 
+static void
+build_pointwise (OclCheckNet *net)
+{
+  OclTensor *x = ocl_check_net_input (net, OCL_SHAPE (1, 21, 5, 7));
+
+  ocl_check_net_output (
+      net, relu (net, ocl_check_net_conv (net, x, 38, ocl_check_window (1, 1, 1), 1)));
+}
+
+/* Whole rows change places. */
+static void
+build_copy (OclCheckNet *net)
+{
+  OclTensor *x = ocl_check_net_input (net, OCL_SHAPE (5, 7, 37));
+
+  ocl_check_net_output (
+      net, ocl_builder_transpose (&net->builder, x, (const gint64[]){ 1, 0, 2 }, 3));
+}
+
+static void
+build_layer_norm (OclCheckNet *net)
+{
+  ocl_check_net_output (net, ocl_check_net_layer_norm (net, 77, TRUE));
+  ocl_check_net_output (net, ocl_check_net_layer_norm (net, 40, FALSE));
+}
+
+static void
+build_attention (OclCheckNet *net)
+{
+  ocl_check_net_output (net, ocl_check_net_attention (net, 20, 36, TRUE));
+}
+
 const OclCheck ocl_net_checks[] = {
   { "net/indexing", .build = build_indexing },
   { "net/maps", .build = build_conv },
@@ -147,12 +179,19 @@ const OclCheck ocl_net_checks[] = {
   { "net/tensors", .build = build_softmax },
   { "net/tensors", .build = build_reduce },
   { "net/tensors", .build = build_matmul },
+  { "net/transformer", .build = build_attention },
+  { "net/transformer", .build = build_layer_norm },
   { "net/cpu/conv", .build = build_conv },
   { "net/cpu/dense", .build = build_dense },
   { "net/cpu/depthwise", .build = build_depthwise },
   { "net/cpu/elementwise", .build = build_elementwise },
+  { "net/cpu/elementwise", .build = build_copy },
+  { "net/cpu/layer-norm", .build = build_layer_norm },
   { "net/cpu/lrn", .build = build_lrn },
+  { "net/cpu/pointwise", .build = build_pointwise },
   { "net/cpu/pool", .build = build_pool },
+  { "net/cpu/product", .build = build_attention },
+  { "net/cpu/product", .build = build_matmul },
   { "net/cpu/softmax", .build = build_softmax },
   { "net/cpu/winograd", .build = build_winograd },
   { NULL },

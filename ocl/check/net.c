@@ -14,7 +14,8 @@
 static gboolean
 is_half (const OclCheckNet *net)
 {
-  return ocl_check_get_define (net->defines, "INPUT_HALF", 0) != 0;
+  return strstr (net->defines, "_HALF=1") != NULL ||
+      strstr (net->defines, "QUERIES_HALF") != NULL /* its keys are halves in every variant */;
 }
 
 static void
@@ -57,6 +58,14 @@ OclTensor *
 ocl_check_net_input (OclCheckNet *net, OclShape shape)
 {
   return separate (net, add_input (net, &shape));
+}
+
+OclTensor *
+ocl_check_net_input_as (OclCheckNet *net, OclShape shape, const gchar *define)
+{
+  OclTensor *input = add_input (net, &shape);
+
+  return ocl_check_get_define (net->defines, define, FALSE) ? separate (net, input) : input;
 }
 
 OclTensor *
@@ -113,6 +122,35 @@ ocl_check_net_pool (OclCheckNet *net, OclTensor *x, OclPool kind, OclWindow wind
 {
   return ocl_builder_add (
       &net->builder, &(OclOperation){ OCL_OP_POOL, .pool = { window, kind } }, &x, 1);
+}
+
+OclTensor *
+ocl_check_net_layer_norm (OclCheckNet *net, gint length, gboolean centers)
+{
+  const OclOperation norm = { OCL_OP_LAYER_NORM, .layer_norm = { 2, 1e-5f, centers } };
+  OclTensor *inputs[3];
+
+  inputs[0] = ocl_check_net_input (net, OCL_SHAPE (1, 5, length));
+  inputs[1] = ocl_check_net_constant (net, OCL_SHAPE (length), 1);
+  inputs[2] = ocl_check_net_constant (net, OCL_SHAPE (length), 1);
+  return ocl_builder_add (&net->builder, &norm, inputs, 3);
+}
+
+OclTensor *
+ocl_check_net_attention (OclCheckNet *net, gint depth, gint width, gboolean has_bias)
+{
+  /* Several tiles of queries and of keys, and a part of one. */
+  const gint heads = 2, queries = 37, keys = 149;
+  const OclOperation attention = { OCL_OP_ATTENTION, .attention = { 2 / sqrtf ((gfloat) depth) } };
+  OclTensor *inputs[4];
+
+  inputs[0] = ocl_check_net_input_as (net, OCL_SHAPE (heads, queries, depth), "QUERIES_HALF");
+  inputs[1] = ocl_builder_transpose (&net->builder,
+      ocl_check_net_input (net, OCL_SHAPE (heads, keys, depth)), (const gint64[]){ 0, 2, 1 }, 3);
+  inputs[2] = ocl_check_net_input (net, OCL_SHAPE (heads, keys, width));
+  if (has_bias)
+    inputs[3] = ocl_check_net_input_as (net, OCL_SHAPE (heads, queries, keys), "BIAS_HALF");
+  return ocl_builder_add (&net->builder, &attention, inputs, has_bias ? 4 : 3);
 }
 
 gboolean
@@ -186,7 +224,9 @@ gboolean
 ocl_check_net_run (const OclCheck *check, OclStream *stream, const gchar *defines, GError **error)
 {
   g_autoptr (GRand) random = g_rand_new_with_seed (1);
-  OclCheckNet net = { .defines = defines, .random = random };
+  OclCheckNet net = { .device = ocl_context_get_device (ocl_stream_get_context (stream)),
+    .defines = defines,
+    .random = random };
 
   ocl_builder_init (&net.builder);
   check->build (&net);

@@ -10,7 +10,8 @@
 struct _OclCheckNet
 {
   OclBuilder builder;
-  const gchar *defines; /* of the variant to use; `-DINPUT_HALF=1` runs the net in fp16 */
+  const OclDevice *device;
+  const gchar *defines; /* of the variant to use; one that reads halves runs the net in fp16 */
   GRand *random;
 };
 
@@ -19,6 +20,9 @@ struct _OclCheckNet
 
 /* A new input, of values in -1...1. In fp16 the next step reads it as halves. */
 OclTensor *ocl_check_net_input (OclCheckNet *net, OclShape shape);
+
+/* The same, but read as halves only if @define is 1 in the variant. */
+OclTensor *ocl_check_net_input_as (OclCheckNet *net, OclShape shape, const gchar *define);
 
 /* A constant of values in -@scale...@scale. */
 OclTensor *ocl_check_net_constant (OclCheckNet *net, OclShape shape, gfloat scale);
@@ -33,6 +37,10 @@ OclWindow ocl_check_window (gint height, gint width, gint stride);
 OclTensor *ocl_check_net_conv (
     OclCheckNet *net, OclTensor *x, gint channels, OclWindow window, gint groups);
 OclTensor *ocl_check_net_pool (OclCheckNet *net, OclTensor *x, OclPool kind, OclWindow window);
+
+/* These make their own inputs. */
+OclTensor *ocl_check_net_layer_norm (OclCheckNet *net, gint length, gboolean centers);
+OclTensor *ocl_check_net_attention (OclCheckNet *net, gint depth, gint width, gboolean has_bias);
 
 /* Stores one item's row-major @values as @input wants them. */
 gboolean ocl_check_write_input (const OclNetTensor *input, const gfloat *values, GError **error);

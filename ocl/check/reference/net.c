@@ -453,6 +453,72 @@ run_top_k (const OclNode *node, Inputs inputs, gfloat *output)
   }
 }
 
+static gdouble
+get_layer_norm (const OclNode *node, Inputs inputs, gint *index)
+{
+  const OclShape *shape = &node->output->shape;
+  guint axis = node->operation.layer_norm.axis;
+  gint place = index[axis], length = shape->dims[axis];
+  gsize stride = get_stride (shape, axis);
+  const gfloat *line = inputs[0] + ravel (shape, index, shape->rank) - place * stride;
+  gdouble mean = 0, variance = 0;
+
+  for (gint i = 0; node->operation.layer_norm.centers && i < length; i++)
+    mean += (gdouble) line[i * stride] / length;
+  for (gint i = 0; i < length; i++)
+    variance += (line[i * stride] - mean) * (line[i * stride] - mean) / length;
+  return (line[place * stride] - mean) / sqrt (variance + node->operation.layer_norm.epsilon) *
+      inputs[1][place] +
+      inputs[2][place];
+}
+
+/* Element (@row, @column) of the matrix of input @input that goes with the output's @index. */
+static gdouble
+get_element (const OclNode *node, Inputs inputs, guint input, gint *index, gint row, gint column)
+{
+  guint rank = node->output->shape.rank;
+
+  index[rank - 2] = row;
+  index[rank - 1] = column;
+  return inputs[input][ravel (&node->inputs[input]->shape, index, rank)];
+}
+
+static void
+run_attention (const OclNode *node, Inputs inputs, gfloat *output)
+{
+  const OclShape *shape = &node->output->shape, *keys = &node->inputs[1]->shape;
+  gint depth = keys->dims[keys->rank - 2], n_keys = keys->dims[keys->rank - 1];
+  gint width = shape->dims[shape->rank - 1], index[OCL_MAX_RANK] = { 0 };
+  g_autofree gdouble *scores = g_new0 (gdouble, n_keys);
+
+  for (gsize first = 0; first < ocl_shape_get_count (shape); first += width) {
+    unravel (shape, first, index);
+    gint row = index[shape->rank - 2];
+    gdouble highest = -INFINITY, total = 0;
+
+    for (gint k = 0; k < n_keys; k++) {
+      scores[k] = node->n_inputs > 3 ? get_element (node, inputs, 3, index, row, k) : 0;
+      for (gint d = 0; d < depth; d++) {
+        gdouble query = get_element (node, inputs, 0, index, row, d);
+        scores[k] +=
+            node->operation.attention.scale * query * get_element (node, inputs, 1, index, d, k);
+      }
+      highest = fmax (highest, scores[k]);
+    }
+    for (gint k = 0; k < n_keys; k++) {
+      scores[k] = exp (scores[k] - highest);
+      total += scores[k];
+    }
+    for (gint column = 0; column < width; column++) {
+      gdouble sum = 0;
+
+      for (gint k = 0; k < n_keys; k++)
+        sum += scores[k] * get_element (node, inputs, 2, index, k, column);
+      output[first + column] = (gfloat) (sum / total);
+    }
+  }
+}
+
 static const struct
 {
   void (*run) (const OclNode *node, Inputs inputs, gfloat *output);
@@ -478,6 +544,8 @@ static const struct
   [OCL_OP_SCATTER] = { .get = get_scatter },
   [OCL_OP_CUMSUM] = { .get = get_cumsum },
   [OCL_OP_TOP_K] = { .run = run_top_k },
+  [OCL_OP_LAYER_NORM] = { .get = get_layer_norm },
+  [OCL_OP_ATTENTION] = { .run = run_attention },
 };
 
 void

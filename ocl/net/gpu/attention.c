@@ -118,9 +118,10 @@ accepts_tensor (const OclStep *step, const OclNetTarget *target)
 {
   NetAttention args = ocl_step_get_attention (step, 1);
   guint quads = SLICES * NET_ATTENTION_QUERIES * (args.width / 4 + 1);
+  gboolean is_wanted = target->variant != NULL ? strstr (target->variant, "QUERIES_HALF") != NULL
+                                               : target->device->nvidia_capability >= 80;
 
-  return target->device->nvidia_capability >= 80 && args.keys.is_half &&
-      has_aligned_heads (&args, 32, 8) &&
+  return is_wanted && args.keys.is_half && has_aligned_heads (&args, 32, 8) &&
       ocl_gpu_group_fits (target->device, SLICES * WARP, quads * QUAD_BYTES);
 }
 

@@ -35,12 +35,12 @@ ocl_gemm_describe (
       !tensor && shape.is_half && device->has_half && device->nvidia_capability == 0;
   guint group_size = ocl_tile_get_group_size (tile);
   g_autofree gchar *sizes = ocl_tile_get_defines (tile);
-  gchar *defines = g_strdup_printf (
-      "-DNVIDIA_CAPABILITY=%u -DINPUT_HALF=%d -DINPUT_ALIGNED=%d -DPOINTWISE=%d "
-      "-DHALF_ARITHMETIC=%d %s -DACTIVATION=%d",
-      !tensor || has_tensor_cores (tile->design, device) ? device->nvidia_capability : 0,
-      shape.is_half, aligned, tensor && aligned && is_pointwise (&step->window), half_arithmetic,
-      sizes, ocl_gpu_prefer_clip (step->activation).kind);
+  gchar *defines =
+      g_strdup_printf ("-DNVIDIA_CAPABILITY=%u -DINPUT_HALF=%d -DINPUT_ALIGNED=%d -DPOINTWISE=%d "
+                       "-DHALF_ARITHMETIC=%d %s -DACTIVATION=%d",
+          !tensor || has_tensor_cores (tile->design, device) ? device->nvidia_capability : 0,
+          shape.is_half, aligned, tensor && aligned && is_pointwise (&step->window),
+          half_arithmetic, sizes, ocl_gpu_prefer_clip (step->activation).kind);
 
   *desc = (OclKernelDesc){
     .program = tensor ? "net/gpu/mma.gpu" : "net/gpu/tiled.gpu",
