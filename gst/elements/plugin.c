@@ -19,8 +19,10 @@ plugin_init (GstPlugin *plugin)
   /* A serialised meta is found by its name. */
   gst_ocl_vision_class_meta_get_info ();
   gst_ocl_vision_detection_meta_get_info ();
+  gst_ocl_vision_event_meta_get_info ();
   gst_ocl_vision_flow_meta_get_info ();
   gst_ocl_vision_object_meta_get_info ();
+  gst_ocl_vision_place_meta_get_info ();
   gst_ocl_vision_region_meta_get_info ();
   gst_ocl_vision_tracks_meta_get_info ();
   _gst_ocl_vision_weak_meta_get_info ();

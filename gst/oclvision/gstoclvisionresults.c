@@ -9,6 +9,7 @@
 #include "gst/oclvision/gstoclvisionresults.h"
 
 #include "gst/oclvision/gstoclvisiondetectionmeta.h"
+#include "gst/oclvision/gstoclvisionevent.h"
 #include "gst/oclvision/gstoclvisionflowmeta.h"
 #include "gst/oclvision/gstoclvisionobject.h"
 
@@ -250,6 +251,22 @@ describe_detections (const Frame *frame, GstStructure *results)
   take_list (results, "tensors", &tensors);
 }
 
+static void
+describe_events (const Frame *frame, GstStructure *results)
+{
+  g_autoptr (GPtrArray) events = gst_buffer_list_ocl_vision_events (frame->buffer);
+  GValue entries = G_VALUE_INIT;
+
+  gst_value_array_init (&entries, events->len);
+  for (guint i = 0; i < events->len; i++) {
+    GstStructure *entry = gst_structure_new_empty ("event");
+
+    gst_ocl_vision_event_describe (events->pdata[i], entry);
+    append_structure (&entries, entry);
+  }
+  take_list (results, "events", &entries);
+}
+
 /**
  * gst_ocl_vision_describe_results:
  * @buffer: a #GstBuffer
@@ -278,4 +295,5 @@ gst_ocl_vision_describe_results (
   describe_classes (&frame, NULL, structure);
   describe_detections (&frame, structure);
   describe_objects (&frame, structure);
+  describe_events (&frame, structure);
 }
