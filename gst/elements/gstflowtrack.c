@@ -344,7 +344,7 @@ gst_flow_track_install_properties (GObjectClass *object_class)
   g_object_class_install_property (object_class, PROP_CONFIRM_SCORE,
       g_param_spec_float ("confirm-score", "Score to confirm",
           "From this score on, a new object is reported at once; under it, the object must be "
-          "detected three times, and move or last for three seconds",
+          "detected three times and move",
           0, 1, defaults.confirm_score, flags));
   g_object_class_install_property (object_class, PROP_FORGET_TIME,
       g_param_spec_float ("forget-time", "Time to forget",

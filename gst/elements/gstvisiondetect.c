@@ -24,6 +24,7 @@
 
 #include "gst/base/gstoclvisionmodelrunner.h"
 #include "gst/elements/gstoclvisionelements.h"
+#include "gst/oclvision/gstoclvisionweakmeta-private.h"
 #include "gst/oclvision/oclvision.h"
 #include "ocl/inference/detection.h"
 
@@ -42,12 +43,21 @@ struct _GstVisionDetect
 G_DEFINE_TYPE (GstVisionDetect, gst_vision_detect, GST_TYPE_OCL_VISION_MODEL_RUNNER)
 GST_ELEMENT_REGISTER_DEFINE (visiondetect, "visiondetect", GST_RANK_NONE, GST_TYPE_VISION_DETECT)
 
+static GstVideoRectangle
+round_box (OclBounds box)
+{
+  gint x = (gint) lroundf (box.left), y = (gint) lroundf (box.top);
+
+  return (
+      GstVideoRectangle){ x, y, (gint) lroundf (box.right) - x, (gint) lroundf (box.bottom) - y };
+}
+
 static GstOclVisionObject *
 create_object (const OclDetection *found, const GstOclVisionPrediction *prediction)
 {
-  gint x = (gint) lroundf (found->box.left), y = (gint) lroundf (found->box.top);
-  GstOclVisionObject *object = gst_ocl_vision_object_new (g_quark_to_string (found->label), x, y,
-      (gint) lroundf (found->box.right) - x, (gint) lroundf (found->box.bottom) - y);
+  const GstVideoRectangle box = round_box (found->box);
+  GstOclVisionObject *object =
+      gst_ocl_vision_object_new (g_quark_to_string (found->label), box.x, box.y, box.w, box.h);
 
   object->index = (gint) found->index;
   object->score = found->score;
@@ -77,6 +87,23 @@ add_detection_meta (GstBuffer *buffer, GQuark detector, const GstOclVisionPredic
   }
 }
 
+/* A tracker follows known objects with those under the threshold. */
+static void
+add_weak_objects (GstBuffer *buffer, const GstOclVisionPredictions *predictions)
+{
+  const OclDetections *result = (const OclDetections *) predictions->items[0].result;
+  GstOclVisionWeakMeta *meta = _gst_buffer_add_ocl_vision_weak_meta (
+      buffer, predictions->width, predictions->height, predictions->items[0].age);
+
+  for (guint i = result->n_confident; i < result->objects->len; i++) {
+    const OclDetection *found = &g_array_index (result->objects, OclDetection, i);
+    const GstOclVisionWeakObject weak = { round_box (found->box), found->label, (gint) found->index,
+      found->score };
+
+    g_array_append_val (meta->objects, weak);
+  }
+}
+
 static void
 gst_vision_detect_attach (
     GstOclVisionModelRunner *runner, GstBuffer *buffer, const GstOclVisionPredictions *predictions)
@@ -97,6 +124,8 @@ gst_vision_detect_attach (
   gst_buffer_add_ocl_vision_objects (buffer, predictions->width, predictions->height, objects);
   if (predictions->has_news)
     add_detection_meta (buffer, predictions->source, prediction);
+  if (predictions->has_news && result->objects->len > result->n_confident)
+    add_weak_objects (buffer, predictions);
   GST_LOG_OBJECT (runner, "%u objects and %u weak ones from %u areas, %u frames old",
       result->n_confident, result->objects->len - result->n_confident, result->areas->len,
       prediction->age);

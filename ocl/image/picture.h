@@ -23,6 +23,23 @@ typedef struct
   gboolean is_big_endian;
 } OclPicture;
 
+static inline const guint8 *
+ocl_picture_get_sample (const OclPicture *picture, guint component, gint x, gint y)
+{
+  const OclPictureComponent *plane = &picture->components[component];
+
+  return plane->data + (gssize) ((y + picture->top) >> plane->shift_y) * plane->stride +
+      (gssize) ((x + picture->left) >> plane->shift_x) * plane->step;
+}
+
+/* Scattered pixels miss the cache. Asking for several before reading them overlaps the waits. */
+static inline void
+ocl_picture_prefetch (const OclPicture *picture, gint x, gint y)
+{
+  __builtin_prefetch (ocl_picture_get_sample (picture, 0, x, y));
+  __builtin_prefetch (ocl_picture_get_sample (picture, 1, x, y));
+}
+
 /* Luma, and the blue and red differences around 128, of a visible pixel. */
 static inline void
 ocl_picture_read (const OclPicture *picture, gint x, gint y, guint8 yuv[3])
@@ -30,10 +47,7 @@ ocl_picture_read (const OclPicture *picture, gint x, gint y, guint8 yuv[3])
   gint values[3];
 
   for (guint c = 0; c < 3; c++) {
-    const OclPictureComponent *plane = &picture->components[c];
-    const guint8 *sample = plane->data +
-        (gssize) ((y + picture->top) >> plane->shift_y) * plane->stride +
-        (gssize) ((x + picture->left) >> plane->shift_x) * plane->step;
+    const guint8 *sample = ocl_picture_get_sample (picture, c, x, y);
 
     values[c] = sample[0];
     if (picture->gain != 0) {

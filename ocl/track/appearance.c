@@ -12,7 +12,7 @@
 #define MAX_ROWS 6
 
 /* A value is shared between the two nearest bins, so that a small change of it changes little. */
-static void
+static inline void
 count_value (gfloat *bins, gfloat share_of_range, gfloat weight)
 {
   const gfloat position = CLAMP (share_of_range, 0, 0.999f) * (BINS - 1);
@@ -23,46 +23,74 @@ count_value (gfloat *bins, gfloat share_of_range, gfloat weight)
   bins[bin + 1] += upper;
 }
 
+typedef struct
+{
+  gint x, y;
+  gfloat weight;
+} Sample;
+
+/* Fills @samples band by band, and @ends with where each band ends. Returns the weight that a band
+ * has when all of it is in view. */
+static gfloat
+place_samples (Sample *samples, gint *ends, gint rows, const OclPicture *picture, OclBounds box,
+    const OclOccluders *occluders)
+{
+  const gint columns = 3 * rows;
+  const gfloat row_pitch = 1 / (gfloat) (BANDS * rows), column_pitch = 1 / (gfloat) columns;
+  const OclPoint centre = ocl_bounds_get_centre (box);
+  const OclPoint sides = { APPEARANCE_WIDTH * (box.right - box.left),
+    APPEARANCE_HEIGHT * (box.bottom - box.top) };
+  gfloat full = 0;
+  gint count = 0;
+
+  for (gint band = 0; band < BANDS; band++) {
+    for (gint row = band * rows; row < (band + 1) * rows; row++) {
+      for (gint column = 0; column < columns; column++) {
+        const gfloat x = ((gfloat) column + 0.5f) * column_pitch - 0.5f;
+        const gfloat y = ((gfloat) row + 0.5f) * row_pitch - 0.5f;
+        const OclPoint point = { centre.x + x * sides.x, centre.y + y * sides.y };
+        const gfloat weight = 1 - 4 * x * x;
+
+        full += weight;
+        if (point.x >= 0 && point.y >= 0 && point.x < (gfloat) picture->width &&
+            point.y < (gfloat) picture->height && !ocl_occluders_cover (occluders, point)) {
+          samples[count++] = (Sample){ (gint) point.x, (gint) point.y, weight };
+          ocl_picture_prefetch (picture, (gint) point.x, (gint) point.y);
+        }
+      }
+    }
+    ends[band] = count;
+  }
+  return full / BANDS;
+}
+
 void
 ocl_appearance_describe (OclAppearance *self, const OclPicture *picture, OclBounds box,
     const OclOccluders *occluders, guint n_boxes)
 {
-  const gint affordable = (gint) sqrtf (SAMPLES_PER_FRAME / (3.0f * BANDS * MAX (n_boxes, 1)));
-  const gint rows = CLAMP (affordable, 1, MAX_ROWS), columns = 3 * rows;
-  const gfloat row_pitch = APPEARANCE_HEIGHT / (gfloat) (BANDS * rows);
-  const gfloat column_pitch = APPEARANCE_WIDTH / (gfloat) columns;
-  const OclPoint centre = ocl_bounds_get_centre (box);
+  const gint rows = (gint) sqrtf (SAMPLES_PER_FRAME / (3.0f * BANDS * (gfloat) MAX (n_boxes, 1)));
+  Sample samples[BANDS * MAX_ROWS * 3 * MAX_ROWS];
+  gint ends[BANDS];
+  const gfloat full =
+      place_samples (samples, ends, CLAMP (rows, 1, MAX_ROWS), picture, box, occluders);
 
   *self = (OclAppearance){ 0 };
-  for (gint band = 0; band < BANDS; band++) {
-    gfloat *bins = self->bins[band], total = 0, full = 0;
+  for (gint band = 0, start = 0; band < BANDS; start = ends[band++]) {
+    gfloat *bins = self->bins[band], total = 0;
 
-    for (gint row = band * rows; row < (band + 1) * rows; row++) {
-      for (gint column = 0; column < columns; column++) {
-        const gfloat x = ((gfloat) column + 0.5f) * column_pitch - APPEARANCE_WIDTH / 2;
-        const gfloat y = ((gfloat) row + 0.5f) * row_pitch - APPEARANCE_HEIGHT / 2;
-        const OclPoint point = { centre.x + x * (box.right - box.left),
-          centre.y + y * (box.bottom - box.top) };
-        const gfloat weight = 1 - 4 * x * x / (APPEARANCE_WIDTH * APPEARANCE_WIDTH);
-        guint8 yuv[3];
-
-        full += weight;
-        if (point.x < 0 || point.y < 0 || point.x >= (gfloat) picture->width ||
-            point.y >= (gfloat) picture->height || ocl_occluders_cover (occluders, point))
-          continue;
-        ocl_picture_read (picture, (gint) point.x, (gint) point.y, yuv);
-        total += weight;
-        count_value (bins, (gfloat) yuv[0] * (1 / 255.0f), weight);
-        count_value (bins + BINS, 0.5f + (gfloat) (yuv[1] - 128) * (1 / CHROMA_RANGE), weight);
-        count_value (bins + 2 * BINS, 0.5f + (gfloat) (yuv[2] - 128) * (1 / CHROMA_RANGE), weight);
-      }
-    }
-
-    const gfloat scale = total > 0 ? 1 / total : 0;
-
-    for (gint bin = 0; bin < 3 * BINS; bin++)
-      bins[bin] *= scale;
+    for (gint i = start; i < ends[band]; i++)
+      total += samples[i].weight;
     self->seen[band] = total / full;
+    for (gint i = start; i < ends[band]; i++) {
+      const gfloat weight = samples[i].weight / total;
+      guint8 yuv[3];
+
+      ocl_picture_read (picture, samples[i].x, samples[i].y, yuv);
+      count_value (bins, (gfloat) yuv[0] * (1 / 255.0f), weight);
+      count_value (bins + BINS, 0.5f + (gfloat) (yuv[1] - 128) * (1 / CHROMA_RANGE), weight);
+      count_value (
+          bins + (gsize) 2 * BINS, 0.5f + (gfloat) (yuv[2] - 128) * (1 / CHROMA_RANGE), weight);
+    }
   }
 }
 

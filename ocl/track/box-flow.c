@@ -18,6 +18,7 @@ typedef struct
   gfloat x[MAX_SAMPLES], y[MAX_SAMPLES]; /* from the box's centre, as shares of its sides */
   gfloat u[MAX_SAMPLES], v[MAX_SAMPLES];
   gfloat weight[MAX_SAMPLES];
+  gsize cell[MAX_SAMPLES];
 } Samples;
 
 static gfloat
@@ -26,8 +27,9 @@ get_square (gfloat x, gfloat y)
   return x * x + y * y;
 }
 
+/* Finds the cells and asks for them, so that the waits for memory overlap. */
 static void
-take_samples (Samples *samples, const OclField *field, const OclBoxQuery *query, guint side)
+place_samples (Samples *samples, const OclField *field, const OclBoxQuery *query, guint side)
 {
   const OclBounds box = query->box;
   const OclPoint centre = ocl_bounds_get_centre (box);
@@ -36,10 +38,9 @@ take_samples (Samples *samples, const OclField *field, const OclBoxQuery *query,
       ? (OclPoint){ 0, 0 }
       : (OclPoint){ camera.x + query->expected.x, camera.y + query->expected.y };
   const gfloat pitch = 1 / (gfloat) side, start = (pitch - 1) / 2;
-  const gfloat limit = get_square ((gfloat) field->width, (gfloat) field->height);
+  gfloat full_weight = 0;
+  guint count = 0;
 
-  samples->count = 0;
-  samples->full_weight = 0;
   for (guint row = 0; row < side; row++) {
     for (guint column = 0; column < side; column++) {
       const gfloat across = start + (gfloat) column * pitch, down = start + (gfloat) row * pitch;
@@ -47,33 +48,52 @@ take_samples (Samples *samples, const OclField *field, const OclBoxQuery *query,
       const OclPoint point = { centre.x + x * (box.right - box.left),
         centre.y + y * (box.bottom - box.top) };
       const OclPoint place = { point.x + shift.x, point.y + shift.y };
-      gfloat weight = (1 - FLOW_TAPER * across * across) * (1 - FLOW_TAPER * down * down);
+      const gfloat weight = (1 - FLOW_TAPER * across * across) * (1 - FLOW_TAPER * down * down);
 
-      samples->full_weight += weight;
+      full_weight += weight;
       if (place.x < 0 || place.y < 0 || place.x >= (gfloat) field->width ||
           place.y >= (gfloat) field->height || ocl_occluders_cover (&query->occluders, point))
         continue;
 
       const gsize cell = ocl_field_get_cell (field, place.x, place.y);
       const OclPoint background = ocl_camera_get_motion (field->camera, point);
-      const gfloat u = field->vectors[2 * cell] - background.x;
-      const gfloat v = field->vectors[2 * cell + 1] - background.y;
 
-      /* Flow that loses a small, fast thing says that it stands, with little confidence. */
-      if (field->confidence != NULL && get_square (u, v) < query->spread * query->spread)
-        weight *= MIN (field->confidence[cell], 1);
-      /* Written so that NaN is left out. */
-      if (!(weight > 0 && get_square (u, v) < limit))
-        continue;
-
-      const guint i = samples->count++;
-
-      samples->x[i] = x;
-      samples->y[i] = y;
-      samples->u[i] = u;
-      samples->v[i] = v;
-      samples->weight[i] = weight;
+      __builtin_prefetch (&field->vectors[2 * cell]);
+      if (field->confidence != NULL)
+        __builtin_prefetch (&field->confidence[cell]);
+      samples->cell[count] = cell;
+      samples->x[count] = x;
+      samples->y[count] = y;
+      samples->u[count] = -background.x;
+      samples->v[count] = -background.y;
+      samples->weight[count++] = weight;
     }
+  }
+  samples->count = count;
+  samples->full_weight = full_weight;
+}
+
+static void
+read_samples (Samples *samples, const OclField *field, const OclBoxQuery *query)
+{
+  const gfloat limit = get_square ((gfloat) field->width, (gfloat) field->height);
+
+  for (guint i = 0; i < samples->count; i++) {
+    const gsize cell = samples->cell[i];
+    const gfloat u = samples->u[i] + field->vectors[2 * cell];
+    const gfloat v = samples->v[i] + field->vectors[2 * cell + 1];
+    gfloat weight = samples->weight[i];
+
+    /* Flow that loses a small, fast thing says that it stands, with little confidence. */
+    if (field->confidence != NULL && get_square (u, v) < query->spread * query->spread)
+      weight *= field->confidence[cell] > 1 ? 1 : field->confidence[cell];
+
+    /* Written so that NaN is left out. */
+    const gboolean is_valid = weight > 0 && get_square (u, v) < limit;
+
+    samples->u[i] = is_valid ? u : 0;
+    samples->v[i] = is_valid ? v : 0;
+    samples->weight[i] = is_valid ? weight : 0;
   }
 }
 
@@ -167,23 +187,19 @@ get_slope (const Moments *sums, gfloat total)
 }
 
 static OclBoxFlow
-measure (const OclField *field, const OclBoxQuery *query, guint side)
+measure (const Samples *samples, const OclBoxQuery *query, guint side)
 {
-  Samples samples;
-
-  take_samples (&samples, field, query, side);
-
-  const OclPoint motion = choose_cluster (&samples, query, side);
+  const OclPoint motion = choose_cluster (samples, query, side);
   const gfloat inverse_reach = get_inverse_reach (query, motion);
   Moments across = { 0 }, down = { 0 };
   gfloat total = 0;
 
-  for (guint i = 0; i < samples.count; i++) {
-    gfloat weight = get_membership (&samples, i, motion, inverse_reach);
+  for (guint i = 0; i < samples->count; i++) {
+    gfloat weight = get_membership (samples, i, motion, inverse_reach);
 
     total += weight;
-    add_moments (&across, weight, samples.x[i], samples.u[i] - motion.x);
-    add_moments (&down, weight, samples.y[i], samples.v[i] - motion.y);
+    add_moments (&across, weight, samples->x[i], samples->u[i] - motion.x);
+    add_moments (&down, weight, samples->y[i], samples->v[i] - motion.y);
   }
   if (total <= 0)
     return (OclBoxFlow){ 0 };
@@ -196,7 +212,7 @@ measure (const OclField *field, const OclBoxQuery *query, guint side)
     .growth = { slope.x / (query->box.right - query->box.left),
         slope.y / (query->box.bottom - query->box.top) },
     .centroid = { across.p / total, down.p / total + FLOW_RAISE },
-    .support = total / samples.full_weight,
+    .support = total / samples->full_weight,
   };
 }
 
@@ -204,8 +220,17 @@ void
 ocl_box_flow_measure (
     const OclField *field, const OclBoxQuery *queries, OclBoxFlow *flows, guint n_boxes)
 {
-  const guint side = (guint) sqrtf (SAMPLES_PER_FRAME / (gfloat) MAX (n_boxes, 1));
+  const guint affordable = (guint) sqrtf (SAMPLES_PER_FRAME / (gfloat) MAX (n_boxes, 1));
+  const guint side = CLAMP (affordable, MIN_SIDE, MAX_SIDE);
+  Samples samples[2];
 
-  for (guint i = 0; i < n_boxes; i++)
-    flows[i] = measure (field, &queries[i], CLAMP (side, MIN_SIDE, MAX_SIDE));
+  /* One box's cells are on their way while the box before it is worked on. */
+  for (guint i = 0; i <= n_boxes; i++) {
+    if (i < n_boxes)
+      place_samples (&samples[i % 2], field, &queries[i], side);
+    if (i > 0) {
+      read_samples (&samples[(i - 1) % 2], field, &queries[i - 1]);
+      flows[i - 1] = measure (&samples[(i - 1) % 2], &queries[i - 1], side);
+    }
+  }
 }

@@ -103,11 +103,12 @@ ocl_object_track_get_gain (const OclObjectTrack *self, const OclCandidate *candi
   }
 
   /* However odd, a clear detection on a track that has no better one is that track's. */
-  if (gain < 1 && share > 0 && !observation->is_weak) {
+  if (gain < 1 && !observation->is_weak) {
     const gfloat iou =
         ocl_bounds_get_iou (ocl_box_filter_get_box (&self->filter), observation->box);
 
-    gain = MAX (gain, iou * observation->score - MIN_OVERLAP);
+    if (share > 0 || iou > RELABEL_IOU)
+      gain = MAX (gain, iou * observation->score - MIN_OVERLAP);
   }
   return gain;
 }
@@ -264,8 +265,7 @@ ocl_object_track_is_confirmed (const OclObjectTrack *self, const OclObjectTracke
 {
   /* What a detector is unsure of is often a shape in the background, which never moves. */
   return self->best_score >= params->confirm_score ||
-      (self->hits >= CONFIRM_HITS && self->misses == 0 &&
-          (self->has_travelled || self->lifetime >= CONFIRM_TIME));
+      (self->hits >= CONFIRM_HITS && self->misses == 0 && self->has_travelled);
 }
 
 gboolean

@@ -124,6 +124,9 @@
 /* The product of IoU and score above which a pair gains something in any case. */
 #define MIN_OVERLAP 0.15f
 
+/* Under a label that the track has never had, that takes this IoU, the usual bar for a hit. */
+#define RELABEL_IOU 0.5f
+
 /* A detection starts no track if it is this much the same as a better one, or this much inside a
  * better one of its type. */
 #define DUPLICATE_IOU 0.7f
@@ -157,9 +160,8 @@
 
 /* A track's life */
 
-/* Without a sure detection, an object needs this many others, and must move or last this long. */
+/* Without a sure detection, an object needs this many others, and must move. */
 #define CONFIRM_HITS 3
-#define CONFIRM_TIME 3.0f
 
 /* Detectors flicker on faint objects, so a tentative track survives one miss. */
 #define TENTATIVE_MISSES 1

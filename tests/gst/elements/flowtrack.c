@@ -1,7 +1,13 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* flowtrack on true flow: what it takes from detectors, what it gives, and what ends its tracks. */
+#include "config.h"
+
 #include "gst/oclvision/gstoclvisionweakmeta-private.h"
 #include "tests/support/crossing.h"
+
+#ifdef HAVE_ANALYTICS
+#include <gst/analytics/analytics.h>
+#endif
 
 #define WIDTH 480
 #define HEIGHT 240
@@ -182,6 +188,31 @@ GST_START_TEST (follows_other_plugins_regions_and_notices_their_end)
 }
 GST_END_TEST
 
+GST_START_TEST (follows_analytics_objects)
+{
+#ifdef HAVE_ANALYTICS
+  g_autoptr (TestRig) rig = start ("flowtrack");
+
+  for (guint i = 0; i < 20; i++) {
+    GstBuffer *buffer = create_frame (rig, i);
+    const GstVideoRectangle box = get_box (i);
+    GstAnalyticsODMtd detection;
+
+    if (i % 5 == 0)
+      fail_unless (
+          gst_analytics_relation_meta_add_od_mtd (gst_buffer_add_analytics_relation_meta (buffer),
+              g_quark_from_string ("crate"), box.x, box.y, box.w, box.h, 0.7f, &detection));
+
+    g_autoptr (GstOclVisionObject) object = push_and_check (rig, buffer, i, 1);
+
+    fail_unless_near (object->score, 0.7, 1e-6);
+  }
+#else
+  test_skip ("this build has no GstAnalytics");
+#endif
+}
+GST_END_TEST
+
 GST_START_TEST (tracks_without_flow)
 {
   g_autoptr (TestRig) rig = start ("flowtrack");
@@ -342,8 +373,8 @@ GST_START_TEST (copes_without_timestamps_and_with_tiny_frames)
 GST_END_TEST
 
 TEST_GST_MAIN (flowtrack, gives_one_object_on_every_frame_with_its_classes, takes_every_format,
-    follows_other_plugins_regions_and_notices_their_end, tracks_without_flow,
-    leaves_motion_regions_alone, carries_late_results_forward,
+    follows_other_plugins_regions_and_notices_their_end, follows_analytics_objects,
+    tracks_without_flow, leaves_motion_regions_alone, carries_late_results_forward,
     bridges_frames_that_are_lost_after_the_flow, weak_objects_keep_a_track_and_its_loss_hides_it,
     breaks_end_all_tracks, says_in_json_that_an_object_stands,
     copes_without_timestamps_and_with_tiny_frames)

@@ -5,7 +5,7 @@ gst_tests += {
   'classifyoverlay': {'sources': files('classifyoverlay.c'), 'devices': []},
   'encoders': {'sources': files('encoders.c'), 'devices': [test_devices[0]]},
   'flowoverlay': {'sources': files('flowoverlay.c'), 'devices': [], 'suites': ['threads']},
-  'flowtrack': {'sources': files('flowtrack.c'), 'devices': []},
+  'flowtrack': {'sources': files('flowtrack.c'), 'deps': [analytics_dep], 'devices': []},
   'flowtrack-clips': {
     'sources': files('flowtrack-clips.c'),
     'devices': [test_devices[0]],

@@ -148,17 +148,18 @@ START_TEST (weak_detections_continue_a_track_and_start_none)
 }
 END_TEST
 
-START_TEST (a_doubtful_object_must_move_or_last)
+START_TEST (a_doubtful_object_must_move)
 {
-  g_auto (TestWorld) world = { .actors = { walker, { { 200, 10, 230, 60 }, .score = 0.4f } } };
+  g_auto (TestWorld) world = { .actors = { walker, { { 200, 10, 230, 60 }, .score = 0.5f } } };
 
   world.actors[0].score = 0.4f;
   test_world_run (&world, 2);
   ck_assert_uint_eq (world.objects->len, 0);
   test_world_run (&world, 10);
-  check_followed (&world, 55, 0, 1, 0.8f);
+  check_followed (&world, 90, 0, 1, 0.8f);
   ck_assert_uint_eq (world.objects->len, 1);
-  test_world_run (&world, 15);
+  world.actors[1].score = 0.6f;
+  test_world_run (&world, 1);
   ck_assert_int_eq (test_world_find (&world, 1, NULL).id, 2);
 }
 END_TEST
@@ -173,6 +174,18 @@ START_TEST (settles_the_label_by_vote)
     if (i > 2)
       ck_assert_int_eq (test_world_find (&world, 0, NULL).index, 1);
   }
+}
+END_TEST
+
+START_TEST (keeps_the_id_when_label_and_shape_change_at_once)
+{
+  g_auto (TestWorld) world = { .actors = { walker } };
+
+  test_world_run (&world, 20);
+  world.actors[0] = (TestActor){ world.actors[0].box, walker.step, 0, BLUE, 0.5f, 2 };
+  world.actors[0].box.bottom += 60;
+  check_followed (&world, 30, 0, 1, 0.5f);
+  ck_assert_uint_eq (world.objects->len, 1);
 }
 END_TEST
 
@@ -331,8 +344,9 @@ main (void)
   tcase_add_test (cases, does_not_stay_on_a_post);
   tcase_add_loop_test (cases, hides_and_then_forgets_what_is_missing, 0, 3);
   tcase_add_test (cases, weak_detections_continue_a_track_and_start_none);
-  tcase_add_test (cases, a_doubtful_object_must_move_or_last);
+  tcase_add_test (cases, a_doubtful_object_must_move);
   tcase_add_test (cases, settles_the_label_by_vote);
+  tcase_add_test (cases, keeps_the_id_when_label_and_shape_change_at_once);
   tcase_add_test (cases, smooths_the_box);
   tcase_add_test (cases, carries_late_detections_forward);
   tcase_add_test (cases, ignores_a_late_result_from_before_a_reset);
