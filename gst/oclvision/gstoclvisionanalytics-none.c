@@ -20,26 +20,26 @@ gst_ocl_vision_analytics_find_object (GstBuffer *buffer, OclRect box)
   return GST_OCL_VISION_NO_ANALYTICS_ID;
 }
 
-void
+GstMeta *
 gst_ocl_vision_analytics_reserve (GstBuffer *buffer, guint count)
 {
+  return NULL;
 }
 
 guint
-gst_ocl_vision_analytics_add_object (GstBuffer *buffer, GQuark type, OclRect box, gfloat score)
+gst_ocl_vision_analytics_add_object (GstMeta *to, GQuark type, OclRect box, gfloat score)
 {
   return GST_OCL_VISION_NO_ANALYTICS_ID;
 }
 
 void
 gst_ocl_vision_analytics_add_track (
-    GstBuffer *buffer, guint id, gint track_id, GstClockTime first_pts)
+    GstMeta *to, guint id, gint track_id, GstClockTime first_pts, GstClockTime last_pts)
 {
 }
 
 void
-gst_ocl_vision_analytics_add_classes (
-    GstBuffer *buffer, guint id, const GstOclVisionClassMeta *meta)
+gst_ocl_vision_analytics_add_classes (GstMeta *to, guint id, const GstOclVisionClassMeta *meta)
 {
 }
 

@@ -192,7 +192,7 @@ has_holes (GstAnalyticsRelationMeta *relations)
   return FALSE;
 }
 
-void
+GstMeta *
 gst_ocl_vision_analytics_reserve (GstBuffer *buffer, guint count)
 {
   GstAnalyticsRelationMeta *relations = gst_buffer_get_analytics_relation_meta (buffer);
@@ -203,9 +203,9 @@ gst_ocl_vision_analytics_reserve (GstBuffer *buffer, guint count)
       (crop == NULL || gst_meta_compare_seqnum ((GstMeta *) relations, &crop->meta) > 0)) {
     g_autofree guint *ids = g_new0 (guint, gst_analytics_relation_get_length (relations));
     replace_relations (buffer, relations, ids, count);
+    relations = gst_buffer_get_analytics_relation_meta (buffer);
   }
-  if (count > 0 && gst_buffer_get_analytics_relation_meta (buffer) == NULL)
-    add_relations (buffer, count);
+  return (GstMeta *) (relations == NULL && count > 0 ? add_relations (buffer, count) : relations);
 }
 
 void
@@ -237,15 +237,6 @@ gst_ocl_vision_analytics_remove (GstBuffer *buffer, const GPtrArray *objects)
 
 /* Adding */
 
-/* The buffer's relation meta. It is among the first metas, so the search for it is short, unless
- * another plugin's many regions came before it. */
-static GstAnalyticsRelationMeta *
-ensure_relations (GstBuffer *buffer)
-{
-  GstAnalyticsRelationMeta *relations = gst_buffer_get_analytics_relation_meta (buffer);
-  return relations != NULL ? relations : add_relations (buffer, 0);
-}
-
 static void
 relate (GstAnalyticsRelationMeta *relations, guint detection, guint other)
 {
@@ -255,33 +246,32 @@ relate (GstAnalyticsRelationMeta *relations, guint detection, guint other)
 }
 
 guint
-gst_ocl_vision_analytics_add_object (GstBuffer *buffer, GQuark type, OclRect box, gfloat score)
+gst_ocl_vision_analytics_add_object (GstMeta *to, GQuark type, OclRect box, gfloat score)
 {
   GstAnalyticsODMtd detection;
 
-  return gst_analytics_relation_meta_add_od_mtd (ensure_relations (buffer), type, box.x, box.y,
-             box.width, box.height, score >= 0 ? score : NO_SCORE, &detection)
+  return gst_analytics_relation_meta_add_od_mtd ((GstAnalyticsRelationMeta *) to, type, box.x,
+             box.y, box.width, box.height, score >= 0 ? score : NO_SCORE, &detection)
       ? detection.id
       : NO_ID;
 }
 
 void
 gst_ocl_vision_analytics_add_track (
-    GstBuffer *buffer, guint id, gint track_id, GstClockTime first_pts)
+    GstMeta *to, guint id, gint track_id, GstClockTime first_pts, GstClockTime last_pts)
 {
-  GstAnalyticsRelationMeta *relations = ensure_relations (buffer);
+  GstAnalyticsRelationMeta *relations = (GstAnalyticsRelationMeta *) to;
   GstAnalyticsTrackingMtd track;
 
   if (!gst_analytics_relation_meta_add_tracking_mtd (
           relations, (guint) track_id, first_pts, &track))
     return;
-  gst_analytics_tracking_mtd_update_last_seen (&track, GST_BUFFER_PTS (buffer));
+  gst_analytics_tracking_mtd_update_last_seen (&track, last_pts);
   relate (relations, id, track.id);
 }
 
 void
-gst_ocl_vision_analytics_add_classes (
-    GstBuffer *buffer, guint id, const GstOclVisionClassMeta *meta)
+gst_ocl_vision_analytics_add_classes (GstMeta *to, guint id, const GstOclVisionClassMeta *meta)
 {
   const guint count = gst_ocl_vision_class_meta_get_n_classes (meta);
   if (count == 0)
@@ -295,7 +285,7 @@ gst_ocl_vision_analytics_add_classes (
     labels[rank] = g_quark_from_string (label);
   }
 
-  GstAnalyticsRelationMeta *relations = ensure_relations (buffer);
+  GstAnalyticsRelationMeta *relations = (GstAnalyticsRelationMeta *) to;
   GstAnalyticsClsMtd classes;
   if (gst_analytics_relation_meta_add_cls_mtd (relations, count, scores, labels, &classes))
     relate (relations, id, classes.id);

@@ -17,16 +17,18 @@ G_GNUC_INTERNAL const GstMeta *gst_ocl_vision_analytics_read (
 /* Looks at every detection, for the one with @box. */
 G_GNUC_INTERNAL guint gst_ocl_vision_analytics_find_object (GstBuffer *buffer, OclRect box);
 
-/* Makes room for @count more detections, tracks and classifications. Ids stay as they are. */
-G_GNUC_INTERNAL void gst_ocl_vision_analytics_reserve (GstBuffer *buffer, guint count);
+/* Makes room for @count more detections, tracks and classifications. Ids stay as they are.
+ * Returns the relation meta for the next three functions, since finding it among thousands of other
+ * metas takes long. */
+G_GNUC_INTERNAL GstMeta *gst_ocl_vision_analytics_reserve (GstBuffer *buffer, guint count);
 
 /* @score is negative if there is none. */
 G_GNUC_INTERNAL guint gst_ocl_vision_analytics_add_object (
-    GstBuffer *buffer, GQuark type, OclRect box, gfloat score);
+    GstMeta *to, GQuark type, OclRect box, gfloat score);
 G_GNUC_INTERNAL void gst_ocl_vision_analytics_add_track (
-    GstBuffer *buffer, guint id, gint track_id, GstClockTime first_pts);
+    GstMeta *to, guint id, gint track_id, GstClockTime first_pts, GstClockTime last_pts);
 G_GNUC_INTERNAL void gst_ocl_vision_analytics_add_classes (
-    GstBuffer *buffer, guint id, const GstOclVisionClassMeta *meta);
+    GstMeta *to, guint id, const GstOclVisionClassMeta *meta);
 
 /* Removes the detections of @objects with their tracks and classifications, which changes ids. */
 G_GNUC_INTERNAL void gst_ocl_vision_analytics_remove (GstBuffer *buffer, const GPtrArray *objects);

@@ -10,6 +10,7 @@ typedef struct
 {
   GstBuffer *buffer;
   guint width, height, left, top;
+  GstMeta *relations;
 } Frame;
 
 static guint
@@ -32,7 +33,8 @@ add_motion (const Frame *frame, const GstVideoRegionOfInterestMeta *region,
   motion->relative_velocity_y = object->relative_velocity_y;
   motion->age = object->age;
   motion->first_pts = object->first_pts;
-  gst_ocl_vision_analytics_add_track (frame->buffer, analytics_id, object->id, object->first_pts);
+  gst_ocl_vision_analytics_add_track (frame->relations, analytics_id, object->id, object->first_pts,
+      GST_BUFFER_PTS (frame->buffer));
 }
 
 static void
@@ -52,7 +54,7 @@ add_classes (const Frame *frame, const GstVideoRegionOfInterestMeta *region,
   for (guint rank = 0; gst_ocl_vision_class_meta_get_class (from, rank, &index, &label, &score);
        rank++)
     gst_ocl_vision_class_meta_add_class (to, index, label, score);
-  gst_ocl_vision_analytics_add_classes (frame->buffer, analytics_id, to);
+  gst_ocl_vision_analytics_add_classes (frame->relations, analytics_id, to);
 }
 
 /* @number is the id for an object that has none in another way. */
@@ -61,7 +63,7 @@ add_object (const Frame *frame, const GstOclVisionObject *object, guint number)
 {
   const GQuark type = g_quark_from_string (object->label);
   const guint analytics_id = gst_ocl_vision_analytics_add_object (
-      frame->buffer, type, gst_ocl_vision_object_get_box (object), object->score);
+      frame->relations, type, gst_ocl_vision_object_get_box (object), object->score);
   GstVideoRegionOfInterestMeta *region = gst_buffer_add_video_region_of_interest_meta_id (
       frame->buffer, type, object->x, object->y, object->w, object->h);
 
@@ -113,8 +115,7 @@ gst_buffer_add_ocl_vision_objects (
   g_return_if_fail (width > 0 && height > 0 && objects != NULL);
 
   const GstVideoCropMeta *crop = gst_buffer_get_video_crop_meta (buffer);
-  const Frame frame = { buffer, width, height, crop != NULL ? crop->x : 0,
-    crop != NULL ? crop->y : 0 };
+  Frame frame = { buffer, width, height, crop != NULL ? crop->x : 0, crop != NULL ? crop->y : 0 };
   const guint first = gst_buffer_get_n_meta (buffer, GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE);
   guint n_entries = 0;
 
@@ -122,7 +123,7 @@ gst_buffer_add_ocl_vision_objects (
     const GstOclVisionObject *object = objects->pdata[i];
     n_entries += (object->is_tracked ? 2 : 1) + count_classes (object);
   }
-  gst_ocl_vision_analytics_reserve (buffer, n_entries);
+  frame.relations = gst_ocl_vision_analytics_reserve (buffer, n_entries);
   for (guint i = 0; i < objects->len; i++)
     add_object (&frame, objects->pdata[i], first + i);
 }
@@ -170,11 +171,11 @@ gst_buffer_remove_ocl_vision_objects (GstBuffer *buffer, const GPtrArray *object
 /* GstAnalytics for metas that were added one by one */
 
 static guint
-ensure_analytics_object (GstBuffer *buffer, GstOclVisionObjectImpl *impl)
+ensure_analytics_object (GstMeta *relations, GstOclVisionObjectImpl *impl)
 {
   if (impl->analytics_id == GST_OCL_VISION_NO_ANALYTICS_ID)
     impl->analytics_id = gst_ocl_vision_analytics_add_object (
-        buffer, g_quark_from_string (impl->object.label), impl->stored_box, impl->object.score);
+        relations, g_quark_from_string (impl->object.label), impl->stored_box, impl->object.score);
   return impl->analytics_id;
 }
 
@@ -207,7 +208,7 @@ gst_buffer_export_ocl_vision_classes (GstBuffer *buffer, const GPtrArray *metas)
           owners, &g_array_index (impl->classes, GstOclVisionObjectClasses, n).seqnum, impl);
   }
 
-  gst_ocl_vision_analytics_reserve (buffer, n_entries);
+  GstMeta *relations = gst_ocl_vision_analytics_reserve (buffer, n_entries);
   for (guint i = 0; i < metas->len; i++) {
     const GstOclVisionClassMeta *meta = metas->pdata[i];
     const guint64 seqnum = gst_meta_get_seqnum (&meta->meta);
@@ -217,11 +218,11 @@ gst_buffer_export_ocl_vision_classes (GstBuffer *buffer, const GPtrArray *metas)
     if (gst_ocl_vision_class_meta_get_n_classes (meta) == 0)
       continue;
     if (owner != NULL)
-      analytics_id = ensure_analytics_object (buffer, owner);
+      analytics_id = ensure_analytics_object (relations, owner);
     else if (meta->has_region)
       analytics_id = gst_ocl_vision_analytics_add_object (
-          buffer, 0, (OclRect){ meta->box.x, meta->box.y, meta->box.w, meta->box.h }, -1);
-    gst_ocl_vision_analytics_add_classes (buffer, analytics_id, meta);
+          relations, 0, (OclRect){ meta->box.x, meta->box.y, meta->box.w, meta->box.h }, -1);
+    gst_ocl_vision_analytics_add_classes (relations, analytics_id, meta);
   }
 }
 
@@ -257,9 +258,11 @@ gst_ocl_vision_region_meta_export_analytics (const GstOclVisionRegionMeta *meta,
   g_return_if_fail (meta != NULL && gst_buffer_is_writable (buffer));
 
   const OclRect box = { meta->box.x, meta->box.y, meta->box.w, meta->box.h };
+  GstMeta *relations = gst_ocl_vision_analytics_reserve (buffer, 2);
   guint id = gst_ocl_vision_analytics_find_object (buffer, box);
 
   if (id == GST_OCL_VISION_NO_ANALYTICS_ID)
-    id = gst_ocl_vision_analytics_add_object (buffer, meta->region_type, box, -1);
-  gst_ocl_vision_analytics_add_track (buffer, id, meta->region_id, meta->first_pts);
+    id = gst_ocl_vision_analytics_add_object (relations, meta->region_type, box, -1);
+  gst_ocl_vision_analytics_add_track (
+      relations, id, meta->region_id, meta->first_pts, GST_BUFFER_PTS (buffer));
 }

@@ -2,6 +2,7 @@
 #include "gst/oclvision/gstoclvisionobjectmeta.h"
 
 #include "gst/oclvision/gstoclvisiongeometry.h"
+#include "gst/oclvision/gstoclvisionrestore.h"
 #include "gst/oclvision/gstoclvisionserializer.h"
 
 static gboolean

@@ -10,6 +10,7 @@
 #include "gst/oclvision/gstoclvisionregionmeta.h"
 
 #include "gst/oclvision/gstoclvisiongeometry.h"
+#include "gst/oclvision/gstoclvisionrestore.h"
 #include "gst/oclvision/gstoclvisionserializer.h"
 
 static gboolean

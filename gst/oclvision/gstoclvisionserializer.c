@@ -103,23 +103,6 @@ gst_ocl_vision_serializer_quark (GstOclVisionSerializer *serializer, GQuark *qua
     *quark = g_quark_from_string (read);
 }
 
-void
-gst_ocl_vision_meta_restore_region (
-    GstBuffer *buffer, GQuark type, gint id, const GstVideoRectangle *box)
-{
-  gpointer state = NULL;
-  GstMeta *meta;
-
-  while ((meta = gst_buffer_iterate_meta_filtered (
-              buffer, &state, GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE))) {
-    const GstVideoRegionOfInterestMeta *region = (GstVideoRegionOfInterestMeta *) meta;
-    if (region->id == id && region->roi_type == type)
-      return;
-  }
-  gst_buffer_add_video_region_of_interest_meta_id (buffer, type, box->x, box->y, box->w, box->h)
-      ->id = id;
-}
-
 GType
 gst_ocl_vision_meta_register_api (gsize *type, const gchar *name)
 {

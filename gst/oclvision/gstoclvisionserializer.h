@@ -53,8 +53,3 @@ typedef struct
 G_GNUC_INTERNAL GType gst_ocl_vision_meta_register_api (gsize *type, const gchar *name);
 G_GNUC_INTERNAL const GstMetaInfo *gst_ocl_vision_meta_register (
     GstOclVisionMetaClass *meta_class, GType api);
-
-/* GStreamer may not serialise its own region meta, and ours mean nothing without it. Adds it to
- * @buffer unless it has arrived. */
-G_GNUC_INTERNAL void gst_ocl_vision_meta_restore_region (
-    GstBuffer *buffer, GQuark type, gint id, const GstVideoRectangle *box);

@@ -18,6 +18,7 @@ library_sources = files(
   'gstoclvisionplace.c',
   'gstoclvisionregionmeta.c',
   'gstoclvisionresults.c',
+  'gstoclvisionrestore.c',
   'gstoclvisionserializer.c',
   'gstoclvisiontracksmeta.c',
   'gstoclvisionweakmeta.c',

@@ -1,11 +1,13 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "ocl/inference/schedule.h"
 
+#include "ocl/base/box-index.h"
+
 /* Boxes without an id show the same thing from this intersection over union on, the usual bar for
  * a detection to count as a hit. */
 #define ANONYMOUS_OVERLAP 0.5
 
-/* Bounds the search where ids never repeat and the interval is long. */
+/* Bounds the memory where ids never repeat and the interval is long. */
 #define MAX_MISSING 256
 
 #define NO_JOB G_MAXUINT
@@ -75,47 +77,49 @@ intersection_over_union (const OclRect *a, const OclRect *b)
   return shared / ((gdouble) a->width * a->height + (gdouble) b->width * b->height - shared);
 }
 
-/* The index of the entry that @roi continues, among those from @first on; else their count. */
-static guint
-find_entry (const GPtrArray *entries, guint first, const OclRoi *roi)
+/* Takes the entry that @roi continues out of the array into which @index points; NULL if there is
+ * none. Only the nearest box is tried: at worst, the model then runs on a region once more. */
+static Entry *
+take_entry (OclBoxIndex *index, const OclRoi *roi)
 {
-  gdouble best = roi->is_tracked ? -1 : roi->id > 0 ? 0 : ANONYMOUS_OVERLAP;
-  guint found = entries->len;
+  const gdouble needed = roi->is_tracked ? -1 : roi->id > 0 ? 0 : ANONYMOUS_OVERLAP;
+  /* Boxes with that much overlap differ by less than their size in place, and again in size. */
+  const gint64 limit = needed >= ANONYMOUS_OVERLAP ? 2 * ((gint64) roi->box.width + roi->box.height)
+                                                   : OCL_ANY_DISTANCE;
+  Entry **slot = ocl_box_index_find (index, ocl_box_key (roi->type, roi->id), roi->box, limit);
 
-  for (guint i = first; i < entries->len; i++) {
-    const OclRoi *earlier = &((const Entry *) entries->pdata[i])->roi;
-
-    if (earlier->type != roi->type || earlier->id != roi->id)
-      continue;
-
-    gdouble overlap = intersection_over_union (&earlier->box, &roi->box);
-
-    if (overlap > best) {
-      best = overlap;
-      found = i;
-    }
-  }
-  return found;
+  if (slot == NULL || *slot == NULL ||
+      !(intersection_over_union (&(*slot)->roi.box, &roi->box) > needed))
+    return NULL;
+  return g_steal_pointer (slot);
 }
 
 void
 ocl_schedule_advance (OclSchedule *schedule, const OclRoi *rois, guint n_rois, guint64 timestamp)
 {
+  g_autoptr (OclBoxIndex) index = ocl_box_index_new ();
   GPtrArray *entries = schedule->entries;
+  gsize n_earlier;
+  g_autofree Entry **earlier = (Entry **) g_ptr_array_steal (entries, &n_earlier);
+
+  for (gsize i = 0; i < n_earlier; i++) {
+    const OclRoi *roi = &earlier[i]->roi;
+    ocl_box_index_add (index, ocl_box_key (roi->type, roi->id), roi->box, &earlier[i]);
+  }
 
   schedule->now = (FrameTime){ schedule->now.number + 1, timestamp };
   schedule->n_present = n_rois;
   for (guint i = 0; i < n_rois; i++) {
-    guint found = find_entry (entries, i, &rois[i]);
+    Entry *entry = take_entry (index, &rois[i]);
 
-    if (found == entries->len)
-      g_ptr_array_add (entries, g_memdup2 (&(Entry){ .job_index = NO_JOB }, sizeof (Entry)));
-
-    Entry *entry = entries->pdata[found];
-
-    entries->pdata[found] = entries->pdata[i];
-    entries->pdata[i] = entry;
+    if (entry == NULL)
+      entry = g_memdup2 (&(Entry){ .job_index = NO_JOB }, sizeof (Entry));
     entry->roi = rois[i];
+    g_ptr_array_add (entries, entry);
+  }
+  for (gsize i = 0; i < n_earlier; i++) {
+    if (earlier[i] != NULL)
+      g_ptr_array_add (entries, earlier[i]);
   }
   if (entries->len > n_rois + MAX_MISSING)
     g_ptr_array_set_size (entries, (gint) n_rois);
