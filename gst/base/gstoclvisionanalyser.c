@@ -3,6 +3,7 @@
 
 #include "gst/base/gstoclvisionpacer.h"
 #include "gst/common/gstoclvisionbus.h"
+#include "gst/common/gstoclvisioncadence.h"
 #include "gst/common/gstoclvisioncategories.h"
 #include "gst/common/gstoclvisionframe.h"
 #include "gst/common/gstoclvisionlayout.h"
@@ -31,6 +32,7 @@ typedef struct
   /* The streaming thread's */
   GstVideoInfo info;
   guint64 frames_taken;
+  GstOclVisionCadence cadence;
   GstOclVisionOrientation orientation;
   OclRangeFollower grey;
 } GstOclVisionAnalyserPrivate;
@@ -96,6 +98,7 @@ gst_ocl_vision_analyser_start (GstBaseTransform *base)
   GstOclVisionAnalyserPrivate *priv = PRIVATE (base);
 
   priv->frames_taken = 0;
+  priv->cadence = (GstOclVisionCadence){ 0 };
   priv->orientation = (GstOclVisionOrientation){ 0 };
   priv->grey = (OclRangeFollower){ 0 };
   gst_ocl_vision_pacer_reset (priv->pacer);
@@ -140,8 +143,16 @@ gst_ocl_vision_analyser_submit_input_buffer (
   GstClockTime pts = GST_BUFFER_PTS (buffer);
   gboolean is_hopeless = !g_atomic_int_get (&priv->never_drops) &&
       gst_ocl_vision_pacer_judge (priv->pacer, buffer, later_time);
+  guint64 missed =
+      gst_ocl_vision_cadence_take_frame (&priv->cadence, buffer, &priv->info, &base->segment);
   GstFlowReturn flow = PARENT_CLASS->submit_input_buffer (base, is_discont, buffer);
 
+  if (missed > 0) {
+    gst_ocl_vision_processor_count_missed (priv->processor, missed);
+    GST_INFO_OBJECT (base,
+        "%" G_GUINT64_FORMAT " frames were lost upstream before the one at %" GST_TIME_FORMAT,
+        missed, GST_TIME_ARGS (pts));
+  }
   priv->frames_taken += flow == GST_FLOW_OK;
   if (flow == GST_BASE_TRANSFORM_FLOW_DROPPED) {
     gst_ocl_vision_processor_count_drop (priv->processor);
@@ -225,6 +236,7 @@ gst_ocl_vision_analyser_sink_event (GstBaseTransform *base, GstEvent *event)
     if (gst_ocl_vision_processor_is_open (priv->processor) && klass->reset != NULL)
       klass->reset (self);
   }
+  gst_ocl_vision_cadence_watch_event (&priv->cadence, event, &base->segment);
   gst_ocl_vision_orientation_watch_event (&priv->orientation, base->sinkpad, event);
   return PARENT_CLASS->sink_event (base, event);
 }

@@ -5,6 +5,7 @@
 #include "gst/base/gstoclvisionmodelinterval.h"
 #include "gst/base/gstoclvisionmodelproperties.h"
 #include "gst/base/gstoclvisionmodelregions.h"
+#include "gst/common/gstoclvisioncrop.h"
 #include "ocl/inference/search.h"
 
 /* The subclass's category. Wherever this file logs, `self` is the element. */
@@ -452,6 +453,8 @@ gst_ocl_vision_model_runner_analyse (
     complete_job (self, finished);
   }
 
+  if (priv->effective->inference_region != OCL_INFERENCE_FRAME)
+    gst_ocl_vision_warn_of_assumed_origin (GST_ELEMENT (self), buffer);
   gst_ocl_vision_model_regions_collect (&priv->regions, buffer, priv->effective);
   if (detects (self))
     ocl_schedule_advance (priv->schedule,

@@ -13,7 +13,7 @@
 
 typedef struct
 {
-  guint64 frames, failed, dropped, uploads;
+  guint64 frames, failed, dropped, missed, uploads;
   GstClockTime plan_time, total_time, max_time;
 } Counters;
 
@@ -367,6 +367,13 @@ gst_ocl_vision_processor_count_drop (GstOclVisionProcessor *self)
 }
 
 void
+gst_ocl_vision_processor_count_missed (GstOclVisionProcessor *self, guint64 count)
+{
+  OCL_SCOPED_LOCK (&self->lock);
+  self->counters.missed += count;
+}
+
+void
 gst_ocl_vision_processor_set_device (GstOclVisionProcessor *self, const gchar *device)
 {
   OCL_SCOPED_LOCK (&self->lock);
@@ -406,6 +413,7 @@ gst_ocl_vision_processor_create_stats (GstOclVisionProcessor *self)
   GstStructure *stats = gst_structure_new ("application/x-oclvision-stats",
       "frames", G_TYPE_UINT64, counters.frames,
       "dropped", G_TYPE_UINT64, counters.dropped,
+      "missed", G_TYPE_UINT64, counters.missed,
       "failed", G_TYPE_UINT64, counters.failed,
       "uploads", G_TYPE_UINT64, counters.uploads,
       "plan-time", G_TYPE_UINT64, counters.plan_time,

@@ -103,6 +103,9 @@ void gst_ocl_vision_processor_invalidate (GstOclVisionProcessor *self);
 /* Any thread. Counts a frame that the element dropped for QoS. */
 void gst_ocl_vision_processor_count_drop (GstOclVisionProcessor *self);
 
+/* Any thread. Counts frames that never reached the element. */
+void gst_ocl_vision_processor_count_missed (GstOclVisionProcessor *self, guint64 count);
+
 /* Any thread. The values of the common properties. A NULL or empty @device is the default. */
 void gst_ocl_vision_processor_set_device (GstOclVisionProcessor *self, const gchar *device);
 gchar *gst_ocl_vision_processor_dup_device (GstOclVisionProcessor *self);

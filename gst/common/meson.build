@@ -3,7 +3,9 @@
 common_sources = files(
   'gstoclvisionbinding.c',
   'gstoclvisionbus.c',
+  'gstoclvisioncadence.c',
   'gstoclvisioncategories.c',
+  'gstoclvisioncrop.c',
   'gstoclvisionfield.c',
   'gstoclvisionfollower.c',
   'gstoclvisionframe.c',

@@ -17,6 +17,7 @@
  *     ! flowtrack ! classifyoverlay ! videoconvert ! autovideosink
  * ]|
  */
+#include "gst/common/gstoclvisioncrop.h"
 #include "gst/common/gstoclvisionfield.h"
 #include "gst/common/gstoclvisionpicture.h"
 #include "gst/common/gstoclvisionreport.h"
@@ -229,6 +230,7 @@ gst_flow_track_transform_ip (GstBaseTransform *base, GstBuffer *buffer)
     .timestamp = GST_BUFFER_PTS (buffer),
   };
 
+  gst_ocl_vision_warn_of_assumed_origin (GST_ELEMENT (self), buffer);
   gst_ocl_vision_detections_read (&self->detections, buffer, width, height);
 
   const GArray *objects = gst_flow_track_update (self, buffer, &input, &params);

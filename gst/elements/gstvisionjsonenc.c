@@ -12,6 +12,7 @@
  */
 #include "gst/elements/gstoclvisionelements.h"
 #include "gst/base/gstoclvisionencoder.h"
+#include "gst/common/gstoclvisioncrop.h"
 #include "gst/common/gstoclvisionfield.h"
 #include "gst/common/gstoclvisionjson.h"
 #include "gst/common/gstoclvisionreport.h"
@@ -44,6 +45,7 @@ gst_vision_json_enc_encode (GstOclVisionEncoder *base, const GstVideoInfo *info,
   GstVisionJsonEnc *self = GST_VISION_JSON_ENC (base);
   guint width, height;
 
+  gst_ocl_vision_warn_of_assumed_origin (GST_ELEMENT (self), buffer);
   gst_ocl_vision_get_visible_size (info, buffer, &width, &height);
   g_autoptr (GstStructure) report =
       gst_ocl_vision_report_new (GST_BASE_TRANSFORM (self), buffer, self->frame++, width, height);
