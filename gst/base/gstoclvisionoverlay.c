@@ -20,6 +20,8 @@ typedef struct
 {
   GstVideoInfo info;
   OclWorkers *workers;
+  OclText *text;
+  gboolean has_warned_of_text;
   gboolean attaches; /* the output caps have the composition feature */
   gboolean must_ask; /* downstream has not been asked since the caps or the links changed */
   gboolean is_wanted; /* it said that it draws compositions */
@@ -32,6 +34,12 @@ static GstOclVisionOverlayPrivate *
 get_private (GstBaseTransform *base)
 {
   return gst_ocl_vision_overlay_get_instance_private (GST_OCL_VISION_OVERLAY (base));
+}
+
+OclText *
+gst_ocl_vision_overlay_get_text (GstOclVisionOverlay *self)
+{
+  return get_private (GST_BASE_TRANSFORM (self))->text;
 }
 
 static gboolean
@@ -250,6 +258,11 @@ gst_ocl_vision_overlay_transform_ip (GstBaseTransform *base, GstBuffer *buffer)
   canvas.user_data = &frame;
   GST_OCL_VISION_OVERLAY_GET_CLASS (self)->draw (self, &frame.frame);
 
+  if (ocl_text_get_error (private->text) != NULL && !private->has_warned_of_text) {
+    private->has_warned_of_text = TRUE;
+    gst_ocl_vision_post_failure (GST_ELEMENT (self), GST_MESSAGE_WARNING,
+        ocl_text_get_error (private->text), "The overlay is drawn without text.");
+  }
   if (frame.is_mapped)
     gst_video_frame_unmap (&frame.video);
   if (frame.failed) {
@@ -270,6 +283,8 @@ gst_ocl_vision_overlay_start (GstBaseTransform *base)
 {
   get_private (base)->workers = ocl_workers_acquire (ocl_host_get_cpu_count (OCL_HOST_ROOT));
   get_private (base)->is_wanted = FALSE;
+  get_private (base)->text = ocl_text_new ();
+  get_private (base)->has_warned_of_text = FALSE;
   return TRUE;
 }
 
@@ -277,6 +292,7 @@ static gboolean
 gst_ocl_vision_overlay_stop (GstBaseTransform *base)
 {
   g_clear_pointer (&get_private (base)->workers, ocl_workers_release);
+  g_clear_pointer (&get_private (base)->text, ocl_text_free);
   return TRUE;
 }
 

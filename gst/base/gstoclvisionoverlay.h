@@ -7,6 +7,7 @@
 #include <gst/video/video.h>
 
 #include "ocl/draw/canvas.h"
+#include "ocl/draw/text.h"
 
 #define GST_TYPE_OCL_VISION_OVERLAY (gst_ocl_vision_overlay_get_type ())
 G_DECLARE_DERIVABLE_TYPE (
@@ -25,6 +26,10 @@ struct _GstOclVisionOverlayClass
 
   void (*draw) (GstOclVisionOverlay *self, const GstOclVisionOverlayFrame *frame);
 };
+
+/* For the subclass's painters, from the base class's start to its stop. If text cannot be drawn,
+ * the base class warns once. */
+OclText *gst_ocl_vision_overlay_get_text (GstOclVisionOverlay *self);
 
 /* Within draw: the frame's own pixels, writable, also where the canvas collects layers. NULL on a
  * failure, which the base class reports. */

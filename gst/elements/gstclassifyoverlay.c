@@ -13,6 +13,7 @@
  */
 #include "gst/elements/gstoclvisionelements.h"
 #include "gst/base/gstoclvisionoverlay.h"
+#include "gst/common/gstoclvisioncrop.h"
 #include "gst/oclvision/gstoclvisionobject.h"
 #include "ocl/draw/label-painter.h"
 #include "ocl/draw/text.h"
@@ -96,6 +97,7 @@ gst_classify_overlay_draw (GstOclVisionOverlay *base, const GstOclVisionOverlayF
   const guint max_labels = g_atomic_int_get (&self->max_labels);
   OclLabels labels = { 0 };
 
+  gst_ocl_vision_warn_of_assumed_origin (GST_ELEMENT (self), frame->buffer);
   for (guint i = 0; i < objects->len; i++) {
     OclLabelledRegion region = describe_object (objects->pdata[i], MIN (max_labels, 1));
     g_array_append_val (regions, region);
@@ -117,8 +119,11 @@ gst_classify_overlay_start (GstBaseTransform *base)
          "pangocairo's development files and build again."),
         (NULL));
 
-  GST_CLASSIFY_OVERLAY (base)->painter = ocl_label_painter_new ();
-  return GST_BASE_TRANSFORM_CLASS (gst_classify_overlay_parent_class)->start (base);
+  if (!GST_BASE_TRANSFORM_CLASS (gst_classify_overlay_parent_class)->start (base))
+    return FALSE;
+  GST_CLASSIFY_OVERLAY (base)->painter =
+      ocl_label_painter_new (gst_ocl_vision_overlay_get_text (GST_OCL_VISION_OVERLAY (base)));
+  return TRUE;
 }
 
 static gboolean

@@ -127,8 +127,11 @@ gst_flow_overlay_draw (GstOclVisionOverlay *base, const GstOclVisionOverlayFrame
 static gboolean
 gst_flow_overlay_start (GstBaseTransform *base)
 {
-  GST_FLOW_OVERLAY (base)->painter = ocl_flow_painter_new ();
-  return GST_BASE_TRANSFORM_CLASS (gst_flow_overlay_parent_class)->start (base);
+  if (!GST_BASE_TRANSFORM_CLASS (gst_flow_overlay_parent_class)->start (base))
+    return FALSE;
+  GST_FLOW_OVERLAY (base)->painter =
+      ocl_flow_painter_new (gst_ocl_vision_overlay_get_text (GST_OCL_VISION_OVERLAY (base)));
+  return TRUE;
 }
 
 static gboolean

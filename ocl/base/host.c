@@ -115,8 +115,8 @@ measure_free_memory (const gchar *folder)
   return UNKNOWN;
 }
 
-static guint64
-measure_free_address_space (const gchar *root)
+guint64
+ocl_host_get_free_address_space (const gchar *root)
 {
   guint64 limit = read_number (root, "proc/self/limits", "Max address space", 0);
   guint64 kilobytes =
@@ -130,7 +130,7 @@ ocl_host_get_free_memory (const gchar *root)
 {
   guint64 kilobytes = read_number (root, "proc/meminfo", "MemAvailable:", 0);
   guint64 in_cgroup = least_over_cgroups (root, "memory", measure_free_memory);
-  guint64 addresses = measure_free_address_space (root);
+  guint64 addresses = ocl_host_get_free_address_space (root);
   guint64 allowed = MIN (in_cgroup, addresses);
 
   return kilobytes == UNKNOWN ? allowed : MIN (kilobytes * 1024, allowed);

@@ -13,6 +13,9 @@
 guint64 ocl_host_get_free_memory (const gchar *root);
 guint64 ocl_host_get_total_memory (void);
 
+/* What `ulimit -v` leaves, or G_MAXUINT64. */
+guint64 ocl_host_get_free_address_space (const gchar *root);
+
 /* The free memory less a reserve for the rest of the process, and less all unsettled claims. */
 guint64 ocl_host_get_room (void);
 

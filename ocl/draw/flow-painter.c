@@ -51,11 +51,11 @@ get_ramp_color (guint level)
 }
 
 OclFlowPainter *
-ocl_flow_painter_new (void)
+ocl_flow_painter_new (OclText *text)
 {
   OclFlowPainter *painter = g_new0 (OclFlowPainter, 1);
 
-  painter->legend = ocl_legend_new ();
+  painter->legend = ocl_legend_new (text);
   for (guint level = 0; level < G_N_ELEMENTS (painter->ramp); level++)
     painter->ramp[level] = get_ramp_color (level);
   return painter;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "ocl/draw/canvas.h"
+#include "ocl/draw/text.h"
 #include "ocl/image/field.h"
 
 typedef enum
@@ -23,7 +24,8 @@ typedef struct
 
 typedef struct _OclFlowPainter OclFlowPainter;
 
-OclFlowPainter *ocl_flow_painter_new (void);
+/* @text must outlive the painter. */
+OclFlowPainter *ocl_flow_painter_new (OclText *text);
 void ocl_flow_painter_free (OclFlowPainter *painter);
 
 /* Forgets the scale that earlier frames set. */

@@ -4,7 +4,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "ocl/draw/text.h"
+#include "ocl/draw/coverage.h"
 #include "ocl/draw/theme.h"
 
 /* Light enough for dark text; neighbours in the list differ most. */
@@ -18,18 +18,17 @@ struct _OclLabelPainter
 };
 
 OclLabelPainter *
-ocl_label_painter_new (void)
+ocl_label_painter_new (OclText *text)
 {
   OclLabelPainter *painter = g_new0 (OclLabelPainter, 1);
 
-  painter->text = ocl_text_new ();
+  painter->text = text;
   return painter;
 }
 
 void
 ocl_label_painter_free (OclLabelPainter *painter)
 {
-  ocl_text_free (painter->text);
   ocl_picture_unref (painter->panel);
   g_free (painter);
 }
@@ -185,23 +184,9 @@ render_tag (OclLabelPainter *painter, const OclCanvas *canvas, const OclLabelled
   return tag;
 }
 
-static gint64
-get_overlap (OclRect box, const GArray *others)
-{
-  gint64 area = 0;
-
-  for (guint i = 0; i < others->len; i++) {
-    OclRect other = g_array_index (others, OclRect, i);
-    gint width = MIN (box.x + box.width, other.x + other.width) - MAX (box.x, other.x);
-    gint height = MIN (box.y + box.height, other.y + other.height) - MAX (box.y, other.y);
-    area += (gint64) MAX (width, 0) * MAX (height, 0);
-  }
-  return area;
-}
-
 /* At a corner of the box, outside or else inside: the first that hides least of what is @taken. */
 static OclRect
-place_tag (const OclCanvas *canvas, OclRect box, const OclPicture *tag, const GArray *taken)
+place_tag (const OclCanvas *canvas, OclRect box, const OclPicture *tag, const OclCoverage *taken)
 {
   const gint right = box.x + box.width, bottom = box.y + box.height;
   const gint tops[] = { box.y - tag->height + 2, box.y, bottom - 2, bottom - tag->height };
@@ -209,12 +194,13 @@ place_tag (const OclCanvas *canvas, OclRect box, const OclPicture *tag, const GA
   gint64 least = G_MAXINT64;
   OclRect best = { 0 };
 
-  for (guint i = 0; i < 2 * G_N_ELEMENTS (tops); i++) {
+  for (guint i = 0; i < 2 * G_N_ELEMENTS (tops) && least > 0; i++) {
     OclRect place = { MAX (MIN (lefts[i % 2], canvas->width - tag->width), 0) & ~1,
       MAX (MIN (tops[i / 2], canvas->height - tag->height), 0) & ~1, tag->width, tag->height };
     /* Inside a small box a tag would hide the thing itself. */
     gboolean hides_box = i / 2 % 2 == 1 && box.height < 6 * tag->height;
-    gint64 overlap = get_overlap (place, taken) + (hides_box ? tag->width * tag->height / 4 : 0);
+    gint64 overlap =
+        ocl_coverage_measure (taken, place) + (hides_box ? tag->width * tag->height / 4 : 0);
 
     if (overlap < least) {
       least = overlap;
@@ -228,10 +214,10 @@ void
 ocl_label_painter_draw (OclLabelPainter *painter, OclCanvas *canvas, const OclLabels *labels,
     const OclLabelledRegion *regions, guint count)
 {
-  g_autoptr (GArray) taken = g_array_new (FALSE, FALSE, sizeof (OclRect));
+  g_autoptr (OclCoverage) taken = ocl_coverage_new (canvas->width, canvas->height);
   const OclRect panel = render_panel (painter, canvas, labels);
 
-  g_array_append_val (taken, panel);
+  ocl_coverage_add (taken, panel);
 
   for (guint i = 0; i < count; i++) {
     OclRect box = regions[i].box;
@@ -246,7 +232,7 @@ ocl_label_painter_draw (OclLabelPainter *painter, OclCanvas *canvas, const OclLa
     if (tag != NULL) {
       OclRect place = place_tag (canvas, box, tag, taken);
       ocl_canvas_draw (canvas, tag, place);
-      g_array_append_val (taken, place);
+      ocl_coverage_add (taken, place);
     }
   }
   ocl_canvas_draw (canvas, painter->panel, panel);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "ocl/draw/canvas.h"
+#include "ocl/draw/text.h"
 
 typedef struct
 {
@@ -31,7 +32,8 @@ typedef struct
 
 typedef struct _OclLabelPainter OclLabelPainter;
 
-OclLabelPainter *ocl_label_painter_new (void);
+/* @text must outlive the painter. */
+OclLabelPainter *ocl_label_painter_new (OclText *text);
 void ocl_label_painter_free (OclLabelPainter *painter);
 
 /* The whole frame's @labels go on a panel in the top left corner, as many as fit. Regions get

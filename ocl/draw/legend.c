@@ -3,7 +3,6 @@
 
 #include <math.h>
 
-#include "ocl/draw/text.h"
 #include "ocl/draw/theme.h"
 #include "ocl/draw/wheel.h"
 
@@ -14,18 +13,17 @@ struct _OclLegend
 };
 
 OclLegend *
-ocl_legend_new (void)
+ocl_legend_new (OclText *text)
 {
   OclLegend *legend = g_new0 (OclLegend, 1);
 
-  legend->text = ocl_text_new ();
+  legend->text = text;
   return legend;
 }
 
 void
 ocl_legend_free (OclLegend *legend)
 {
-  ocl_text_free (legend->text);
   ocl_picture_unref (legend->wheel);
   g_free (legend);
 }

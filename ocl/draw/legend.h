@@ -3,10 +3,12 @@
 #pragma once
 
 #include "ocl/draw/canvas.h"
+#include "ocl/draw/text.h"
 
 typedef struct _OclLegend OclLegend;
 
-OclLegend *ocl_legend_new (void);
+/* @text must outlive the legend. */
+OclLegend *ocl_legend_new (OclText *text);
 void ocl_legend_free (OclLegend *legend);
 
 /* Neither draws on a frame so small that the key would hide it. @scale is the motion at the wheel's

@@ -2,6 +2,7 @@
 engine_sources += files(
   'blit.c',
   'canvas.c',
+  'coverage.c',
   'flow-painter.c',
   'label-painter.c',
   'legend.c',

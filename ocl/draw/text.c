@@ -5,6 +5,9 @@
 
 #include <string.h>
 
+#include "ocl/base/error.h"
+#include "ocl/base/host.h"
+
 #ifdef HAVE_PANGO
 #include <pango/pangocairo.h>
 #endif
@@ -15,10 +18,18 @@
 /* More than fits across a frame. Shaping time grows with the length. */
 #define MAX_CHARACTERS 200
 
+/* Pango and fontconfig abort or crash when an allocation fails. They start with three threads, each
+ * with a stack of 8 MB and a heap for which the C library sets 64 MB of addresses aside. Later, any
+ * text may need such stacks again, and a font of 20 MB for its script. */
+#define ADDRESSES_TO_START ((guint64) 272 << 20)
+#define ADDRESSES_TO_RENDER ((guint64) 48 << 20)
+
 struct _OclText
 {
   GHashTable *cache;
   gpointer layout; /* a PangoLayout with its own font map, which is what makes threads safe */
+  gboolean has_font;
+  GError *error;
 };
 
 OclText *
@@ -38,7 +49,14 @@ ocl_text_free (OclText *text)
 #ifdef HAVE_PANGO
   g_clear_object (&text->layout);
 #endif
+  g_clear_error (&text->error);
   g_free (text);
+}
+
+const GError *
+ocl_text_get_error (const OclText *text)
+{
+  return text->error;
 }
 
 gint
@@ -55,9 +73,41 @@ ocl_text_is_available (void)
   return TRUE;
 }
 
+static gboolean
+check_addresses (guint64 needed, GError **error)
+{
+  const guint64 available = ocl_host_get_free_address_space (OCL_HOST_ROOT);
+
+  if (available < needed)
+    g_set_error (error, OCL_ERROR, OCL_ERROR_NO_MEMORY,
+        "Fonts need %u MB of address space, and the process's limit leaves %u MB. Raise the limit "
+        "(ulimit -v).",
+        (guint) (needed >> 20), (guint) (available >> 20));
+  return available >= needed;
+}
+
+static gboolean
+check_font (PangoContext *context, GError **error)
+{
+  g_autoptr (PangoFontDescription) wanted = pango_font_description_from_string ("Sans 12");
+  g_autoptr (PangoFont) font = pango_context_load_font (context, wanted);
+
+  if (font == NULL)
+    g_set_error_literal (error, OCL_ERROR, OCL_ERROR_NOT_FOUND,
+        "No font is installed. Install one, such as Debian's fonts-dejavu-core, and check that "
+        "fc-list shows it.");
+  return font != NULL;
+}
+
+/* NULL if no text can be rendered now. */
 static PangoLayout *
 get_layout (OclText *text)
 {
+  GError **error = text->error == NULL ? &text->error : NULL;
+
+  if (!check_addresses (text->layout == NULL ? ADDRESSES_TO_START : ADDRESSES_TO_RENDER, error))
+    return NULL;
+
   if (text->layout == NULL) {
     g_autoptr (PangoFontMap) fonts = pango_cairo_font_map_new ();
     PangoContext *context = pango_font_map_create_context (fonts);
@@ -69,15 +119,19 @@ get_layout (OclText *text)
     pango_cairo_context_set_font_options (context, options);
     cairo_font_options_destroy (options);
     text->layout = pango_layout_new (context);
+    text->has_font = check_font (context, error);
     g_object_unref (context);
   }
-  return text->layout;
+  return text->has_font ? text->layout : NULL;
 }
 
 static OclPicture *
 render (OclText *text, const gchar *string, const OclTextStyle *style)
 {
   PangoLayout *layout = get_layout (text);
+  if (layout == NULL)
+    return NULL;
+
   g_autoptr (PangoFontDescription) font = pango_font_description_from_string ("Sans");
   PangoRectangle extent;
 

@@ -27,6 +27,9 @@ gint ocl_text_get_height (gint size);
  * never markup, and need not be valid UTF-8. Recent pictures are cached. */
 OclPicture *ocl_text_render (OclText *text, const gchar *string, const OclTextStyle *style);
 
+/* Why a picture was first refused, for lack of a font or of memory; NULL if none has been. */
+const GError *ocl_text_get_error (const OclText *text);
+
 /* The width of @picture, or 0 for NULL. */
 static inline gint
 ocl_text_get_width (const OclPicture *picture)
