@@ -1,9 +1,14 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "ocl/runtime/device.h"
 
+#include <string.h>
+
 /* What the tiled GPU kernels count on. A GPU with less runs the portable ones. */
 #define TILED_MIN_LOCAL_MEMORY (16 * 1024)
 #define TILED_MIN_GROUP_SIZE 64
+
+#define MALI_GROUP_SIZE 64
+#define OLD_RUSTICL_GROUP_SIZE 32
 
 OclDevice *
 ocl_device_copy (const OclDevice *device)
@@ -27,6 +32,17 @@ ocl_device_free (OclDevice *device)
   g_free (device->platform);
   g_free (device->driver);
   g_free (device);
+}
+
+void
+ocl_device_correct_group_size (OclDevice *device)
+{
+  /* A Mali reports its limit for kernels with few registers, and promises only this for all. */
+  if (strstr (device->name, "Mali") != NULL)
+    device->max_group_size = MIN (device->max_group_size, MALI_GROUP_SIZE);
+  /* Rusticl 22 reports 1024 for the device, and then this for every kernel. */
+  if (g_str_equal (device->platform, "rusticl") && g_str_has_prefix (device->driver, "22."))
+    device->max_group_size = MIN (device->max_group_size, OLD_RUSTICL_GROUP_SIZE);
 }
 
 gboolean

@@ -65,6 +65,9 @@ typedef struct
 OclDevice *ocl_device_copy (const OclDevice *device);
 void ocl_device_free (OclDevice *device);
 
+/* Lowers max_group_size where a driver is known to report more than its kernels get. */
+void ocl_device_correct_group_size (OclDevice *device);
+
 /* The family that suits @device best. */
 OclFamily ocl_device_get_family (const OclDevice *device);
 

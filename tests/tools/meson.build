@@ -3,3 +3,4 @@ engine_tests += {
   'info': {'sources': files('info.c'), 'suites': ['spawns'], 'deps': [declare_dependency(
     compile_args: '-DINFO_TOOL="@0@"'.format(info_tool.full_path()))]},
 }
+test('kernel-compiler', python, args: files('kernels_test.py'), suite: ['engine', 'host', 'spawns'])

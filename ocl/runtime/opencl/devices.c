@@ -11,8 +11,6 @@
 
 #define MAX_PLATFORMS 32
 #define MAX_DEVICES 64
-#define MALI_GROUP_SIZE 64
-#define OLD_RUSTICL_GROUP_SIZE 32
 
 #define FORKED_AFTER_USE \
   "OpenCL cannot be used in a process that was forked after its parent had used it: fork first, " \
@@ -141,12 +139,7 @@ ask_features (Query *query, OclDevice *device)
   device->has_half = strstr (extensions, "cl_khr_fp16") != NULL || device->nvidia_capability >= 70;
   /* What a CPU spills stays in its first cache. */
   device->many_registers = device->nvidia_capability != 0 || device->kind != OCL_DEVICE_GPU;
-  /* A Mali reports its limit for kernels with few registers, and promises only this for all. */
-  if (strstr (device->name, "Mali") != NULL)
-    device->max_group_size = MIN (device->max_group_size, MALI_GROUP_SIZE);
-  /* Rusticl 22 reports 1024 for the device, and then this for every kernel. */
-  if (g_str_equal (device->platform, "rusticl") && g_str_has_prefix (device->driver, "22."))
-    device->max_group_size = MIN (device->max_group_size, OLD_RUSTICL_GROUP_SIZE);
+  ocl_device_correct_group_size (device);
 }
 
 static OclDevice *

@@ -72,9 +72,13 @@ END_TEST
 /* A program that no workload reaches would also escape the check for spills. */
 START_TEST (groups_of_64_get_every_gpu_program)
 {
-  const OclDevice mali = { OCL_DEVICE_GPU, .name = (gchar *) "Mali-G52", .vendor = (gchar *) "ARM",
-    .unified_memory = TRUE, .has_half = TRUE, .compute_units = 2, .max_group_size = 64,
-    .local_memory = 32 << 10 };
+  OclDevice mali = { OCL_DEVICE_GPU, .name = (gchar *) "Mali-G52", .vendor = (gchar *) "ARM",
+    .unified_memory = TRUE, .has_half = TRUE, .compute_units = 2, .max_group_size = 384,
+    .platform = (gchar *) "ARM Platform", .local_memory = 32 << 10 };
+
+  ocl_device_correct_group_size (&mali);
+  ck_assert_uint_eq (mali.max_group_size, 64);
+
   g_autoptr (GPtrArray) variants = test_gpu_list_variants (&mali);
 
   for (const OclProgramSource *source = ocl_program_sources; source->name != NULL; source++) {
