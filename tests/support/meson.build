@@ -8,7 +8,7 @@ sanitizer_sources = [
 # check itself is left out: GStreamer's tests bring their own copy of it.
 support_dep = declare_dependency(dependencies: engine_dep, sources: sanitizer_sources,
   link_with: static_library('support', 'support.c', 'launches.c', 'frames.c', 'models.c', 'protobuf.c',
-    'inference.c', dependencies: engine_dep))
+    'detectors.c', 'inference.c', dependencies: engine_dep))
 
 rig_sources = files('chain.c', 'crossing.c', 'results.c', 'rig.c')
 

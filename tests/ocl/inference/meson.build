@@ -2,5 +2,7 @@
 engine_tests += {
   'inference-settings': { 'sources': files('settings.c'), 'devices': [] },
   'candidates': { 'sources': files('candidates.c'), 'kernels': ['inference/candidates'] },
+  'detector-families': { 'sources': files('detector-families.c') },
+  'search': { 'sources': files('search.c') },
   'predictor': { 'sources': files('predictor.c') },
 }

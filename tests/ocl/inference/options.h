@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* A classifier's settings, written as a user would. */
+/* A model's settings, written as a user would. */
 #pragma once
 
 #include "ocl/inference/resolve.h"
@@ -7,9 +7,9 @@
 /* Resolves @model with @options, which are key=value with a bar between them. In both, each $
  * stands for @folder. */
 static inline OclSettings *
-test_resolve (const gchar *folder, const gchar *model, const gchar *options, GError **error)
+test_resolve_for (OclInferenceTask task, const gchar *folder, const gchar *model, const gchar *options, GError **error)
 {
-  g_autoptr (OclSettings) given = ocl_settings_new (OCL_INFERENCE_CLASSIFY);
+  g_autoptr (OclSettings) given = ocl_settings_new (task);
   g_autoptr (GString) text = g_string_new (NULL);
 
   g_string_printf (text, "model-file=%s|%s", model, options);
@@ -25,4 +25,11 @@ test_resolve (const gchar *folder, const gchar *model, const gchar *options, GEr
       return NULL;
   }
   return ocl_settings_resolve (given, error);
+}
+
+/* The same for a classifier. */
+static inline OclSettings *
+test_resolve (const gchar *folder, const gchar *model, const gchar *options, GError **error)
+{
+  return test_resolve_for (OCL_INFERENCE_CLASSIFY, folder, model, options, error);
 }
