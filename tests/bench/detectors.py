@@ -26,7 +26,6 @@ except ImportError:
     onnxruntime = None
 
 TIMED = ["yolox_nano", "nanodet_m_416", "yunet_s_640"]
-WARM_UP = 3
 
 
 def write_frame(data: Path, path: Path, width: int, height: int) -> None:
@@ -55,7 +54,7 @@ def time_model(folder: Path, frame: Path, options: argparse.Namespace) -> float 
     """Prints a row, and returns our time relative to ONNX Runtime's."""
     width, height = options.frame
     source = pipeline.still_source(
-        frame, f"format=i420 width={width} height={height}", WARM_UP + 1 + options.frames
+        frame, f"format=i420 width={width} height={height}", pipeline.WARM_UP + 1 + options.frames
     )
     peer = open_peer(folder) if onnxruntime is not None else None
     ours, theirs = [], []

@@ -48,6 +48,9 @@ foreach candidate : ['/usr/bin/python3', 'python3']
       depends: plugin, env: script_env, suite: script_suites, timeout: 300)
     test('classify-data', interpreter, args: files('classify_data_test.py'),
       depends: plugin, env: script_env, suite: script_suites + 'data', timeout: 300)
+    test('detect-data', interpreter, args: files('detect_data_test.py'), depends: plugin,
+      env: script_env + {'PYTHONPATH': meson.project_source_root() / 'tests' / 'bench'},
+      suite: script_suites + 'data', timeout: 300)
     has_scripts = true
     break
   endif

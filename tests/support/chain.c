@@ -1,24 +1,28 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "tests/support/chain.h"
 
+#include "tests/support/detectors.h"
 #include "tests/support/models.h"
 
 /* Long enough for a driver to build every program on a busy machine. */
 #define STALL_TIME (120 * GST_SECOND)
 
-static gchar *model_folder;
+static gchar *model_folder, *detector_folder;
 
 static void
 remove_model (void)
 {
   test_folder_remove (model_folder);
+  test_folder_remove (detector_folder);
 }
 
 static gpointer
 write_model (gpointer unused)
 {
   model_folder = test_folder_new ();
+  detector_folder = test_folder_new ();
   atexit (remove_model);
+  test_detector_write_colours (detector_folder);
   test_model_write_convolutional (model_folder);
   return model_folder;
 }
@@ -31,12 +35,20 @@ test_chain_get_model (void)
   return g_once (&once, write_model, NULL);
 }
 
+const gchar *
+test_chain_get_detector (void)
+{
+  test_chain_get_model ();
+  return detector_folder;
+}
+
 gchar *
 test_chain_new (const gchar *flow, const gchar *classify)
 {
   return g_strdup_printf ("patchmatchflow name=flow %s ! "
+                          "visiondetect name=detect model-file=\"%s\" %s no-block=false ! "
                           "caffeclassify name=classify model-file=\"%s\" attach-tensor=true %s",
-      flow, test_chain_get_model (), classify);
+      flow, test_chain_get_detector (), classify, test_chain_get_model (), classify);
 }
 
 TestRig *
@@ -45,6 +57,27 @@ test_chain_start (const gchar *flow, const gchar *classify)
   g_autofree gchar *chain = test_chain_new (flow, classify);
 
   return test_rig_new_started (chain, GST_VIDEO_FORMAT_NV12, TEST_CHAIN_WIDTH, TEST_CHAIN_HEIGHT);
+}
+
+static gdouble
+get_object_error (GstBuffer *ours, GstBuffer *expected)
+{
+  g_autoptr (GPtrArray) found = gst_buffer_list_ocl_vision_objects (ours);
+  g_autoptr (GPtrArray) wanted = gst_buffer_list_ocl_vision_objects (expected);
+  gdouble error = 0;
+
+  fail_unless (gst_buffer_get_ocl_vision_detection_meta (ours, 0) != NULL);
+  fail_unless (wanted->len > 0);
+  fail_unless_equals_int (found->len, wanted->len);
+  for (guint i = 0; i < found->len; i++) {
+    const GstOclVisionObject *a = found->pdata[i], *b = wanted->pdata[i];
+
+    /* On another device an edge may fall on the next pixel. */
+    if (ABS (a->x - b->x) + ABS (a->y - b->y) + ABS (a->w - b->w) + ABS (a->h - b->h) > 2)
+      return 1;
+    error = MAX (error, test_relative_error (&a->score, &b->score, 1));
+  }
+  return error;
 }
 
 GPtrArray *
@@ -66,14 +99,15 @@ test_chain_run_alone_from (guint start, guint count)
       fail ("%s", test_rig_take_complaints (rig));
     fail_unless (i == 0 || test_scene_get_error (out, 1) < 0.2);
     /* A result that is a frame late would be noticed. */
-    fail_unless (i == 0 || test_chain_get_score_error (out, results->pdata[i - 1]) > 1e-2);
+    fail_unless (i == 0 || test_chain_get_class_error (out, results->pdata[i - 1]) > 1e-2);
+    fail_unless (i == 0 || get_object_error (out, results->pdata[i - 1]) > 1e-4);
     g_ptr_array_add (results, out);
   }
   return results;
 }
 
 gdouble
-test_chain_get_score_error (GstBuffer *ours, GstBuffer *expected)
+test_chain_get_class_error (GstBuffer *ours, GstBuffer *expected)
 {
   const GstOclVisionClassMeta *a = gst_buffer_get_ocl_vision_class_meta (ours);
   const GstOclVisionClassMeta *b = gst_buffer_get_ocl_vision_class_meta (expected);
@@ -82,6 +116,15 @@ test_chain_get_score_error (GstBuffer *ours, GstBuffer *expected)
   fail_unless_equals_int (g_bytes_get_size (a->tensor), g_bytes_get_size (b->tensor));
   return test_relative_error (g_bytes_get_data (a->tensor, NULL),
       g_bytes_get_data (b->tensor, NULL), g_bytes_get_size (b->tensor) / sizeof (gfloat));
+}
+
+gdouble
+test_chain_get_score_error (GstBuffer *ours, GstBuffer *expected)
+{
+  gdouble of_classes = test_chain_get_class_error (ours, expected);
+  gdouble of_objects = get_object_error (ours, expected);
+
+  return MAX (of_classes, of_objects);
 }
 
 void

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Both analysers in line, `flow` and `classify`, with a tiny generated model; and whole pipelines.
- */
+/* The analysers in line, `flow`, `detect` and `classify`, with tiny generated models; and whole
+ * pipelines. */
 #pragma once
 
 #include "tests/support/rig.h"
@@ -11,7 +11,11 @@
 /* A folder with a Caffe model of four classes. It is removed when the program ends. */
 const gchar *test_chain_get_model (void);
 
-/* The description of the chain, with more properties for either element. */
+/* A folder with the detector of colours, likewise. */
+const gchar *test_chain_get_detector (void);
+
+/* The description of the chain, with more properties for `flow`, and for both models. With no-block
+ * only `classify` runs beside the stream. */
 gchar *test_chain_new (const gchar *flow, const gchar *classify);
 
 /* The chain in a rig that has started. */
@@ -21,8 +25,10 @@ TestRig *test_chain_start (const gchar *flow, const gchar *classify);
 GPtrArray *test_chain_run_alone (guint count);
 GPtrArray *test_chain_run_alone_from (guint start, guint count);
 
-/* |ours - expected| / |expected| over the scores of the two frames. */
+/* |ours - expected| / |expected| over the scores of the two frames: the larger of the classes' and
+ * the objects', or only the classes'. */
 gdouble test_chain_get_score_error (GstBuffer *ours, GstBuffer *expected);
+gdouble test_chain_get_class_error (GstBuffer *ours, GstBuffer *expected);
 
 /* Pushes those frames, and checks that the flow is identical and the scores within 1e-4. */
 void test_chain_check (TestRig *rig, GPtrArray *expected);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Both analysers on a driver that fails. */
+/* The analysers on a driver that fails. */
 #include "tests/support/chain.h"
 #include "tests/support/driver.h"
 
@@ -134,6 +134,7 @@ GST_START_TEST (one_rebuild_serves_all_streams)
   fail_unless (test_scene_get_error (from_other, 3) < 0.2);
   fail_unless_equals_int (test_driver_count_calls ("clCreateContext"), 1);
   fail_unless_equals_int (test_get_stat (other->bin, "classify", "recoveries"), 1);
+  fail_unless_equals_int (test_get_stat (other->bin, "detect", "recoveries"), 1);
 
   g_autofree gchar *complaints = test_rig_take_complaints (one);
   fail_unless (test_count_text (complaints, "\n") == 1, "%s", complaints);

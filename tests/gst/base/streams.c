@@ -61,7 +61,7 @@ GST_START_TEST (a_worker_shares_the_upload_of_the_element_before)
     if (meta == NULL)
       continue;
     GstBuffer *source = expected->pdata[meta->source_pts / TEST_SCENE_INTERVAL];
-    fail_unless (test_chain_get_score_error (out, source) < 1e-4);
+    fail_unless (test_chain_get_class_error (out, source) < 1e-4);
     checked++;
   }
   fail_unless_equals_int (test_get_stat (rig->bin, "classify", "uploads"), 0);
@@ -72,6 +72,7 @@ static guint64
 get_own_bytes (TestRig *rig)
 {
   return test_get_stat (rig->bin, "flow", "own-bytes") +
+      test_get_stat (rig->bin, "detect", "own-bytes") +
       test_get_stat (rig->bin, "classify", "own-bytes");
 }
 
@@ -111,7 +112,7 @@ meddle (gpointer data)
   for (guint i = 0; !g_atomic_int_get (&meddler->stop); i++) {
     test_get_stat (meddler->bin, i % 2 ? "flow" : "classify", "frames");
     gst_child_proxy_set (GST_CHILD_PROXY (meddler->bin), "flow::seed", i, "flow::memory-limit",
-        (guint64) (i % 2) << 30, "classify::top-k", 1 + i % 3, NULL);
+        (guint64) (i % 2) << 30, "classify::top-k", 1 + i % 3, "detect::classes", i % 2 ? "red" : NULL, "detect::tiles", i % 3 ? "2x1" : NULL, NULL);
     g_usleep (2000);
   }
   return NULL;

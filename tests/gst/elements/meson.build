@@ -12,6 +12,7 @@ gst_tests += {
     'suites': ['data', 'slow'],
   },
   'motionregions': {'sources': files('motionregions.c'), 'devices': []},
+  'visiondetect': {'sources': files('visiondetect.c'), 'suites': ['threads']},
   'what-moved': {
     'sources': files('what-moved.c'),
     'devices': [test_devices[0]],
