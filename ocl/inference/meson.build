@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
-engine_sources += files(
+inference_sources = files(
   'adaptive-interval.c',
   'classification.c',
   'decoders/boxes.c',
@@ -32,3 +32,4 @@ engine_sources += files(
   'weights.c',
   'worker.c',
 )
+engine_sources += inference_sources

@@ -1,12 +1,10 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 """visiondetect with trained models on real pictures, beside OpenCV and COCO's annotations."""
 
-import json
 import re
 import sys
 import tempfile
 import unittest
-from pathlib import Path
 
 from classify_data_test import DATA, cv2, np, run_pipeline
 
@@ -205,4 +203,4 @@ class Tiles(unittest.TestCase):
 
 
 if __name__ == "__main__":
-    unittest.main()
+    unittest.main(verbosity=2)

@@ -197,10 +197,7 @@ GST_START_TEST (boxes_travel_through_scale_flip_and_crop)
     { "! videoflip video-direction=horiz", "! red 132,30,40,50 blue 22,80,30,20" },
     { "! videocrop left=10 top=20", "! red 10,10,40,50 blue 130,60,30,20" },
   };
-  guint major, minor, micro, nano;
 
-  /* Older releases give no meta the geometry of a flip or a crop, and drop it. */
-  gst_version (&major, &minor, &micro, &nano);
   for (guint i = 0; i < G_N_ELEMENTS (cases); i++) {
     g_autoptr (TestRig) rig = start (cases[i][0]);
     GstBuffer *out = push (rig, 0);
@@ -222,12 +219,13 @@ GST_START_TEST (a_classifier_refines_the_objects_of_one_type)
   g_autoptr (GstBuffer) out = push (rig, 0);
   g_autoptr (GPtrArray) objects = gst_buffer_list_ocl_vision_objects (out);
   g_autofree guint32 *colors = test_frame_get_colors (&rig->info, out);
+  const gchar *label = NULL;
 
   fail_unless_equals_int (objects->len, 2);
   fail_unless (gst_ocl_vision_object_get_class_meta (objects->pdata[0], 0) == NULL);
-  fail_unless_equals_string (
-      gst_ocl_vision_class_meta_get_class (gst_ocl_vision_object_get_class_meta (objects->pdata[1], 0), 0)->label,
-      "blue");
+  fail_unless (gst_ocl_vision_class_meta_get_class (
+      gst_ocl_vision_object_get_class_meta (objects->pdata[1], 0), 0, NULL, &label, NULL));
+  fail_unless_equals_string (label, "blue");
   /* The lower edge of each box is drawn. */
   fail_if (colors[(red.y + red.h - 1) * WIDTH + red.x + red.w / 2] == 0xff0000);
   fail_if (colors[(blue.y + blue.h - 1) * WIDTH + blue.x + blue.w / 2] == 0x0000ff);
