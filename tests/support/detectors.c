@@ -124,7 +124,7 @@ write_model (const gchar *folder, GByteArray *graph, const gchar *metadata)
 static gfloat *
 parse_values (const gchar *text, gsize count)
 {
-  g_auto (GStrv) words = g_strsplit (text, " ", -1);
+  g_auto (GStrv) words = g_strsplit_set (text, " ", -1);
   gfloat *values = g_new0 (gfloat, count);
   gsize place = 0, step = 1;
 
