@@ -32,17 +32,19 @@ any_reaches (global const float *values, DetectColumns columns, float limit)
   return count > 0;
 }
 
-/* The first of the highest values, leaving out the class @skipped and NaN; -1 if there is none. */
+/* The class that ranks next after @previous, or first if that is -1. Of equal values the earlier
+ * ranks higher. The class @skipped and NaN are left out; -1 if none is left. */
 INLINE int
-find_best (global const float *values, DetectColumns columns, int skipped)
+find_next (global const float *values, DetectColumns columns, int skipped, int previous)
 {
   float highest = -INFINITY;
+  float limit = previous >= 0 ? values[previous * columns.column_stride] : INFINITY;
   int best = -1;
 
   for (int c = 0; c < columns.n_columns; c++) {
     float value = values[c * columns.column_stride];
 
-    if (value > highest && c != skipped) {
+    if (value > highest && c != skipped && (value < limit || (value == limit && c > previous))) {
       highest = value;
       best = c;
     }
@@ -85,14 +87,16 @@ score_rows (global const float *class_data, DetectColumns classes,
   float least = head.scoring == DETECT_GEOMETRIC_MEAN ? limits.threshold * limits.threshold
                                                       : limits.threshold;
   int may_pass = factor >= least && (are_logits || any_reaches (values, classes, least));
-  int best =
-      may_pass && head.entries_per_row == 1 ? find_best (values, classes, head.background) : -1;
+  int c = -1;
 
   for (int i = 0; i < head.entries_per_row; i++) {
-    int c = head.entries_per_row == 1 ? best : i;
     float score = 0.0f;
 
-    if (may_pass && c >= 0 && c != head.background && wanted[c]) {
+    if (may_pass) {
+      c = head.entries_per_row == classes.n_columns ? i : find_next (values, classes, head.background, c);
+      may_pass = c >= 0;
+    }
+    if (may_pass && c != head.background && wanted[c]) {
       score = values[c * classes.column_stride];
       if (head.scoring == DETECT_SIGMOID)
         score = sigmoid (score);

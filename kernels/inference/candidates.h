@@ -32,7 +32,7 @@ typedef struct
   int offset, batch_stride, width, line_stride, row_stride, column_stride;
 } DetectColumns;
 
-/* A row with its best class, or with each of its classes. */
+/* A row with one of its classes. */
 typedef struct
 {
   float score; /* in 0...1; 0 unless it is a candidate */
@@ -43,7 +43,7 @@ typedef struct
 {
   int n_rows;
   int first_entry; /* among those of a batch item */
-  int entries_per_row; /* 1, or the number of classes */
+  int entries_per_row; /* for its best classes, or for all in their order */
   int scoring;
   int background; /* the class that is never reported, or -1 */
 } DetectHead;

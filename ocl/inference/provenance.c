@@ -67,6 +67,11 @@ step_over_movement (Element *element)
       from.index[axis] -= from.tensor->shape.dims[axis];
       from.tensor = node->inputs[i];
     }
+  } else if (operation->op == OCL_OP_GATHER &&
+      from.tensor->shape.rank == element->tensor->shape.rank) {
+    /* Which rows it picks depends on the frame, but they are all computed alike. */
+    for (guint axis = 0; axis < from.tensor->shape.rank; axis++)
+      from.index[axis] = MIN (from.index[axis], from.tensor->shape.dims[axis] - 1);
   } else {
     return FALSE;
   }
@@ -107,9 +112,10 @@ static OclProvenance
 trace (Element start)
 {
   OclProvenance self = { NULL };
-  Element pending[MAX_STEPS + 1] = { start };
-  guint n_pending = 1;
+  Element pending[MAX_STEPS + 1];
+  guint n_pending = 0;
 
+  pending[n_pending++] = start;
   for (guint step = 0; step < MAX_STEPS && n_pending > 0; step++) {
     if (step_over_movement (&pending[n_pending - 1]))
       continue;

@@ -27,7 +27,7 @@ REFERENCE = {
 
 def detect(folder: Path, truth: Record, properties: str) -> list[Record]:
     """The objects in every photo, in the form of COCO's results."""
-    categories = {entry["name"]: entry["id"] for entry in truth["categories"]}
+    categories = sorted(entry["id"] for entry in truth["categories"])
     with tempfile.TemporaryDirectory() as links:
         for number, image in enumerate(truth["images"]):
             Path(links, f"{number}.jpg").symlink_to(folder.resolve() / "images" / image["file_name"])
@@ -39,7 +39,7 @@ def detect(folder: Path, truth: Record, properties: str) -> list[Record]:
     return [
         {
             "image_id": image["id"],
-            "category_id": categories[region["type"]],
+            "category_id": categories[region["index"]],
             "bbox": [region[key] for key in "xywh"],
             "score": region["score"],
         }

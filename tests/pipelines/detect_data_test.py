@@ -78,11 +78,15 @@ class Ssd(unittest.TestCase):
         frames = [cv2.resize(frame, (300, 300)) for frame in read_frames(FILM, [30, 110])]
 
         with tempfile.NamedTemporaryFile("w", suffix=".prototxt") as file:
-            file.write(text)
+            # OpenCV does not parse the fields that only affect the display.
+            shown = "visualize: false save_output_param { output_format: 'VOC' } keep_top_k"
+            file.write(text.replace("keep_top_k", shown))
             file.flush()
             weights = str(folder / "res10_ssd.caffemodel")
             found = detect(frames, file.name, f"weights-file={weights} threshold=0.1")
-            peer = cv2.dnn.readNetFromCaffe(file.name, weights)
+        peer = cv2.dnn.readNetFromCaffe(
+            np.frombuffer(text.encode(), np.uint8), np.fromfile(weights, np.uint8)
+        )
 
         for frame, regions in zip(frames, found, strict=True):
             peer.setInput(cv2.dnn.blobFromImage(frame, mean=(104, 177, 123)))
@@ -100,9 +104,9 @@ class Ssd(unittest.TestCase):
         self.check(("clip: false", "clip: true"), (r"step: \d+", ""), ("offset: 0.5", "offset: 0.3"))
         self.check(("CENTER_SIZE", "CORNER"), ("variance: 0.[12]", "variance: 0.02"))
 
-    def test_limits_and_fields_for_display(self):
+    def test_limits(self):
         self.check(
-            ("keep_top_k: 200", "keep_top_k: 5 visualize: false save_output_param { output_format: 'VOC' }"),
+            ("keep_top_k: 200", "keep_top_k: 5"),
             ("top_k: 400", "top_k: 30"),
             ("nms_threshold: 0.45", "nms_threshold: 0.8"),
         )
@@ -199,7 +203,15 @@ class Tiles(unittest.TestCase):
         self.assertLess(np.mean(count_hits("") > 0), 0.1)
         hits = count_hits("tiles=6x4")
         self.assertGreater(np.mean(hits > 0), 0.8)
-        self.assertLessEqual(np.sum(hits > 1), 1)
+
+        # The tiles are 768x636, and overlap in these bands.
+        seams = [np.linspace(0, 3840 - 768, 6)[1:], np.linspace(0, 2160 - 636, 4)[1:]]
+        boxes, on_seam = np.array(truth), np.zeros(len(truth), bool)
+        for axis, width in enumerate((154, 128)):
+            for start in seams[axis]:
+                on_seam |= (boxes[:, axis] < start + width) & (boxes[:, axis + 2] > start)
+        self.assertGreater(on_seam.sum(), 30)
+        self.assertEqual(hits[on_seam].max(), 1)
 
 
 if __name__ == "__main__":

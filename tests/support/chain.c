@@ -46,7 +46,7 @@ gchar *
 test_chain_new (const gchar *flow, const gchar *classify)
 {
   return g_strdup_printf ("patchmatchflow name=flow %s ! "
-                          "visiondetect name=detect model-file=\"%s\" %s no-block=false ! "
+                          "visiondetect name=detect model-file=\"%s\" scale=1/200 %s no-block=false ! "
                           "caffeclassify name=classify model-file=\"%s\" attach-tensor=true %s",
       flow, test_chain_get_detector (), classify, test_chain_get_model (), classify);
 }

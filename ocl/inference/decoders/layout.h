@@ -75,6 +75,7 @@ typedef struct
   gboolean has_background; /* a class that stands for no object */
   gint background;
   gboolean is_multi_label; /* a row may give an object of each class, not only of its best */
+  gint n_runners_up; /* or else of this many classes after its best */
   gboolean are_shares; /* boxes come as shares of the input's size, not in its pixels */
   gboolean may_be_normalised; /* they come in either way, which their values tell */
 

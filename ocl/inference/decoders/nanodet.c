@@ -7,7 +7,7 @@
 
 static const OclUsualInput nanodet_input = { OCL_CHANNEL_ORDER_BGR,
   { 3, { 103.53f, 116.28f, 123.675f } }, { 3, { 1 / 57.375f, 1 / 57.12f, 1 / 58.395f } },
-  OCL_RESIZE_LETTERBOX, OCL_ALIGN_CENTRE };
+  OCL_RESIZE_LETTERBOX, OCL_ALIGN_TOP_LEFT };
 
 static void
 add_head (const OclSharedNet *net, OclDetectorLayout *layout, OclTable classes, OclTable box,
@@ -78,7 +78,11 @@ describe (const OclModelFacts *facts, OclDetectorLayout *layout)
 
   /* PaddleDetection, which exports PicoDet, always names the input so. */
   layout->input = ocl_has_input (net, "image") ? &ocl_imagenet_input : &nanodet_input;
-  layout->threshold = 0.35f; /* that of its makers' demo */
+  /* Those of its makers' demo */
+  layout->threshold = 0.35f;
+  layout->iou_threshold = 0.6f;
+  /* Its makers report every class of a cell that passes. Next to none has more than three. */
+  layout->n_runners_up = 2;
   if (ocl_net_get_n_outputs (net->net) > 1)
     return describe_levels (facts, layout);
   if (!ocl_table_read_cells (net, 0, 1, &table) || table.stride == 0 ||

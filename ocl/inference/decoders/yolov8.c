@@ -54,6 +54,7 @@ describe (const OclModelFacts *facts, OclDetectorLayout *layout)
     return MIN (ocl_describe_boxes (facts, layout), OCL_FIT_POSSIBLE);
 
   layout->input = &ocl_yolo_input;
+  layout->iou_threshold = 0.7f; /* Ultralytics' default */
   if (ocl_net_get_n_outputs (net->net) > 1)
     return describe_maps (facts, layout);
   if (!ocl_table_read_cells (net, 0, 1, &table) || table.n_columns <= N_BOX_COLUMNS)

@@ -192,10 +192,13 @@ GST_END_TEST
 GST_START_TEST (boxes_travel_through_scale_flip_and_crop)
 {
   static const gchar *const cases[][2] = {
-    { "! videoscale ! video/x-raw,width=96,height=64", "! red 10,15,20,25 blue 70,40,15,10" },
-    { "! videoconvert ! video/x-raw,format=I420", BOTH },
+    { "! videoscale ! capsfilter caps=video/x-raw,width=96,height=64", "! red 10,15,20,25 blue 70,40,15,10" },
+    { "! videoconvert ! capsfilter caps=video/x-raw,format=I420", BOTH },
+    /* Older releases tell no meta how they flip or crop. */
+#if GST_CHECK_VERSION(1, 28, 0)
     { "! videoflip video-direction=horiz", "! red 132,30,40,50 blue 22,80,30,20" },
     { "! videocrop left=10 top=20", "! red 10,10,40,50 blue 130,60,30,20" },
+#endif
   };
 
   for (guint i = 0; i < G_N_ELEMENTS (cases); i++) {

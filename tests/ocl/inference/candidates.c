@@ -21,6 +21,7 @@ typedef struct
   gfloat threshold;
   gboolean is_transposed, has_objectness, is_multi_label;
   gfloat step; /* values are rounded to this, for ties */
+  gint n_runners_up;
 } Case;
 
 static const Case cases[] = {
@@ -30,6 +31,7 @@ static const Case cases[] = {
   { 131, DETECT_SIGMOID, 0.45f, .is_transposed = TRUE, .has_objectness = TRUE },
   { 100, DETECT_SOFTMAX, 0.28f },
   { 90, DETECT_PROBABILITIES, 0.7f, .is_multi_label = TRUE },
+  { 90, DETECT_PROBABILITIES, 0.3f, .step = 0.125f, .n_runners_up = 1 },
   /* More than are read back at first, and more than there is room for */
   { 1500, DETECT_PROBABILITIES, 0.1f },
   { 2000, DETECT_PROBABILITIES, 0, .is_multi_label = TRUE },
@@ -81,6 +83,28 @@ by_place (gconstpointer first, gconstpointer second)
   return a->row != b->row ? a->row - b->row : a->class_index - b->class_index;
 }
 
+static gint
+by_row_and_class (gconstpointer first, gconstpointer second)
+{
+  const OclCandidate *a = first, *b = second;
+
+  return a->row != b->row ? a->row - b->row : (gint) a->class_index - (gint) b->class_index;
+}
+
+static gint
+get_rank (const Case *test, const gfloat *item, gint row, gint c)
+{
+  gfloat own = get_value (test, item, row, 5 + c);
+  gint rank = 0;
+
+  for (gint k = 1; k < N_CLASSES; k++) {
+    gfloat other = get_value (test, item, row, 5 + k);
+
+    rank += other > own || (other == own && k < c);
+  }
+  return rank;
+}
+
 /* Class 0 is the background. */
 static GArray *
 list_expected (const Case *test, const gfloat *item)
@@ -88,17 +112,10 @@ list_expected (const Case *test, const gfloat *item)
   GArray *list = g_array_new (FALSE, FALSE, sizeof (Expected));
 
   for (gint row = 0; row < test->n_rows; row++) {
-    gint best = -1;
-
-    for (gint c = 1; c < N_CLASSES; c++) {
-      if (get_value (test, item, row, 5 + c) >
-          (best < 0 ? -INFINITY : get_value (test, item, row, 5 + best)))
-        best = c;
-    }
     for (gint c = 1; c < N_CLASSES; c++) {
       Expected entry = { get_score (test, item, row, c), row, c };
 
-      if ((c == best || test->is_multi_label) && c != UNWANTED && entry.score >= test->threshold &&
+      if ((get_rank (test, item, row, c) <= test->n_runners_up || test->is_multi_label) && c != UNWANTED && entry.score >= test->threshold &&
           entry.score > 0)
         g_array_append_val (list, entry);
     }
@@ -179,6 +196,7 @@ START_TEST (candidates_are_those_of_plain_c)
     .scoring = test->scoring,
     .has_background = TRUE,
     .is_multi_label = test->is_multi_label,
+    .n_runners_up = test->n_runners_up,
   };
   gboolean wanted[N_CLASSES];
 
@@ -199,6 +217,7 @@ START_TEST (candidates_are_those_of_plain_c)
     g_autoptr (GArray) found = g_array_new (FALSE, FALSE, sizeof (OclCandidate));
 
     ck_assert (ocl_candidates_collect (candidates, item, found, NULL));
+    g_array_sort (found, by_row_and_class);
     check_item (test, values + (gsize) item * N_COLUMNS * (gsize) test->n_rows, found);
   }
 }
