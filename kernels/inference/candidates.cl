@@ -93,7 +93,9 @@ score_rows (global const float *class_data, DetectColumns classes,
     float score = 0.0f;
 
     if (may_pass) {
-      c = head.entries_per_row == classes.n_columns ? i : find_next (values, classes, head.background, c);
+      c = head.entries_per_row == classes.n_columns
+          ? i
+          : find_next (values, classes, head.background, c);
       may_pass = c >= 0;
     }
     if (may_pass && c != head.background && wanted[c]) {

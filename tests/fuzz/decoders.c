@@ -69,7 +69,9 @@ take_value (Bytes *bytes)
 
   if (kind >= 240)
     return extremes[byte % G_N_ELEMENTS (extremes)];
-  return kind % 3 == 0 ? (gfloat) byte / 255 : kind % 3 == 1 ? (gfloat) byte / 4 : (gfloat) byte / 16 - 8;
+  return kind % 3 == 0 ? (gfloat) byte / 255
+      : kind % 3 == 1  ? (gfloat) byte / 4
+                       : (gfloat) byte / 16 - 8;
 }
 
 /* FALSE if the outputs would be too large. */
@@ -99,8 +101,9 @@ write_model (Bytes *bytes)
   }
   for (guint i = 0; outputs[i] != NULL; i++) {
     for (gint64 k = 0; k < counts[i]; k++)
-      g_string_append_c (
-          g_string_append (values, g_ascii_formatd (digits, sizeof (digits), "%g", take_value (bytes))), ' ');
+      g_string_append_c (g_string_append (values,
+                             g_ascii_formatd (digits, sizeof (digits), "%g", take_value (bytes))),
+          ' ');
     g_string_append_c (values, ';');
   }
   test_detector_write_stand_in (folder, &(TestStandIn){ ports->str, values->str });
@@ -111,7 +114,8 @@ static gchar *
 choose_options (Bytes *bytes)
 {
   static const gchar *const extras[] = { "|threshold=0", "|iou-threshold=1", "|tiles=2x2",
-    "|max-detections=3", "|classes=0,1", "|softmax=on", "|resize-mode=crop", "|attach-tensor=true" };
+    "|max-detections=3", "|classes=0,1", "|softmax=on", "|resize-mode=crop",
+    "|attach-tensor=true" };
   guint decoder = take (bytes) % (2 * G_N_ELEMENTS (decoders)), flags = take (bytes);
   guint n_labels = take (bytes) % 16;
   GString *options = g_string_new ("decoder=");

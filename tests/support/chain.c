@@ -45,9 +45,10 @@ test_chain_get_detector (void)
 gchar *
 test_chain_new (const gchar *flow, const gchar *classify)
 {
-  return g_strdup_printf ("patchmatchflow name=flow %s ! "
-                          "visiondetect name=detect model-file=\"%s\" scale=1/200 %s no-block=false ! "
-                          "caffeclassify name=classify model-file=\"%s\" attach-tensor=true %s",
+  return g_strdup_printf (
+      "patchmatchflow name=flow %s ! "
+      "visiondetect name=detect model-file=\"%s\" scale=1/200 %s no-block=false ! "
+      "caffeclassify name=classify model-file=\"%s\" attach-tensor=true %s",
       flow, test_chain_get_detector (), classify, test_chain_get_model (), classify);
 }
 

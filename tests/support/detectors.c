@@ -34,7 +34,8 @@ add_port (GByteArray *graph, gboolean is_output, const Port *port)
   GByteArray *shape = g_byte_array_new ();
 
   for (guint i = 0; i < port->rank; i++)
-    test_proto_add_message (shape, 1, test_proto_add_number (g_byte_array_new (), 1, port->dims[i]));
+    test_proto_add_message (
+        shape, 1, test_proto_add_number (g_byte_array_new (), 1, port->dims[i]));
 
   GByteArray *tensor =
       test_proto_add_message (test_proto_add_number (g_byte_array_new (), 1, 1), 2, shape);
@@ -77,7 +78,8 @@ new_attribute (gchar *text)
   GByteArray *attribute = test_proto_add_text (g_byte_array_new (), 1, text);
 
   do
-    test_proto_add_number (attribute, is_list ? 8 : 3, (guint64) g_ascii_strtoll (rest + 1, &rest, 10));
+    test_proto_add_number (
+        attribute, is_list ? 8 : 3, (guint64) g_ascii_strtoll (rest + 1, &rest, 10));
   while (is_list && rest[1] != '\0');
   return test_proto_add_number (attribute, 20, is_list ? 7 : 2);
 }
@@ -184,7 +186,8 @@ test_detector_write_stand_in (const gchar *folder, const TestStandIn *model)
 
   for (guint i = 0; outputs[i] != NULL; i++) {
     Port output = parse_port (outputs[i]), constant = output;
-    g_autofree gfloat *values = parse_values (i < g_strv_length (parts) ? parts[i] : "", output.count);
+    g_autofree gfloat *values =
+        parse_values (i < g_strv_length (parts) ? parts[i] : "", output.count);
     g_autofree gchar *sum = g_strdup_printf ("values%u", i);
 
     g_strlcpy (constant.name, sum, sizeof (constant.name));
@@ -231,7 +234,8 @@ test_detector_write_colours (const gchar *folder)
 {
   GByteArray *graph = g_byte_array_new ();
 
-  add_port (graph, FALSE, &(Port){ "images", 4, { 1, 3, TEST_DETECTOR_HEIGHT, TEST_DETECTOR_WIDTH } });
+  add_port (
+      graph, FALSE, &(Port){ "images", 4, { 1, 3, TEST_DETECTOR_HEIGHT, TEST_DETECTOR_WIDTH } });
   add_port (graph, TRUE, &(Port){ "output", 3, { 1, 3, 6 } });
   add_scalar (graph, "level", 190.3f / 255);
   add_scalar (graph, "steepness", 1e6f);

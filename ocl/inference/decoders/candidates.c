@@ -144,7 +144,9 @@ measure (OclCandidates *self, guint max_batch, GError **error)
 {
   const OclDetectorLayout *layout = self->layout;
   const OclHead *first = &layout->heads[0];
-  gint entries_per_row = layout->is_multi_label ? first->classes.n_columns : MIN (1 + layout->n_runners_up, first->classes.n_columns);
+  gint entries_per_row = layout->is_multi_label
+      ? first->classes.n_columns
+      : MIN (1 + layout->n_runners_up, first->classes.n_columns);
   guint64 n_chunks = 0;
 
   for (guint i = 0; i < layout->n_heads; i++) {

@@ -112,7 +112,8 @@ meddle (gpointer data)
   for (guint i = 0; !g_atomic_int_get (&meddler->stop); i++) {
     test_get_stat (meddler->bin, i % 2 ? "flow" : "classify", "frames");
     gst_child_proxy_set (GST_CHILD_PROXY (meddler->bin), "flow::seed", i, "flow::memory-limit",
-        (guint64) (i % 2) << 30, "classify::top-k", 1 + i % 3, "detect::classes", i % 2 ? "red" : NULL, "detect::tiles", i % 3 ? "2x1" : NULL, NULL);
+        (guint64) (i % 2) << 30, "classify::top-k", 1 + i % 3, "detect::classes",
+        i % 2 ? "red" : NULL, "detect::tiles", i % 3 ? "2x1" : NULL, NULL);
     g_usleep (2000);
   }
   return NULL;

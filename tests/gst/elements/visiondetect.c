@@ -18,7 +18,8 @@ new_frame (const GstVideoInfo *info, guint index)
 
   fail_unless (gst_buffer_map (buffer, &map, GST_MAP_WRITE));
   for (gint i = 0; i < red.w * red.h; i++)
-    map.data[(red.y + i / red.w) * info->stride[0] + 4 * (red.x + 2 * (gint) index + i % red.w)] = 255;
+    map.data[(red.y + i / red.w) * info->stride[0] + 4 * (red.x + 2 * (gint) index + i % red.w)] =
+        255;
   for (gint i = 0; i < blue.w * blue.h; i++)
     map.data[(blue.y + i / blue.w) * info->stride[0] + 4 * (blue.x + i % blue.w) + 2] = 255;
   gst_buffer_unmap (buffer, &map);
@@ -144,8 +145,8 @@ GST_START_TEST (a_frame_without_regions_costs_nothing)
 
   gst_buffer_add_video_region_of_interest_meta (moved, "motion", 150, 85, 10, 10);
   gst_buffer_add_video_region_of_interest_meta (moved, "other", 30, 40, 10, 10);
-  check_objects (test_rig_push (rig, moved),
-      "! motion 150,85,10,10 other 30,40,10,10 blue 140,80,30,20");
+  check_objects (
+      test_rig_push (rig, moved), "! motion 150,85,10,10 other 30,40,10,10 blue 140,80,30,20");
   check_objects (push (rig, 0), "");
   fail_unless_equals_int (test_get_stat (rig->bin, "detect", "inferences"), 1);
 }
@@ -192,9 +193,10 @@ GST_END_TEST
 GST_START_TEST (boxes_travel_through_scale_flip_and_crop)
 {
   static const gchar *const cases[][2] = {
-    { "! videoscale ! capsfilter caps=video/x-raw,width=96,height=64", "! red 10,15,20,25 blue 70,40,15,10" },
+    { "! videoscale ! capsfilter caps=video/x-raw,width=96,height=64",
+        "! red 10,15,20,25 blue 70,40,15,10" },
     { "! videoconvert ! capsfilter caps=video/x-raw,format=I420", BOTH },
-    /* Older releases tell no meta how they flip or crop. */
+  /* Older releases tell no meta how they flip or crop. */
 #if GST_CHECK_VERSION(1, 28, 0)
     { "! videoflip video-direction=horiz", "! red 132,30,40,50 blue 22,80,30,20" },
     { "! videocrop left=10 top=20", "! red 10,10,40,50 blue 130,60,30,20" },
@@ -217,7 +219,8 @@ GST_START_TEST (a_classifier_refines_the_objects_of_one_type)
   test_model_write (folder, 8);
 
   g_autofree gchar *rest = g_strdup_printf (
-      "! caffeclassify model-file=\"%s\" inference-region=roi roi-type=blue ! classifyoverlay", folder);
+      "! caffeclassify model-file=\"%s\" inference-region=roi roi-type=blue ! classifyoverlay",
+      folder);
   g_autoptr (TestRig) rig = start (rest);
   g_autoptr (GstBuffer) out = push (rig, 0);
   g_autoptr (GPtrArray) objects = gst_buffer_list_ocl_vision_objects (out);

@@ -115,8 +115,8 @@ list_expected (const Case *test, const gfloat *item)
     for (gint c = 1; c < N_CLASSES; c++) {
       Expected entry = { get_score (test, item, row, c), row, c };
 
-      if ((get_rank (test, item, row, c) <= test->n_runners_up || test->is_multi_label) && c != UNWANTED && entry.score >= test->threshold &&
-          entry.score > 0)
+      if ((get_rank (test, item, row, c) <= test->n_runners_up || test->is_multi_label) &&
+          c != UNWANTED && entry.score >= test->threshold && entry.score > 0)
         g_array_append_val (list, entry);
     }
   }

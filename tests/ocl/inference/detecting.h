@@ -40,9 +40,9 @@ test_detect (TestDetection *job, GError **error)
     return NULL;
 
   OclFrame frame = test_frame_upload (job->frame, job->stream);
-  g_autoptr (OclSearch) search = ocl_search_new (&(OclSearchParams){ model->settings,
-      frame.layout.width, frame.layout.height, frame.view, net->width, net->height, job->rois,
-      job->n_rois });
+  g_autoptr (OclSearch) search =
+      ocl_search_new (&(OclSearchParams){ model->settings, frame.layout.width, frame.layout.height,
+          frame.view, net->width, net->height, job->rois, job->n_rois });
   const GArray *crops = ocl_search_get_crops (search);
   g_autoptr (GPtrArray) results = ocl_predictor_run (
       predictor, &frame, (const OclRect *) crops->data, crops->len, model->settings, error);

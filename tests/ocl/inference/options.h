@@ -7,7 +7,8 @@
 /* Resolves @model with @options, which are key=value with a bar between them. In both, each $
  * stands for @folder. */
 static inline OclSettings *
-test_resolve_for (OclInferenceTask task, const gchar *folder, const gchar *model, const gchar *options, GError **error)
+test_resolve_for (OclInferenceTask task, const gchar *folder, const gchar *model,
+    const gchar *options, GError **error)
 {
   g_autoptr (OclSettings) given = ocl_settings_new (task);
   g_autoptr (GString) text = g_string_new (NULL);

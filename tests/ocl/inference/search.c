@@ -51,7 +51,8 @@ check_patches (const OclDetections *found, const OclRect patches[3], gfloat tole
 
     counts[object->index]++;
     ck_assert_msg (fabsf (box.left - truth.left) <= tolerance &&
-            fabsf (box.top - truth.top) <= tolerance && fabsf (box.right - truth.right) <= tolerance &&
+            fabsf (box.top - truth.top) <= tolerance &&
+            fabsf (box.right - truth.right) <= tolerance &&
             fabsf (box.bottom - truth.bottom) <= tolerance,
         "patch %u is off: %s", object->index, text);
   }
@@ -114,7 +115,8 @@ START_TEST (a_bystander_that_a_crop_cuts_is_left_out)
 {
   const OclRect patches[3] = { { 300, 300, 10, 10 }, { 340, 290, 60, 30 } };
   g_autoptr (TestFrame) frame = draw (patches);
-  g_autoptr (OclDetections) found = detect (frame, "inference-region=roi", &(OclRoi){ patches[0] }, 1);
+  g_autoptr (OclDetections) found =
+      detect (frame, "inference-region=roi", &(OclRoi){ patches[0] }, 1);
 
   check_patches (found, (const OclRect[3]){ patches[0] }, 0.01f);
 }
