@@ -68,7 +68,8 @@ GST_START_TEST (each_element_gets_the_device_that_it_names)
 
   check_device (rig, "flow", "opencl-cpu");
   check_device (rig, "classify", "native");
-  fail_unless_equals_int (test_get_stat (rig->bin, "classify", "uploads"), N_FRAMES);
+  fail_unless_equals_int (test_get_stat (rig->bin, "detect", "uploads"), N_FRAMES);
+  fail_unless_equals_int (test_get_stat (rig->bin, "classify", "uploads"), 0);
 }
 GST_END_TEST
 
