@@ -30,7 +30,9 @@ def detect(folder: Path, truth: Record, properties: str) -> list[Record]:
     categories = sorted(entry["id"] for entry in truth["categories"])
     with tempfile.TemporaryDirectory() as links:
         for number, image in enumerate(truth["images"]):
-            Path(links, f"{number}.jpg").symlink_to(folder.resolve() / "images" / image["file_name"])
+            Path(links, f"{number}.jpg").symlink_to(
+                folder.resolve() / "images" / image["file_name"]
+            )
         description = (
             f"multifilesrc location={links}/%d.jpg ! jpegdec ! visiondetect threshold=0.01 "
             f"{properties} ! visionjsonenc ! fdsink"

@@ -104,7 +104,10 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as temporary:
         frame = Path(temporary) / "frame.i420"
         write_frame(data, frame, *options.frame)
-        rows = [time_model(data / "detectors" / name, frame, options) for name in options.models or TIMED]
+        rows = [
+            time_model(data / "detectors" / name, frame, options)
+            for name in options.models or TIMED
+        ]
     if ratios := [ratio for ratio in rows if ratio is not None]:
         print(f"geometric mean {statistics.geometric_mean(ratios):.2f}, worst {max(ratios):.2f}")
 

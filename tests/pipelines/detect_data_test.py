@@ -34,11 +34,15 @@ def detect(frames, model, properties=""):
 
 
 def corners(region):
-    return np.array([region["x"], region["y"], region["x"] + region["w"], region["y"] + region["h"]])
+    return np.array(
+        [region["x"], region["y"], region["x"] + region["w"], region["y"] + region["h"]]
+    )
 
 
 def overlap(box, other):
-    return coco.get_overlap([*box[:2], *(box[2:] - box[:2])], {"bbox": [*other[:2], *(other[2:] - other[:2])]})
+    return coco.get_overlap(
+        [*box[:2], *(box[2:] - box[:2])], {"bbox": [*other[:2], *(other[2:] - other[:2])]}
+    )
 
 
 class Accuracy(unittest.TestCase):
@@ -61,7 +65,9 @@ class Accuracy(unittest.TestCase):
                 self.assertGreater(best, 0.5, name)
 
             points = np.reshape(face["landmarks"], (5, 2))
-            self.assertTrue((points > corners(face)[:2]).all() and (points < corners(face)[2:]).all())
+            self.assertTrue(
+                (points > corners(face)[:2]).all() and (points < corners(face)[2:]).all()
+            )
             # Two eyes, the nose and the corners of the mouth
             self.assertTrue(points[:2, 1].max() < points[2, 1] < points[3:, 1].min())
 
@@ -101,7 +107,9 @@ class Ssd(unittest.TestCase):
         self.check()
 
     def test_other_priors_and_codes(self):
-        self.check(("clip: false", "clip: true"), (r"step: \d+", ""), ("offset: 0.5", "offset: 0.3"))
+        self.check(
+            ("clip: false", "clip: true"), (r"step: \d+", ""), ("offset: 0.5", "offset: 0.3")
+        )
         self.check(("CENTER_SIZE", "CORNER"), ("variance: 0.[12]", "variance: 0.02"))
 
     def test_limits(self):
@@ -153,10 +161,14 @@ class Exports(unittest.TestCase):
             found = detect(self.frames, file.name, properties)[0]
         self.assertGreater(len(self.expected), 3)
         self.assertEqual([r["index"] for r in found], [r["index"] for r in self.expected])
-        np.testing.assert_allclose(list(map(corners, found)), list(map(corners, self.expected)), atol=1)
+        np.testing.assert_allclose(
+            list(map(corners, found)), list(map(corners, self.expected)), atol=1
+        )
 
     def test_decoded(self):
-        self.check(self.add("Concat", self.centres, self.sizes, self.objectness, self.classes, axis=2))
+        self.check(
+            self.add("Concat", self.centres, self.sizes, self.objectness, self.classes, axis=2)
+        )
 
     def test_transposed(self):
         self.check(self.add("Transpose", "output", perm=[0, 2, 1]))

@@ -215,6 +215,7 @@ GST_START_TEST (messages_carry_what_json_does)
       test_chain_new ("", "post-messages=true attach-tensor=true inference-interval=2");
   g_autoptr (TestRig) rig = test_rig_new ("%s ! visionjsonenc", chain);
 
+  gst_child_proxy_set (GST_CHILD_PROXY (rig->bin), "detect::post-messages", FALSE, NULL);
   fail_unless (test_rig_start (rig, GST_VIDEO_FORMAT_NV12, TEST_CHAIN_WIDTH, TEST_CHAIN_HEIGHT));
   gst_harness_set_live (rig->harness, FALSE);
   for (guint i = 0; i < 3; i++) {
