@@ -201,6 +201,8 @@ check_same (const GValue *value, JsonNode *node)
       check_same (gst_value_array_get_value (value, i), json_array_get_element (array, i));
   } else if (G_VALUE_HOLDS_STRING (value)) {
     fail_unless_equals_string (g_value_get_string (value), json_node_get_string (node));
+  } else if (G_VALUE_HOLDS_BOOLEAN (value)) {
+    fail_unless_equals_int (g_value_get_boolean (value), json_node_get_boolean (node));
   } else {
     g_auto (GValue) number = G_VALUE_INIT;
 
