@@ -38,11 +38,34 @@ activate (OclCheckNet *net, OclTensor *x, const gchar *define)
       &net->builder, functions[i].kind, x, functions[i].alpha, functions[i].beta);
 }
 
+/* Small enough that the layer norm joins the inner product on any device. */
+static void
+build_normalizing_gemm (OclCheckNet *net)
+{
+  const gint rows = 67, depth = 392;
+  const OclOperation norm = { OCL_OP_LAYER_NORM, .layer_norm = { 1, 1e-5f, TRUE } };
+  OclTensor *inputs[3];
+
+  inputs[0] = ocl_check_net_input (net, OCL_SHAPE (rows, depth));
+  inputs[1] = ocl_check_net_constant (net, OCL_SHAPE (depth), 1);
+  inputs[2] = ocl_check_net_constant (net, OCL_SHAPE (depth), 1);
+
+  OclTensor *x = ocl_builder_add (&net->builder, &norm, inputs, 3);
+  x = ocl_builder_dense (
+      &net->builder, x, ocl_check_net_constant (net, OCL_SHAPE (CHANNELS, depth), 0.1f), NULL);
+  ocl_check_net_output (net, activate (net, x, "ACTIVATION"));
+}
+
 /* Deep enough for every tile's main loop to go round more than once. The second convolution takes
  * the general way out of a tile, and the first the quick one. */
 static void
 build_gemm (OclCheckNet *net)
 {
+  if (get (net, "NORMALIZES", FALSE)) {
+    build_normalizing_gemm (net);
+    return;
+  }
+
   gboolean is_pointwise = get (net, "POINTWISE", FALSE);
   gint depth = is_pointwise ? 1544 : get (net, "INPUT_ALIGNED", TRUE) ? 176 : 173;
   OclWindow window = is_pointwise ? ocl_check_window (1, 1, 1) : ocl_check_window (3, 3, 1);
@@ -81,6 +104,8 @@ list_tiles (const OclDevice *device, OclDesign design, gboolean is_half, GStrvBu
       add_variant (variants, tile, is_half, "-DINPUT_ALIGNED=0 ");
     if (is_first && design != OCL_DESIGN_TILED)
       add_variant (variants, tile, is_half, "-DPOINTWISE=1 ");
+    if (is_first && is_half)
+      add_variant (variants, tile, is_half, "-DNORMALIZES=1 ");
     is_first = FALSE;
   }
 }

@@ -3,9 +3,9 @@
 
 #include "ocl/base/log.h"
 #include "ocl/net/fuse.h"
+#include "ocl/net/join.h"
 #include "ocl/net/methods.h"
 #include "ocl/net/rewrite/rewrite.h"
-#include "ocl/net/separable.h"
 #include "ocl/net/weights.h"
 
 /* Weights are transformed into a larger form only if as much again, and this, stays free for
@@ -138,7 +138,7 @@ ocl_net_new (OclContext *context, OclGraph *graph, const OclNetParams *params, G
   net->target.half =
       params->precision == OCL_PRECISION_FP16 && net->target.family == OCL_FAMILY_GPU;
   net->plan = ocl_plan_new (owned, layers, net->target.half);
-  ocl_plan_join_separable (net->plan, &net->target);
+  ocl_plan_join_steps (net->plan, &net->target);
   choose_methods (net, context);
   net->memory = ocl_memory_plan_new (net->plan);
   net->gains_from_batches = net->target.family == OCL_FAMILY_GPU;

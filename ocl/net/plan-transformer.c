@@ -25,6 +25,33 @@ ocl_plan_matmul (OclPlanner *planner, const OclNode *node)
   ocl_planner_add_step (planner, (OclPlanStep){ step });
 }
 
+/* @operand, copied if the elements of a query, a key or a value are not adjacent. Each is read many
+ * times, and the GPU's kernels take no other layout. */
+static OclView
+get_vectors (OclPlanner *planner, const OclTensor *operand, gboolean as_columns)
+{
+  guint last = operand->shape.rank - 1, order[OCL_MAX_RANK] = { 0, 1, 2, 3, 4, 5 };
+  OclView view = ocl_planner_get_view (planner, operand);
+
+  order[last - 1] = as_columns ? last : last - 1;
+  order[last] = as_columns ? last - 1 : last;
+  view = ocl_view_transpose (&view, order);
+  if (view.shape.dims[last] > 1 && view.strides[last] != 1) {
+    view = ocl_planner_add_copy (planner, view,
+        ocl_planner_add_block (planner, ocl_view_row_major (&view.shape), view.is_half));
+  }
+  return ocl_view_transpose (&view, order);
+}
+
+/* In the order of the @values, the heads are side by side for the projection that follows. */
+static OclView
+choose_layout (const OclShape *shape, const OclView *values)
+{
+  OclView layout = ocl_view_like (shape, values);
+
+  return layout.strides[shape->rank - 1] == 1 ? layout : ocl_view_row_major (shape);
+}
+
 void
 ocl_plan_attention (OclPlanner *planner, const OclNode *node)
 {
@@ -33,7 +60,7 @@ ocl_plan_attention (OclPlanner *planner, const OclNode *node)
     .scale = node->operation.attention.scale };
 
   for (guint i = 0; i < 3; i++)
-    step.inputs[i] = broadcast_matrices (ocl_planner_get_view (planner, node->inputs[i]), shape);
+    step.inputs[i] = broadcast_matrices (get_vectors (planner, node->inputs[i], i == 1), shape);
   if (node->n_inputs > 3) {
     OclView bias = ocl_planner_get_view (planner, node->inputs[3]);
     OclShape scores = *shape;
@@ -42,8 +69,7 @@ ocl_plan_attention (OclPlanner *planner, const OclNode *node)
     step.inputs[3] = ocl_view_broadcast (&bias, &scores);
   }
 
-  /* In the order of the values, the heads are side by side for the projection that follows. */
-  step.output = ocl_planner_place (planner, node->output, ocl_view_like (shape, &step.inputs[2]));
+  step.output = ocl_planner_place (planner, node->output, choose_layout (shape, &step.inputs[2]));
   ocl_planner_add_step (planner, (OclPlanStep){ step });
 }
 

@@ -17,6 +17,7 @@ typedef struct
 {
   OclStep step;
   const gfloat *weights, *bias, *scale, *shift;
+  const gfloat *input_scale, *input_shift; /* of the layer norm, if the step normalizes */
   OclTensor *filter; /* the constant that holds @weights */
 } OclPlanStep;
 

@@ -51,6 +51,8 @@ typedef struct
   guint axes; /* REDUCE; SOFTMAX and LAYER_NORM have one: bit i for axis i */
   NetLrn lrn;
   NetLayerNorm layer_norm;
+  /* A pointwise CONV first applies @layer_norm to each pixel of floats, and rounds it to half. */
+  gboolean normalizes;
   gfloat scale; /* ATTENTION */
   NetActivation inner_activation; /* SEPARABLE */
   gboolean adds_last; /* SEPARABLE: the residual is added after the activation */
@@ -113,6 +115,8 @@ struct _OclMethod
   /* Adds every kernel that @launch may use for batches up to max_batch. */
   gboolean (*prepare) (OclTask *task, GError **error);
   void (*launch) (const OclTask *task, guint batch);
+
+  gboolean can_normalize; /* @accepts knows of OclStep.normalizes */
 };
 
 /* Appends a kernel to @task's. The executor owns it, and shares it among tasks that ask alike. */

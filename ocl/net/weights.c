@@ -31,6 +31,8 @@ get_part (const OclPlanStep *conv, gint first, gint count)
   OclPlanStep part = {
     .step = *whole,
     .filter = conv->filter,
+    .input_scale = conv->input_scale,
+    .input_shift = conv->input_shift,
     .weights = conv->weights + (gsize) first * ocl_step_get_filter_length (whole),
     .bias = skip (conv->bias, (gsize) first),
     .scale = skip (conv->scale, (gsize) first),
@@ -124,6 +126,12 @@ reserve (OclWeightsWorkspace *workspace, guint64 size, GError **error)
   return workspace->data != NULL;
 }
 
+static gboolean
+has_scale (const OclPlanStep *conv)
+{
+  return conv->scale != NULL || conv->input_scale != NULL;
+}
+
 /* @room takes a bias, and then the weights if they have a scale. */
 static OclConvWeights
 fold (const OclPlanStep *conv, gfloat *room)
@@ -134,14 +142,20 @@ fold (const OclPlanStep *conv, gfloat *room)
 
   for (gsize c = 0; c < channels; c++)
     bias[c] = conv->bias != NULL ? conv->bias[c] : 0.0f;
-  if (conv->scale == NULL)
+  if (!has_scale (conv))
     return (OclConvWeights){ conv->weights, bias };
 
   for (gsize c = 0; c < channels; c++) {
-    gfloat scale = conv->scale[c];
-    bias[c] = bias[c] * scale + conv->shift[c];
-    for (gsize i = c * length; i < (c + 1) * length; i++)
-      weights[i] = conv->weights[i] * scale;
+    gfloat scale = conv->scale != NULL ? conv->scale[c] : 1.0f, *filter = weights + c * length;
+
+    if (conv->scale != NULL)
+      bias[c] = bias[c] * scale + conv->shift[c];
+    for (gsize i = 0; i < length; i++)
+      filter[i] = conv->weights[c * length + i] * scale;
+    for (gsize i = 0; conv->input_scale != NULL && i < length; i++) {
+      bias[c] += filter[i] * conv->input_shift[i];
+      filter[i] *= conv->input_scale[i];
+    }
   }
   return (OclConvWeights){ weights, bias };
 }
@@ -169,7 +183,7 @@ ocl_weights_upload (const OclPlanStep *conv, const OclNetTarget *target, OclAcco
   guint64 size = method->get_packed_size (step, target);
   guint64 packed_floats = (size + sizeof (gfloat) - 1) / sizeof (gfloat);
   guint64 folded_floats = (guint64) step->output.shape.dims[1] *
-      (1 + (conv->scale != NULL ? ocl_step_get_filter_length (step) : 0));
+      (1 + (has_scale (conv) ? ocl_step_get_filter_length (step) : 0));
 
   if (!reserve (workspace, (packed_floats + folded_floats) * sizeof (gfloat), error))
     return NULL;

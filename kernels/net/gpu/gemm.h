@@ -8,7 +8,9 @@
  *
  * The includer defines CHUNK, in channels. INPUT_HALF tells the type of input and weights, and
  * INPUT_ALIGNED that every chunk is whole and aligned to its size. POINTWISE promises a
- * window of one tap and no padding. ACTIVATION is the kind of the activation. */
+ * window of one tap and no padding. ACTIVATION is the kind of the activation.
+ *
+ * With NORMALIZES the input is aligned floats, and each pixel becomes halves by a layer norm. */
 #include "kernels/net/gpu/quad.h"
 
 #if INPUT_HALF
@@ -27,6 +29,9 @@ typedef uint4 Chunk;
 typedef struct
 {
   int x, y, index;
+#if NORMALIZES
+  float mean, factor; /* of a window's pixel */
+#endif
 } Place;
 
 typedef struct
@@ -66,6 +71,81 @@ locate_chunk (const NetGemm *conv, int chunk)
   return tap;
 }
 
+#if NORMALIZES
+
+/* The work-items that share one pixel's sums. */
+#define TEAM (GROUP_SIZE / TILE_PIXELS)
+
+INLINE global const float4 *
+locate_row (global const float *input, const NetGemm *conv, int row)
+{
+  int pixel = min ((int) get_group_id (0) * TILE_PIXELS + row, conv->pixels - 1);
+
+  return (global const float4 *) (input + (conv->input.offset + pixel * conv->input.pixel_stride));
+}
+
+/* Leaves each work-item's part of a pixel's sum and sum of squares in @parts. They are taken about
+ * the pixel's first value, which is near enough to the mean for the variance to keep its digits. */
+INLINE void
+sum_pixels (local float4 *parts, global const float *input, const NetGemm *conv)
+{
+  const int id = get_local_id (0);
+  global const float4 *quads = locate_row (input, conv, id / TEAM);
+  const float pivot = conv->layer_norm.centers ? quads[0].x : 0.0f;
+  float4 sums = 0.0f, squares = 0.0f;
+
+#pragma unroll 6
+  for (int i = id % TEAM; i < conv->group_inputs / 4; i += TEAM) {
+    float4 quad = quads[i] - pivot;
+
+    sums += quad;
+    squares += quad * quad;
+  }
+  parts[id] = (float4) (dot (sums, (float4) (1.0f)), dot (squares, (float4) (1.0f)), pivot, 0.0f);
+  barrier (CLK_LOCAL_MEM_FENCE);
+}
+
+INLINE void
+find_norm (Place *window, local const float4 *parts, const NetGemm *conv, int row)
+{
+  float2 means = 0.0f;
+
+  parts += min (row, TILE_PIXELS - 1) * TEAM;
+#pragma unroll 4
+  for (int i = 0; i < TEAM; i++)
+    means += parts[i].xy;
+  means /= (float) conv->group_inputs;
+
+  const float shift = conv->layer_norm.centers ? means.x : 0.0f;
+  window->mean = parts[0].z + shift;
+  window->factor = rsqrt (fdim (means.y, shift * shift) + conv->layer_norm.epsilon);
+}
+
+INLINE uint2
+load_normalized (global const float *input, Place origin, int index)
+{
+  float4 quad = (load_quad (input, index, false) - origin.mean) * origin.factor;
+
+  return (uint2) (pack_pair (quad.lo), pack_pair (quad.hi));
+}
+
+/* It always loads, as a branch would have each load wait for the one before. */
+INLINE Chunk
+gather (global const float *input, const NetGemm *conv, Place origin, Tap tap)
+{
+  const int index = origin.index + (tap.channels > 0 ? tap.place.index : 0);
+#if CHUNK == 4
+  const Chunk chunk = load_normalized (input, origin, index);
+#else
+  const Chunk chunk =
+      (Chunk) (load_normalized (input, origin, index), load_normalized (input, origin, index + 4));
+#endif
+
+  return tap.channels > 0 ? chunk : (Chunk) (0);
+}
+
+#else
+
 /* Zeros for what lies outside the image or past the depth. */
 INLINE Chunk
 gather (global const float *input, const NetGemm *conv, Place origin, Tap tap)
@@ -92,6 +172,8 @@ gather (global const float *input, const NetGemm *conv, Place origin, Tap tap)
 #endif
 #endif
 }
+
+#endif
 
 /* The number among all blocks of the tile's @block. One past its group's end repeats the last. */
 INLINE int

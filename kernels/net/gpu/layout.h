@@ -27,6 +27,7 @@ typedef struct
   NetMap input, residual, output;
   NetWindow window;
   NetActivation activation;
+  NetLayerNorm layer_norm;
   int has_residual;
   int plain_output; /* output and residual are aligned to quads */
   int group_inputs, group_outputs; /* channels of one group */

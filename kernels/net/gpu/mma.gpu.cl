@@ -24,6 +24,7 @@ typedef struct
 {
   global const float *input;
   global const uint4 *weights;
+  local const float4 *pixel_sums;
   const NetGemm *conv;
   int id, slice, first_channel, first_row;
   int blocks[BLOCKS];
@@ -64,6 +65,12 @@ place_lane (Lane *lane, uint id)
   for (int o = 0; o < OCTETS; o++)
     lane->windows[o] = locate_window (
         lane->conv, get_group_id (0) * TILE_PIXELS + lane->first_row + o * 8 + id % WARP / 4);
+#if NORMALIZES
+#pragma unroll
+  for (int o = 0; o < OCTETS; o++)
+    find_norm (
+        &lane->windows[o], lane->pixel_sums, lane->conv, lane->first_row + o * 8 + id % WARP / 4);
+#endif
 }
 
 /* A step past the last has the last one's weights, and zeros for input. */
@@ -254,11 +261,18 @@ convolve (global const float *restrict input, global const float *restrict packe
   lane.input = input;
   lane.weights = locate_weights (packed, &conv);
   lane.conv = &conv;
+  lane.pixel_sums = tile;
+#if NORMALIZES
+  sum_pixels (tile, input, &conv);
+#endif
   place_lane (&lane, id);
 #pragma unroll
   for (int i = 0; i < BLOCKS * OCTETS; i++)
     sums[i / OCTETS][i % OCTETS] = 0.0f;
   sum_depth (sums, &lane);
+#if NORMALIZES
+  barrier (CLK_LOCAL_MEM_FENCE);
+#endif
 
   const int row = lane.slice * TILE_PIXELS + lane.first_row + id % 4 * 2;
   local float *mine =

@@ -143,6 +143,13 @@ convolve (global const float *restrict input, global const float *restrict packe
   for (int i = 0; i < INPUT_LOADS; i++)
     windows[i] =
         locate_window (&conv, get_group_id (0) * TILE_PIXELS + id / STEP_CHUNKS + i * INPUT_STRIDE);
+#if NORMALIZES
+  sum_pixels (tile, input, &conv);
+#pragma unroll
+  for (int i = 0; i < INPUT_LOADS; i++)
+    find_norm (&windows[i], tile, &conv, id / STEP_CHUNKS + i * INPUT_STRIDE);
+  barrier (CLK_LOCAL_MEM_FENCE);
+#endif
 #pragma unroll
   for (int i = 0; i < PART_PIXELS * PART_QUADS; i++)
     sums[i / PART_QUADS][i % PART_QUADS] = 0.0f;

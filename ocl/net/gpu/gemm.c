@@ -8,6 +8,10 @@
 /* NVIDIA's limit on the groups along y and z. */
 #define MAX_GROUPS 65535
 
+/* Every group normalises its own pixels. With more multiplications than this for each compute unit,
+ * that costs more than the launch of a layer norm. */
+#define MAX_NORMALIZING_WORK (2 << 20)
+
 static gboolean
 is_pointwise (const NetWindow *window)
 {
@@ -37,10 +41,10 @@ ocl_gemm_describe (
   g_autofree gchar *sizes = ocl_tile_get_defines (tile);
   gchar *defines =
       g_strdup_printf ("-DNVIDIA_CAPABILITY=%u -DINPUT_HALF=%d -DINPUT_ALIGNED=%d -DPOINTWISE=%d "
-                       "-DHALF_ARITHMETIC=%d %s -DACTIVATION=%d",
+                       "-DHALF_ARITHMETIC=%d %s -DACTIVATION=%d -DNORMALIZES=%d",
           !tensor || has_tensor_cores (tile->design, device) ? device->nvidia_capability : 0,
           shape.is_half, aligned, tensor && aligned && is_pointwise (&step->window),
-          half_arithmetic, sizes, ocl_gpu_prefer_clip (step->activation).kind);
+          half_arithmetic, sizes, ocl_gpu_prefer_clip (step->activation).kind, step->normalizes);
 
   *desc = (OclKernelDesc){
     .program = tensor ? "net/gpu/mma.gpu" : "net/gpu/tiled.gpu",
@@ -72,6 +76,7 @@ ocl_gemm_launch (const OclTask *task, const OclTile *tile, OclKernel *kernel, gu
     .output = output,
     .window = step->window,
     .activation = ocl_gpu_prefer_clip (step->activation),
+    .layer_norm = step->layer_norm,
     .has_residual = step->n_inputs > 1,
     .plain_output = has_plain_output (step, &shape),
     .group_inputs = (gint) shape.group_inputs,
@@ -99,7 +104,8 @@ ocl_gemm_launch (const OclTask *task, const OclTile *tile, OclKernel *kernel, gu
 static OclDesign
 get_tensor_design (const OclStep *step)
 {
-  return step->inputs[0].is_half ? OCL_DESIGN_TENSOR_HALF : OCL_DESIGN_TENSOR_FLOAT;
+  return step->inputs[0].is_half || step->normalizes ? OCL_DESIGN_TENSOR_HALF
+                                                     : OCL_DESIGN_TENSOR_FLOAT;
 }
 
 /* The tile that a check asks for, or NULL. */
@@ -163,16 +169,31 @@ choose_tile (const OclTask *task, guint kernel_index)
       choose_design (task->step, task->target), MIN (1U << 2 * kernel_index, task->max_batch));
 }
 
+/* Its weights must not need splitting, which may end in a method that cannot normalise. */
+static gboolean
+gains_from_normalizing (const OclStep *step, const OclNetTarget *target)
+{
+  guint64 work =
+      (guint64) ocl_shape_get_count (&step->output.shape) * ocl_step_get_filter_length (step);
+
+  return work <= (guint64) MAX_NORMALIZING_WORK * target->device->compute_units &&
+      ocl_gpu_view_is_aligned (&step->inputs[0], 8) &&
+      ocl_gemm_get_packed_size (step, choose_design (step, target)) <=
+      ocl_net_target_get_buffer_limit (target);
+}
+
 static gboolean
 accepts_tensor (const OclStep *step, const OclNetTarget *target)
 {
-  return accepts (step, target, FALSE);
+  return accepts (step, target, FALSE) &&
+      (!step->normalizes || gains_from_normalizing (step, target));
 }
 
 static gboolean
 accepts_tiled (const OclStep *step, const OclNetTarget *target)
 {
-  return accepts (step, target, TRUE);
+  return accepts (step, target, TRUE) &&
+      (!step->normalizes || gains_from_normalizing (step, target));
 }
 
 static guint64
@@ -217,6 +238,7 @@ const OclMethod ocl_gpu_tensor_method = {
   .pack = pack,
   .prepare = prepare,
   .launch = launch,
+  .can_normalize = TRUE,
 };
 
 const OclMethod ocl_gpu_tiled_method = {
@@ -227,4 +249,5 @@ const OclMethod ocl_gpu_tiled_method = {
   .pack = pack,
   .prepare = prepare,
   .launch = launch,
+  .can_normalize = TRUE,
 };

@@ -55,7 +55,7 @@ ocl_gemm_get_shape (const OclStep *step, OclDesign design)
   NetMap input = ocl_view_get_map (&step->inputs[0], 1);
   NetMap output = ocl_view_get_map (&step->output, 1);
   OclGemmShape shape = {
-    .is_half = input.is_half,
+    .is_half = input.is_half || step->normalizes,
     .chunk = design == OCL_DESIGN_TENSOR_HALF ? 8 : 4,
     .groups = step->groups,
     .group_inputs = input.channels / step->groups,

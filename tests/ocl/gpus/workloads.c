@@ -44,7 +44,8 @@ build_transformer (void)
       build_attention_graph ((TestAttention){ 6, 197, 197, 64, 64, TEST_BIAS_FULL, 1 });
   OclTensor *x = build_gelu (graph, build_dense (graph, ocl_graph_get_output (graph, 0), 768));
 
-  x = build_layer_norm (graph, x, 2, TRUE);
+  x = build_dense (graph, build_layer_norm (graph, x, 2, TRUE), 16);
+  x = build_layer_norm (graph, build_dense (graph, x, 768), 2, TRUE);
   x = NODE (graph,
       INPUTS (x, NODE (graph, INPUTS (x), OCL_OP_TRANSPOSE, .transpose = { { 0, 2, 1 } })),
       OCL_OP_MATMUL);

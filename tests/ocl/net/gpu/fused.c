@@ -63,6 +63,38 @@ START_TEST (layer_norm)
 }
 END_TEST
 
+/* In fp16 the inner product normalises its own input, unless another layer reads that too. */
+START_TEST (layer_norm_joins_inner_product)
+{
+  OclGraph *graph = build_graph (SHAPE (1, 37, 72));
+  OclTensor *x = build_with_scalar (
+      graph, OCL_BINARY_ADD, ocl_graph_get_input (graph, 0), _i == 1 ? 0.5f : 20);
+  OclTensor *normalized = build_layer_norm (graph, x, 2, _i != 1);
+
+  x = build_with_scalar (graph, OCL_BINARY_MUL, build_dense (graph, normalized, 72), 0.7f);
+  if (_i == 2)
+    build_binary (graph, OCL_BINARY_ADD, x, normalized);
+
+  g_autoptr (OclNet) net = check_graph (context, graph,
+      (TestRun){ test_wants_small_sizes () ? 1 : 2, OCL_PRECISION_FP16 });
+  ck_assert_uint_eq (count_methods (net, "layer norm"), _i == 2);
+}
+END_TEST
+
+/* Keys that lie the other way are copied. The values are the same for every head. */
+START_TEST (attention_takes_any_layout)
+{
+  OclGraph *graph = build_graph (SHAPE (2, 5, 4));
+  OclTensor *keys = build_input (graph, SHAPE (2, 4, 7)),
+            *values = build_input (graph, SHAPE (7, 12));
+  OclTensor *x = NODE (graph, INPUTS (ocl_graph_get_input (graph, 0), keys), OCL_OP_MATMUL);
+
+  NODE (graph, INPUTS (NODE (graph, INPUTS (x), OCL_OP_SOFTMAX, .softmax = { 2 }), values),
+      OCL_OP_MATMUL);
+  check_method (context, graph, 0, "attention");
+}
+END_TEST
+
 START_TEST (product)
 {
   check_method (small_context, build_product_graph (35, 19, 37, _i & 2, _i & 4), _i, "matmul");
@@ -203,6 +235,8 @@ main (void)
   tcase_add_unchecked_fixture (cases, setup, teardown);
   tcase_add_loop_test (cases, attention, 0, 2 * (G_N_ELEMENTS (attentions) - large));
   tcase_add_loop_test (cases, layer_norm, 0, 2 * (G_N_ELEMENTS (norm_lengths) - large));
+  tcase_add_loop_test (cases, layer_norm_joins_inner_product, 0, 3);
+  tcase_add_test (cases, attention_takes_any_layout);
   tcase_add_loop_test (cases, product, 0, 8);
   tcase_add_loop_test (cases, separable, 0, 2 * (G_N_ELEMENTS (separables) - large));
   tcase_add_loop_test (cases, tensor_core_attention, 0, G_N_ELEMENTS (tensor_attentions) - large);

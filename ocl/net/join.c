@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "ocl/net/separable.h"
+#include "ocl/net/join.h"
 
 #include "ocl/net/methods.h"
 #include "ocl/net/planner.h"
@@ -24,7 +24,7 @@ count_uses (const OclPlan *plan)
 }
 
 static gboolean
-is_pair (const OclStep *first, const OclStep *second, const guint *uses)
+is_separable (const OclStep *first, const OclStep *second, const guint *uses)
 {
   return first->kind == OCL_STEP_CONV && ocl_step_is_depthwise (first) && first->n_inputs == 1 &&
       second->kind == OCL_STEP_CONV && ocl_step_is_pointwise (second) && second->groups == 1 &&
@@ -45,7 +45,7 @@ add_weights (OclPlan *plan, const OclPlanStep *conv, OclView *view)
 
 /* The step for both, if they are a pair that @target gains from. */
 static gboolean
-join (OclPlan *plan, const OclPlanStep *pair, const OclNetTarget *target, OclStep *step)
+join_filters (OclPlan *plan, const OclPlanStep *pair, const OclNetTarget *target, OclStep *step)
 {
   const OclStep *first = &pair[0].step, *second = &pair[1].step;
 
@@ -85,24 +85,70 @@ join_sum (OclStep *step, const OclStep *next, const guint *uses, const OclNetTar
   return TRUE;
 }
 
+/* These take the steps from @steps on, of which there are @count > 1. They return how many of them
+ * @joined stands for, or 0. */
+static guint
+join_separable (OclPlan *plan, const OclPlanStep *steps, guint count, const guint *uses,
+    const OclNetTarget *target, OclPlanStep *joined)
+{
+  *joined = (OclPlanStep){ 0 };
+  if (!is_separable (&steps[0].step, &steps[1].step, uses) ||
+      !join_filters (plan, steps, target, &joined->step))
+    return 0;
+  return count > 2 && join_sum (&joined->step, &steps[2].step, uses, target) ? 3 : 2;
+}
+
+static const gfloat *
+get_constant (const OclPlan *plan, const OclView *view)
+{
+  return g_bytes_get_data (g_array_index (plan->blocks, OclBlock, view->block).data, NULL);
+}
+
+static guint
+join_layer_norm (const OclPlan *plan, const OclPlanStep *steps, const guint *uses,
+    const OclNetTarget *target, OclPlanStep *joined)
+{
+  const OclStep *norm = &steps[0].step, *dense = &steps[1].step;
+  const OclShape *rows = &dense->inputs[0].shape, *shape = &norm->output.shape;
+  OclView *input = &joined->step.inputs[0], normalized;
+
+  if (norm->kind != OCL_STEP_LAYER_NORM || dense->kind != OCL_STEP_CONV ||
+      !ocl_step_is_pointwise (dense) || dense->groups != 1 || uses[norm->output.block] != 2 ||
+      norm->axes != 1u << (shape->rank - 1) || rows->dims[1] != shape->dims[shape->rank - 1] ||
+      (gsize) rows->dims[0] * (gsize) rows->dims[1] != ocl_shape_get_count (shape) ||
+      ocl_shape_get_count (rows) != ocl_shape_get_count (shape))
+    return 0;
+
+  *joined = steps[1];
+  joined->step.normalizes = TRUE;
+  joined->step.layer_norm = norm->layer_norm;
+  joined->input_scale = get_constant (plan, &norm->inputs[1]);
+  joined->input_shift = get_constant (plan, &norm->inputs[2]);
+  if (!ocl_view_reshape (&norm->output, rows, &normalized) ||
+      !ocl_view_equal (&normalized, &dense->inputs[0]) || !normalized.is_half ||
+      !ocl_view_reshape (&norm->inputs[0], rows, input) || !ocl_view_is_map (input) ||
+      input->is_half)
+    return 0;
+  return ocl_method_choose (&joined->step, target)->can_normalize ? 2 : 0;
+}
+
 void
-ocl_plan_join_separable (OclPlan *plan, const OclNetTarget *target)
+ocl_plan_join_steps (OclPlan *plan, const OclNetTarget *target)
 {
   g_autofree guint *uses = count_uses (plan);
   OclPlanStep *steps = (OclPlanStep *) plan->steps->data;
   guint count = 0;
 
-  for (guint i = 0; i < plan->steps->len; i++) {
-    OclStep joined;
+  for (guint i = 0; i < plan->steps->len;) {
+    guint left = plan->steps->len - i, taken = 0;
+    OclPlanStep joined;
 
-    if (i + 1 < plan->steps->len && is_pair (&steps[i].step, &steps[i + 1].step, uses) &&
-        join (plan, &steps[i], target, &joined)) {
-      i++;
-      if (i + 1 < plan->steps->len && join_sum (&joined, &steps[i + 1].step, uses, target))
-        i++;
-      steps[i] = (OclPlanStep){ joined };
-    }
-    steps[count++] = steps[i];
+    if (left > 1)
+      taken = join_separable (plan, &steps[i], left, uses, target, &joined);
+    if (left > 1 && taken == 0)
+      taken = join_layer_norm (plan, &steps[i], uses, target, &joined);
+    steps[count++] = taken > 0 ? joined : steps[i];
+    i += MAX (taken, 1);
   }
   g_array_set_size (plan->steps, count);
 }
