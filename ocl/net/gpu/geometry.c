@@ -3,6 +3,9 @@
 
 #include <math.h>
 
+/* A driver takes some local memory for itself: 16 bytes on NVIDIA. */
+#define DRIVER_LOCAL_BYTES 256
+
 /* Granlund and Montgomery, "Division by invariant integers using multiplication". */
 NetDivisor
 ocl_gpu_divisor (gint value)
@@ -45,7 +48,7 @@ ocl_gpu_prefer_clip (NetActivation activation)
 gboolean
 ocl_gpu_group_fits (const OclDevice *device, guint group_size, guint64 local_bytes)
 {
-  return group_size <= ocl_gpu_get_group_limit (device) && local_bytes <= device->local_memory;
+  return group_size <= ocl_gpu_get_group_limit (device) && local_bytes + DRIVER_LOCAL_BYTES <= device->local_memory;
 }
 
 gboolean

@@ -16,6 +16,8 @@
 /* A work-item sums about this many input channels, so that its loads are under way together. */
 #define SLICE_CHANNELS 32
 
+/* With fewer, a group would have too many pixels to filter. */
+#define MIN_TILE_QUADS 8
 #define MAX_TILE_QUADS 16
 
 /* separable.gpu.cl explains these. */
@@ -28,7 +30,7 @@ static Tile
 choose_tile (const OclStep *step, const OclDevice *device)
 {
   guint inputs = step->inputs[0].shape.dims[1], outputs = step->output.shape.dims[1];
-  Tile tile = { MAX (ocl_gpu_get_group_limit (device), MIN_GROUP_SIZE), 4, 1 };
+  Tile tile = { MAX (ocl_gpu_get_group_limit (device), MIN_GROUP_SIZE), MIN_TILE_QUADS, 1 };
 
   while (tile.quads < MAX_TILE_QUADS && tile.quads * 4 < outputs)
     tile.quads *= 2;
