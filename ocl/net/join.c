@@ -23,12 +23,23 @@ count_uses (const OclPlan *plan)
   return uses;
 }
 
+/* Whether @second reads what @first writes, and nothing else does. */
 static gboolean
-is_separable (const OclStep *first, const OclStep *second, const guint *uses)
+feeds (const OclStep *first, const OclStep *second, const guint *uses)
 {
-  return first->kind == OCL_STEP_CONV && ocl_step_is_depthwise (first) && first->n_inputs == 1 &&
-      second->kind == OCL_STEP_CONV && ocl_step_is_pointwise (second) && second->groups == 1 &&
-      ocl_view_equal (&first->output, &second->inputs[0]) && uses[first->output.block] == 2;
+  return ocl_view_equal (&first->output, &second->inputs[0]) && uses[first->output.block] == 2;
+}
+
+static gboolean
+is_depthwise (const OclStep *step)
+{
+  return step->kind == OCL_STEP_CONV && ocl_step_is_depthwise (step) && step->n_inputs == 1;
+}
+
+static gboolean
+is_pointwise (const OclStep *step)
+{
+  return step->kind == OCL_STEP_CONV && ocl_step_is_pointwise (step) && step->groups == 1;
 }
 
 static gboolean
@@ -43,19 +54,23 @@ add_weights (OclPlan *plan, const OclPlanStep *conv, OclView *view)
   return data != NULL;
 }
 
-/* The step for both, if they are a pair that @target gains from. */
+/* The step for two convolutions, if they are a pair that @target gains from. */
 static gboolean
 join_filters (OclPlan *plan, const OclPlanStep *pair, const OclNetTarget *target, OclStep *step)
 {
   const OclStep *first = &pair[0].step, *second = &pair[1].step;
+  gboolean is_separable = is_depthwise (first) && is_pointwise (second);
+
+  if (!is_separable && !(is_pointwise (first) && first->n_inputs == 1 && is_depthwise (second)))
+    return FALSE;
 
   *step = (OclStep){
-    .kind = OCL_STEP_SEPARABLE,
+    .kind = is_separable ? OCL_STEP_SEPARABLE : OCL_STEP_POINTWISE_DEPTHWISE,
     .name = first->name,
     .n_inputs = 2 + second->n_inputs,
     .inputs = { [0] = first->inputs[0], [3] = second->inputs[1] },
     .output = second->output,
-    .window = first->window,
+    .window = is_separable ? first->window : second->window,
     .inner_activation = first->activation,
     .activation = second->activation,
   };
@@ -85,17 +100,36 @@ join_sum (OclStep *step, const OclStep *next, const guint *uses, const OclNetTar
   return TRUE;
 }
 
+/* Takes in @next if it is the maximum of each 2x2 pixels of what @step gives. */
+static gboolean
+join_pooling (OclStep *step, const OclStep *next, const guint *uses)
+{
+  static const NetWindow halving = { 2, 2, 2, 2, 1, 1 };
+  const gint *dims = step->output.shape.dims;
+
+  if (next->kind != OCL_STEP_POOL || next->operation != NET_POOL_MAX || !feeds (step, next, uses) ||
+      memcmp (&next->window, &halving, sizeof halving) != 0 || dims[2] % 2 != 0 || dims[3] % 2 != 0)
+    return FALSE;
+  step->output = next->output;
+  step->pools = TRUE;
+  return TRUE;
+}
+
 /* These take the steps from @steps on, of which there are @count > 1. They return how many of them
  * @joined stands for, or 0. */
 static guint
-join_separable (OclPlan *plan, const OclPlanStep *steps, guint count, const guint *uses,
+join_convolutions (OclPlan *plan, const OclPlanStep *steps, guint count, const guint *uses,
     const OclNetTarget *target, OclPlanStep *joined)
 {
   *joined = (OclPlanStep){ 0 };
-  if (!is_separable (&steps[0].step, &steps[1].step, uses) ||
+  if (!feeds (&steps[0].step, &steps[1].step, uses) ||
       !join_filters (plan, steps, target, &joined->step))
     return 0;
-  return count > 2 && join_sum (&joined->step, &steps[2].step, uses, target) ? 3 : 2;
+  if (count == 2)
+    return 2;
+  if (joined->step.kind == OCL_STEP_SEPARABLE)
+    return join_sum (&joined->step, &steps[2].step, uses, target) ? 3 : 2;
+  return join_pooling (&joined->step, &steps[2].step, uses) ? 3 : 2;
 }
 
 static const gfloat *
@@ -112,8 +146,7 @@ join_layer_norm (const OclPlan *plan, const OclPlanStep *steps, const guint *use
   const OclShape *rows = &dense->inputs[0].shape, *shape = &norm->output.shape;
   OclView *input = &joined->step.inputs[0], normalized;
 
-  if (norm->kind != OCL_STEP_LAYER_NORM || dense->kind != OCL_STEP_CONV ||
-      !ocl_step_is_pointwise (dense) || dense->groups != 1 || uses[norm->output.block] != 2 ||
+  if (norm->kind != OCL_STEP_LAYER_NORM || !is_pointwise (dense) || uses[norm->output.block] != 2 ||
       norm->axes != 1u << (shape->rank - 1) || rows->dims[1] != shape->dims[shape->rank - 1] ||
       (gsize) rows->dims[0] * (gsize) rows->dims[1] != ocl_shape_get_count (shape) ||
       ocl_shape_get_count (rows) != ocl_shape_get_count (shape))
@@ -144,7 +177,7 @@ ocl_plan_join_steps (OclPlan *plan, const OclNetTarget *target)
     OclPlanStep joined;
 
     if (left > 1)
-      taken = join_separable (plan, &steps[i], left, uses, target, &joined);
+      taken = join_convolutions (plan, &steps[i], left, uses, target, &joined);
     if (left > 1 && taken == 0)
       taken = join_layer_norm (plan, &steps[i], uses, target, &joined);
     steps[count++] = taken > 0 ? joined : steps[i];

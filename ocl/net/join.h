@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Joins adjacent steps of a plan where a device has one kernel for them: a depthwise convolution
- * with the pointwise one after it, and a layer norm with the inner product after it. */
+ * with the pointwise one before or after it, and a layer norm with the inner product after it. */
 #pragma once
 
 #include "ocl/net/plan.h"

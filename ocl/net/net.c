@@ -235,6 +235,9 @@ count_flops (const OclStep *step)
           (outputs +
               outputs / (guint64) step->output.shape.dims[1] *
                   (guint64) (step->window.height * step->window.width));
+    case OCL_STEP_POINTWISE_DEPTHWISE:
+      return 2 * outputs * (step->pools ? 4 : 1) *
+          (guint64) (input->dims[1] + step->window.height * step->window.width);
     case OCL_STEP_POOL:
       return outputs * (guint64) step->window.height * (guint64) step->window.width;
     default:

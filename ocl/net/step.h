@@ -31,6 +31,7 @@ typedef enum
    * map, the weights of each as ocl_step_pack_plain() writes them, and an optional residual. Such a
    * step is made only where a tuned method accepts it. */
   OCL_STEP_SEPARABLE,
+  OCL_STEP_POINTWISE_DEPTHWISE, /* the same in the other order, without a residual */
 } OclStepKind;
 
 #define OCL_STEP_MAX_INPUTS 4
@@ -54,7 +55,8 @@ typedef struct
   /* A pointwise CONV first applies @layer_norm to each pixel of floats, and rounds it to half. */
   gboolean normalizes;
   gfloat scale; /* ATTENTION */
-  NetActivation inner_activation; /* SEPARABLE */
+  NetActivation inner_activation; /* of the first of two convolutions */
+  gboolean pools; /* POINTWISE_DEPTHWISE: the output is the maximum of each 2x2 pixels */
   gboolean adds_last; /* SEPARABLE: the residual is added after the activation */
 } OclStep;
 

@@ -35,6 +35,18 @@ typedef struct
   int bands, runs_per_band, panel_runs;
 } NetShares;
 
+/* Three rows of a map between two convolutions: 126 KiB of stack, as for Winograd's. */
+#define NET_CPU_RING_FLOATS (126 * 256)
+
+/* A pointwise convolution and a depthwise one, in bands of an even number of the input's rows. */
+typedef struct
+{
+  NetMap input, output;
+  NetActivation inner_activation, activation;
+  int pools; /* 1 or 0 */
+  int band;
+} NetRows;
+
 /* Winograd's F(size x size, r x r), where side = size + r - 1 is 4 or 6. */
 typedef struct
 {

@@ -19,6 +19,7 @@ const OclMethod *const ocl_cpu_methods[] = {
   &ocl_cpu_depthwise,
   &ocl_cpu_winograd,
   &ocl_cpu_conv,
+  &ocl_cpu_rows,
   &ocl_cpu_pool,
   &ocl_cpu_lrn,
   &ocl_cpu_softmax,
@@ -51,11 +52,11 @@ ocl_cpu_has_lines_of_vectors (const OclStep *step, const OclNetTarget *target)
 }
 
 NetActivation
-ocl_cpu_get_activation (const OclStep *step)
+ocl_cpu_get_activation (NetActivation activation)
 {
-  if (step->activation.kind == NET_ACTIVATION_NONE)
+  if (activation.kind == NET_ACTIVATION_NONE)
     return (NetActivation){ NET_ACTIVATION_CLIP, -INFINITY, INFINITY };
-  return step->activation;
+  return activation;
 }
 
 NetConv
@@ -63,7 +64,7 @@ ocl_cpu_get_conv (const OclStep *step, guint batch)
 {
   NetConv conv = ocl_step_get_conv (step, batch);
 
-  conv.activation = ocl_cpu_get_activation (step);
+  conv.activation = ocl_cpu_get_activation (step->activation);
   return conv;
 }
 

@@ -5,7 +5,8 @@
 #include "kernels/net/cpu/layout.h"
 #include "ocl/net/step.h"
 
-extern const OclMethod ocl_cpu_dense, ocl_cpu_depthwise, ocl_cpu_winograd, ocl_cpu_conv;
+extern const OclMethod ocl_cpu_dense, ocl_cpu_depthwise, ocl_cpu_winograd, ocl_cpu_conv,
+    ocl_cpu_rows;
 extern const OclMethod ocl_cpu_pool, ocl_cpu_lrn, ocl_cpu_softmax, ocl_cpu_copy,
     ocl_cpu_elementwise;
 extern const OclMethod ocl_cpu_product, ocl_cpu_attention, ocl_cpu_layer_norm;
@@ -29,7 +30,7 @@ gboolean ocl_cpu_can_index_padding (const OclStep *step, const OclNetTarget *tar
 gboolean ocl_cpu_has_lines_of_vectors (const OclStep *step, const OclNetTarget *target);
 
 /* The kernels do "no activation" as a clip to the infinities, which spares them a branch. */
-NetActivation ocl_cpu_get_activation (const OclStep *step);
+NetActivation ocl_cpu_get_activation (NetActivation activation);
 NetConv ocl_cpu_get_conv (const OclStep *step, guint batch);
 
 /* One panel of a convolution's output channels. */

@@ -40,7 +40,7 @@ launch_elementwise (const OclTask *task, guint batch)
   gint elements = by_vectors ? ELEMENTWISE_ITEM : NET_CPU_GATHERED;
   gint piece = MIN (args.extent.sizes[0], elements), run = elements / piece;
 
-  args.activation = ocl_cpu_get_activation (task->step);
+  args.activation = ocl_cpu_get_activation (task->step->activation);
   ocl_launch (task->stream, task->kernels[0],
       OCL_RANGE ((gsize) (args.extent.sizes[0] / piece),
           (gsize) ocl_divide_up (args.extent.sizes[1], run),

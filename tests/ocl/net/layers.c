@@ -321,6 +321,31 @@ START_TEST (moving_data)
 }
 END_TEST
 
+/* With more rows than one work-item takes, and in the second case a pooling. The last has a pooling
+ * that stays apart, as its map has an odd width. */
+static OclGraph *
+build_pointwise_depthwise_case (gint index)
+{
+  gint height = test_wants_small_sizes () ? 2 : 12 + (index == 0);
+  OclGraph *graph = build_graph (SHAPE (1, 5, height, index == 1 ? 46 : 45));
+  OclTensor *x = build_inner_channels (graph, ocl_graph_get_input (graph, 0));
+
+  x = build_conv (graph, x, (TestConv){ 48 });
+  x = build_conv (
+      graph, index == 0 ? build_relu (graph, x) : x, (TestConv){ 48, 3, .groups = 48, .pad = 1 });
+  if (index > 0) {
+    NODE (graph, INPUTS (build_relu (graph, x)), OCL_OP_POOL,
+        .pool = { build_window ((TestConv){ 0, 2, .stride = 2 }), OCL_POOL_MAX });
+  }
+  return graph;
+}
+
+START_TEST (pointwise_and_depthwise)
+{
+  check_everywhere (build_pointwise_depthwise_case, _i, "cpu pointwise depthwise");
+}
+END_TEST
+
 /* A channel shuffle, and an upsampling. */
 static OclGraph *
 build_block_copy_case (gint index)
@@ -429,6 +454,7 @@ main (void)
   tcase_add_loop_test (cases, softmax, 0, 4);
   tcase_add_loop_test (cases, matrix_product, 0, 2);
   tcase_add_loop_test (cases, moving_data, 0, 4);
+  tcase_add_loop_test (cases, pointwise_and_depthwise, 0, 3);
   tcase_add_loop_test (cases, copying_blocks, 0, 2);
   tcase_add_test (cases, half_storage);
   return test_run ("net-layers", cases);

@@ -8,7 +8,7 @@ engine_tests += {
   'net-layers': {'sources': files('layers.c', 'builder.c'),
     'kernels': ['net/maps', 'net/tensors', 'net/cpu/conv.', 'net/cpu/dense.', 'net/cpu/depthwise.',
       'net/cpu/elementwise.', 'net/cpu/lrn.', 'net/cpu/pointwise.', 'net/cpu/pool.',
-      'net/cpu/softmax.', 'net/cpu/winograd.']},
+      'net/cpu/rows.', 'net/cpu/softmax.', 'net/cpu/winograd.']},
   'net-rewriting': {'sources': files('rewriting.c', 'builder.c', 'blocks.c')},
   'net-transformer': {'sources': files('transformer.c', 'builder.c', 'blocks.c'),
     'kernels': ['net/transformer', 'net/cpu/product.', 'net/cpu/layer-norm.']},
