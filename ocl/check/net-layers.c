@@ -147,6 +147,21 @@ build_pointwise (OclCheckNet *net)
       net, relu (net, ocl_check_net_conv (net, x, 38, ocl_check_window (1, 1, 1), 1)));
 }
 
+/* Rows that are long enough to be joined, in two bands, without and with a pooling. */
+static void
+build_rows (OclCheckNet *net)
+{
+  static const OclWindow halving = { { 2, 2 }, { 2, 2 }, { 1, 1 } };
+
+  for (gint pools = 0; pools < 2; pools++) {
+    OclTensor *x = ocl_check_net_input (net, OCL_SHAPE (1, 5, 12, 46));
+
+    x = ocl_check_net_conv (net, x, 48, ocl_check_window (1, 1, 1), 1);
+    x = relu (net, ocl_check_net_conv (net, x, 48, ocl_check_window (3, 3, 1), 48));
+    ocl_check_net_output (net, pools ? ocl_check_net_pool (net, x, OCL_POOL_MAX, halving) : x);
+  }
+}
+
 /* Whole rows change places. */
 static void
 build_copy (OclCheckNet *net)
@@ -192,6 +207,7 @@ const OclCheck ocl_net_checks[] = {
   { "net/cpu/pool", .build = build_pool },
   { "net/cpu/product", .build = build_attention },
   { "net/cpu/product", .build = build_matmul },
+  { "net/cpu/rows", .build = build_rows },
   { "net/cpu/softmax", .build = build_softmax },
   { "net/cpu/winograd", .build = build_winograd },
   { NULL },

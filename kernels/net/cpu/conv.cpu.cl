@@ -68,24 +68,38 @@ typedef struct
   int joined; /* the taps of a window's row are adjacent in memory, as in a first layer */
 } Operands;
 
+/* Windows that lie inside the image, and whose rows are adjacent in memory. A first layer has so
+ * few terms in a row that the general way would take longer to find them than to add them. */
 INLINE void
-convolve_tile (const Operands *operands, const NetConv *conv, const Windows *windows,
-    global const float *weights, Panel panel, int width, int vectors, Lookahead *ahead)
+sum_rows (Vector sums[ROWS][2], const Operands *operands, const NetConv *conv,
+    const Windows *windows, global const float *weights, int width, int vectors, Lookahead *ahead)
+{
+  const size_t run = conv->window.width * operands->depth;
+  const size_t pitch =
+      (size_t) conv->window.dilation_y * conv->input.width * conv->input.pixel_stride;
+  global const float *rows[ROWS];
+
+  UNROLLED (i, ROWS)
+    rows[i] = operands->input + windows->place[i];
+  ROLLED_FOR (size_t row = 0, start = 0; row < (size_t) conv->window.height;
+              row++, start += pitch) {
+    ROLLED_FOR (size_t k = start; k < start + run; k++, weights += width) {
+      prefetch_line (ahead->address);
+      ahead->address += ahead->step;
+      add_term (sums, rows, k, weights, vectors);
+    }
+  }
+}
+
+INLINE void
+sum_taps (Vector sums[ROWS][2], global const float *input, const Operands *operands,
+    const NetConv *conv, const Windows *windows, global const float *weights, int width,
+    int vectors, Lookahead *ahead)
 {
   const NetWindow *window = &conv->window;
-  global const float *input = operands->input + panel.group * operands->depth;
-  int taps_at_once = windows->inside && operands->joined ? window->width : 1;
-  int run = taps_at_once * operands->depth;
-  Vector sums[ROWS][2];
-
-  UNROLLED (i, ROWS) {
-    UNROLLED_UP_TO (v, vectors, 2)
-      sums[i][v] = load_vector (weights + v * LANES);
-  }
-  weights += width;
 
   ROLLED_FOR (int row = 0; row < window->height; row++) {
-    ROLLED_FOR (int column = 0; column < window->width; column += taps_at_once) {
+    ROLLED_FOR (int column = 0; column < window->width; column++) {
       int down = row * window->dilation_y, right = column * window->dilation_x;
       int shift = (down * conv->input.width + right) * conv->input.pixel_stride;
       global const float *rows[ROWS];
@@ -100,9 +114,27 @@ convolve_tile (const Operands *operands, const NetConv *conv, const Windows *win
           rows[i] = inside ? input + (windows->place[i] + shift) : operands->zeros;
         }
       }
-      multiply_tile (sums, rows, run, weights, width, vectors, ahead);
-      weights += run * width;
+      multiply_tile (sums, rows, operands->depth, weights, width, vectors, ahead);
+      weights += operands->depth * width;
     }
+  }
+}
+
+INLINE void
+convolve_tile (const Operands *operands, const NetConv *conv, const Windows *windows,
+    global const float *weights, Panel panel, int width, int vectors, Lookahead *ahead)
+{
+  Vector sums[ROWS][2];
+
+  UNROLLED (i, ROWS) {
+    UNROLLED_UP_TO (v, vectors, 2)
+      sums[i][v] = load_vector (weights + v * LANES);
+  }
+  if (windows->inside && operands->joined) {
+    sum_rows (sums, operands, conv, windows, weights + width, width, vectors, ahead);
+  } else {
+    sum_taps (sums, operands->input + panel.group * operands->depth, operands, conv, windows,
+        weights + width, width, vectors, ahead);
   }
   store_tile (sums, operands->residual, operands->output, conv, windows->pixel, windows->count,
       panel.channel, panel.left, vectors);

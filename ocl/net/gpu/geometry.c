@@ -48,7 +48,8 @@ ocl_gpu_prefer_clip (NetActivation activation)
 gboolean
 ocl_gpu_group_fits (const OclDevice *device, guint group_size, guint64 local_bytes)
 {
-  return group_size <= ocl_gpu_get_group_limit (device) && local_bytes + DRIVER_LOCAL_BYTES <= device->local_memory;
+  return group_size <= ocl_gpu_get_group_limit (device) &&
+      local_bytes + DRIVER_LOCAL_BYTES <= device->local_memory;
 }
 
 gboolean

@@ -75,8 +75,8 @@ START_TEST (layer_norm_joins_inner_product)
   if (_i == 2)
     build_binary (graph, OCL_BINARY_ADD, x, normalized);
 
-  g_autoptr (OclNet) net = check_graph (context, graph,
-      (TestRun){ test_wants_small_sizes () ? 1 : 2, OCL_PRECISION_FP16 });
+  g_autoptr (OclNet) net = check_graph (
+      context, graph, (TestRun){ test_wants_small_sizes () ? 1 : 2, OCL_PRECISION_FP16 });
   ck_assert_uint_eq (count_methods (net, "layer norm"), _i == 2);
 }
 END_TEST
