@@ -5,6 +5,7 @@ examples_app_dep = dependency('gstreamer-app-1.0', required: get_option('example
 if examples_app_dep.found()
   examples += {
     'appsink': executable('appsink', 'appsink.c', dependencies: [oclvision_dep, examples_app_dep]),
+    'objects': executable('objects', 'objects.c', dependencies: oclvision_dep),
   }
   if opencl_dep.found()
     examples += {

@@ -6,22 +6,25 @@
 
 #define N_FRAMES 4
 
+typedef GstBuffer *(*FrameFunc) (const GstVideoInfo *info, guint index);
+
 /* Writes the clip into the model's folder, and returns the source that reads it. */
 static gchar *
-write_clip (void)
+write_clip (GstVideoFormat format, FrameFunc new_frame, guint count)
 {
   g_autofree gchar *path = g_build_filename (test_chain_get_model (), "clip.raw", NULL);
   g_autoptr (GstBuffer) clip = gst_buffer_new ();
   GstVideoInfo info;
   GstMapInfo map;
 
-  gst_video_info_set_format (&info, GST_VIDEO_FORMAT_I420, 320, 240);
-  for (guint i = 0; i < N_FRAMES; i++)
-    clip = gst_buffer_append (clip, test_scene_new_frame (&info, i));
+  gst_video_info_set_format (&info, format, 320, 240);
+  for (guint i = 0; i < count; i++)
+    clip = gst_buffer_append (clip, new_frame (&info, i));
   fail_unless (gst_buffer_map (clip, &map, GST_MAP_READ));
   fail_unless (g_file_set_contents (path, (gchar *) map.data, (gssize) map.size, NULL));
   gst_buffer_unmap (clip, &map);
-  return g_strdup_printf ("filesrc location=\"%s\" ! rawvideoparse width=320 height=240", path);
+  return g_strdup_printf (
+      "filesrc location=\"%s\" ! rawvideoparse width=320 height=240 format=%d", path, format);
 }
 
 /* Returns the output and the complaints. The example's command is in the environment. */
@@ -46,14 +49,49 @@ run_example (const gchar *source, const gchar *argument, gboolean should_succeed
 }
 
 static gboolean
-takes_model (void)
+is_example (const gchar *name)
 {
-  return strstr (strrchr (g_getenv ("EXAMPLE"), '/'), "appsink") != NULL;
+  return strstr (strrchr (g_getenv ("EXAMPLE"), '/'), name) != NULL;
 }
 
-GST_START_TEST (it_prints_the_motion)
+static gboolean
+takes_model (void)
 {
-  g_autofree gchar *source = write_clip ();
+  return !is_example ("own-kernel");
+}
+
+/* A red square of 60 pixels on black, which starts at 40,90 and goes right by 4 on each frame. */
+static GstBuffer *
+new_square_frame (const GstVideoInfo *info, guint index)
+{
+  GstBuffer *frame = gst_buffer_new_allocate (NULL, info->size, NULL);
+
+  gst_buffer_memset (frame, 0, 0, info->size);
+  for (gsize i = 0; i < 3600; i++)
+    gst_buffer_memset (
+        frame, (90 + i / 60) * info->stride[0] + 3 * (40 + 4 * (gsize) index + i % 60), 255, 1);
+  return frame;
+}
+
+static void
+check_objects (void)
+{
+  g_autofree gchar *source = write_clip (GST_VIDEO_FORMAT_RGB, new_square_frame, 21);
+  g_autofree gchar *output = run_example (source, test_chain_get_detector (), TRUE);
+
+  fail_unless (
+      g_regex_match_simple ("^(0\\.\\d\\d s: #1 red 0\\.5\\d at .*\\n)+"
+                            "0\\.80 s: #1 red 0\\.5\\d at (11[6-9]|12[0-4]),(8[6-9]|9[0-4]) "
+                            "size (5[5-9]|6[0-5])x(5[5-9]|6[0-5]) velocity "
+                            "\\+(3\\.[5-9]|4\\.[0-5]) [-+]0\\.[0-4]\\n$",
+          output, 0, 0),
+      "%s", output);
+}
+
+static void
+check_motion (void)
+{
+  g_autofree gchar *source = write_clip (GST_VIDEO_FORMAT_I420, test_scene_new_frame, N_FRAMES);
   g_autofree gchar *output =
       run_example (source, takes_model () ? test_chain_get_model () : source, TRUE);
   g_autofree gchar *pattern = g_strdup_printf (takes_model ()
@@ -64,11 +102,19 @@ GST_START_TEST (it_prints_the_motion)
 
   fail_unless (g_regex_match_simple (pattern, output, 0, 0), "%s", output);
 }
+
+GST_START_TEST (it_prints_the_results)
+{
+  if (is_example ("objects"))
+    check_objects ();
+  else
+    check_motion ();
+}
 GST_END_TEST
 
 GST_START_TEST (it_reports_a_failure)
 {
-  g_autofree gchar *source = write_clip ();
+  g_autofree gchar *source = write_clip (GST_VIDEO_FORMAT_I420, test_scene_new_frame, N_FRAMES);
   g_autofree gchar *output =
       run_example (source, takes_model () ? "/no/such/model" : "no-such-source", FALSE);
 
@@ -76,4 +122,4 @@ GST_START_TEST (it_reports_a_failure)
 }
 GST_END_TEST
 
-TEST_GST_MAIN (examples, it_prints_the_motion, it_reports_a_failure)
+TEST_GST_MAIN (examples, it_prints_the_results, it_reports_a_failure)

@@ -14,15 +14,19 @@ foreach candidate : introspection.allowed() ? ['python3', '/usr/bin/python3'] : 
   if (interpreter.found() and
       run_command(interpreter, '-c', 'import gi, numpy', check: false).returncode() == 0)
     library_folder = meson.project_build_root() / 'gst' / 'oclvision'
-    python_env = environment(test_env + {
-      'EXAMPLE': meson.project_source_root() / 'pipelines' / 'examples' / 'appsink.py',
-      'EXAMPLE_INTERPRETER': interpreter.full_path(),
-      'GST_OCLVISION_DEVICE': test_devices[0],
-    })
-    python_env.prepend('GI_TYPELIB_PATH', library_folder)
-    python_env.prepend('LD_LIBRARY_PATH', library_folder)
-    test('example-python', example_runner, depends: [typelib, plugin], env: python_env,
-      suite: ['gst', test_devices[0]], timeout: 300)
+    foreach name, script : {'python': 'appsink.py', 'objects-python': 'objects.py'}
+      python_env = environment(test_env + {
+        'EXAMPLE': meson.project_source_root() / 'pipelines' / 'examples' / script,
+        'EXAMPLE_INTERPRETER': interpreter.full_path(),
+        'GST_OCLVISION_DEVICE': test_devices[0],
+      })
+      python_env.prepend('GI_TYPELIB_PATH', library_folder)
+      python_env.prepend('LD_LIBRARY_PATH', library_folder)
+      test('example-' + name, example_runner, depends: [typelib, plugin], env: python_env,
+        suite: ['gst', test_devices[0]], timeout: 300)
+    endforeach
+    test('bindings', interpreter, args: files('bindings_test.py'), depends: typelib,
+      env: python_env, suite: ['gst', 'host'], timeout: 300)
     has_python_example = true
     break
   endif
