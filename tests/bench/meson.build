@@ -6,6 +6,8 @@ executable('bench-gpu-tiles', 'gpu-tiles.c', gpu_layer_sources, dependencies: su
 if get_option('gstreamer')
   executable('bench-pipeline', 'pipeline.c', dependencies: gst_video_dep)
   executable('bench-crowd', 'crowd.c', dependencies: gst_test_deps)
+  executable('bench-regions', 'regions.c',
+    dependencies: [gst_video_dep, dependency('gstreamer-check-1.0')])
   executable('bench-overlay', 'overlay.c', dependencies: gst_test_deps)
   executable('bench-gpu-cameras', 'gpu-cameras.c', dependencies: gst_test_deps)
 endif

@@ -17,6 +17,7 @@ gst_tests += {
   },
   'debug': {'sources': files('debug.c'), 'devices': [test_devices[0]]},
   'memory': {'sources': files('memory.c') + mapper_sources, 'suites': ['threads']},
+  'missed': {'sources': files('missed.c'), 'devices': [test_devices[0]]},
   'pacer': {
     'sources': files('pacer.c', gst_folder / 'base/gstoclvisionpacer.c'),
     'deps': [gst_base_dep],

@@ -23,3 +23,12 @@ if config.get('HAVE_NATIVE')
   gst_tests += {'same-as-native': {'sources': files('same-as-native.c'), 'devices': ['opencl-cpu'],
     'suites': ['pipeline', 'slow']}}
 endif
+
+# Neither a sanitizer nor an emulator keeps to a limit on address space.
+if config.get('HAVE_PANGO') and get_option('b_sanitize') == 'none' and not meson.is_cross_build()
+  overlay_text = executable('test-overlay-text', 'overlay-text.c', dependencies: gst_test_deps)
+  foreach missing : ['fonts', 'addresses']
+    test('overlay-without-' + missing, overlay_text, depends: plugin, suite: ['gst', 'host'],
+      env: test_env + {'MISSING': missing}, timeout: 300)
+  endforeach
+endif

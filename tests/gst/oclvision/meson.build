@@ -20,3 +20,10 @@ gst_tests += {
     'devices': [],
   },
 }
+gst_tests += {
+  'foreign-objects': {
+    'sources': files('foreign.c'),
+    'deps': [analytics_dep],
+    'devices': [test_devices[0]],
+  },
+}

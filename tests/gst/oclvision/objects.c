@@ -99,6 +99,31 @@ GST_START_TEST (survive_converting_and_scaling)
 }
 GST_END_TEST
 
+/* Before 1.28 these elements do not tell a meta what they did. The box is that of GStreamer's
+ * region meta, which a flip leaves one pixel off. */
+static void
+check_face_after (const gchar *description, gint x, gint y, gfloat landmark_x, gfloat landmark_y)
+{
+  g_autoptr (GstBuffer) buffer = pass_face_through (description);
+  g_autoptr (GPtrArray) objects = gst_buffer_list_ocl_vision_objects (buffer);
+
+  if (GST_CHECK_VERSION (1, 28, 0) || objects->len > 0) {
+    fail_unless_equals_int (objects->len, 1);
+
+    const GstOclVisionObject *face = objects->pdata[0];
+    fail_unless_near (face->x, x, g_str_has_prefix (description, "videoflip") ? 1 : 0);
+    check_face (buffer, face->x, y, landmark_x, landmark_y);
+  }
+}
+
+GST_START_TEST (follow_flips_and_copying_crops_or_go)
+{
+  check_face_after ("videoflip video-direction=horiz", 180, 60, 210, 70);
+  check_face_after ("videoflip video-direction=90r", 160, 100, 170, 110);
+  check_face_after ("videocrop left=30 top=10", 70, 50, 80, 60);
+}
+GST_END_TEST
+
 GST_START_TEST (are_written_as_json)
 {
   g_autofree gchar *line = test_buffer_take_text (pass_face_through ("visionjsonenc"));
@@ -209,10 +234,30 @@ GST_START_TEST (include_those_of_analytics_alone)
 }
 GST_END_TEST
 
-GST_START_TEST (are_serialised)
+GST_START_TEST (tensors_are_also_a_tensor_meta)
 {
-  g_autoptr (GstBuffer) sent = add_face (gst_buffer_new ());
-  g_autoptr (GstBuffer) received = gst_buffer_new ();
+#if GST_CHECK_VERSION(1, 26, 0)
+  g_autoptr (GstBuffer) buffer = add_face (gst_buffer_new ());
+  const GstTensorMeta *meta = gst_buffer_get_tensor_meta (buffer);
+  fail_unless (meta != NULL && meta->num_tensors == 1);
+
+  const GstTensor *tensor = meta->tensors[0];
+  fail_unless_equals_string (g_quark_to_string (tensor->id), "out");
+  fail_unless (tensor->data_type == GST_TENSOR_DATA_TYPE_FLOAT32 &&
+      tensor->dims_order == GST_TENSOR_DIM_ORDER_ROW_MAJOR);
+  fail_unless (tensor->num_dims == 2 && tensor->dims[0] == 1 && tensor->dims[1] == 2);
+  gst_check_buffer_data (tensor->data, ((gfloat[]){ 3, 4 }), 2 * sizeof (gfloat));
+#else
+  test_skip ("GstTensorMeta exists from GStreamer 1.26 on");
+#endif
+}
+GST_END_TEST
+
+/* Takes @sent. */
+static GstBuffer *
+serialise (GstBuffer *sent)
+{
+  GstBuffer *received = gst_buffer_new ();
   gpointer state = NULL;
   GstMeta *meta;
 
@@ -223,15 +268,42 @@ GST_START_TEST (are_serialised)
     if (gst_meta_serialize_simple (meta, bytes))
       fail_unless (gst_meta_deserialize (received, bytes->data, bytes->len, &used) != NULL);
   }
-  check_face (received, 100, 60, 110, 70);
+  gst_buffer_unref (sent);
+  return received;
+}
+
+GST_START_TEST (are_serialised)
+{
+  g_autoptr (GstBuffer) face = serialise (add_face (gst_buffer_new ()));
+  check_face (face, 100, 60, 110, 70);
+
+  /* Each track has two metas that need its region. */
+  GstBuffer *sent = gst_buffer_new ();
+  g_autoptr (GPtrArray) tracks =
+      g_ptr_array_new_with_free_func ((GDestroyNotify) gst_ocl_vision_object_free);
+
+  for (gint i = 0; i < 300; i++) {
+    GstOclVisionObject *track = gst_ocl_vision_object_new ("ant", i, 0, 4, 4);
+
+    track->id = i;
+    track->is_tracked = TRUE;
+    g_ptr_array_add (tracks, track);
+  }
+  gst_buffer_add_ocl_vision_objects (sent, WIDTH, HEIGHT, tracks);
+
+  g_autoptr (GstBuffer) received = serialise (sent);
+  g_autoptr (GstBuffer) copy = gst_buffer_copy (received);
+  fail_unless_equals_int (test_count_regions (copy), tracks->len);
 }
 GST_END_TEST
 
-#define ANALYTICS_CASES , include_those_of_analytics_alone, are_serialised
+#define ANALYTICS_CASES \
+  , include_those_of_analytics_alone, tensors_are_also_a_tensor_meta, are_serialised
 #else
 #define ANALYTICS_CASES
 #endif
 
 #define MAIN(...) TEST_GST_MAIN (objects, __VA_ARGS__)
-MAIN (survive_converting_and_scaling, are_written_as_json, follow_a_crop_in_place,
-    are_replaced_by_tracks, thousands_with_one_id_keep_their_own_classes ANALYTICS_CASES)
+MAIN (survive_converting_and_scaling, follow_flips_and_copying_crops_or_go, are_written_as_json,
+    follow_a_crop_in_place, are_replaced_by_tracks,
+    thousands_with_one_id_keep_their_own_classes ANALYTICS_CASES)

@@ -80,6 +80,39 @@ GST_START_TEST (json_keys)
 }
 GST_END_TEST
 
+GST_START_TEST (json_keys_of_detections)
+{
+  g_autoptr (GHashTable) keys = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
+  g_autoptr (TestRig) rig = test_rig_new_started (
+      "visionjsonenc", GST_VIDEO_FORMAT_I420, TEST_CHAIN_WIDTH, TEST_CHAIN_HEIGHT);
+  g_autoptr (GstOclVisionObject) face = gst_ocl_vision_object_new ("face", 8, 8, 32, 24);
+  g_autoptr (GPtrArray) objects = g_ptr_array_new ();
+  g_autoptr (GBytes) values = g_bytes_new ((gfloat[]){ 3, 4 }, 2 * sizeof (gfloat));
+  GstBuffer *frame = test_scene_new_frame (&rig->info, 2);
+  GstOclVisionDetectionMeta *detection = gst_buffer_add_ocl_vision_detection_meta (frame);
+
+  detection->age = 2;
+  detection->source_pts = 0;
+  gst_ocl_vision_detection_meta_add_tensor (detection, frame, "out", (guint[]){ 2 }, 1, values);
+  face->index = 0;
+  face->score = 0.5f;
+  face->is_stationary = TRUE;
+  gst_ocl_vision_object_set_landmarks (face, (gfloat[]){ 10, 10 }, 2);
+  g_ptr_array_add (objects, face);
+  gst_buffer_add_ocl_vision_objects (frame, TEST_CHAIN_WIDTH, TEST_CHAIN_HEIGHT, objects);
+
+  g_autofree gchar *line = test_buffer_take_text (test_rig_push (rig, frame));
+  g_autoptr (JsonNode) root = json_from_string (line, NULL);
+
+  collect_keys (root, "", keys);
+  check_keys (keys,
+      "frame pts utc width height detected detected_age detected_pts "
+      "tensors.name tensors.shape tensors.values "
+      "regions.id regions.type regions.x regions.y regions.w regions.h "
+      "regions.index regions.score regions.landmarks regions.stationary");
+}
+GST_END_TEST
+
 static void
 check_stats (const gchar *factory, const gchar *promised)
 {
@@ -116,7 +149,9 @@ GST_START_TEST (struct_layouts)
   fail_unless_equals_int (offsetof (GstOclVisionClassMeta, tensor), 64);
   fail_unless_equals_int (sizeof (GstOclVisionRegionMeta), 112);
   fail_unless_equals_int (offsetof (GstOclVisionRegionMeta, velocity_x), 48);
+  fail_unless_equals_int (sizeof (GstOclVisionObject), 136);
+  fail_unless_equals_int (offsetof (GstOclVisionObject, velocity_x), 52);
 }
 GST_END_TEST
 
-TEST_GST_MAIN (keys, json_keys, stats_fields, struct_layouts)
+TEST_GST_MAIN (keys, json_keys, json_keys_of_detections, stats_fields, struct_layouts)
