@@ -198,7 +198,6 @@ GST_START_TEST (boxes_travel_through_scale_flip_and_crop)
     { "! videoconvert ! capsfilter caps=video/x-raw,format=I420", BOTH },
   /* Older releases tell no meta how they flip or crop. */
 #if GST_CHECK_VERSION(1, 28, 0)
-    { "! videoflip video-direction=horiz", "! red 132,30,40,50 blue 22,80,30,20" },
     { "! videocrop left=10 top=20", "! red 10,10,40,50 blue 130,60,30,20" },
 #endif
   };
@@ -209,6 +208,20 @@ GST_START_TEST (boxes_travel_through_scale_flip_and_crop)
 
     check_objects (out, cases[i][1]);
   }
+
+#if GST_CHECK_VERSION(1, 28, 0)
+  g_autoptr (TestRig) rig = start ("classes=red ! videoflip video-direction=horiz");
+  g_autoptr (GstBuffer) out = push (rig, 0);
+  g_autoptr (GPtrArray) objects = gst_buffer_list_ocl_vision_objects (out);
+
+  fail_unless_equals_int (objects->len, 1);
+
+  const GstOclVisionObject *object = objects->pdata[0];
+
+  /* videoflip mirrors pixel numbers and not edges, which moves a region meta by one. */
+  fail_unless_near (object->x, WIDTH - red.x - red.w, 1);
+  fail_unless (object->y == red.y && object->w == red.w && object->h == red.h);
+#endif
 }
 GST_END_TEST
 
@@ -248,9 +261,14 @@ GST_START_TEST (gstreamers_own_tracker_and_overlay_take_the_objects)
     return;
   }
 
-  g_autoptr (TestRig) rig = start ("classes=red ! ioutracker ! objectdetectionoverlay");
+  g_autoptr (GstElementFactory) overlay = gst_element_factory_find ("objectdetectionoverlay");
+  g_autoptr (TestRig) rig =
+      start (overlay != NULL ? "classes=red ! ioutracker ! objectdetectionoverlay"
+                             : "classes=red ! ioutracker");
   gint id = 0;
 
+  if (overlay == NULL)
+    test_skip ("this GStreamer has no objectdetectionoverlay");
   for (guint i = 0; i < 4; i++) {
     g_autoptr (GstBuffer) plain = new_frame (&rig->info, i);
     g_autoptr (GstBuffer) out = push (rig, i);
@@ -262,7 +280,7 @@ GST_START_TEST (gstreamers_own_tracker_and_overlay_take_the_objects)
 
     fail_unless (object->is_tracked && (i == 0 || object->id == id));
     id = object->id;
-    fail_if (test_buffers_are_equal (out, plain));
+    fail_unless_equals_int (test_buffers_are_equal (out, plain), overlay == NULL);
   }
 }
 GST_END_TEST
