@@ -5,11 +5,12 @@
 #include <string.h>
 
 #include "ocl/draw/coverage.h"
+#include "ocl/draw/tag.h"
 #include "ocl/draw/theme.h"
 
 /* Light enough for dark text; neighbours in the list differ most. */
 static const OclColor palette[] = { 0xff4cd9ff, 0xffffd23f, 0xff5ef0a5, 0xffff8fb1, 0xffc3a6ff,
-  0xffffa552, 0xffc8f560, 0xff8fb8ff };
+  0xffffa552, 0xffc8f560, 0xff8fb8ff, 0xffff7b6b, 0xff5ee6dc, 0xfff59bff };
 
 struct _OclLabelPainter
 {
@@ -39,16 +40,21 @@ is_probability (gfloat score)
   return score >= 0 && score <= 1;
 }
 
-static OclPicture *
-render_score (OclLabelPainter *painter, gfloat score, const OclTextStyle *style)
+typedef struct
 {
-  gchar text[G_ASCII_DTOSTR_BUF_SIZE] = "?";
+  gchar text[G_ASCII_DTOSTR_BUF_SIZE];
+} Score;
 
-  if (is_probability (score))
-    g_snprintf (text, sizeof text, "%ld%%", lroundf (score * 100));
-  else if (isfinite (score))
-    g_ascii_formatd (text, sizeof text, "%.3g", score);
-  return ocl_text_render (painter->text, text, style);
+static Score
+format_score (gfloat value)
+{
+  Score score = { "?" };
+
+  if (is_probability (value))
+    g_snprintf (score.text, sizeof score.text, "%ld%%", lroundf (value * 100));
+  else if (isfinite (value))
+    g_ascii_formatd (score.text, sizeof score.text, "%.3g", value);
+  return score;
 }
 
 /* The label, its score at the right, and a bar of the score's length under both. */
@@ -60,7 +66,8 @@ draw_panel_row (OclLabelPainter *painter, OclRect row, gint unit, const OclLabel
   OclTextStyle style = { unit, row.width - score_width, best,
     best ? OCL_THEME_TEXT : OCL_THEME_FAINT_TEXT };
   g_autoptr (OclPicture) name = ocl_text_render (painter->text, label->text, &style);
-  g_autoptr (OclPicture) score = render_score (painter, label->score, &style);
+  const Score number = format_score (label->score);
+  g_autoptr (OclPicture) score = ocl_text_render (painter->text, number.text, &style);
   OclRect track = { row.x, row.y + row.height - bar, row.width, bar };
 
   ocl_picture_draw (painter->panel, name, row.x, row.y);
@@ -104,10 +111,10 @@ render_panel (OclLabelPainter *painter, const OclCanvas *canvas, const OclLabels
   return (OclRect){ margin, margin, width, height };
 }
 
-static OclColor
-get_color (const OclLabelledRegion *region)
+OclColor
+ocl_label_get_color (guint number)
 {
-  return palette[(guint) region->id % G_N_ELEMENTS (palette)];
+  return palette[number % G_N_ELEMENTS (palette)];
 }
 
 /* The part of @box in view, grown to even pixels so that subsampled chroma keeps the edges sharp.
@@ -138,102 +145,208 @@ draw_outline (OclCanvas *canvas, OclRect box, OclColor color)
   ocl_canvas_fill (canvas, (OclRect){ box.x + box.width - down, box.y, down, box.height }, color);
 }
 
-/* One line per label, the first with the arrow. NULL if there is nothing to say. */
+static void
+draw_landmarks (OclCanvas *canvas, const OclLabelledRegion *region)
+{
+  const gint largest = ocl_canvas_get_text_size (canvas) / 3;
+  const gint side = CLAMP (region->box.width / 12, 3, largest);
+  const gfloat radius = (gfloat) side / 2;
+  g_autoptr (OclPicture) dot = region->n_landmarks > 0 ? ocl_picture_new (side, side) : NULL;
+
+  ocl_picture_fill_polygon (dot, &(OclPoint){ radius, radius }, 1, radius, region->color);
+  for (guint i = 0; i < region->n_landmarks; i++) {
+    const OclPoint at = region->landmarks[i];
+
+    if (at.x >= 0 && at.y >= 0 && at.x < (gfloat) canvas->width && at.y < (gfloat) canvas->height)
+      ocl_canvas_place (
+          canvas, dot, (gint) lroundf (at.x - radius), (gint) lroundf (at.y - radius));
+  }
+}
+
+static void
+add_id (OclTagLine *line, gint id)
+{
+  gchar number[16];
+
+  g_snprintf (number, sizeof number, "#%d", id);
+  ocl_tag_line_add_number (line, number);
+}
+
+static void
+add_score (OclTagLine *line, gfloat value)
+{
+  const Score score = format_score (value);
+
+  ocl_tag_line_add_words (line, score.text, FALSE);
+}
+
+/* A line for the name and for each label, the first with the id and the arrow. NULL if there is
+ * nothing to say. */
 static OclPicture *
 render_tag (OclLabelPainter *painter, const OclCanvas *canvas, const OclLabelledRegion *region)
 {
-  const gint size = MAX (10, ocl_canvas_get_text_size (canvas) * 6 / 7), padding = size * 2 / 5;
-  const gint line = ocl_text_get_height (size), lines = MAX ((gint) region->labels.count, 1);
+  const guint first_label = region->name != NULL;
+  const guint count = MAX (first_label + region->labels.count, 1);
   const gfloat speed = hypotf (region->heading.x, region->heading.y);
-  const gint arrow = speed > 0.25f && isfinite (speed) ? size + padding : 0;
-  const OclTextStyle bold = { size, MIN (size * 20, canvas->width * 2 / 3), TRUE,
-    OCL_THEME_DARK_TEXT };
-  const OclTextStyle plain = { size, bold.max_width, FALSE, OCL_THEME_DARK_TEXT };
-  OclPicture *names[OCL_MAX_LABELS] = { NULL }, *scores[OCL_MAX_LABELS] = { NULL };
-  g_autofree gchar *name =
-      region->is_tracked ? g_strdup_printf ("#%d", region->id) : g_strdup (region->name);
-  gint width = 0;
+  OclTagLine *lines[1 + OCL_MAX_LABELS];
 
-  for (gint i = 0; i < lines; i++) {
-    const gchar *text = region->labels.count > 0 ? region->labels.items[i].text : name;
-    if (text != NULL)
-      names[i] = ocl_text_render (painter->text, text, &bold);
-    if (region->labels.count > 0)
-      scores[i] = render_score (painter, region->labels.items[i].score, &plain);
-    width = MAX (width,
-        ocl_text_get_width (names[i]) + (scores[i] != NULL ? padding + scores[i]->width : 0));
-  }
+  lines[0] = ocl_tag_line_new (painter->text, canvas, OCL_THEME_DARK_TEXT);
+  for (guint i = 1; i < count; i++)
+    lines[i] = ocl_tag_line_new (painter->text, canvas, OCL_THEME_DARK_TEXT);
 
-  const gint whole = (width + arrow + (width > 0 ? 2 : 1) * padding + 1) & ~1;
-  OclPicture *tag = width + arrow > 0 ? ocl_picture_new (whole, lines * line) : NULL;
+  if (region->has_id)
+    add_id (lines[0], region->id);
+  if (region->name != NULL)
+    ocl_tag_line_add_words (lines[0], region->name, !region->has_id);
+  if (region->name != NULL && region->score >= 0)
+    add_score (lines[0], region->score);
+  for (guint i = first_label; i < count && region->labels.count > 0; i++) {
+    const OclLabel *label = &region->labels.items[i - first_label];
 
-  ocl_picture_fill_box (tag, (OclRect){ 0, 0, whole, lines * line }, size / 5, get_color (region));
-  for (gint i = 0; i < lines; i++) {
-    ocl_picture_draw (tag, names[i], padding, i * line);
-    ocl_picture_draw (tag, scores[i], padding + width - ocl_text_get_width (scores[i]), i * line);
-    ocl_picture_unref (names[i]);
-    ocl_picture_unref (scores[i]);
+    if (label->text != NULL)
+      ocl_tag_line_add_words (lines[i], label->text, TRUE);
+    add_score (lines[i], label->score);
   }
-  if (arrow > 0) {
-    gfloat gain = (gfloat) size * 0.9f / speed;
-    ocl_picture_draw_arrow (tag,
-        (OclPoint){ (gfloat) (whole - padding) - (gfloat) size / 2, (gfloat) line / 2 },
-        (OclPoint){ region->heading.x * gain, region->heading.y * gain }, (gfloat) size / 6,
-        OCL_THEME_DARK_TEXT, FALSE);
-  }
+  if (speed > 0.25f && isfinite (speed))
+    ocl_tag_line_add_arrow (lines[0], region->heading);
+
+  OclPicture *tag = ocl_tag_render (lines, count, region->color);
+  for (guint i = 0; i < count; i++)
+    ocl_tag_line_free (lines[i]);
   return tag;
 }
 
+static OclPicture *
+render_short_tag (
+    OclLabelPainter *painter, const OclCanvas *canvas, const OclLabelledRegion *region)
+{
+  g_autoptr (OclTagLine) line = ocl_tag_line_new (painter->text, canvas, OCL_THEME_DARK_TEXT);
+
+  add_id (line, region->id);
+  return ocl_tag_render (&line, 1, region->color);
+}
+
+/* The best of the places that a tag has been offered. */
+typedef struct
+{
+  OclRect place;
+  gint64 cost; /* in pixels that it hides */
+} Placement;
+
+#define NO_PLACEMENT ((Placement){ .cost = G_MAXINT64 })
+
+static void
+offer_place (Placement *best, const OclCanvas *canvas, const OclCoverage *taken, OclRect place,
+    gint64 extra_cost)
+{
+  if (extra_cost >= best->cost)
+    return;
+
+  place.x = MAX (MIN (place.x, canvas->width - place.width), 0) & ~1;
+  place.y = MAX (MIN (place.y, canvas->height - place.height), 0) & ~1;
+
+  const gint64 cost = ocl_coverage_measure (taken, place) + extra_cost;
+  if (cost < best->cost)
+    *best = (Placement){ place, cost };
+}
+
 /* At a corner of the box, outside or else inside: the first that hides least of what is @taken. */
-static OclRect
+static Placement
 place_tag (const OclCanvas *canvas, OclRect box, const OclPicture *tag, const OclCoverage *taken)
 {
   const gint right = box.x + box.width, bottom = box.y + box.height;
   const gint tops[] = { box.y - tag->height + 2, box.y, bottom - 2, bottom - tag->height };
   const gint lefts[] = { box.x, right - tag->width };
-  gint64 least = G_MAXINT64;
-  OclRect best = { 0 };
+  Placement best = NO_PLACEMENT;
 
-  for (guint i = 0; i < 2 * G_N_ELEMENTS (tops) && least > 0; i++) {
-    OclRect place = { MAX (MIN (lefts[i % 2], canvas->width - tag->width), 0) & ~1,
-      MAX (MIN (tops[i / 2], canvas->height - tag->height), 0) & ~1, tag->width, tag->height };
+  for (guint i = 0; i < 2 * G_N_ELEMENTS (tops); i++) {
     /* Inside a small box a tag would hide the thing itself. */
-    gboolean hides_box = i / 2 % 2 == 1 && box.height < 6 * tag->height;
-    gint64 overlap =
-        ocl_coverage_measure (taken, place) + (hides_box ? tag->width * tag->height / 4 : 0);
+    const gboolean hides_box = i / 2 % 2 == 1 && box.height < 6 * tag->height;
 
-    if (overlap < least) {
-      least = overlap;
-      best = place;
-    }
+    offer_place (&best, canvas, taken,
+        (OclRect){ lefts[i % 2], tops[i / 2], tag->width, tag->height },
+        hides_box ? tag->width * tag->height / 4 : 0);
   }
   return best;
 }
 
-void
-ocl_label_painter_draw (OclLabelPainter *painter, OclCanvas *canvas, const OclLabels *labels,
-    const OclLabelledRegion *regions, guint count)
+/* Whether full tags, each of about 7 squares of the text's size, would cover more than a twelfth of
+ * the frame. They then hide the scene even where they do not overlap. */
+static gboolean
+is_crowd (const OclCanvas *canvas, guint n_regions)
 {
-  g_autoptr (OclCoverage) taken = ocl_coverage_new (canvas->width, canvas->height);
-  const OclRect panel = render_panel (painter, canvas, labels);
+  const gint64 unit = ocl_canvas_get_text_size (canvas);
 
-  ocl_coverage_add (taken, panel);
+  return n_regions > 8 &&
+      n_regions * 7 * unit * unit > (gint64) canvas->width * canvas->height / 12;
+}
 
-  for (guint i = 0; i < count; i++) {
-    OclRect box = regions[i].box;
-    if (fit_box (canvas, &box))
-      draw_outline (canvas, box, get_color (&regions[i]));
-  }
+static void
+draw_tag (OclLabelPainter *painter, OclCanvas *canvas, const OclLabelledRegion *region,
+    guint n_regions, OclCoverage *taken)
+{
+  g_autoptr (OclPicture) tag = NULL;
+  Placement best = NO_PLACEMENT;
+  OclRect box = region->box;
 
-  for (guint i = 0; i < count; i++) {
-    OclRect box = regions[i].box;
-    g_autoptr (OclPicture) tag =
-        fit_box (canvas, &box) ? render_tag (painter, canvas, &regions[i]) : NULL;
-    if (tag != NULL) {
-      OclRect place = place_tag (canvas, box, tag, taken);
-      ocl_canvas_draw (canvas, tag, place);
-      ocl_coverage_add (taken, place);
+  if (!fit_box (canvas, &box))
+    return;
+
+  if (!is_crowd (canvas, n_regions) || !region->has_id)
+    tag = render_tag (painter, canvas, region);
+  if (tag != NULL)
+    best = place_tag (canvas, box, tag, taken);
+
+  /* Up to a tenth is the corner of a neighbour. */
+  if (region->has_id && (tag == NULL || best.cost > tag->width * tag->height / 10)) {
+    OclPicture *shorter = render_short_tag (painter, canvas, region);
+
+    if (shorter != NULL) {
+      ocl_picture_unref (tag);
+      tag = shorter;
+      best = place_tag (canvas, box, tag, taken);
     }
   }
+
+  if (tag != NULL) {
+    ocl_canvas_draw (canvas, tag, best.place);
+    ocl_coverage_add (taken, best.place);
+  }
+}
+
+static OclRect
+place_caption (const OclCanvas *canvas, const OclCaption *caption, OclCoverage *taken)
+{
+  Placement best = NO_PLACEMENT;
+
+  for (guint i = 0; caption->picture != NULL && i < G_N_ELEMENTS (caption->choices); i++)
+    offer_place (&best, canvas, taken, caption->choices[i], 0);
+  ocl_coverage_add (taken, best.place);
+  return best.place;
+}
+
+void
+ocl_label_painter_draw (OclLabelPainter *painter, OclCanvas *canvas, const OclLabelledFrame *frame)
+{
+  g_autoptr (OclCoverage) taken = ocl_coverage_new (canvas->width, canvas->height);
+  g_autofree OclRect *caption_places = g_new (OclRect, frame->n_captions);
+  const OclRect panel = render_panel (painter, canvas, &frame->labels);
+
+  /* What stands still is placed first, so that it does not give way to passers-by. */
+  ocl_coverage_add (taken, panel);
+  for (guint i = 0; i < frame->n_captions; i++)
+    caption_places[i] = place_caption (canvas, &frame->captions[i], taken);
+
+  for (guint i = 0; i < frame->n_regions; i++) {
+    OclRect box = frame->regions[i].box;
+
+    if (fit_box (canvas, &box))
+      draw_outline (canvas, box, frame->regions[i].color);
+    draw_landmarks (canvas, &frame->regions[i]);
+  }
+  for (guint i = 0; i < frame->n_regions; i++)
+    draw_tag (painter, canvas, &frame->regions[i], frame->n_regions, taken);
+  for (guint i = 0; i < frame->n_captions; i++)
+    ocl_canvas_draw (canvas, frame->captions[i].picture, caption_places[i]);
   ocl_canvas_draw (canvas, painter->panel, panel);
 }

@@ -23,12 +23,35 @@ typedef struct
 typedef struct
 {
   OclRect box;
-  gint id; /* chooses the colour */
-  const gchar *name; /* shown where there are no labels; may be NULL */
+  OclColor color;
+  gboolean has_id;
+  gint id;
+  const gchar *name; /* shown above the labels; may be NULL */
+  gfloat score; /* shown after the name unless it is negative */
   OclLabels labels;
-  gboolean is_tracked; /* the id is shown for the name */
   OclPoint heading; /* pixels per frame; an arrow shows it */
+  const OclPoint *landmarks;
+  guint n_landmarks;
 } OclLabelledRegion;
+
+/* A finished tag that belongs to no region. */
+typedef struct
+{
+  OclPicture *picture; /* may be NULL */
+  OclRect choices[2]; /* where it may go, the better first; they are moved into the frame */
+} OclCaption;
+
+typedef struct
+{
+  OclLabels labels; /* of the whole frame */
+  const OclLabelledRegion *regions;
+  guint n_regions;
+  const OclCaption *captions;
+  guint n_captions;
+} OclLabelledFrame;
+
+/* A colour that dark text can be read on. Neighbouring numbers get very different ones. */
+OclColor ocl_label_get_color (guint number);
 
 typedef struct _OclLabelPainter OclLabelPainter;
 
@@ -36,7 +59,8 @@ typedef struct _OclLabelPainter OclLabelPainter;
 OclLabelPainter *ocl_label_painter_new (OclText *text);
 void ocl_label_painter_free (OclLabelPainter *painter);
 
-/* The whole frame's @labels go on a panel in the top left corner, as many as fit. Regions get
- * boxes, and tags that keep clear of the panel and of one another where they can. */
-void ocl_label_painter_draw (OclLabelPainter *painter, OclCanvas *canvas, const OclLabels *labels,
-    const OclLabelledRegion *regions, guint count);
+/* The whole frame's labels go on a panel in the top left corner, as many as fit. Regions get boxes,
+ * and tags that keep clear of the panel, the captions and one another where they can. In a crowd a
+ * tag shrinks to its id. */
+void ocl_label_painter_draw (
+    OclLabelPainter *painter, OclCanvas *canvas, const OclLabelledFrame *frame);

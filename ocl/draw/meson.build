@@ -7,9 +7,12 @@ engine_sources += files(
   'label-painter.c',
   'legend.c',
   'picture.c',
+  'place-painter.c',
   'stroke.c',
   'surface.c',
+  'tag.c',
   'text.c',
+  'trail-painter.c',
   'warp.c',
   'wheel.c',
 )

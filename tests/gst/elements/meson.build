@@ -3,6 +3,7 @@ gst_tests += {'patchmatchflow': {'sources': files('patchmatchflow.c')}}
 gst_tests += {'caffeclassify': {'sources': files('caffeclassify.c'), 'suites': ['threads']}}
 gst_tests += {
   'classifyoverlay': {'sources': files('classifyoverlay.c'), 'devices': []},
+  'classifyoverlay-tracks': {'sources': files('classifyoverlay-tracks.c'), 'devices': []},
   'encoders': {'sources': files('encoders.c'), 'devices': [test_devices[0]]},
   'flowoverlay': {'sources': files('flowoverlay.c'), 'devices': [], 'suites': ['threads']},
   'flowtrack': {'sources': files('flowtrack.c'), 'deps': [analytics_dep], 'devices': []},
