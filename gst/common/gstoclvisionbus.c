@@ -25,6 +25,7 @@ get_resource_code (const GError *error)
       return GST_RESOURCE_ERROR_READ;
     case OCL_ERROR_LIMIT:
     case OCL_ERROR_SETTINGS:
+    case OCL_ERROR_WRONG_TASK:
       return GST_RESOURCE_ERROR_SETTINGS;
     default:
       return GST_RESOURCE_ERROR_FAILED;

@@ -30,6 +30,7 @@ typedef enum
   OCL_ERROR_UNSUPPORTED, /* valid input that the engine does not handle */
   OCL_ERROR_LIMIT, /* input past a documented limit */
   OCL_ERROR_SETTINGS, /* a wrong or contradictory option */
+  OCL_ERROR_WRONG_TASK, /* a model that is for the other element */
 } OclError;
 
 GQuark ocl_error_quark (void);

@@ -55,6 +55,13 @@ ocl_scores_softmax (const gfloat *from, gfloat *to, gsize count)
     to[i] *= gain;
 }
 
+void
+ocl_scores_sigmoid (const gfloat *from, gfloat *to, gsize count)
+{
+  for (gsize i = 0; i < count; i++)
+    to[i] = 1 / (1 + expf (-from[i]));
+}
+
 static gboolean
 beats (gfloat score, gfloat other)
 {

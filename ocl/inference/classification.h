@@ -28,6 +28,7 @@ const gchar *ocl_classification_get_label (const OclClassification *classificati
 
 /* @to may be @from. */
 void ocl_scores_softmax (const gfloat *from, gfloat *to, gsize count);
+void ocl_scores_sigmoid (const gfloat *from, gfloat *to, gsize count);
 
 /* Fills @best with at most @top_k scores that reach @threshold, highest first, and returns how
  * many. A threshold of 0 lets all through, negative ones too. Equal scores keep their order, and

@@ -23,6 +23,7 @@ inference_sources = files(
   'predictor.c',
   'preprocess.c',
   'provenance.c',
+  'published.c',
   'resolve.c',
   'result.c',
   'schedule.c',
@@ -31,5 +32,6 @@ inference_sources = files(
   'settings.c',
   'weights.c',
   'worker.c',
+  'wrong-task.c',
 )
 engine_sources += inference_sources

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "ocl/inference/predictor.h"
 
+#include <math.h>
+
 #include "ocl/base/log.h"
 #include "ocl/inference/preprocess.h"
 #include "ocl/inference/search.h"
@@ -180,6 +182,16 @@ ocl_predictor_free (OclPredictor *predictor)
   g_free (predictor);
 }
 
+static OclRect
+keep_centre (OclRect region, const OclSettings *settings)
+{
+  gdouble cut = settings->task == OCL_INFERENCE_CLASSIFY ? (1 - settings->crop_fraction) / 2 : 0;
+  gint x = MIN ((gint) lround (cut * region.width), (region.width - 1) / 2);
+  gint y = MIN ((gint) lround (cut * region.height), (region.height - 1) / 2);
+
+  return (OclRect){ region.x + x, region.y + y, region.width - 2 * x, region.height - 2 * y };
+}
+
 guint
 ocl_predictor_queue (OclPredictor *predictor, const OclFrame *frame, const OclRect *regions,
     guint n_regions, const OclSettings *settings)
@@ -187,12 +199,13 @@ ocl_predictor_queue (OclPredictor *predictor, const OclFrame *frame, const OclRe
   const OclDecoder *decoder = predictor->model->decoder;
   guint batch = MIN (n_regions, predictor->max_batch);
 
-  ocl_tensor_converter_queue (predictor->converter, frame, regions, batch);
+  for (guint i = 0; i < batch; i++)
+    predictor->queued.regions[i] = keep_centre (regions[i], predictor->model->settings);
+  ocl_tensor_converter_queue (predictor->converter, frame, predictor->queued.regions, batch);
   ocl_net_runner_queue (predictor->runner, batch);
   if (decoder->queue != NULL)
     decoder->queue (predictor->decoder_state, batch, settings);
 
-  memcpy (predictor->queued.regions, regions, batch * sizeof (OclRect));
   predictor->queued.n_regions = batch;
   predictor->queued.view = frame->view;
   predictor->queued.settings = settings;

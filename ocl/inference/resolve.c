@@ -2,6 +2,7 @@
 #include "ocl/inference/resolve.h"
 
 #include <errno.h>
+#include <limits.h>
 
 #include "ocl/model/text-file.h"
 
@@ -37,7 +38,41 @@ convert_comments (gchar *text)
     line += strspn (line, " \t\n");
     if (*line == ';')
       *line = '#';
+    /* Nor does it take one after a group's name. */
+    if (*line == '[') {
+      gchar *comment = line + strcspn (line, "#;\n");
+
+      memset (comment, ' ', strcspn (comment, "\n"));
+    }
   }
+}
+
+static gboolean
+names_a_file (const gchar *text, gsize length, const gchar *folder)
+{
+  g_autofree gchar *name = g_strchomp (g_strndup (text, length));
+  g_autofree gchar *path = ocl_settings_make_path_absolute (name, folder);
+
+  return *name != '\0' && g_file_test (path, G_FILE_TEST_EXISTS);
+}
+
+/* A comment begins with # or ; after white space, and outside quotes. Of a path in @folder, which
+ * is NULL for other values, as much is kept as names a file. */
+static void
+cut_comment (gchar *value, const gchar *folder)
+{
+  gchar *quote = value[0] == '"' || value[0] == '\'' ? strchr (value + 1, value[0]) : NULL;
+  gchar *start = quote != NULL ? quote + 1 : value, *first = NULL;
+
+  for (gchar *c = value + strlen (value); c >= start; c--) {
+    if (*c != '\0' && !((*c == '#' || *c == ';') && (c == start || g_ascii_isspace (c[-1]))))
+      continue;
+    first = c;
+    if (folder != NULL && c - value < PATH_MAX && names_a_file (value, c - value, folder))
+      break;
+  }
+  if (first != NULL)
+    *first = '\0';
 }
 
 static const gchar *
@@ -81,6 +116,7 @@ apply_ini_text (OclSettings *settings, gchar *text, const gchar *folder, GError 
     /* Not as a string: a backslash in a path is no escape. */
     g_autofree gchar *value = g_key_file_get_value (file, groups[0], *name, NULL);
 
+    cut_comment (value, g_str_has_suffix (*name, "-file") ? folder : NULL);
     if (!ocl_settings_parse (settings, *name, unquote (value), OCL_ORIGIN_MODEL_INI, error))
       return FALSE;
   }
@@ -108,6 +144,13 @@ static gboolean
 is_deploy_definition (const gchar *name)
 {
   return has_suffix (name, ".prototxt") && strstr (name, "deploy") != NULL;
+}
+
+/* The hub keeps model_fp16.onnx, model_quantized.onnx and the like beside this one. */
+static gboolean
+is_hub_model (const gchar *name)
+{
+  return g_str_equal (name, "model.onnx");
 }
 
 static gboolean
@@ -177,17 +220,61 @@ find_only (OclSettings *settings, const gchar *folder, gboolean (*matches) (cons
 }
 
 static gboolean
+holds_any (const gchar *folder, gboolean (*matches) (const gchar *name))
+{
+  g_autoptr (GDir) listing = g_dir_open (folder, 0, NULL);
+
+  for (const gchar *name; listing != NULL && (name = g_dir_read_name (listing)) != NULL;) {
+    if (name[0] != '.' && matches (name))
+      return TRUE;
+  }
+  return FALSE;
+}
+
+static gboolean
+is_pytorch_weights (const gchar *name)
+{
+  return has_suffix (name, ".safetensors") || has_suffix (name, ".pt") ||
+      g_str_equal (name, "pytorch_model.bin");
+}
+
+static gboolean
+is_no_variant (const gchar *name)
+{
+  return is_model (name) &&
+      !(g_str_has_prefix (name, "model") && has_suffix (name, ".onnx") &&
+          strspn (name + strlen ("model"), "_-.") > 0);
+}
+
+static gboolean
+find_model (OclSettings *settings, const gchar *folder, GError **error)
+{
+  gchar **path = &settings->model_file;
+
+  if (!find_only (settings, folder, is_deploy_definition, "model-file", path, error))
+    return FALSE;
+  if (*path == NULL && !holds_any (folder, is_no_variant) &&
+      !find_only (settings, folder, is_hub_model, "model-file", path, error))
+    return FALSE;
+  return find_only (settings, folder, is_model, "model-file", path, error);
+}
+
+static gboolean
 find_files (OclSettings *settings, const gchar *folder, GError **error)
 {
-  if (!find_only (
-          settings, folder, is_deploy_definition, "model-file", &settings->model_file, error) ||
-      !find_only (settings, folder, is_model, "model-file", &settings->model_file, error))
+  g_autofree gchar *inner = g_build_filename (folder, "onnx", NULL);
+
+  if (!find_model (settings, folder, error) ||
+      (g_file_test (inner, G_FILE_TEST_IS_DIR) && !find_model (settings, inner, error)))
     return FALSE;
   if (settings->model_file == NULL) {
     g_set_error (error, OCL_ERROR, OCL_ERROR_NOT_FOUND,
         "The folder %s holds no .prototxt or .onnx file, and no " INI_NAME " that names a "
-        "model-file. Set model-file to a model or to its folder.",
-        folder);
+        "model-file. %s.",
+        folder,
+        holds_any (folder, is_pytorch_weights)
+            ? "Export its PyTorch weights to ONNX, as with \"optimum-cli export onnx\""
+            : "Set model-file to a model or to its folder");
     return FALSE;
   }
   return has_suffix (settings->model_file, ".onnx") ||

@@ -3,6 +3,7 @@
 
 #include "ocl/base/log.h"
 #include "ocl/inference/decoders/list.h"
+#include "ocl/model/hints/hints.h"
 
 static const OclChoice preprocess_choices[] = {
   [OCL_PREPROCESS_NONE] = { "none", "Pixels in 0...255" },
@@ -50,7 +51,7 @@ static const OclChoice query_softmax_choices[] = {
 };
 
 static const OclChoice softmax_choices[] = {
-  [OCL_SOFTMAX_AUTO] = { "auto", "Add one unless output-name is set" },
+  [OCL_SOFTMAX_AUTO] = { "auto", "Add one to a classifier's logits" },
   [OCL_SOFTMAX_ON] = { "on", "Add one" },
   [OCL_SOFTMAX_OFF] = { "off", "Add none" },
   { NULL },
@@ -94,6 +95,10 @@ static const OclSetting table[] = {
     FIELD (CHOICE, channel_order), .choices = channel_order_choices },
   { "resize-mode", "Resize mode", "How a picture is fitted to the net's input",
     FIELD (CHOICE, resize_mode), .choices = resize_mode_choices },
+  { "crop-fraction", "Crop fraction",
+    "How much of the picture's width and height is kept, around its centre, before it is fitted",
+    FIELD (FLOAT, crop_fraction), .minimum = OCL_MIN_CROP_FRACTION, .maximum = 1,
+    .default_value = 1, .only_for = OCL_INFERENCE_CLASSIFY },
   { "letterbox-align", "Letterbox alignment", "Where resize-mode=letterbox puts the picture",
     FIELD (CHOICE, alignment), .choices = alignment_choices, .only_for = OCL_INFERENCE_DETECT },
   { "letterbox-color", "Letterbox color",
@@ -112,6 +117,9 @@ static const OclSetting table[] = {
     FIELD (CHOICE, softmax), .choices = query_softmax_choices, .only_for = OCL_INFERENCE_DETECT },
   { "softmax", "Softmax", "Whether to add a softmax; the net's own is never removed or doubled",
     FIELD (CHOICE, softmax), .choices = softmax_choices, .only_for = OCL_INFERENCE_CLASSIFY },
+  { "sigmoid", "Sigmoid",
+    "Add a sigmoid in place of a softmax, for classes that do not exclude each other",
+    FIELD (BOOLEAN, sigmoid), .only_for = OCL_INFERENCE_CLASSIFY },
   { "precision", "Precision", "The arithmetic of the net",
     FIELD (CHOICE, precision), .choices = precision_choices },
   { "batch-size", "Batch size", "How many regions run at once (0 = chosen for the device)",
@@ -178,6 +186,10 @@ static const gchar *const origin_names[] = {
   [OCL_ORIGIN_DEFAULT] = "default",
   [OCL_ORIGIN_DECODER] = "decoder",
   [OCL_ORIGIN_MODEL_FILE] = "model file",
+  [OCL_ORIGIN_METADATA] = "ONNX metadata",
+  [OCL_ORIGIN_MODELINFO] = ".modelinfo",
+  [OCL_ORIGIN_HUB_CONFIG] = "config.json",
+  [OCL_ORIGIN_HUB_PREPROCESSOR] = "preprocessor_config.json",
   [OCL_ORIGIN_PRESET] = "preprocess",
   [OCL_ORIGIN_FOLDER] = "model folder",
   [OCL_ORIGIN_MODEL_INI] = "model.ini",
@@ -305,6 +317,15 @@ ocl_settings_reset (OclSettings *settings, gpointer field)
 }
 
 gboolean
+ocl_settings_claim (OclSettings *settings, gconstpointer field, OclOrigin origin)
+{
+  if (ocl_settings_get_origin (settings, field) != OCL_ORIGIN_DEFAULT)
+    return FALSE;
+  ocl_settings_set_origin (settings, field, origin);
+  return TRUE;
+}
+
+gboolean
 ocl_settings_parse (
     OclSettings *settings, const gchar *name, const gchar *text, OclOrigin origin, GError **error)
 {
@@ -340,8 +361,8 @@ ocl_settings_override_live (OclSettings *settings, const OclSettings *upper)
 }
 
 /* Joined, not canonical: ".." after a symbolic link is for the file system to follow. */
-static gchar *
-make_absolute (const gchar *path, const gchar *folder)
+gchar *
+ocl_settings_make_path_absolute (const gchar *path, const gchar *folder)
 {
   if (g_path_is_absolute (path))
     return g_strdup (path);
@@ -363,7 +384,7 @@ ocl_settings_make_paths_absolute (OclSettings *settings, const gchar *folder)
     if (row->type == OCL_SETTING_PATH && *path != NULL) {
       g_autofree gchar *written = *path;
 
-      *path = make_absolute (written, folder);
+      *path = ocl_settings_make_path_absolute (written, folder);
     }
   }
 }

@@ -21,6 +21,10 @@ typedef enum
   OCL_ORIGIN_DEFAULT,
   OCL_ORIGIN_DECODER, /* what is usual for the model's family */
   OCL_ORIGIN_MODEL_FILE,
+  OCL_ORIGIN_METADATA, /* this and the next three are in published.h */
+  OCL_ORIGIN_MODELINFO,
+  OCL_ORIGIN_HUB_CONFIG,
+  OCL_ORIGIN_HUB_PREPROCESSOR,
   OCL_ORIGIN_PRESET, /* what `preprocess` stands for */
   OCL_ORIGIN_FOLDER, /* a file that was found beside the model */
   OCL_ORIGIN_MODEL_INI,
@@ -66,11 +70,13 @@ typedef struct
   OclPreprocess preprocess;
   OclChannelOrder channel_order;
   OclResizeMode resize_mode;
+  gfloat crop_fraction;
   OclAlignment alignment;
   OclChannelValues padding;
   OclInputSize input_size;
   gchar *output_name;
   OclSoftmax softmax;
+  gboolean sigmoid;
   OclPrecision precision;
   guint batch_size;
   guint decoder; /* 0 for auto, and then the rows of decoders/list.h */
@@ -101,11 +107,21 @@ void ocl_settings_unref (OclSettings *settings);
 /* The field that holds @setting. */
 #define OCL_SETTINGS_FIELD(settings, setting) G_STRUCT_MEMBER_P ((settings), (setting)->offset)
 
-/* In these three, @field is the address of a member of @settings, such as &settings->mean. Whoever
+/* In these, @field is the address of a member of @settings, such as &settings->mean. Whoever
  * writes a field also sets its origin. */
 OclOrigin ocl_settings_get_origin (const OclSettings *settings, gconstpointer field);
 void ocl_settings_set_origin (OclSettings *settings, gconstpointer field, OclOrigin origin);
 void ocl_settings_reset (OclSettings *settings, gpointer field);
+
+/* Whether nothing has set @field yet; it then counts as set by @origin. */
+gboolean ocl_settings_claim (OclSettings *settings, gconstpointer field, OclOrigin origin);
+
+/* Whether the element or model.ini has set @field. */
+static inline gboolean
+ocl_settings_is_from_user (const OclSettings *settings, gconstpointer field)
+{
+  return ocl_settings_get_origin (settings, field) >= OCL_ORIGIN_MODEL_INI;
+}
 
 /* Sets the setting @name from what a user wrote, or leaves it alone and says what it takes. */
 gboolean ocl_settings_parse (
@@ -117,6 +133,7 @@ void ocl_settings_override_live (OclSettings *settings, const OclSettings *upper
 
 /* Takes relative paths from @folder, or from the working directory if that is NULL. */
 void ocl_settings_make_paths_absolute (OclSettings *settings, const gchar *folder);
+gchar *ocl_settings_make_path_absolute (const gchar *path, const gchar *folder);
 
 /* One setting in words, such as "scale=0.017 (model.ini)". */
 gchar *ocl_settings_explain (const OclSettings *settings, const OclSetting *setting);

@@ -4,6 +4,7 @@
 #include <glib/gstdio.h>
 
 #include "ocl/model/mean.h"
+#include "ocl/model/name-list.h"
 
 /* Adds what tells this file, by whichever path, from every other and from its own later states. */
 static void
@@ -63,21 +64,60 @@ describe_input (OclSharedNet *shared, const gchar *path, GError **error)
   return FALSE;
 }
 
+static gboolean
+is_scalar_constant (const OclTensor *tensor)
+{
+  return tensor->data != NULL && ocl_shape_get_count (&tensor->shape) == 1;
+}
+
+/* The input of @node if it only moves, pools, rescales or quantises scores, else NULL. */
+static const OclTensor *
+see_through (const OclNode *node)
+{
+  switch (node->operation.op) {
+    case OCL_OP_RESHAPE:
+    case OCL_OP_TRANSPOSE:
+    case OCL_OP_SLICE:
+    case OCL_OP_CONCAT:
+    case OCL_OP_GATHER:
+    case OCL_OP_POOL:
+    case OCL_OP_REDUCE:
+      return node->inputs[0];
+    case OCL_OP_UNARY:
+      return node->operation.unary.kind == OCL_UNARY_CLIP ||
+              node->operation.unary.kind == OCL_UNARY_ROUND
+          ? node->inputs[0]
+          : NULL;
+    case OCL_OP_BINARY:
+      return is_scalar_constant (node->inputs[1]) ? node->inputs[0]
+          : is_scalar_constant (node->inputs[0])  ? node->inputs[1]
+                                                  : NULL;
+    default:
+      return NULL;
+  }
+}
+
 static OclNetEnding
 find_ending (const OclTensor *output)
 {
   const OclNode *node = output->producer;
 
-  while (node != NULL &&
-      (node->operation.op == OCL_OP_RESHAPE || node->operation.op == OCL_OP_TRANSPOSE ||
-          node->operation.op == OCL_OP_SLICE))
-    node = node->inputs[0]->producer;
+  while (node != NULL && see_through (node) != NULL)
+    node = see_through (node)->producer;
   if (node != NULL && node->operation.op == OCL_OP_SOFTMAX)
     return OCL_NET_ENDS_IN_SOFTMAX;
   if (node != NULL && node->operation.op == OCL_OP_UNARY &&
-      node->operation.unary.kind == OCL_UNARY_SIGMOID)
+      (node->operation.unary.kind == OCL_UNARY_SIGMOID ||
+          node->operation.unary.kind == OCL_UNARY_HARD_SIGMOID))
     return OCL_NET_ENDS_IN_SIGMOID;
   return OCL_NET_ENDS_OTHERWISE;
+}
+
+gboolean
+ocl_shared_net_gives_features (const OclSharedNet *net)
+{
+  return ocl_words_find ("last_hidden_state pooler_output image_embeds",
+             ocl_net_get_output (net->net, 0).name) >= 0;
 }
 
 /* Notes what decoders need to know of the graph, which the net does not keep. */
@@ -130,6 +170,7 @@ create_net (OclContext *context, gpointer user_data, GError **error)
     .several_inputs = detects,
     .input_width = settings->input_size.width,
     .input_height = settings->input_size.height,
+    .size_is_fallback = !ocl_settings_is_from_user (settings, &settings->input_size),
   };
 
   shared->model = ocl_model_load (&source, error);
@@ -147,9 +188,10 @@ ocl_shared_net_acquire (OclContext *context, const OclSettings *settings, GError
 {
   g_autoptr (GString) key = g_string_new (NULL);
 
-  g_string_printf (key, "net|%u|%u|%u|%u|%dx%d|%s", settings->task,
+  g_string_printf (key, "net|%u|%u|%u|%u|%dx%d|%d|%s", settings->task,
       ocl_context_get_family (context), ocl_context_count_refusals (context), settings->precision,
       settings->input_size.width, settings->input_size.height,
+      ocl_settings_is_from_user (settings, &settings->input_size),
       settings->output_name != NULL ? settings->output_name : "");
   append_stamp (key, settings->model_file);
   append_stamp (key, settings->weights_file);

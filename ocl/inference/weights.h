@@ -38,6 +38,9 @@ ocl_shared_net_get_metadata (const OclSharedNet *net, const gchar *key)
   return g_hash_table_lookup (net->model->metadata, key);
 }
 
+/* Whether the first output is an embedding, by the names that the transformers library gives. */
+gboolean ocl_shared_net_gives_features (const OclSharedNet *net);
+
 /* Holds an OclSharedMean, fitted to the input of @net. */
 OclShared *ocl_shared_mean_acquire (
     OclContext *context, const gchar *path, const OclSharedNet *net, GError **error);

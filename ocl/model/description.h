@@ -23,6 +23,7 @@ typedef struct
   /* The graph's inputs are those that its outputs need. Without this, a second one is an error. */
   gboolean several_inputs;
   gint input_width, input_height; /* of the image; 0 for the net's own */
+  gboolean size_is_fallback; /* that size is only for a net that leaves its own open */
   gboolean keep_batch; /* keep the declared batch; by default it becomes 1 */
 } OclModelSource;
 

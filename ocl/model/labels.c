@@ -1,16 +1,10 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "ocl/model/labels.h"
 
-#include <json-glib/json-glib.h>
-
-#include "ocl/model/file-kind.h"
+#include "ocl/model/json.h"
 #include "ocl/model/text-file.h"
 
-/* json-glib recurses, and takes some hundred bytes for each value. A Hugging Face configuration
- * has two values for each label. */
-#define MAX_JSON_DEPTH 32
-#define MAX_JSON_VALUES (4 * OCL_MAX_LABELS)
-
+#define ROLE "labels file"
 #define SYNSET_LENGTH 9 /* n01440764 */
 
 typedef struct
@@ -113,8 +107,8 @@ split_number (const gchar *line, gint64 *number, gchar *separator)
 
 /* Numbers belong to the labels, as in "5 euros", unless every line has one and they count the
  * lines. With a colon there is no doubt. */
-static void
-take_numbers (GArray *entries)
+static gboolean
+take_leading_numbers (GArray *entries)
 {
   gboolean all_colons = TRUE, all_spaces = TRUE, all_numbered = TRUE;
   gchar separator = 0;
@@ -137,16 +131,145 @@ take_numbers (GArray *entries)
     else
       entry->number = -1;
   }
+  return numbered;
+}
+
+/* Reads "cat 12". Returns the length of the label, or 0. */
+static gsize
+split_last_number (const gchar *line, gint64 *number)
+{
+  gsize length = strlen (line), digits = length;
+
+  while (digits > 0 && g_ascii_isdigit (line[digits - 1]))
+    digits--;
+
+  gsize end = digits;
+
+  while (end > 0 && g_ascii_isspace (line[end - 1]))
+    end--;
+  if (end > 0 && (strchr (",;:=", line[end - 1]) != NULL || (line[end - 1] == '-' && end < digits)))
+    end--;
+  while (end > 0 && g_ascii_isspace (line[end - 1]))
+    end--;
+  if (digits == length || length - digits > 9 || end == digits)
+    return 0;
+  *number = g_ascii_strtoll (line + digits, NULL, 10);
+  return end;
+}
+
+/* Numbers belong to the labels, as in "level 1", unless they count the lines and the labels differ
+ * without them. A few may be equal: ImageNet has two cranes. */
+static gboolean
+take_trailing_numbers (GArray *entries)
+{
+  g_autoptr (GHashTable) names = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
+  gboolean numbered = entries->len > 1;
+  gint64 base = 0;
+
+  for (guint i = 0; numbered && i < entries->len; i++) {
+    Entry *entry = &g_array_index (entries, Entry, i);
+    gsize length = split_last_number (entry->text, &entry->number);
+
+    numbered = length > 0;
+    g_hash_table_add (names, g_strndup (entry->text, length));
+  }
+  numbered = numbered && find_gap (entries, &base) < 0 &&
+      g_hash_table_size (names) >= entries->len - entries->len / 10;
+  for (guint i = 0; i < entries->len; i++) {
+    Entry *entry = &g_array_index (entries, Entry, i);
+    if (numbered)
+      entry->text[split_last_number (entry->text, &entry->number)] = '\0';
+    else
+      entry->number = -1;
+  }
+  return numbered;
+}
+
+static gboolean
+take_numbers (GArray *entries)
+{
+  return take_leading_numbers (entries) || take_trailing_numbers (entries);
+}
+
+/* A table's first line may name its columns, as "id,name" does above numbered lines. */
+static void
+take_numbers_below_heading (GArray *entries)
+{
+  Entry *first = &g_array_index (entries, Entry, 0);
+  const gchar *separator = strpbrk (first->text, ",;\t");
+
+  if (entries->len < 3 || separator == NULL || strchr (first[1].text, *separator) == NULL)
+    return;
+
+  Entry heading = { -1, g_steal_pointer (&first->text) };
+
+  g_array_remove_index (entries, 0);
+  if (take_numbers (entries))
+    g_free (heading.text);
+  else
+    g_array_prepend_val (entries, heading);
+}
+
+/* Takes off the semicolon or comma that ends each line of a list, but perhaps the last. */
+static void
+drop_terminators (GArray *entries)
+{
+  const gchar *first = g_array_index (entries, Entry, 0).text;
+  const gchar terminator[] = { first[strlen (first) - 1], '\0' };
+
+  if (entries->len < 2 || strchr (";,", terminator[0]) == NULL)
+    return;
+  for (guint i = 0; i + 1 < entries->len; i++) {
+    const gchar *text = g_array_index (entries, Entry, i).text;
+    if (!g_str_has_suffix (text, terminator) || text[1] == '\0')
+      return;
+  }
+  for (guint i = 0; i < entries->len; i++) {
+    gchar *text = g_array_index (entries, Entry, i).text;
+    if (g_str_has_suffix (text, terminator) && text[1] != '\0') {
+      text[strlen (text) - 1] = '\0';
+      g_strchomp (text);
+    }
+  }
+}
+
+/* Makes lines of a list on one line. Commas come last, as they also stand between synonyms. */
+static void
+split_only_line (gchar *line)
+{
+  const gchar *separator = ";\t|,";
+  gchar quote = '\0';
+
+  while (*separator != '\0' && strchr (line, *separator) == NULL)
+    separator++;
+  for (gchar *c = line, *start = line; *c != '\0'; c++) {
+    if (quote != '\0') {
+      quote = *c == quote ? '\0' : quote;
+    } else if (*c == *separator) {
+      *c = '\n';
+      start = c + 1;
+    } else if (c == start && *c == ' ') {
+      start++;
+    } else if (c == start && (*c == '"' || *c == '\'')) {
+      quote = *c;
+    }
+  }
 }
 
 static void
-read_lines (gchar *text, GArray *entries)
+read_lines (gchar *text, gboolean has_one_class, GArray *entries)
 {
+  if (!has_one_class && strchr (text, '\n') == NULL)
+    split_only_line (text);
   for (gchar *line; entries->len <= OCL_MAX_LABELS && (line = strsep (&text, "\n")) != NULL;)
     if (*g_strstrip (line) != '\0')
       add_entry (entries, -1, line);
+  if (entries->len == 0)
+    return;
 
-  take_numbers (entries);
+  drop_terminators (entries);
+  if (!take_numbers (entries))
+    take_numbers_below_heading (entries);
   for (guint i = 0; i < entries->len; i++)
     unquote (g_array_index (entries, Entry, i).text);
 }
@@ -167,85 +290,19 @@ looks_like_json (const gchar *text)
       (g_ascii_isdigit (*next) && strchr (text, ']') == text + strlen (text) - 1);
 }
 
-/* Copies the string that starts at @c in double quotes, and returns its last character. */
-static const gchar *
-copy_string (const gchar *c, GString *json)
-{
-  gchar quote = *c++;
-
-  g_string_append_c (json, '"');
-  for (; *c != quote; c++) {
-    if (*c == '\0')
-      return c - 1;
-    if (*c == '\\' && c[1] == '\'')
-      c++;
-    else if (*c == '\\' && c[1] != '\0')
-      g_string_append_c (json, *c++);
-    else if (*c == '"')
-      g_string_append_c (json, '\\');
-    g_string_append_c (json, *c);
-  }
-  g_string_append_c (json, '"');
-  return c;
-}
-
-/* Checks the limits, and makes JSON of a list or a dictionary that Python printed: that has single
- * quotes, numbers for keys, and perhaps a last comma. */
-static gboolean
-prepare_json (const OclFile *file, const gchar *text, GString *json, GError **error)
-{
-  gint depth = 0, values = 0;
-
-  for (const gchar *c = text; *c != '\0'; c++) {
-    gsize digits = strspn (c, "0123456789");
-
-    depth += (*c == '[' || *c == '{') - (*c == ']' || *c == '}');
-    values += *c == ',' || *c == '[' || *c == '{';
-    if (depth > MAX_JSON_DEPTH || values > MAX_JSON_VALUES)
-      return ocl_file_fail (file, error, OCL_ERROR_LIMIT,
-          "is past the limits of %d labels and %d levels of nesting. Check that it is the right "
-          "file.",
-          OCL_MAX_LABELS, MAX_JSON_DEPTH);
-
-    /* json-glib reads on after the first value, and loses it. */
-    if (depth <= 0 && strspn (c, "]}") > 0 && c[1] != '\0')
-      return ocl_file_fail (file, error, OCL_ERROR_FORMAT,
-          "is not valid JSON: more text follows its closing %c. Correct it.", *c);
-
-    if (*c == '"' || *c == '\'') {
-      c = copy_string (c, json);
-    } else if (digits > 0) {
-      g_string_append_printf (json, c[digits] == ':' ? "\"%.*s\"" : "%.*s", (gint) digits, c);
-      c += digits - 1;
-    } else if (*c == ',' && strspn (c + 1 + strspn (c + 1, " \t\n"), "]}") > 0) {
-      g_string_append_c (json, ' ');
-    } else {
-      /* json-glib takes comments, which could hide brackets from the count above. */
-      g_string_append_c (json, *c == '/' || *c == '#' ? '?' : *c);
-    }
-  }
-  return TRUE;
-}
-
-static gboolean
-holds (JsonNode *node, GType type)
-{
-  return JSON_NODE_HOLDS_VALUE (node) && json_node_get_value_type (node) == type;
-}
-
 /* A label is a string, an integer, or Keras's pair of a synset id and a name. */
 static gboolean
 add_json_label (GArray *entries, gint64 number, JsonNode *node)
 {
-  if (JSON_NODE_HOLDS_ARRAY (node) && json_array_get_length (json_node_get_array (node)) == 2)
-    node = json_array_get_element (json_node_get_array (node), 1);
+  if (ocl_json_get_length (node) == 2)
+    node = ocl_json_get_element (node, 1);
 
-  if (holds (node, G_TYPE_INT64)) {
+  if (ocl_json_is_integer (node)) {
     g_autofree gchar *text = g_strdup_printf ("%" G_GINT64_FORMAT, json_node_get_int (node));
     add_entry (entries, number, text);
     return TRUE;
   }
-  if (!holds (node, G_TYPE_STRING))
+  if (ocl_json_get_string (node) == NULL)
     return FALSE;
   add_entry (entries, number, json_node_get_string (node));
   return TRUE;
@@ -256,7 +313,7 @@ add_json_member (GArray *entries, const gchar *key, JsonNode *value)
 {
   gint64 number;
 
-  if (holds (value, G_TYPE_INT64)) {
+  if (ocl_json_is_integer (value)) {
     add_entry (entries, json_node_get_int (value), key);
     return json_node_get_int (value) >= 0;
   }
@@ -293,38 +350,37 @@ add_json_labels (GArray *entries, JsonNode *node)
   return TRUE;
 }
 
-static gboolean
-read_json (const OclFile *file, const gchar *text, GArray *entries, GError **error)
+/* Both */
+
+static GArray *
+entries_new (void)
 {
-  g_autoptr (GString) json = g_string_new (NULL);
-  g_autoptr (JsonParser) parser = json_parser_new ();
-  g_autoptr (GError) cause = NULL;
+  GArray *entries = g_array_new (FALSE, FALSE, sizeof (Entry));
 
-  if (!prepare_json (file, text, json, error))
-    return FALSE;
-
-  if (!json_parser_load_from_data (parser, json->str, -1, &cause)) {
-    guint line = 0, column = 0;
-    gchar *rest = strchr (cause->message, ':');
-    /* The position is only to be had from the text: "<data>:LINE:COLUMN: ..." */
-    if (rest != NULL)
-      line = (guint) g_ascii_strtoull (rest + 1, &rest, 10);
-    if (rest != NULL && *rest == ':')
-      column = (guint) g_ascii_strtoull (rest + 1, &rest, 10);
-    return ocl_file_fail (file, error, OCL_ERROR_FORMAT,
-        "is not valid JSON at line %u, column %u%s. Correct it, or download it again.", line,
-        column, rest != NULL ? rest : "");
-  }
-
-  JsonNode *root = json_parser_get_root (parser);
-  return (root != NULL && (JSON_NODE_HOLDS_OBJECT (root) || JSON_NODE_HOLDS_ARRAY (root)) &&
-             add_json_labels (entries, root)) ||
-      ocl_file_fail (file, error, OCL_ERROR_FORMAT,
-          "is JSON, but not of labels. Give a list of names, a map between class numbers and "
-          "names, or a configuration with \"id2label\".");
+  g_array_set_clear_func (entries, entry_clear);
+  return entries;
 }
 
-/* Both */
+/* Gives an empty label to each class below the highest that has none. */
+static void
+fill_gaps (GArray *entries)
+{
+  g_autofree guint8 *seen = g_new0 (guint8, OCL_MAX_LABELS);
+  gint64 highest = 0, base = 0;
+
+  if (find_gap (entries, &base) < 0)
+    return;
+  for (guint i = 0; i < entries->len; i++) {
+    gint64 number = g_array_index (entries, Entry, i).number;
+    if (number < 0 || number >= OCL_MAX_LABELS)
+      return;
+    seen[number] = TRUE;
+    highest = MAX (highest, number);
+  }
+  for (gint64 number = 0; number < highest; number++)
+    if (!seen[number])
+      add_entry (entries, number, "");
+}
 
 static gchar *
 copy_without_synset (const gchar *text)
@@ -389,37 +445,57 @@ blank_wrapping (gchar *text)
 }
 
 GStrv
-ocl_labels_load (const gchar *path, GError **error)
+ocl_labels_from_json (const OclFile *file, JsonNode *root, GError **error)
 {
-  g_autoptr (OclFile) file = ocl_file_open (path, "labels file", error);
-  OclFileKind kind;
+  g_autoptr (GArray) entries = entries_new ();
 
-  if (file == NULL || !ocl_file_expect (file, OCL_FILE_TEXT, &kind, error))
+  if (!add_json_labels (entries, root)) {
+    ocl_file_fail (file, error, OCL_ERROR_FORMAT,
+        "is JSON, but not of labels. Give a list of names, a map between class numbers and "
+        "names, or a configuration with \"id2label\".");
     return NULL;
+  }
+  /* Its keys are the net's own indices, and data sets such as COCO leave some unused. */
+  if (ocl_json_get_member (root, "id2label") != NULL)
+    fill_gaps (entries);
+  return put_in_order (file, entries, error);
+}
 
-  g_autofree gchar *text = ocl_file_decode_text (file, error);
-  if (text == NULL)
-    return NULL;
-
-  g_autoptr (GArray) entries = g_array_new (FALSE, FALSE, sizeof (Entry));
-  g_array_set_clear_func (entries, entry_clear);
+GStrv
+ocl_labels_parse (const OclFile *file, const gchar *content, gboolean has_one_class, GError **error)
+{
+  g_autofree gchar *text = g_strdup (content);
 
   blank_wrapping (text);
+
   gchar *start = text + strspn (text, " \t\n");
+
   if (*start != '\0' && looks_like_json (start)) {
-    if (!read_json (file, text, entries, error))
-      return NULL;
-  } else if (*start != '\0') {
-    read_lines (start, entries);
+    g_autoptr (JsonNode) root = ocl_json_parse (file, text, error);
+
+    return root != NULL ? ocl_labels_from_json (file, root, error) : NULL;
   }
+
+  g_autoptr (GArray) entries = entries_new ();
+
+  read_lines (start, has_one_class, entries);
   return put_in_order (file, entries, error);
+}
+
+GStrv
+ocl_labels_load (const gchar *path, gboolean has_one_class, GError **error)
+{
+  g_autofree gchar *text = ocl_file_read_text (path, ROLE, error);
+  const OclFile file = { .path = (gchar *) path, .role = ROLE };
+
+  return text != NULL ? ocl_labels_parse (&file, text, has_one_class, error) : NULL;
 }
 
 gboolean
 ocl_labels_check_count (
     const gchar *const *labels, const gchar *path, gsize n_outputs, GError **error)
 {
-  const OclFile file = { .path = (gchar *) path, .role = "labels file" };
+  const OclFile file = { .path = (gchar *) path, .role = ROLE };
   gsize count = g_strv_length ((GStrv) labels);
   const gchar *remedy = "Use the labels that the model was trained with.";
 

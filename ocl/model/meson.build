@@ -6,10 +6,11 @@ protoc_command = [find_program('protoc-c', 'protoc'), '--proto_path=@SOURCE_ROOT
 # The fuzzers build these again, with coverage.
 reader_sources = []
 subdir('caffe')
+subdir('hints')
 subdir('onnx')
 
-reader_sources += files('builder.c', 'file.c', 'file-kind.c', 'fold.c', 'labels.c', 'lower.c',
-  'mean.c', 'model.c', 'name-list.c', 'numbers.c', 'protobuf.c', 'saturation.c',
+reader_sources += files('builder.c', 'file.c', 'file-kind.c', 'fold.c', 'json.c', 'labels.c',
+  'lower.c', 'mean.c', 'model.c', 'name-list.c', 'numbers.c', 'protobuf.c', 'saturation.c',
   'text-file.c')
 reader_deps = [gio_dep, json_dep, protobuf_dep, cc.find_library('dl', required: false)]
 

@@ -2,10 +2,12 @@
 /* libFuzzer targets for the readers of users' files; OCLVISION_FUZZ_TARGET names one. A reader must
  * give a result or a readable error, and the device must run any small net that it accepts. */
 #include <fcntl.h>
+#include <math.h>
 #include <stdint.h>
 #include <unistd.h>
 
 #include "ocl/model/caffe/weights.h"
+#include "ocl/model/hints/hints.h"
 #include "ocl/model/labels.h"
 #include "ocl/model/mean.h"
 #include "ocl/model/model.h"
@@ -112,11 +114,39 @@ fuzz_onnx (const guint8 *data, gsize size, GError **error)
 static gboolean
 fuzz_labels (const guint8 *data, gsize size, GError **error)
 {
-  g_auto (GStrv) labels = ocl_labels_load (write_file (first_path, data, size), error);
+  g_auto (GStrv) labels = ocl_labels_load (write_file (first_path, data, size), FALSE, error);
 
   for (gchar **label = labels; label != NULL && *label != NULL; label++)
     g_assert_true (g_utf8_validate (*label, -1, NULL));
   return labels != NULL && labels[0] != NULL;
+}
+
+/* Every reader gets the input; as metadata, it is lines of key=value. */
+static gboolean
+fuzz_hints (const guint8 *data, gsize size, GError **error)
+{
+  const gchar *path = write_file (first_path, data, size);
+  g_autofree gchar *text = g_utf8_make_valid ((const gchar *) data, (gssize) size);
+  g_autoptr (GHashTable) metadata = g_hash_table_new (g_str_hash, g_str_equal);
+  OclHints all[4] = { 0 };
+
+  for (gchar *rest = text, *line; (line = strsep (&rest, "\n")) != NULL;) {
+    gchar *key = strsep (&line, "=");
+    g_hash_table_insert (metadata, key, line != NULL ? line : key);
+  }
+  ocl_hints_read_metadata (&all[0], metadata, path, NULL);
+  ocl_hints_read_modelinfo (&all[1], path, NULL);
+  ocl_hints_read_hub_preprocessor (&all[2], path, NULL);
+
+  gboolean is_read = ocl_hints_read_hub_config (&all[3], path, error);
+
+  for (OclHints *hints = all; hints < all + G_N_ELEMENTS (all); hints++) {
+    for (guint c = 0; c < 3; c++)
+      g_assert_true (isfinite (hints->mean[c]) && isfinite (hints->scale[c]));
+    g_assert_cmpuint (MAX ((guint) hints->width, (guint) hints->height), <=, OCL_MAX_HINTED_SIZE);
+    ocl_hints_clear (hints);
+  }
+  return is_read;
 }
 
 static gboolean
@@ -153,6 +183,7 @@ LLVMFuzzerInitialize (int *argc, char ***argv)
     { "onnx", fuzz_onnx },
     { "labels", fuzz_labels },
     { "mean", fuzz_mean },
+    { "hints", fuzz_hints },
   };
 
   for (gsize i = 0; i < G_N_ELEMENTS (targets); i++)

@@ -65,6 +65,8 @@ START_TEST (it_prints_a_models_layers)
 {
   ck_assert_int_eq (run (folder, "top-k=1"), 0);
   assert_matches (out, "^Input:  8x6, colour$");
+  assert_matches (out, "^  top-k=1 \\(element\\)$");
+  assert_matches (out, "^  channel-order=rgb \\(model.ini\\)$");
   assert_matches (out, "^colour +1x3x6x8 +1x3x1x1 ");
   assert_matches (out, "^prob +1x4");
   assert_matches (out, "^Memory: ");

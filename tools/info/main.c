@@ -8,7 +8,7 @@
 #define EXIT_USAGE 2
 #define DEFAULT_RUNS 20
 
-/* MODEL [KEY=VALUE...] as the properties of caffeclassify. */
+/* MODEL [KEY=VALUE...] as the properties of caffeclassify or visiondetect. */
 static GHashTable *
 parse_model_options (gchar **words, GError **error)
 {
@@ -53,9 +53,9 @@ main (int argc, char **argv)
   g_option_context_set_summary (parser,
       "Lists the devices with their limits, checks every kernel on those that --device allows,\n"
       "and says which one is taken. Paste all of that into a bug report.\n"
-      "Given a model, prints its layers with their shapes, memory and time, or why it cannot "
-      "load.\n"
-      "MODEL is what caffeclassify's model-file takes, and KEY is any other key of a model.ini.");
+      "Given a model, prints its settings and their origins, and its layers with their shapes,\n"
+      "memory and time, or why it cannot load.\n"
+      "MODEL is what an element's model-file takes, and KEY is any other key of a model.ini.");
 
   if (g_option_context_parse (parser, &argc, &argv, &error) && runs < 1)
     g_set_error (&error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE, "--runs must be 1 or more");

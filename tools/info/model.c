@@ -98,7 +98,25 @@ time_and_print (OclContext *context, const OclNet *net, guint runs, GError **err
   return TRUE;
 }
 
-/* Loads the model as caffeclassify does, so that labels and means are checked too. */
+static void
+print_settings (const OclInferenceModel *model)
+{
+  const OclSettings *settings = model->settings;
+  const OclSetting *setting = NULL;
+
+  if (settings->task == OCL_INFERENCE_DETECT)
+    g_print ("Settings of visiondetect, with the decoder %s:\n", model->decoder->name);
+  else
+    g_print ("Settings of caffeclassify:\n");
+  for (guint i = 0; (setting = ocl_settings_describe (settings->task, i)) != NULL; i++) {
+    g_autofree gchar *text = ocl_settings_explain (settings, setting);
+
+    g_print ("  %s\n", text);
+  }
+  g_print ("\n");
+}
+
+/* Loads the model as its element does, so that labels and means are checked too. */
 static gboolean
 report (OclContext *context, const OclSettings *settings, guint runs, GError **error)
 {
@@ -114,15 +132,16 @@ report (OclContext *context, const OclSettings *settings, guint runs, GError **e
   const OclSharedNet *net = ocl_shared_get (model->net);
   g_print ("Model:  %s\nInput:  %dx%d, %s\nDevice: %s\n\n", settings->model_file, net->width,
       net->height, net->channels == 1 ? "grey" : "colour", ocl_context_get_device (context)->name);
+  print_settings (model);
   for (guint i = 0; i < model->warnings->len; i++)
     g_printerr ("Warning: %s\n", (const gchar *) model->warnings->pdata[i]);
   return time_and_print (context, net->net, runs, error);
 }
 
 static OclSettings *
-resolve_options (GHashTable *options, GError **error)
+resolve_options (OclInferenceTask task, GHashTable *options, GError **error)
 {
-  g_autoptr (OclSettings) given = ocl_settings_new (OCL_INFERENCE_CLASSIFY);
+  g_autoptr (OclSettings) given = ocl_settings_new (task);
   GHashTableIter iterator;
   gpointer name = NULL, text = NULL;
 
@@ -134,11 +153,10 @@ resolve_options (GHashTable *options, GError **error)
   return ocl_settings_resolve (given, error);
 }
 
-gboolean
-info_print_model (const gchar *selector, GHashTable *options, guint runs, GError **error)
+static gboolean
+report_on_device (const gchar *selector, const OclSettings *settings, guint runs, GError **error)
 {
-  g_autoptr (OclSettings) settings = resolve_options (options, error);
-  g_autoptr (OclContext) context = settings != NULL ? ocl_context_acquire (selector, error) : NULL;
+  g_autoptr (OclContext) context = ocl_context_acquire (selector, error);
 
   while (context != NULL) {
     g_autoptr (GError) failure = NULL;
@@ -152,5 +170,28 @@ info_print_model (const gchar *selector, GHashTable *options, guint runs, GError
     g_autoptr (OclContext) failed = context;
     context = ocl_context_recover (failed, selector, failure, error);
   }
+  return FALSE;
+}
+
+/* The model is a classifier, unless its outputs or its settings are a detector's. */
+gboolean
+info_print_model (const gchar *selector, GHashTable *options, guint runs, GError **error)
+{
+  g_autoptr (GError) failure = NULL;
+  g_autoptr (OclSettings) classifier = resolve_options (OCL_INFERENCE_CLASSIFY, options, &failure);
+
+  if (classifier != NULL && report_on_device (selector, classifier, runs, &failure))
+    return TRUE;
+
+  gboolean is_detector = g_error_matches (failure, OCL_ERROR, OCL_ERROR_WRONG_TASK);
+
+  if (classifier == NULL || is_detector) {
+    g_autoptr (OclSettings) detector =
+        resolve_options (OCL_INFERENCE_DETECT, options, is_detector ? error : NULL);
+
+    if (detector != NULL || is_detector)
+      return detector != NULL && report_on_device (selector, detector, runs, error);
+  }
+  g_propagate_error (error, g_steal_pointer (&failure));
   return FALSE;
 }

@@ -20,20 +20,10 @@ ocl_detector_recognise (const OclDecoder *self, const OclModelFacts *facts)
   return ocl_detector_describe (self, facts, &layout);
 }
 
-/* Whether nothing has set @field yet; it then counts as set by @origin. */
-static gboolean
-claim (OclSettings *settings, gconstpointer field, OclOrigin origin)
-{
-  if (ocl_settings_get_origin (settings, field) != OCL_ORIGIN_DEFAULT)
-    return FALSE;
-  ocl_settings_set_origin (settings, field, origin);
-  return TRUE;
-}
-
 static void
 offer_number (OclSettings *settings, gfloat *field, gfloat value, OclOrigin origin)
 {
-  if (value > 0 && claim (settings, field, origin))
+  if (value > 0 && ocl_settings_claim (settings, field, origin))
     *field = MIN (value, 1);
 }
 
@@ -46,7 +36,7 @@ offer_values (OclSettings *settings, OclChannelValues *field, OclChannelValues v
     values = (OclChannelValues){ 3, { values.values[2], values.values[1], values.values[0] } };
   if (values.count == 3 && channels == 1)
     values = (OclChannelValues){ 1, { values.values[1] } };
-  if (values.count > 0 && claim (settings, field, OCL_ORIGIN_DECODER))
+  if (values.count > 0 && ocl_settings_claim (settings, field, OCL_ORIGIN_DECODER))
     *field = values;
 }
 
@@ -64,9 +54,9 @@ offer_input (OclSettings *settings, const OclUsualInput *usual, const OclSharedN
     offer_values (settings, &settings->mean, usual->mean, reverse, net->channels);
     offer_values (settings, &settings->scale, usual->scale, reverse, net->channels);
   }
-  if (claim (settings, &settings->resize_mode, OCL_ORIGIN_DECODER))
+  if (ocl_settings_claim (settings, &settings->resize_mode, OCL_ORIGIN_DECODER))
     settings->resize_mode = usual->resize_mode;
-  if (claim (settings, &settings->alignment, OCL_ORIGIN_DECODER))
+  if (ocl_settings_claim (settings, &settings->alignment, OCL_ORIGIN_DECODER))
     settings->alignment = usual->alignment;
   offer_values (
       settings, &settings->padding, (OclChannelValues){ 1, { usual->padding } }, FALSE, 1);
@@ -84,7 +74,8 @@ ocl_detector_configure (
   offer_number (settings, &settings->iou_threshold, own->iou_threshold, OCL_ORIGIN_MODEL_FILE);
   offer_number (settings, &settings->iou_threshold, layout.iou_threshold, OCL_ORIGIN_DECODER);
   offer_number (settings, &settings->threshold, layout.threshold, OCL_ORIGIN_DECODER);
-  if (own->max_total > 0 && claim (settings, &settings->max_detections, OCL_ORIGIN_MODEL_FILE))
+  if (own->max_total > 0 &&
+      ocl_settings_claim (settings, &settings->max_detections, OCL_ORIGIN_MODEL_FILE))
     settings->max_detections = (guint) own->max_total;
   if (layout.warning != NULL)
     g_ptr_array_add (warnings, g_strdup_printf ("%s: %s", settings->model_file, layout.warning));

@@ -5,13 +5,15 @@
 #include "ocl/inference/classification.h"
 #include "ocl/inference/decoders/decoder.h"
 
+typedef void (*ScoreFunc) (const gfloat *from, gfloat *to, gsize count);
+
 typedef struct
 {
   OclNetRunner *runner;
   GPtrArray *labels;
   gsize n_scores;
-  gboolean adds_softmax;
-  gfloat *probabilities; /* scratch for the added softmax */
+  ScoreFunc add; /* or NULL */
+  gfloat *probabilities; /* scratch for that */
   OclHostPool *tensors;
 } TopK;
 
@@ -35,20 +37,32 @@ configure (
 {
   const OclSharedNet *net = facts->net;
   gsize n_scores = count_scores (net);
-  OclNetEnding ending = net->endings[0];
+  gboolean gives_features = ocl_shared_net_gives_features (net);
 
   if (settings->softmax != OCL_SOFTMAX_AUTO)
     return n_scores;
 
-  gboolean adds = ending != OCL_NET_ENDS_IN_SOFTMAX && settings->output_name == NULL;
+  gboolean adds = net->endings[0] == OCL_NET_ENDS_OTHERWISE && n_scores > 1 && !gives_features &&
+      !settings->sigmoid && settings->output_name == NULL;
 
   settings->softmax = adds ? OCL_SOFTMAX_ON : OCL_SOFTMAX_OFF;
   ocl_settings_set_origin (settings, &settings->softmax, OCL_ORIGIN_DECODER);
-  if (adds && (n_scores == 1 || ending == OCL_NET_ENDS_IN_SIGMOID))
+  if (gives_features && !settings->attach_tensor)
     g_ptr_array_add (warnings,
-        g_strdup_printf ("A softmax is added to %s, which %s. Set softmax=off for its own values.",
-            settings->model_file, n_scores == 1 ? "has one output" : "already ends in a sigmoid"));
+        g_strdup_printf ("The output \"%s\" of %s holds features, not the scores of classes. Set "
+                         "attach-tensor=true to get them; output-name=pooler_output, if the model "
+                         "has it, gives one vector for the picture.",
+            ocl_net_get_output (net->net, 0).name, settings->model_file));
   return n_scores;
+}
+
+/* The net's own function is never doubled. */
+static ScoreFunc
+choose_function (const OclSettings *settings, OclNetEnding ending)
+{
+  if (settings->softmax == OCL_SOFTMAX_ON)
+    return ending != OCL_NET_ENDS_IN_SOFTMAX ? ocl_scores_softmax : NULL;
+  return settings->sigmoid && ending == OCL_NET_ENDS_OTHERWISE ? ocl_scores_sigmoid : NULL;
 }
 
 static void
@@ -79,8 +93,7 @@ create (const OclDecoderParams *params, GError **error)
     .runner = params->runner,
     .labels = params->labels,
     .n_scores = n_scores,
-    .adds_softmax = params->settings->softmax == OCL_SOFTMAX_ON &&
-        params->net->endings[0] != OCL_NET_ENDS_IN_SOFTMAX,
+    .add = choose_function (params->settings, params->net->endings[0]),
     .probabilities = probabilities,
     .tensors = ocl_host_pool_new (NULL, n_scores * sizeof (gfloat)),
   };
@@ -115,8 +128,8 @@ decode (gpointer state, const OclDecoderItem *item, const OclSettings *settings,
   guint top_k = (guint) MIN (settings->top_k, count);
   g_autoptr (OclClassification) result = ocl_classification_new (top_k, self->labels);
 
-  if (self->adds_softmax) {
-    ocl_scores_softmax (scores, self->probabilities, count);
+  if (self->add != NULL) {
+    self->add (scores, self->probabilities, count);
     scores = self->probabilities;
   }
   if (!check_scores (scores, count, settings, error))

@@ -133,7 +133,8 @@ ocl_caffe_build_input (OclBuilder *builder, const OclCaffeTop *top, const OclMod
       take_size_from_mean (source, model, dims);
   }
 
-  if (rank == IMAGE_RANK && source->input_width > 0 && builder->graph->inputs->len == 0) {
+  if (rank == IMAGE_RANK && source->input_width > 0 && !source->size_is_fallback &&
+      builder->graph->inputs->len == 0) {
     dims[HEIGHT] = source->input_height;
     dims[WIDTH] = source->input_width;
   }

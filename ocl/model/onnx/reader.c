@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "ocl/model/onnx/reader.h"
 
+#include "ocl/model/hints/hints.h"
 #include <math.h>
 
 #include "ocl/model/fold.h"
@@ -69,10 +70,16 @@ complete_image (Reader *self, gint64 *dims, gboolean has_channels)
   self->model->channels_last = last;
   if (has_channels && !last && dims[1] == 0)
     dims[1] = 3;
-  if (self->source->input_width > 0) {
-    size[0] = self->source->input_height;
-    size[1] = self->source->input_width;
-  }
+
+  OclHints usual = { .width = self->source->input_width, .height = self->source->input_height };
+  gboolean is_forced = usual.width > 0 && !self->source->size_is_fallback;
+
+  if (usual.width == 0)
+    ocl_hints_read_metadata_size (&usual, self->model->metadata);
+  if (is_forced || size[0] == 0)
+    size[0] = usual.height;
+  if (is_forced || size[1] == 0)
+    size[1] = usual.width;
   if (size[0] == 0 || size[1] == 0)
     ocl_builder_fail (self->builder, OCL_ERROR_SETTINGS,
         "its size is left open; set input-size to the size that the net was trained at, such as "
@@ -352,7 +359,8 @@ report (const OclFile *file, const Reader *self, GError **error)
     g_string_append_printf (text,
         ". If its batch of %d is built into the net, export it with a batch of 1",
         self->builder->replaced_batch);
-  else if (self->source->input_width > 0 && cause->code == OCL_ERROR_FORMAT)
+  else if (self->source->input_width > 0 && !self->source->size_is_fallback &&
+      cause->code == OCL_ERROR_FORMAT)
     g_string_append (text, ". Check that the net allows this input-size");
 
   if (self->culprit == NULL)

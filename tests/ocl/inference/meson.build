@@ -4,5 +4,6 @@ engine_tests += {
   'candidates': { 'sources': files('candidates.c'), 'kernels': ['inference/candidates'] },
   'detector-families': { 'sources': files('detector-families.c') },
   'search': { 'sources': files('search.c') },
+  'published': { 'sources': files('published.c'), 'deps': [fixture_dep] },
   'predictor': { 'sources': files('predictor.c') },
 }

@@ -45,6 +45,13 @@ write_models (void)
   test_model_write_file (folder, "five.txt", "a\nb\nc\nd\ne\n", -1);
   test_model_write_file (folder, "colour.prototxt", INPUT (3) COLOUR_LAYER, -1);
   test_model_write_file (folder, "grey.prototxt", INPUT (1) COLOUR_LAYER, -1);
+  test_model_write_file (folder, "one.txt", "cat, Felis\n", -1);
+  test_model_write_file (folder, "sigmoid.prototxt",
+      INPUT (3) "layer { name: 's' type: 'Sigmoid' bottom: 'data' top: 'data' }" COLOUR_LAYER, -1);
+  test_model_write_file (folder, "boxes.prototxt",
+      INPUT (3) "layer { name: 'r' type: 'Reshape' bottom: 'data' top: 'list'"
+                "  reshape_param { shape { dim: 1 dim: -1 dim: 6 } } }",
+      -1);
   test_model_write_file (folder, "two.prototxt", INPUT (2) COLOUR_LAYER, -1);
   test_model_write_file (folder, "values.prototxt",
       TRAINING_INPUT ("mean_value: 10 mean_value: 20 mean_value: 30 scale: 0.5") COLOUR_LAYER, -1);
@@ -146,7 +153,10 @@ static const struct
   { "$", "output-name=logits|softmax=on", 4, { PROBABILITIES } },
   { "$", "output-name=colour", 3, { 0.8f, 0.4f, 0.2f }, "without labels" },
   { "$/colour.prototxt", "scale=1/51", 3, { 0.042010f, 0.114195f, 0.843795f } },
-  { "$/grey.prototxt", "", 1, { 1 }, "softmax=off" },
+  { "$/grey.prototxt", "labels-file=$/one.txt", 1, { 126.684f } },
+  { "$/sigmoid.prototxt", "mean=102|scale=1/51", 3, { 0.268941f, 0.5f, 0.880797f } },
+  { "$/sigmoid.prototxt", "mean=102|scale=1/51|sigmoid=true", 3, { 0.268941f, 0.5f, 0.880797f } },
+  { "$/colour.prototxt", "mean=102|scale=1/51|sigmoid=true", 3, { 0.268941f, 0.5f, 0.880797f } },
   /* Mean, scale and channel order */
   { "$/colour.prototxt", RAW, 3, { 51, 102, 204 }, "Set preprocess" },
   { "$/colour.prototxt", RAW "preprocess=none", 3, { 51, 102, 204 } },
@@ -197,6 +207,7 @@ static const struct
   { "$", "labels-file=$/five.txt", { " 5 ", " 4 " } },
   { "$", "labels-file=$/none.txt", { "none.txt" } },
   { "$", "mean-file=$/none.npy", { "none.npy" } },
+  { "$/boxes.prototxt", "", { "looks like a detector", "visiondetect" } },
   { "$", "output-name=fc9", { "fc9" } },
   { "$/none.onnx", "", { "none.onnx" } },
   { "$/two.prototxt", "", { "two.prototxt", "1 or 3 channels" } },
@@ -332,6 +343,22 @@ START_TEST (each_setting_knows_where_it_came_from)
 }
 END_TEST
 
+START_TEST (crop_fraction_keeps_the_centre)
+{
+  guint8 pixels[4][4][3] = { 0 };
+
+  for (guint i = 0; i < 4; i++)
+    pixels[1 + i / 2][1 + i % 2][0] = 200;
+
+  g_autoptr (TestFrame) frame =
+      test_frame_new_from_rgb (&(TestFrameParams){ TEST_FORMAT_RGB, 4, 4 }, pixels[0][0]);
+  g_autoptr (OclPredictor) predictor = load (stream, "$/colour.prototxt", RAW "crop-fraction=0.5");
+  g_autoptr (OclClassification) result = classify (predictor, frame);
+
+  check_tensor (result, (const gfloat[]){ 0, 0, 200 }, 3);
+}
+END_TEST
+
 /* A decoder that reads one value of each item from the device, and keeps the item's mapping. */
 
 typedef struct
@@ -432,6 +459,7 @@ main (void)
   folder = test_folder_new ();
   write_models ();
 
+  tcase_add_test (cases, crop_fraction_keeps_the_centre);
   tcase_add_loop_test (cases, settings_shape_the_result, 0, G_N_ELEMENTS (outcomes));
   tcase_add_loop_test (cases, unusable_settings_are_refused, 0, G_N_ELEMENTS (refusals));
   tcase_add_loop_test (cases, an_onnx_net_gets_rgb_less_the_mean_image_in_its_own_layout, 0, 2);

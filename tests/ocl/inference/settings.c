@@ -44,6 +44,33 @@ check_path (const gchar *path, const gchar *name)
   ck_assert_pstr_eq (path, expected);
 }
 
+static const struct
+{
+  const gchar *written, *name;
+} commented_paths[] = {
+  { "a.txt  # in English ; and short", "a.txt" },
+  { "a.txt\t; in English", "a.txt" },
+  { "\"a #2.txt\" # in English", "a #2.txt" },
+  { "a#2.txt", "a#2.txt" },
+  { "set #1.txt", "set #1.txt" },
+  { "set #1.txt # in English", "set #1.txt" },
+};
+
+START_TEST (a_comment_may_follow_a_value)
+{
+  g_autofree gchar *text =
+      g_strdup_printf ("[model] # pets\nmodel-file=a.onnx\ntop-k=3 # enough\nlabels-file=%s\n",
+          commented_paths[_i].written);
+
+  test_model_write_file (folder, "set #1.txt", "cat\n", -1);
+  test_model_write_file (folder, "model.ini", text, -1);
+  g_autoptr (OclSettings) settings = resolve ("$", "");
+
+  ck_assert_uint_eq (settings->top_k, 3);
+  check_path (settings->labels_file, commented_paths[_i].name);
+}
+END_TEST
+
 START_TEST (every_key_is_read_from_model_ini)
 {
   test_model_write_file (folder, "model.ini",
@@ -325,6 +352,7 @@ main (void)
   TCase *cases = tcase_create ("settings");
 
   tcase_add_checked_fixture (cases, setup, teardown);
+  tcase_add_loop_test (cases, a_comment_may_follow_a_value, 0, G_N_ELEMENTS (commented_paths));
   tcase_add_loop_test (cases, every_key_is_read_from_model_ini, 0, 2);
   tcase_add_loop_test (cases, model_ini_is_read_as_people_save_it, 0, 3);
   tcase_add_test (cases, options_win_over_model_ini);

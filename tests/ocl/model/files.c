@@ -40,7 +40,7 @@ check_refused (const gchar *path, Role role, const gchar *expected)
     source = (OclModelSource){ fixture_write ("good.prototxt", DEFINITION, -1), path };
 
   if (role == AS_LABELS)
-    ck_assert_ptr_null (ocl_labels_load (path, &error));
+    ck_assert_ptr_null (ocl_labels_load (path, FALSE, &error));
   else if (role == AS_MEAN)
     ck_assert_ptr_null (ocl_mean_load (path, 1, 1, 2, &error));
   else
@@ -97,7 +97,7 @@ START_TEST (text_reads_however_it_was_saved)
   ocl_model_free (fixture_check (source, "1x2 = -6 -6"));
 
   const gchar *path = save ("labels.txt", "café\ntea\n\n\n", _i);
-  g_auto (GStrv) labels = ocl_labels_load (path, &error);
+  g_auto (GStrv) labels = ocl_labels_load (path, FALSE, &error);
   ck_assert_no_error (error);
   ck_assert (g_strv_equal ((const gchar **) labels, (const gchar *[]){ "café", "tea", NULL }));
   fixture_offer_seed ("labels", path, NULL);

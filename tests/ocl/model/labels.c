@@ -19,6 +19,18 @@ static const struct
   { "1. cat\n2. big dog\n", PETS },
   { "0\tcat\n1\tbig dog\n", PETS },
   { "0 - cat\n1 - big dog\n", PETS },
+  { "cat;big dog\n", PETS },
+  { "cat; big dog;\n", PETS },
+  { "cat;\nbig dog;\n", PETS },
+  { "cat, Felis;dog\n", "cat, Felis|dog" },
+  { "\"cat, Felis\", \"dog\"\n", "cat, Felis|dog" },
+  { "cat\tbig dog\n", PETS },
+  { "cat 0\nbig dog 1\n", PETS },
+  { "big dog,2\ncat,1\n", PETS },
+  { "\"cat\": 0,\n\"big dog\": 1\n", PETS },
+  { "id,name\n0,cat\n1,big dog\n", PETS },
+  { "name;id\ncat;0\nbig dog;1\n", PETS },
+  { "{\"id2label\": {\"0\": \"cat\", \"2\": \"dog\"}}", "cat||dog" },
   { "0:0\n1:10\n", "0|10" },
   { "n02123045 cat\nn02084071 big dog\n", PETS },
   { "0: n02123045 cat\n1: n02084071,big dog\n", PETS },
@@ -47,6 +59,10 @@ static const struct
 
   /* Labels that only look numbered, or like JSON */
   { "0\n1\n2\n", "0|1|2" },
+  { "level 0\nlevel 1\n", "level 0|level 1" },
+  { "Boeing 747\nRoute 66\n", "Boeing 747|Route 66" },
+  { "a0\nb1\n", "a0|b1" },
+  { "cat, Felis\ndog, Canis\nowl\n", "cat, Felis|dog, Canis|owl" },
   { "0-2\n4-6\n", "0-2|4-6" },
   { "0 - 2\n1 - 5\n", "0 - 2|1 - 5" },
   { "1 euro\n2 euros\n", "1 euro|2 euros" },
@@ -73,7 +89,7 @@ START_TEST (labels_read)
 {
   const gchar *path = fixture_write ("labels", files[_i].text, -1);
   g_autoptr (GError) error = NULL;
-  g_auto (GStrv) labels = ocl_labels_load (path, &error);
+  g_auto (GStrv) labels = ocl_labels_load (path, FALSE, &error);
 
   fixture_offer_seed ("labels", path, NULL);
   if (*files[_i].expected == '!') {
@@ -105,7 +121,7 @@ START_TEST (too_many_labels_are_refused)
 
   for (guint i = 0; i <= OCL_MAX_LABELS; i++)
     g_string_append (text, "a\n");
-  ck_assert_ptr_null (ocl_labels_load (fixture_write ("labels", text->str, -1), &error));
+  ck_assert_ptr_null (ocl_labels_load (fixture_write ("labels", text->str, -1), FALSE, &error));
   fixture_check_error (error, "more than 200000 labels");
 }
 END_TEST

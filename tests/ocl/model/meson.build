@@ -4,7 +4,8 @@ fixture_dep = declare_dependency(dependencies: protobuf_dep,
   link_with: static_library('fixture', 'fixture.c', 'encode.c', caffe_schema[1], onnx_schema[1],
     dependencies: [check_dep, engine_dep, protobuf_dep]))
 
-foreach name : ['caffe-layers', 'caffe-nets', 'files', 'labels', 'mean', 'onnx', 'onnx-quantized']
+foreach name : ['caffe-layers', 'caffe-nets', 'files', 'hints', 'labels', 'mean',
+  'onnx', 'onnx-quantized']
   engine_tests += {
     'formats-' + name: {'sources': files(name + '.c'), 'deps': [fixture_dep], 'devices': []},
   }
