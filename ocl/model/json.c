@@ -73,6 +73,11 @@ ocl_json_parse (const OclFile *file, const gchar *text, GError **error)
   g_autoptr (JsonParser) parser = json_parser_new ();
   g_autoptr (GError) cause = NULL;
 
+  if (strspn (text + strspn (text, " \t\n"), "[{") == 0) {
+    ocl_file_fail (file, error, OCL_ERROR_FORMAT,
+        "holds neither a JSON object nor a list. Check that it is the right file.");
+    return NULL;
+  }
   if (!prepare_json (file, text, json, error))
     return NULL;
 
@@ -90,13 +95,7 @@ ocl_json_parse (const OclFile *file, const gchar *text, GError **error)
     return NULL;
   }
 
-  JsonNode *root = json_parser_get_root (parser);
-
-  if (root != NULL && (JSON_NODE_HOLDS_OBJECT (root) || JSON_NODE_HOLDS_ARRAY (root)))
-    return json_node_copy (root);
-  ocl_file_fail (file, error, OCL_ERROR_FORMAT,
-      "holds neither a JSON object nor a list. Check that it is the right file.");
-  return NULL;
+  return json_node_copy (json_parser_get_root (parser));
 }
 
 static gboolean

@@ -185,6 +185,23 @@ take_trailing_numbers (GArray *entries)
   return numbered;
 }
 
+/* Spreadsheets may quote every cell. Blanks the quotes of a number in the first or the last one. */
+static void
+unquote_number (gchar *line)
+{
+  gchar *after = line[0] == '"' ? line + 1 + strspn (line + 1, "0123456789") : line;
+  gchar *last = line + strlen (line) - 1, *before = last;
+
+  while (before > line && g_ascii_isdigit (before[-1]))
+    before--;
+  if (after > line + 1 && *after == '"' && strspn (after + 1, ",;\t") == 1 && after[2] == '"')
+    *line = *after = ' ';
+  else if (*last == '"' && before < last && before - line > 3 && before[-1] == '"' &&
+      strchr (",;\t", before[-2]) != NULL && before[-3] == '"')
+    before[-1] = *last = ' ';
+  g_strstrip (line);
+}
+
 static gboolean
 take_numbers (GArray *entries)
 {
@@ -268,6 +285,8 @@ read_lines (gchar *text, gboolean has_one_class, GArray *entries)
     return;
 
   drop_terminators (entries);
+  for (guint i = 0; i < entries->len; i++)
+    unquote_number (g_array_index (entries, Entry, i).text);
   if (!take_numbers (entries))
     take_numbers_below_heading (entries);
   for (guint i = 0; i < entries->len; i++)

@@ -46,6 +46,7 @@ static const struct
   { PREPROCESSOR, "{'image_mean': 0.5, 'image_std': 0}", "!deviation" },
   { PREPROCESSOR, "{'image_mean': [1, 2], 'image_std': 'one'}", "!deviation" },
   { PREPROCESSOR, "{'size': 2", "!not valid JSON" },
+  { PREPROCESSOR, "1[1]", "!neither a JSON object" },
   /* Sizes */
   { PREPROCESSOR, "{\n  'size': 224\n}\n", UNIT "rgb 224x224 stretch" },
   { PREPROCESSOR, "{'size': [20, 30]}", UNIT "rgb 30x20 stretch" },

@@ -28,6 +28,8 @@ static const struct
   { "cat 0\nbig dog 1\n", PETS },
   { "big dog,2\ncat,1\n", PETS },
   { "\"cat\": 0,\n\"big dog\": 1\n", PETS },
+  { "\"0\",\"cat\"\n\"1\",\"big dog\"\n", PETS },
+  { "\"cat\";\"0\"\n\"big dog\";\"1\"\n", PETS },
   { "id,name\n0,cat\n1,big dog\n", PETS },
   { "name;id\ncat;0\nbig dog;1\n", PETS },
   { "{\"id2label\": {\"0\": \"cat\", \"2\": \"dog\"}}", "cat||dog" },
