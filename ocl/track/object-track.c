@@ -141,6 +141,15 @@ ocl_object_track_may_be_resting (const OclObjectTrack *self)
   return self->is_stationary || (self->id != 0 && self->filter.is_still);
 }
 
+/* From its first detection to its last. */
+static gdouble
+get_seen_time (const OclObjectTrack *self)
+{
+  return self->lifetime - self->unseen_time;
+}
+
+/* A bush that was once taken for a person looks unchanged too. So the picture vouches for ever only
+ * for something that has been seen to move. */
 void
 ocl_object_track_miss (OclObjectTrack *self, const OclAppearance *appearance)
 {
@@ -148,7 +157,9 @@ ocl_object_track_miss (OclObjectTrack *self, const OclAppearance *appearance)
   const gfloat difference = ocl_appearance_compare (&self->appearance, appearance, &certainty);
 
   self->misses += self->misses < G_MAXUINT;
-  self->looks_unchanged = difference < UNCHANGED_DIFFERENCE && certainty > UNCHANGED_CERTAINTY;
+  self->looks_unchanged = difference < UNCHANGED_DIFFERENCE && certainty > UNCHANGED_CERTAINTY &&
+      (self->has_travelled ||
+          self->unseen_time < STATIONARY_PATIENCE * MAX (get_seen_time (self), MIN_SEEN_TIME));
   if (self->looks_unchanged) {
     ocl_appearance_learn (&self->appearance, appearance, UNCHANGED_RATE);
     self->missing_time = 0;
@@ -271,14 +282,13 @@ ocl_object_track_is_confirmed (const OclObjectTrack *self, const OclObjectTracke
 gboolean
 ocl_object_track_is_hidden (const OclObjectTrack *self, OclBounds frame)
 {
-  const gdouble seen_time = self->lifetime - self->unseen_time;
+  const gdouble seen_time = get_seen_time (self);
 
   if (get_share_in_view (self, frame) <
       (self->misses > 0 ? MIN_MISSING_SHARE_IN_VIEW : MIN_SHARE_IN_VIEW))
     return self->observation < 0;
   if (self->misses == 0)
     return FALSE;
-  /* A bush that was once taken for a person also looks unchanged. */
   if (self->looks_unchanged)
     return !self->has_travelled && self->unseen_time > seen_time;
   return self->unseen_time > seen_time || self->missing_time > HOLD_TIME ||

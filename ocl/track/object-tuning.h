@@ -192,6 +192,10 @@
  * stop, but for no longer than it has stood. */
 #define STATIONARY_PATIENCE 20.0f
 
+/* One that has never moved and is no longer detected is kept, while it looks the same, for as many
+ * times as long as it was detected, which counts as at least this. */
+#define MIN_SEEN_TIME 3.0
+
 /* For its error, the box that such an object is parked at counts as a middling detection. */
 #define PARKED_NOISE 0.1f
 

@@ -151,7 +151,9 @@ def compare(arguments: argparse.Namespace, data: Path, folder: Path) -> None:
     print(f"| Frames detected | ms per frame |\n{'|---' * 10}|")
 
     chain = f"{detector} threshold=0.1"
-    peers = [run_bytetrack(run(f"{clip.source} !", [chain], folder)[0], clip.rate) for clip in clips]
+    peers = [
+        run_bytetrack(run(f"{clip.source} !", [chain], folder)[0], clip.rate) for clip in clips
+    ]
     duration = measure_time(pets, chain, arguments.timed_frames) + peers[0][1]
     print_row("ByteTrack | | 1", clips, [peer[0] for peer in peers], f"100% | {duration:.1f}")
 

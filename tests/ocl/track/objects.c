@@ -257,6 +257,21 @@ START_TEST (a_parked_car_outlasts_a_bus_and_then_leaves)
 }
 END_TEST
 
+START_TEST (forgets_a_false_detection_in_the_end)
+{
+  g_auto (TestWorld) world = { .rate = 5, .actors = { walker } };
+
+  world.actors[0].step.x = 0;
+  test_world_run (&world, 1);
+  world.actors[0].score = 0;
+  test_world_run (&world, 5 * 50);
+  ck_assert_uint_eq (world.objects->len, 1);
+  ck_assert (g_array_index (world.objects, OclTrackedObject, 0).is_hidden);
+  test_world_run (&world, 5 * 80);
+  ck_assert_uint_eq (world.objects->len, 0);
+}
+END_TEST
+
 START_TEST (asks_for_a_detection_when_a_track_is_lost)
 {
   g_auto (TestWorld) world = { .actors = { walker }, .interval = 20 };
@@ -351,6 +366,7 @@ main (void)
   tcase_add_test (cases, carries_late_detections_forward);
   tcase_add_test (cases, ignores_a_late_result_from_before_a_reset);
   tcase_add_loop_test (cases, a_parked_car_outlasts_a_bus_and_then_leaves, 0, 2);
+  tcase_add_test (cases, forgets_a_false_detection_in_the_end);
   tcase_add_test (cases, asks_for_a_detection_when_a_track_is_lost);
   tcase_add_test (cases, gives_valid_boxes_for_wild_input);
   return test_run ("track-objects", cases);
