@@ -99,8 +99,8 @@ def run(description: str, branches: list[str], folder: Path) -> list[list[dict]]
     """The JSON lines at the end of each branch."""
     description += " tee name=t"
     for index, branch in enumerate(branches):
-        description += f" t. ! {branch} ! visionjsonenc"
-        description += f' ! filesink async=false location="{folder}/{index}.jsonl"'
+        description += f" t. ! queue ! {branch} ! visionjsonenc"
+        description += f' ! filesink location="{folder}/{index}.jsonl"'
     environment = os.environ | {"GST_PLUGIN_PATH_1_0": str(pipeline.BUILD / "gst" / "elements")}
     subprocess.run(["gst-launch-1.0", "-q", *shlex.split(description)], env=environment, check=True)
     texts = [(folder / f"{index}.jsonl").read_text() for index in range(len(branches))]

@@ -11,7 +11,7 @@
 
 /* The mean HOTA of ByteTrack on PETS and TUD-Campus with the same detector on every frame, as
  * tests/bench/tracking.py measures it. */
-#define BYTETRACK 47.0
+#define BYTETRACK 48.9
 
 #define MAX_FRAMES 800
 #define MAX_TRUE_IDS 32
@@ -102,8 +102,8 @@ run (const gchar *clip, const gchar *label)
 
   for (guint i = 0; i < N_RUNS; i++) {
     g_string_append_printf (branches,
-        " t. ! visiondetect model-file=\"%s\" classes=%s inference-interval=%u ! flowtrack "
-        "! fakesink name=sink%u signal-handoffs=true async=false",
+        " t. ! queue ! visiondetect model-file=\"%s\" classes=%s inference-interval=%u ! flowtrack "
+        "! fakesink name=sink%u signal-handoffs=true",
         model, label, intervals[i], i);
   }
 
