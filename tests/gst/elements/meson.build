@@ -7,6 +7,7 @@ gst_tests += {
   'encoders': {'sources': files('encoders.c'), 'devices': [test_devices[0]]},
   'flowoverlay': {'sources': files('flowoverlay.c'), 'devices': [], 'suites': ['threads']},
   'flowtrack': {'sources': files('flowtrack.c'), 'deps': [analytics_dep], 'devices': []},
+  'flowtrack-detect': {'sources': files('flowtrack-detect.c'), 'devices': [test_devices[0]]},
   'flowtrack-clips': {
     'sources': files('flowtrack-clips.c'),
     'devices': [test_devices[0]],
