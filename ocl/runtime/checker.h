@@ -24,7 +24,7 @@ typedef enum
 typedef struct
 {
   OclVerdictKind kind;
-  gboolean is_lasting; /* another try would give the same */
+  gboolean is_lasting; /* another try would likely give the same */
   /* What it is about: the variant that ran, or the program in which the driver failed, which may be
    * another that the check uses. NULL if several tuned programs could be at fault. */
   gchar *program;

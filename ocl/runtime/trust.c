@@ -10,8 +10,20 @@
 #include "ocl/runtime/cache.h"
 #include "ocl/runtime/context-private.h"
 
-/* A verdict is kept as this word, or else as the reason for the failure. */
+/* A verdict is this word, or else the reason for the failure. */
 #define PASSED "passed"
+
+/* A full disk, or a GPU that another process has filled or hung, fails a check just as a faulty
+ * driver does. So a cached failure holds for this many seconds, or for as long again as the program
+ * has been failing: a passing fault is soon forgotten, and a real one is tried ever more rarely. */
+#define MIN_FAILURE_LIFE 3600
+
+/* In the cache it is "FIRST LATEST VERDICT". */
+typedef struct
+{
+  gint64 first, latest; /* when it was given, in seconds since 1970 */
+  gchar *verdict; /* NULL if there is no entry */
+} Entry;
 
 /* Another process's check of the same program is awaited for this many time limits. */
 #define PATIENCE 4
@@ -74,6 +86,38 @@ note (OclContext *context, const gchar *program, const gchar *defines, const gch
       context->verdicts, g_strconcat (program, " ", defines, NULL), g_strdup (verdict));
 }
 
+static Entry
+load_entry (const gchar *key)
+{
+  g_autoptr (GBytes) bytes = ocl_cache_load (key);
+
+  if (bytes == NULL)
+    return (Entry){ 0 };
+
+  g_autofree gchar *text = g_strndup (g_bytes_get_data (bytes, NULL), g_bytes_get_size (bytes));
+  g_auto (GStrv) fields = g_strsplit (text, " ", 3);
+  Entry entry = { 0 };
+
+  if (g_strv_length (fields) == 3 &&
+      g_ascii_string_to_signed (fields[0], 10, 0, G_MAXINT64, &entry.first, NULL) &&
+      g_ascii_string_to_signed (fields[1], 10, 0, G_MAXINT64, &entry.latest, NULL))
+    entry.verdict = g_strdup (fields[2]);
+  return entry;
+}
+
+static void
+store_entry (const gchar *key, const gchar *verdict)
+{
+  gint64 now = g_get_real_time () / G_USEC_PER_SEC;
+  Entry old = load_entry (key);
+  gboolean was_failing = old.verdict != NULL && !g_str_equal (old.verdict, PASSED);
+  g_autofree gchar *text = g_strdup_printf (
+      "%" G_GINT64_FORMAT " %" G_GINT64_FORMAT " %s", was_failing ? old.first : now, now, verdict);
+
+  ocl_cache_store (key, text, strlen (text));
+  g_free (old.verdict);
+}
+
 static void
 remember (OclContext *context, const OclVerdict *verdict)
 {
@@ -86,7 +130,7 @@ remember (OclContext *context, const OclVerdict *verdict)
 
   g_autofree gchar *key = make_key (context, source, verdict->defines);
   if (key != NULL && verdict->is_lasting && ocl_cache_is_writable ())
-    ocl_cache_store (key, text, strlen (text));
+    store_entry (key, text);
 }
 
 static gchar *
@@ -101,11 +145,13 @@ recall_noted (OclContext *context, const OclProgramSource *source, const gchar *
 static gchar *
 recall_cached (const gchar *key)
 {
-  g_autoptr (GBytes) entry = ocl_cache_load (key);
+  Entry entry = load_entry (key);
+  gint64 age = g_get_real_time () / G_USEC_PER_SEC - entry.latest;
 
-  if (entry == NULL)
-    return NULL;
-  return g_strndup (g_bytes_get_data (entry, NULL), g_bytes_get_size (entry));
+  if (g_strcmp0 (entry.verdict, PASSED) != 0 &&
+      age > MAX (entry.latest - entry.first, MIN_FAILURE_LIFE))
+    g_clear_pointer (&entry.verdict, g_free);
+  return entry.verdict;
 }
 
 static GStrv

@@ -5,6 +5,7 @@
 #include "config.h"
 #include "ocl/check/picture.h"
 #include "ocl/flow/flow.h"
+#include "ocl/runtime/cache.h"
 #include "tests/ocl/net/builder.h"
 #include "tests/support/driver.h"
 #include "tests/support/suite.h"
@@ -145,6 +146,64 @@ START_TEST (a_tuned_program_that_fails_is_refused_from_then_on)
     assert_one_warning (faults[_i].says);
     ck_assert (run == 0 || count_starts () == starts);
     starts = count_starts ();
+  }
+}
+END_TEST
+
+/* Moves each cached verdict back in time. */
+static void
+pass_hours (gint64 hours)
+{
+  g_autoptr (GDir) dir = g_dir_open (g_getenv ("GST_OCLVISION_CACHE"), 0, NULL);
+  g_autoptr (GHashTable) keys = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
+  GHashTableIter iter;
+
+  for (const gchar *name; (name = g_dir_read_name (dir)) != NULL;)
+    g_hash_table_add (keys, g_strndup (name, strcspn (name, ".")));
+  g_hash_table_iter_init (&iter, keys);
+  for (gpointer key; g_hash_table_iter_next (&iter, &key, NULL);) {
+    g_autoptr (GBytes) bytes = ocl_cache_load (key);
+
+    if (bytes == NULL || !g_ascii_isdigit (*(const gchar *) g_bytes_get_data (bytes, NULL)))
+      continue;
+
+    g_autofree gchar *text = g_strndup (g_bytes_get_data (bytes, NULL), g_bytes_get_size (bytes));
+    gchar *rest;
+    gint64 first = g_ascii_strtoll (text, &rest, 10), latest = g_ascii_strtoll (rest, &rest, 10);
+    g_autofree gchar *older = g_strdup_printf ("%" G_GINT64_FORMAT " %" G_GINT64_FORMAT "%s",
+        first - hours * 3600, latest - hours * 3600, rest);
+
+    ocl_cache_store (key, older, strlen (older));
+  }
+}
+
+START_TEST (a_failure_is_checked_again_ever_more_rarely)
+{
+  static const struct
+  {
+    gint hours;
+    gboolean is_faulty, is_checked, is_usable;
+  } runs[] = {
+    { 0, TRUE, TRUE, FALSE },
+    { 5, TRUE, TRUE, FALSE },
+    { 4, FALSE, FALSE, FALSE },
+    { 2, FALSE, TRUE, TRUE },
+    { 1000, FALSE, FALSE, TRUE },
+  };
+
+  reopen ("opencl-cpu");
+  for (guint i = 0; i < G_N_ELEMENTS (runs); i++) {
+    gsize starts = count_starts ();
+
+    g_unsetenv ("OCLVISION_TEST_FAULT");
+    if (runs[i].is_faulty)
+      spoil_in_checker (&tuned, TEST_SPOIL_CRASH);
+    pass_hours (runs[i].hours);
+    reopen ("opencl-cpu");
+
+    g_autoptr (GError) error = use (&tuned);
+    ck_assert_int_eq (error == NULL, runs[i].is_usable);
+    ck_assert_int_eq (count_starts () > starts, runs[i].is_checked);
   }
 }
 END_TEST
@@ -365,6 +424,7 @@ main (void)
   tcase_add_test (cases, a_verdict_lasts_until_the_driver_changes);
   tcase_add_loop_test (
       cases, a_tuned_program_that_fails_is_refused_from_then_on, 0, G_N_ELEMENTS (faults));
+  tcase_add_test (cases, a_failure_is_checked_again_ever_more_rarely);
   tcase_add_test (cases, a_net_keeps_its_other_tuned_methods);
   tcase_add_loop_test (cases, a_fault_is_laid_at_the_right_door, 0, 2);
   tcase_add_test (cases, flow_that_is_not_finite_is_a_failure);
