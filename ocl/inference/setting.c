@@ -17,18 +17,20 @@ parse_text (const OclSetting *setting, const gchar *text, gpointer field)
   return TRUE;
 }
 
+/* Text that is not empty must hold the setting's minimum of names. */
 static gboolean
 parse_names (const OclSetting *setting, const gchar *text, gpointer field)
 {
   g_auto (GStrv) parts = g_strsplit (text, ",", -1);
-  gboolean has_name = FALSE;
+  gboolean is_empty = text[0] == '\0';
+  guint n_names = 0;
 
   for (gchar **part = parts; *part != NULL; part++)
-    has_name |= *g_strstrip (*part) != '\0';
-  if (!has_name && text[0] != '\0')
+    n_names += *g_strstrip (*part) != '\0';
+  if (!is_empty && n_names < setting->minimum)
     return FALSE;
   g_strfreev (*(GStrv *) field);
-  *(GStrv *) field = has_name ? g_steal_pointer (&parts) : NULL;
+  *(GStrv *) field = is_empty ? NULL : g_steal_pointer (&parts);
   return TRUE;
 }
 

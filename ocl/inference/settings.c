@@ -156,7 +156,7 @@ static const OclSetting table[] = {
     FIELD (UINT, max_detections), .minimum = 1, .maximum = G_MAXINT32, .default_value = 300,
     .is_live = TRUE, .only_for = OCL_INFERENCE_DETECT },
   { "classes", "Classes", "The labels or indices to report, with commas between (empty = all)",
-    FIELD (NAMES, classes), .is_live = TRUE, .only_for = OCL_INFERENCE_DETECT },
+    FIELD (NAMES, classes), .minimum = 1, .is_live = TRUE, .only_for = OCL_INFERENCE_DETECT },
   { "tiles", "Tiles",
     "COLUMNSxROWS of overlapping parts to search as well as the whole frame, for small objects "
     "(empty = 1x1)",

@@ -298,18 +298,29 @@ GST_START_TEST (regions_are_clipped_filtered_and_batched)
 }
 GST_END_TEST;
 
-GST_START_TEST (a_wrong_value_while_playing_is_one_warning_and_the_old_one_stays)
+GST_START_TEST (a_list_of_no_types_matches_no_region)
 {
-  g_auto (Fixture) fixture = start ("inference-region=roi roi-type=car");
+  g_auto (Fixture) fixture = start ("inference-region=roi roi-type=\",\"");
 
-  expect_push (&fixture, new_frame_with_regions (&fixture, "rgbd"), "2:green@0");
-  g_object_set (fixture.element, "roi-type", ",", "inference-interval", 2, NULL);
-  expect_push (&fixture, new_frame_with_regions (&fixture, "rbbd"), "2:green@1");
-  g_object_set (fixture.element, "inference-interval", 1, NULL);
-  expect_push (&fixture, new_frame_with_regions (&fixture, "rbbd"), "2:blue@0");
-  expect_complaint (&fixture, "warning: The old value stays", "roi-type cannot be \",\"");
+  expect_push (&fixture, new_frame_with_regions (&fixture, "rgbd"), "");
   g_object_set (fixture.element, "roi-type", "dog", NULL);
   expect_push (&fixture, new_frame_with_regions (&fixture, "rgbd"), "6:dark@0");
+}
+GST_END_TEST;
+
+/* This scale takes a bright pixel past the largest float. The softmax makes NaN of that. */
+GST_START_TEST (a_score_that_is_not_finite_is_an_error)
+{
+  static const gchar *const cases[] = { "scale=3e38",
+    "scale=3e38 output-name=colour softmax=off labels-file=\"\"" };
+
+  for (guint i = 0; i < G_N_ELEMENTS (cases); i++) {
+    g_auto (Fixture) fixture = start (cases[i]);
+
+    gst_buffer_unref (test_rig_push (fixture.rig, new_frame (&fixture, "dddd")));
+    fail_unless (test_rig_push (fixture.rig, new_frame (&fixture, "rrrr")) == NULL);
+    expect_complaint (&fixture, "error: ", "is not finite");
+  }
 }
 GST_END_TEST;
 
@@ -529,7 +540,7 @@ TEST_GST_MAIN (caffeclassify, frames_of_every_format_are_named,
     what_is_reported_changes_while_playing, every_property_is_a_setting_and_wins_over_model_ini,
     crop_meta_and_resize_mode_choose_the_pixels, results_age_between_intervals_and_end_at_a_seek,
     regions_are_clipped_filtered_and_batched, a_region_keeps_its_class_between_intervals,
-    a_wrong_value_while_playing_is_one_warning_and_the_old_one_stays,
+    a_list_of_no_types_matches_no_region, a_score_that_is_not_finite_is_an_error,
     properties_read_back_as_they_were_set, no_block_attaches_the_newest_finished_result,
     no_block_drops_no_late_frame, reload_applies_changes_together_or_not_at_all,
     changed_files_wait_for_a_reload, reload_is_safe_beside_frames_and_a_stop,

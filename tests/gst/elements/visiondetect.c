@@ -119,6 +119,27 @@ GST_START_TEST (what_is_reported_changes_while_playing)
 }
 GST_END_TEST
 
+GST_START_TEST (a_wrong_value_while_playing_is_one_warning_and_the_old_one_stays)
+{
+  g_autoptr (TestRig) rig = start ("classes=blue");
+  GstChildProxy *bin = GST_CHILD_PROXY (rig->bin);
+
+  check_objects (push (rig, 0), "! blue 140,80,30,20");
+  gst_child_proxy_set (bin, "detect::classes", " ,", "detect::threshold", 0.9f, NULL);
+  check_objects (push (rig, 0), "!");
+  gst_child_proxy_set (bin, "detect::threshold", 0.1f, NULL);
+  check_objects (push (rig, 0), "! blue 140,80,30,20");
+
+  g_autofree gchar *complaints = test_rig_take_complaints (rig);
+
+  fail_unless (g_str_has_prefix (complaints, "warning: The old value stays"), "%s", complaints);
+  fail_unless_says (complaints, "classes cannot be \" ,\": it takes names with commas between");
+  fail_unless_equals_int (test_count_text (complaints, "warning: "), 1);
+  gst_child_proxy_set (bin, "detect::classes", "red", NULL);
+  check_objects (push (rig, 0), "! red 20,30,40,50");
+}
+GST_END_TEST
+
 GST_START_TEST (an_unknown_class_prevents_the_start)
 {
   g_autoptr (TestRig) rig =
@@ -286,8 +307,9 @@ GST_START_TEST (gstreamers_own_tracker_and_overlay_take_the_objects)
 GST_END_TEST
 
 TEST_GST_MAIN (visiondetect, json_has_type_index_score_and_says_where_the_detector_ran,
-    what_is_reported_changes_while_playing, an_unknown_class_prevents_the_start,
-    a_frame_without_regions_costs_nothing, with_no_block_a_result_says_which_frame_it_is_of,
-    the_raw_outputs_are_attached_by_name, boxes_travel_through_scale_flip_and_crop,
-    a_classifier_refines_the_objects_of_one_type,
+    what_is_reported_changes_while_playing,
+    a_wrong_value_while_playing_is_one_warning_and_the_old_one_stays,
+    an_unknown_class_prevents_the_start, a_frame_without_regions_costs_nothing,
+    with_no_block_a_result_says_which_frame_it_is_of, the_raw_outputs_are_attached_by_name,
+    boxes_travel_through_scale_flip_and_crop, a_classifier_refines_the_objects_of_one_type,
     gstreamers_own_tracker_and_overlay_take_the_objects)

@@ -193,7 +193,6 @@ static const struct
   { NULL, "a.onnx", "scale=1/0", "scale cannot" },
   { NULL, "a.onnx", "input-size=224", "such as 224x224" },
   { NULL, "a.onnx", "input-size=0x5", "input-size cannot" },
-  { NULL, "a.onnx", "roi-type= ,", "names with commas between" },
   { NULL, "a.onnx", "mean=1|mean-file=m", "Both mean and mean-file" },
   { "[model]\nmodel_file=a", "$", "", "model.ini: There is no setting \"model_file\"" },
   { "[model]\nsoftmax=maybe", "$", "", "one of auto, on, off" },
