@@ -133,7 +133,7 @@ static const Case cases[] = {
 
   { NULL, { IMAGE "a:1x7x11 b:1x13", "" }, "\"a\" (1x7x11), \"b\" (1x13). Set decoder to the model's family, or "
     "use a model that one of these reads: yolox, yolov5, yolov8, nanodet, yunet, ssd, detr, boxes." },
-  { NULL, { IMAGE "prob:1x1000", "" }, "No decoder knows" },
+  { NULL, { IMAGE "prob:1x1000", "" }, "looks like a classifier" },
   { NULL, { IMAGE "o:1x56x126", "", "author=Ultralytics task=pose" }, "No decoder knows" },
   { NULL, { IMAGE "o:1x126x8", "" }, "Set decoder to yolox.", NULL, "decoder=yunet" },
   { NULL, { IMAGE "o:1x126x8", "" }, "no class \"cow\"", THREE, "classes=cat,cow" },
