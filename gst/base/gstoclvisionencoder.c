@@ -17,6 +17,12 @@ get_info (GstBaseTransform *base)
   return &private->info;
 }
 
+const GstVideoInfo *
+gst_ocl_vision_encoder_get_info (GstOclVisionEncoder *self)
+{
+  return get_info (GST_BASE_TRANSFORM (self));
+}
+
 static GstCaps *
 gst_ocl_vision_encoder_transform_caps (
     GstBaseTransform *base, GstPadDirection direction, GstCaps *caps, GstCaps *filter)

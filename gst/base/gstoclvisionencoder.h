@@ -21,3 +21,6 @@ struct _GstOclVisionEncoderClass
 /* Adds both pad templates. */
 void gst_ocl_vision_encoder_class_set_media_type (
     GstOclVisionEncoderClass *klass, const gchar *media_type);
+
+/* Of the frames that arrive. For the streaming thread. */
+const GstVideoInfo *gst_ocl_vision_encoder_get_info (GstOclVisionEncoder *self);

@@ -5,6 +5,7 @@
 #include "ocl/base/fork.h"
 
 #define NTP_TO_UNIX_SECONDS G_GINT64_CONSTANT (2208988800)
+#define LAST_RESULTS "GstOclVisionLastResults"
 #define MAX_DRIFT (5 * G_TIME_SPAN_MILLISECOND)
 
 /* More than the clocks that a process uses at a time; most use the system's alone. */
@@ -18,8 +19,8 @@ typedef enum
 } SourceKind;
 
 /* Upstream is asked once per run, as the query takes locks all along the way. */
-static gboolean
-source_is_live (GstBaseTransform *element, guint64 frame)
+gboolean
+gst_ocl_vision_source_is_live (GstBaseTransform *element, guint64 frame)
 {
   GQuark key = g_quark_from_static_string ("gst-ocl-vision-source-kind");
   SourceKind kind = GPOINTER_TO_INT (g_object_get_qdata (G_OBJECT (element), key));
@@ -117,19 +118,27 @@ set_utc (GstStructure *report, gint64 time)
 }
 
 GstStructure *
-gst_ocl_vision_report_new (
-    GstBaseTransform *element, GstBuffer *buffer, guint64 frame, guint width, guint height)
+gst_ocl_vision_report_new_empty (GstBaseTransform *element, GstBuffer *buffer, guint64 frame)
 {
   GstElementFactory *factory = gst_element_get_factory (GST_ELEMENT (element));
   GstStructure *report =
       gst_structure_new (GST_OBJECT_NAME (factory), "frame", G_TYPE_UINT64, frame, NULL);
-  gboolean live = source_is_live (element, frame);
+  gboolean live = gst_ocl_vision_source_is_live (element, frame);
   gint64 time;
 
   if (GST_BUFFER_PTS_IS_VALID (buffer))
     gst_structure_set (report, "pts", G_TYPE_UINT64, GST_BUFFER_PTS (buffer), NULL);
   if (get_sender_time (buffer, &time) || (live && get_capture_time (element, buffer, &time)))
     set_utc (report, time);
+  return report;
+}
+
+GstStructure *
+gst_ocl_vision_report_new (
+    GstBaseTransform *element, GstBuffer *buffer, guint64 frame, guint width, guint height)
+{
+  GstStructure *report = gst_ocl_vision_report_new_empty (element, buffer, frame);
+
   gst_ocl_vision_describe_results (buffer, width, height, report);
   return report;
 }
@@ -142,4 +151,22 @@ gst_ocl_vision_post_report (
 
   gst_element_post_message (
       GST_ELEMENT (element), gst_message_new_element (GST_OBJECT (element), report));
+}
+
+GstEvent *
+gst_ocl_vision_last_results_new (GstBuffer *results)
+{
+  return gst_event_new_custom (GST_EVENT_CUSTOM_DOWNSTREAM,
+      gst_structure_new (LAST_RESULTS, "buffer", GST_TYPE_BUFFER, results, NULL));
+}
+
+GstBuffer *
+gst_ocl_vision_last_results_parse (GstEvent *event)
+{
+  GstBuffer *results = NULL;
+
+  if (GST_EVENT_TYPE (event) == GST_EVENT_CUSTOM_DOWNSTREAM &&
+      gst_event_has_name (event, LAST_RESULTS))
+    gst_structure_get (gst_event_get_structure (event), "buffer", GST_TYPE_BUFFER, &results, NULL);
+  return results;
 }

@@ -12,3 +12,15 @@ GstStructure *gst_ocl_vision_report_new (
 /* Posts that structure as an element message. */
 void gst_ocl_vision_post_report (
     GstBaseTransform *element, GstBuffer *buffer, guint64 frame, guint width, guint height);
+
+/* The same with no more than the frame's number and times. */
+GstStructure *gst_ocl_vision_report_new_empty (
+    GstBaseTransform *element, GstBuffer *buffer, guint64 frame);
+
+gboolean gst_ocl_vision_source_is_live (GstBaseTransform *element, guint64 frame);
+
+/* What becomes known at the end of the stream has no frame to go with. It travels before EOS in
+ * this event, as metas of the empty buffer @results. Parsing gives a reference, or NULL for any
+ * other event. */
+GstEvent *gst_ocl_vision_last_results_new (GstBuffer *results);
+GstBuffer *gst_ocl_vision_last_results_parse (GstEvent *event);

@@ -2,11 +2,13 @@
 plugin_sources = files(
   'gstcaffeclassify.c',
   'gstclassifyoverlay.c',
+  'gsteventgate.c',
   'gstfloenc.c',
   'gstflowoverlay.c',
   'gstflowtrack.c',
   'gstmotionregions.c',
   'gstvisiondetect.c',
+  'gstvisionevents.c',
   'gstvisionjsonenc.c',
   'gstpatchmatchflow.c',
   'plugin.c',

@@ -30,11 +30,13 @@ plugin_init (GstPlugin *plugin)
   registered &= GST_ELEMENT_REGISTER (patchmatchflow, plugin);
   registered &= GST_ELEMENT_REGISTER (caffeclassify, plugin);
   registered &= GST_ELEMENT_REGISTER (classifyoverlay, plugin);
+  registered &= GST_ELEMENT_REGISTER (eventgate, plugin);
   registered &= GST_ELEMENT_REGISTER (floenc, plugin);
   registered &= GST_ELEMENT_REGISTER (flowoverlay, plugin);
   registered &= GST_ELEMENT_REGISTER (flowtrack, plugin);
   registered &= GST_ELEMENT_REGISTER (motionregions, plugin);
   registered &= GST_ELEMENT_REGISTER (visiondetect, plugin);
+  registered &= GST_ELEMENT_REGISTER (visionevents, plugin);
   registered &= GST_ELEMENT_REGISTER (visionjsonenc, plugin);
   return registered;
 }

@@ -302,8 +302,8 @@ gst_buffer_add_ocl_vision_event (GstBuffer *buffer, const GstOclVisionEvent *eve
  * gst_buffer_list_ocl_vision_events:
  * @buffer: a #GstBuffer
  *
- * Returns: (transfer full) (element-type GstOclVisionEvent): copies of its events, in the order in
- *   which they happened
+ * Returns: (transfer container) (element-type GstOclVisionEvent): copies of its events in their
+ *   order, which the array frees
  */
 GPtrArray *
 gst_buffer_list_ocl_vision_events (GstBuffer *buffer)

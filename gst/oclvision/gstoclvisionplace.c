@@ -249,7 +249,8 @@ gst_buffer_add_ocl_vision_place (
  *
  * Places that were made for a frame of another size are left out, as after a crop in place.
  *
- * Returns: (transfer full) (element-type GstOclVisionPlace): copies of its zones and lines
+ * Returns: (transfer container) (element-type GstOclVisionPlace): copies of its zones and lines,
+ *   which the array frees
  */
 GPtrArray *
 gst_buffer_list_ocl_vision_places (GstBuffer *buffer, guint width, guint height)

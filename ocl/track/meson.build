@@ -2,3 +2,4 @@
 engine_sources += files('blobs.c', 'tracker.c', 'photometric.c')
 engine_sources += files('appearance.c', 'assignment.c', 'box-filter.c', 'box-flow.c', 'frame-history.c',
   'object-track.c', 'object-tracker.c', 'overlaps.c')
+engine_sources += files('monitor.c', 'passage.c', 'places.c')

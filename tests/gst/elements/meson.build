@@ -34,3 +34,7 @@ if config.get('HAVE_PANGO') and get_option('b_sanitize') == 'none' and not meson
       env: test_env + {'MISSING': missing}, timeout: 300)
   endforeach
 endif
+gst_tests += {
+  'eventgate': {'sources': files('eventgate.c'), 'devices': [], 'suites': ['threads']},
+  'visionevents': {'sources': files('visionevents.c'), 'devices': [], 'suites': ['threads']},
+}

@@ -33,10 +33,10 @@ def output(*command):
 
 def parse_property(text):
     kind = re.search(
-        r"^ +(Enum|String|Boolean|Float|Double|(Unsigned )?Integer(64)?|Boxed)\b", text, re.M
+        r"^ +(Enum|Flags|String|Boolean|Float|Double|(Unsigned )?Integer(64)?|Boxed)\b", text, re.M
     )[1]
-    default = re.search(r'Default: +(?:-?\d+, )?("[^"]*"|\S+)', text)
-    values = re.findall(r"^ +\(\d+\): (\S+)", text, re.M)
+    default = re.search(r'Default: +(?:-?\w+, )?("[^"]*"|\S+)', text)
+    values = re.findall(r"^ +\(\w+\): (\S+)", text, re.M)
     return Property(kind.lower(), default[1].strip('"') if default else "", values)
 
 
