@@ -36,6 +36,21 @@ open_video() {
   video+=(! videoconvert ! "${queue[@]}")
 }
 
+# Sets $tracker to the elements that find and follow objects of the classes $2 with the detector $1.
+# With none, that is the one that gst-oclvision-get-model fetches; "motion" takes whatever moves.
+# shellcheck disable=SC2034
+open_tracker() {
+  local model=$1
+
+  if [[ $model == motion ]]; then
+    tracker=(patchmatchflow ! motionregions)
+    return
+  fi
+  [[ -n $model ]] || model=$(PATH=$PATH:$(dirname "$0")/../tools gst-oclvision-get-model detector)
+  tracker=(patchmatchflow ! visiondetect "model-file=$model" "classes=$2"
+    "inference-interval=${INTERVAL:-5}" ! flowtrack)
+}
+
 # Where pictures go: a window, or the elements in $SCREEN. The queue lets the next frame be
 # analysed while the window waits to show this one.
 # shellcheck disable=SC2034

@@ -50,6 +50,8 @@ foreach candidate : ['/usr/bin/python3', 'python3']
       depends: plugin, env: script_env, suite: script_suites, timeout: 300)
     test('recipes', interpreter, args: files('recipes_test.py'),
       depends: plugin, env: script_env, suite: script_suites, timeout: 300)
+    test('event-recipes', interpreter, args: files('event_recipes_test.py'),
+      depends: plugin, env: script_env, suite: script_suites, timeout: 300)
     test('classify-data', interpreter, args: files('classify_data_test.py'),
       depends: plugin, env: script_env, suite: script_suites + 'data', timeout: 300)
     test('detect-data', interpreter, args: files('detect_data_test.py'), depends: plugin,

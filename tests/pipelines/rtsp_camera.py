@@ -31,7 +31,7 @@ class Camera:
         self.connection, _ = self.listener.accept()
         self.connection.settimeout(self.listener.gettimeout())
         self.answer_until_play()
-        self.unsent = self.stream
+        self.unsent = memoryview(self.stream)
         return self.connection
 
     def answer_until_play(self):
