@@ -2,7 +2,7 @@
 /* The constants of object tracking. Lengths are in sizes of the object (the side of a square of its
  * box's area) and times in seconds, so that they hold for any resolution and frame rate. A walker's
  * size is about a metre. Values were chosen on TUD-Campus, davis-parkour and the first half of
- * PETS09-S2L1, each from a wide range over which the score hardly changes. */
+ * PETS09-S2L1. */
 #pragma once
 
 /* Reading the flow */
