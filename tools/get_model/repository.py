@@ -92,7 +92,9 @@ class Fetch:
         """Fetch a file to the same path in the folder."""
         name = str(path)
         is_ours = name in (cache.SETTINGS, cache.CHECKSUMS)
-        if path.is_absolute() or ".." in path.parts or not name.isprintable() or is_ours:
+        # In a model.ini, "~/" is the user's home.
+        is_outside = name.startswith(("/", "~/")) or ".." in path.parts
+        if is_outside or not name.isprintable() or is_ours:
             raise hub.DownloadError(f"{self.repository} names {name!r}, which is no place for it.")
         source = (self.listing or {}).get(name, hub.Source(self.repository, "main", name))
         target = self.folder / name
@@ -152,5 +154,5 @@ def get(repository: str, wanted: str | None) -> Path:
             settings += "labels-file=labels.txt\n"
         (folder / cache.SETTINGS).write_text(settings, "utf-8")
 
-    name = f"{repository}/{wanted}" if wanted else repository
-    return cache.get(name.removesuffix(".onnx").replace("/", "--"), write)
+    name = f"{repository}/{wanted.removesuffix('.onnx')}" if wanted else repository
+    return cache.get(name.replace("/", "--"), write)
