@@ -119,7 +119,10 @@ ocl_describe_boxes (const OclModelFacts *facts, OclDetectorLayout *layout)
     layout->input = guess_input (net, head);
     /* A short list has been through the net's own selection. */
     layout->iou_threshold = head->box.n_rows <= OCL_MAX_LISTED_ROWS ? 1 : 0;
-    return ocl_is_end_to_end (facts) ? OCL_FIT_LIKELY : OCL_FIT_PLAUSIBLE;
+    if (!ocl_is_end_to_end (facts))
+      return OCL_FIT_PLAUSIBLE;
+    /* A list of rotated boxes has as many columns as YOLOv7's. */
+    return ocl_has_other_task (facts) ? OCL_FIT_POSSIBLE : OCL_FIT_LIKELY;
   }
   if (!ocl_head_find_box_and_classes (head, net))
     return OCL_FIT_NONE;

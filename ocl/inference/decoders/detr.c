@@ -24,6 +24,25 @@ takes_softmax (const OclModelFacts *facts, const OclTable *logits)
       n_columns != COCO_CATEGORY_IDS && n_columns != OCL_COCO_CLASSES;
 }
 
+static gboolean
+ends_in_sigmoid (const OclSharedNet *net, const OclTable *table, gint column)
+{
+  return ocl_table_trace (net, table, column)->ending == OCL_NET_ENDS_IN_SIGMOID;
+}
+
+/* Ultralytics' RT-DETR can have the shape of a YOLO's end-to-end list. But no YOLO's boxes end in a
+ * sigmoid, and Ultralytics' lists never have seven columns. */
+static gboolean
+is_rt_detr (const OclModelFacts *facts, const OclTable *table)
+{
+  const OclSharedNet *net = facts->net;
+
+  if (g_strcmp0 (ocl_shared_net_get_metadata (net, "head"), "RTDETRDecoder") == 0)
+    return TRUE;
+  return ocl_is_ultralytics (net) && table->n_rows == MANY_QUERIES &&
+      (ends_in_sigmoid (net, table, 0) || (table->n_columns == 7 && facts->n_labels == 3));
+}
+
 static OclFit
 describe_joined (const OclModelFacts *facts, OclDetectorLayout *layout)
 {
@@ -31,11 +50,20 @@ describe_joined (const OclModelFacts *facts, OclDetectorLayout *layout)
 
   if (!ocl_table_read (facts->net, 0, FALSE, &table) || table.n_columns <= 4)
     return OCL_FIT_NONE;
-  ocl_layout_add_yolo_head (layout, table, FALSE, ocl_locate_centre);
+
+  OclHead *head = ocl_layout_add_yolo_head (layout, table, FALSE, ocl_locate_centre);
+
   layout->input = &ocl_unit_input;
-  if (g_strcmp0 (ocl_shared_net_get_metadata (facts->net, "head"), "RTDETRDecoder") == 0 &&
-      (table.n_columns != 6 || facts->n_labels == 2))
+  if (ocl_has_other_task (facts))
+    return OCL_FIT_POSSIBLE;
+  if (is_rt_detr (facts, &table)) {
+    /* Its newer exports give a score and a class in place of every class's score. */
+    if (table.n_columns == 6 && !ends_in_sigmoid (facts->net, &table, 5)) {
+      head->classes = ocl_table_slice (table, 4, 1);
+      head->class_ids = ocl_table_slice (table, 5, 1);
+    }
     return OCL_FIT_CERTAIN;
+  }
   return table.n_rows == MANY_QUERIES && table.n_columns != 6 &&
           ocl_model_facts_suggest_classes (facts, table.n_columns - 4)
       ? OCL_FIT_PLAUSIBLE

@@ -94,6 +94,10 @@ static const Case cases[] = {
     "cat 0.95 36,16,60,48", THREE },
   { "detr", { IMAGE "o:1x300x7", "0.5 0.5 0.25 0.5 0 0.9", "author=Ultralytics head=RTDETRDecoder" },
     "1 0.90 36,16,60,48" },
+  { "detr", { IMAGE "o:1x300x7", "0.5 0.5 0.25 0.5 0 0.9", "author=Ultralytics task=detect" },
+    "dog 0.90 36,16,60,48", THREE },
+  { "detr", { IMAGE "o:1x300x6", "0.5 0.5 0.25 0.5 0.9 2", "author=Ultralytics head=RTDETRDecoder" },
+    "bird 0.90 36,16,60,48", THREE },
 
   /* Corners: UltraFace, scores by class, and lists, whose overlaps the net has meant */
   { "boxes", { IMAGE "scores:1x50x2 boxes:1x50x4", "0.1 0.9 1 0;0.25 0.25 0.5 1 0 0 1 1" }, "face 0.90 24,16,48,64" },
@@ -135,6 +139,7 @@ static const Case cases[] = {
     "use a model that one of these reads: yolox, yolov5, yolov8, nanodet, yunet, ssd, detr, boxes." },
   { NULL, { IMAGE "prob:1x1000", "" }, "looks like a classifier" },
   { NULL, { IMAGE "o:1x56x126", "", "author=Ultralytics task=pose" }, "No decoder knows" },
+  { NULL, { IMAGE "o:1x300x7", "", "author=Ultralytics task=obb end2end=True" }, "No decoder knows", THREE },
   { NULL, { IMAGE "o:1x126x8", "" }, "Set decoder to yolox.", NULL, "decoder=yunet" },
   { NULL, { IMAGE "o:1x126x8", "" }, "no class \"cow\"", THREE, "classes=cat,cow" },
   { NULL, { IMAGE "o:1x378x9", "" }, "3 labels", THREE },
