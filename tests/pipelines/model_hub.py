@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
-"""A model hub on the loopback interface, with a tiny ResNet in place of the default model."""
+"""A model hub on the loopback interface, with tiny nets in place of the built-in models."""
 
 import contextlib
 import hashlib
@@ -75,6 +75,77 @@ class TinyResNet:
         x = self.block(x, "layer3.1", 8, [(1, 1), (3, 1), (1, 1)])
         logits = self.weight("fc.weight", (3, 8)) @ x.mean((1, 2)) + self.weight("fc.bias", 3)
         return np.exp(logits) / np.exp(logits).sum()
+
+
+class TinyDetr(TinyResNet):
+    """DETR with random weights and two layers of each kind, run as its paper defines it."""
+
+    WIDTH, HEADS, QUERIES = 16, 8, 5
+
+    def linear(self, x, name, outputs=WIDTH):
+        bound = 2 / x.shape[-1] ** 0.5
+        weight = self.weight(f"{name}.weight", (outputs, x.shape[-1]), -bound, bound)
+        return x @ weight.T + self.weight(f"{name}.bias", outputs, -0.2, 0.2)
+
+    def normalise(self, x, name):
+        x = (x - x.mean(1, keepdims=True)) / np.sqrt(x.var(1, keepdims=True) + 1e-5)
+        gain = self.weight(f"{name}.weight", self.WIDTH, 0.5, 1.5)
+        return x * gain + self.weight(f"{name}.bias", self.WIDTH, -0.2, 0.2)
+
+    def attend(self, x, name, **inputs):
+        q, k, v = (
+            self.linear(inputs[key], f"{name}.{key}_proj").reshape(len(inputs[key]), self.HEADS, -1)
+            for key in "qkv"
+        )
+        shares = np.exp(np.einsum("ihd,jhd->hij", q, k) / q.shape[-1] ** 0.5)
+        mixed = np.einsum("hij,jhd->ihd", shares / shares.sum(2, keepdims=True), v)
+        change = self.linear(mixed.reshape(x.shape), f"{name}.out_proj")
+        return self.normalise(x + change, f"{name}_layer_norm")
+
+    def feed_forward(self, x, name):
+        change = self.linear(np.maximum(self.linear(x, f"{name}.fc1", 24), 0), f"{name}.fc2")
+        return self.normalise(x + change, f"{name}.final_layer_norm")
+
+    def encode_positions(self, height, width):
+        half = self.WIDTH // 2
+        k = np.arange(half)
+        places = (np.indices((height, width)).reshape(2, -1).T + 1) / [height, width] * 2 * np.pi
+        angles = places[..., None] / 10000 ** (k // 2 * 2 / half)
+        return np.where(k % 2, np.cos(angles), np.sin(angles)).reshape(-1, self.WIDTH)
+
+    def run(self, rgb):
+        """Returns each query's class probabilities and box."""
+        backbone = "model.backbone.conv_encoder.model"
+        x = ((rgb / 255 - [0.485, 0.456, 0.406]) / [0.229, 0.224, 0.225]).transpose(2, 0, 1)
+        x = np.maximum(self.convolve(x, f"{backbone}.conv1", f"{backbone}.bn1", 4, 7, 2), 0)
+        x = self.windows(x, 3, 2).max((3, 4))
+        x = self.block(x, f"{backbone}.layer1.0", 4, [(1, 1), (3, 1), (1, 1)])
+        x = self.block(x, f"{backbone}.layer2.0", 8, [(1, 1), (3, 2), (1, 1)])
+        places = self.encode_positions(*x.shape[1:])
+        projection = self.weight("model.input_projection.weight", (self.WIDTH, 8, 1, 1))
+        memory = x.reshape(8, -1).T @ projection[..., 0, 0].T
+        memory += self.weight("model.input_projection.bias", self.WIDTH)
+        for name in ("model.encoder.layers.0", "model.encoder.layers.1"):
+            placed = memory + places
+            memory = self.attend(memory, f"{name}.self_attn", q=placed, k=placed, v=memory)
+            memory = self.feed_forward(memory, name)
+
+        shape = (self.QUERIES, self.WIDTH)
+        queries, x = (
+            self.weight("model.query_position_embeddings.weight", shape, -4, 4),
+            np.zeros(shape),
+        )
+        for name in ("model.decoder.layers.0", "model.decoder.layers.1"):
+            x = self.attend(x, f"{name}.self_attn", q=x + queries, k=x + queries, v=x)
+            x = self.attend(x, f"{name}.encoder_attn", q=x + queries, k=memory + places, v=memory)
+            x = self.feed_forward(x, name)
+        x = self.normalise(x, "model.decoder.layernorm")
+
+        scores = np.exp(self.linear(x, "class_labels_classifier", 4))
+        for index in range(2):
+            x = np.maximum(self.linear(x, f"bbox_predictor.layers.{index}"), 0)
+        boxes = 1 / (1 + np.exp(-self.linear(x, "bbox_predictor.layers.2", 4)))
+        return scores / scores.sum(1, keepdims=True), boxes
 
 
 def to_safetensors(tensors):
