@@ -102,7 +102,7 @@ pass_zone_edge (OclMonitor *self, Object *object, guint index, gboolean enters)
     count->entered++;
     count->inside++;
     relation->label = object->last.label;
-    relation->since = self->time;
+    relation->since = object->last_time;
     if (object->zones->len < OCL_MAX_PLACES && !g_ptr_array_find (object->zones, event.place, NULL))
       g_ptr_array_add (object->zones, (gpointer) event.place);
   } else {

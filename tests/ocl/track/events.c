@@ -10,7 +10,7 @@
 
 static OclMonitor *monitor;
 static GString *heard;
-static guint64 now;
+static guint64 now, time_in_zone;
 
 static void
 hear (const OclEvent *event, gpointer unused)
@@ -23,6 +23,8 @@ hear (const OclEvent *event, gpointer unused)
     g_string_append_printf (heard, ":%s", event->place);
   if (event->side != 0)
     g_string_append (heard, event->side > 0 ? ":right" : ":left");
+  if (event->kind == OCL_EVENT_EXIT)
+    time_in_zone = event->duration;
 }
 
 static void
@@ -175,6 +177,25 @@ START_TEST (a_short_track_crosses_when_it_ends)
 }
 END_TEST
 
+START_TEST (time_in_a_zone_ends_with_the_last_sight)
+{
+  set_places (OCL_PLACE_ZONE, "door:400,0 800,0 800,600 400,600");
+  step_to (500, 200);
+  step_to (500, 200);
+  show (NULL, FALSE);
+  expect ("appear enter:door exit:door leave");
+  ck_assert_uint_eq (time_in_zone, STEP);
+
+  /* The smoothed position is still outside when this one vanishes. */
+  step_to (390, 200);
+  step_to (405, 200);
+  expect ("appear");
+  show (NULL, FALSE);
+  expect ("enter:door exit:door leave");
+  ck_assert_uint_eq (time_in_zone, 0);
+}
+END_TEST
+
 START_TEST (a_hidden_object_stays_and_may_cross)
 {
   set_places (OCL_PLACE_LINE, "gate:400,600 400,0");
@@ -237,6 +258,7 @@ main (void)
   tcase_add_test (cases, only_the_segment_counts);
   tcase_add_test (cases, hovering_counts_once);
   tcase_add_test (cases, a_short_track_crosses_when_it_ends);
+  tcase_add_test (cases, time_in_a_zone_ends_with_the_last_sight);
   tcase_add_test (cases, a_hidden_object_stays_and_may_cross);
   tcase_add_test (cases, places_change_under_an_object);
   tcase_add_test (cases, a_parked_car_of_another_tracker_is_silent);
