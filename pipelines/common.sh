@@ -51,6 +51,17 @@ open_tracker() {
     "inference-interval=${INTERVAL:-5}" ! flowtrack)
 }
 
+# Passes on the warnings among what gst-launch-1.0 says, which its -q would hide too. It outlasts
+# Ctrl-C, as the pipeline still has its end to report.
+show_warnings() {
+  local line
+
+  trap '' INT TERM
+  while IFS= read -r line; do
+    [[ $line != *WARNING:* ]] || printf '%s\n' "$line" >&2 || true
+  done
+}
+
 # Where pictures go: a window, or the elements in $SCREEN. The queue lets the next frame be
 # analysed while the window waits to show this one.
 # shellcheck disable=SC2034

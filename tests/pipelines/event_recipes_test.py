@@ -81,6 +81,14 @@ class EventRecipes(unittest.TestCase):
         totals = ["left 0 right 0", "left 0 right 1", "left 1 right 1"]
         self.assertEqual(self.count(clip, LINE, "motion"), totals)
 
+    def test_count_people_shows_warnings(self):
+        clip = self.folder / "clip.mkv"
+        clip.write_bytes(encode(self.frames[:2], *JPEG, "!", "matroskamux"))
+        command = [RECIPES / "count-people", clip, "9000,0 9000,100", "motion"]
+        result = subprocess.run(command, capture_output=True, check=True, timeout=TIMEOUT)
+        self.assertEqual(result.stdout, b"left 0 right 0\n")
+        self.assertIn(b"lies outside the frame", result.stderr)
+
     @unittest.skipUnless(os.environ.get("OCLVISION_TEST_DATA"), "OCLVISION_TEST_DATA is not set")
     @needs_element("avdec_msmpeg4")
     def test_count_people_in_a_street(self):
