@@ -198,10 +198,14 @@ ocl_search_get_crops (const OclSearch *self)
 
 /* Merging */
 
+/* A bit for each tile and for the whole frame */
+#define N_CROP_WORDS (OCL_MAX_TILES * OCL_MAX_TILES / 32 + 1)
+
 typedef struct
 {
   OclDetection object;
-  guint crop;
+  guint crop; /* that gave it the best score */
+  guint32 crops[N_CROP_WORDS]; /* all that reported it */
   OclBounds seen; /* the part of the frame that its box was drawn in */
   gboolean is_cut; /* it reaches an edge of that which is not the frame's */
 } Sighting;
@@ -240,6 +244,7 @@ list_sightings (const OclSearch *self, const GPtrArray *results)
     Sighting sighting = { .crop = crop,
       .seen = ocl_bounds_from_rect (g_array_index (found->areas, OclRect, 0)) };
 
+    sighting.crops[crop / 32] = 1u << crop % 32;
     for (guint i = 0; i < found->objects->len; i++) {
       sighting.object = g_array_index (found->objects, OclDetection, i);
       sighting.is_cut = is_cut (self, sighting.object.box, sighting.seen);
@@ -258,6 +263,16 @@ are_rivals (const Sighting *a, const Sighting *b)
   return a->crop != b->crop && a->object.index == b->object.index;
 }
 
+static gboolean
+share_a_crop (const Sighting *a, const Sighting *b)
+{
+  for (guint i = 0; i < N_CROP_WORDS; i++) {
+    if ((a->crops[i] & b->crops[i]) != 0)
+      return TRUE;
+  }
+  return FALSE;
+}
+
 /* Two boxes are compared only where both crops looked, so that a part matches its whole. */
 static gfloat
 get_agreement (const Sighting *a, const Sighting *b)
@@ -268,10 +283,12 @@ get_agreement (const Sighting *a, const Sighting *b)
       ocl_bounds_intersect (a->object.box, common), ocl_bounds_intersect (b->object.box, common));
 }
 
-/* Lets @other, which is no better, supply what a crop cut off @kept. */
+/* Lets @other, which is no better, add its crop to @kept and supply what was cut off. */
 static void
 complete (const OclSearch *self, Sighting *kept, const Sighting *other)
 {
+  for (guint i = 0; i < N_CROP_WORDS; i++)
+    kept->crops[i] |= other->crops[i];
   if (!kept->is_cut)
     return;
   kept->object.box = ocl_bounds_unite (kept->object.box, other->object.box);
@@ -326,8 +343,9 @@ is_outdone_by (const Sighting *sighting, const Sighting *other, gfloat threshold
     return FALSE;
   if (sighting->is_cut)
     return lies_in (box, others) && ocl_bounds_get_area (others) > ocl_bounds_get_area (box);
+  /* A crop that reported both has told them apart, as with someone who is partly hidden. */
   return is_better && !other->is_cut && lies_in (box, other->seen) &&
-      (lies_in (box, others) || lies_in (others, box));
+      (lies_in (box, others) || lies_in (others, box)) && !share_a_crop (sighting, other);
 }
 
 OclResult *

@@ -83,6 +83,52 @@ START_TEST (tiles_find_each_object_once_and_whole)
 }
 END_TEST
 
+/* The scores of someone in front and of someone behind, in the whole frame and in the last tile */
+static const struct
+{
+  gfloat scores[2][2];
+  guint expected;
+} pairs[] = {
+  { { { 0.9f, 0.6f }, { 0.8f, 0.7f } }, 2 },
+  { { { 0.8f, 0.7f }, { 0.9f, 0.6f } }, 2 },
+  { { { 0.7f, 0.8f }, { 0.6f, 0.9f } }, 2 },
+  { { { 0.9f, 0 }, { 0.8f, 0.7f } }, 2 },
+  { { { 0.9f, 0 }, { 0, 0.7f } }, 1 },
+};
+
+START_TEST (a_box_inside_another_stays_if_one_crop_reports_both)
+{
+  static const OclBounds boxes[] = { { 740, 490, 760, 510 }, { 742, 492, 750, 502 } };
+  g_autoptr (OclSettings) settings = ocl_settings_new (OCL_INFERENCE_DETECT);
+  g_autoptr (GPtrArray) results =
+      g_ptr_array_new_with_free_func ((GDestroyNotify) ocl_detections_unref);
+
+  settings->tiles = (OclInputSize){ OCL_MAX_TILES, OCL_MAX_TILES };
+
+  g_autoptr (OclSearch) search =
+      ocl_search_new (&(OclSearchParams){ settings, WIDTH, HEIGHT, { 0 }, 96, 64 });
+  const GArray *crops = ocl_search_get_crops (search);
+
+  for (guint i = 0; i < crops->len; i++) {
+    OclDetections *found = ocl_detections_new (0.5f);
+    const gfloat *scores = pairs[_i].scores[i > 0];
+
+    g_array_append_val (found->areas, g_array_index (crops, OclRect, i));
+    for (guint k = 0; k < 2 && (i == 0 || i == crops->len - 1); k++) {
+      guint who = k ^ (scores[1] > scores[0]);
+
+      if (scores[who] > 0)
+        ocl_detections_add (found, &(OclDetection){ boxes[who], scores[who] });
+    }
+    g_ptr_array_add (results, found);
+  }
+
+  g_autoptr (OclDetections) merged = (OclDetections *) ocl_search_merge (search, results);
+
+  ck_assert_uint_eq (merged->n_confident, pairs[_i].expected);
+}
+END_TEST
+
 START_TEST (a_turned_frame_has_its_boxes_in_stored_pixels)
 {
   g_autoptr (TestFrame) frame = draw (scenes[2]);
@@ -171,6 +217,8 @@ main (void)
   test_detector_write_colours (folder);
   tcase_add_loop_test (all, tiles_find_each_object_once_and_whole, 0, 2 * G_N_ELEMENTS (scenes));
   tcase_add_loop_test (all, a_turned_frame_has_its_boxes_in_stored_pixels, 0, OCL_N_ORIENTATIONS);
+  tcase_add_loop_test (
+      all, a_box_inside_another_stays_if_one_crop_reports_both, 0, G_N_ELEMENTS (pairs));
   tcase_add_test (all, only_the_surroundings_of_regions_are_searched);
   tcase_add_test (all, a_bystander_that_a_crop_cuts_is_left_out);
   tcase_add_loop_test (all, a_few_crops_hold_any_number_of_regions, 0, 30);
