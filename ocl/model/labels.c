@@ -6,6 +6,7 @@
 
 #define ROLE "labels file"
 #define SYNSET_LENGTH 9 /* n01440764 */
+#define CELL_SEPARATORS "\t;," /* the comma last, as it may be a decimal one */
 
 typedef struct
 {
@@ -78,6 +79,21 @@ unquote (gchar *text)
   return text;
 }
 
+/* Reads a whole number as a spreadsheet may format it: 2.0, 2,0 or 2E+00, perhaps in quotes. */
+static gboolean
+read_formatted_number (const gchar *start, const gchar *end, gint64 *number)
+{
+  g_autofree gchar *cell = g_strndup (start, (gsize) (end - start));
+  gchar *text = g_strdelimit (unquote (g_strstrip (cell)), ",", '.'), *rest = NULL;
+  gdouble value = g_ascii_strtod (text, &rest);
+
+  if (!g_ascii_isdigit (*text) || *rest != '\0' || strpbrk (text, ".+") == NULL ||
+      value > G_MAXINT || value != (gint) value)
+    return FALSE;
+  *number = (gint) value;
+  return TRUE;
+}
+
 /* Reads "12: cat". Returns where the label starts, or NULL. */
 static const gchar *
 split_number (const gchar *line, gint64 *number, gchar *separator)
@@ -85,6 +101,14 @@ split_number (const gchar *line, gint64 *number, gchar *separator)
   gsize digits = strspn (line, "0123456789");
   const gchar *rest = line + digits;
 
+  for (const gchar *c = CELL_SEPARATORS; *c != '\0'; c++) {
+    const gchar *end = strchr (line, *c);
+
+    if (end != NULL && end[1] != '\0' && read_formatted_number (line, end, number)) {
+      *separator = *c;
+      return end + 1 + strspn (end + 1, " \t");
+    }
+  }
   if (digits == 0 || digits > 9)
     return NULL;
 
@@ -140,6 +164,15 @@ split_last_number (const gchar *line, gint64 *number)
 {
   gsize length = strlen (line), digits = length;
 
+  for (const gchar *c = CELL_SEPARATORS; *c != '\0'; c++) {
+    const gchar *end = strrchr (line, *c);
+
+    if (end != NULL && read_formatted_number (end + 1, line + length, number)) {
+      while (end > line && g_ascii_isspace (end[-1]))
+        end--;
+      return (gsize) (end - line);
+    }
+  }
   while (digits > 0 && g_ascii_isdigit (line[digits - 1]))
     digits--;
 
@@ -227,6 +260,34 @@ take_numbers_below_heading (GArray *entries)
     g_array_prepend_val (entries, heading);
 }
 
+static gboolean
+is_empty_row (const gchar *line, const gchar *separator)
+{
+  return strstr (line, separator) != NULL && line[strspn (line, CELL_SEPARATORS "\" ")] == '\0';
+}
+
+/* Only a table has empty rows. In a list of characters, a comma is a label. */
+static void
+drop_empty_rows (GArray *entries, const gchar *separator)
+{
+  Entry *all = (Entry *) entries->data;
+  guint n_kept = 0;
+
+  for (guint i = 0; i < entries->len; i++) {
+    if (strstr (all[i].text, separator) == NULL)
+      return;
+  }
+  for (guint i = 0; i < entries->len; i++) {
+    gchar *text = g_steal_pointer (&all[i].text);
+
+    if (is_empty_row (text, separator))
+      g_free (text);
+    else
+      all[n_kept++].text = text;
+  }
+  g_array_set_size (entries, n_kept);
+}
+
 /* Takes off the semicolon or comma that ends each line of a list, but perhaps the last. */
 static void
 drop_terminators (GArray *entries)
@@ -281,6 +342,11 @@ read_lines (gchar *text, gboolean has_one_class, GArray *entries)
   for (gchar *line; entries->len <= OCL_MAX_LABELS && (line = strsep (&text, "\n")) != NULL;)
     if (*g_strstrip (line) != '\0')
       add_entry (entries, -1, line);
+  /* Reading stops at the limit, and what is cut short must not slip under it. */
+  if (entries->len <= OCL_MAX_LABELS) {
+    drop_empty_rows (entries, ",");
+    drop_empty_rows (entries, ";");
+  }
   if (entries->len == 0)
     return;
 
