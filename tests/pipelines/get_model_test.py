@@ -140,6 +140,39 @@ class Repository(WithHub):
             self.assertEqual(self.download(model="some/net"), str(folder))
             shutil.rmtree(folder)
 
+    def test_the_nearest_descriptions_lie_where_the_elements_look(self):
+        files = {
+            "small/net.onnx": b"net",
+            "small/labels.txt": b"near",
+            "labels.txt": b"far",
+            "small/preprocessor_config.json": b"near",
+            "preprocessor_config.json": b"far",
+            "config.json": b"root",
+        }
+        for listed in True, False:
+            self.publish_repository(files, listed)
+            folder = Path(self.download(model="some/net/small/net.onnx"))
+            found = {str(p.relative_to(folder)): p.read_bytes() for p in folder.rglob("*.*")}
+            self.assertIn(b'labels-file="small/labels.txt"', found.pop("model.ini"))
+            wanted = {name: data for name, data in files.items() if name.startswith("small/")}
+            self.assertEqual(found, wanted | {"small/config.json": b"root"})
+            shutil.rmtree(folder)
+
+    def test_labels_beside_a_configuration_are_used(self):
+        self.publish_repository({"model.onnx": b"net", "config.json": b"{}", "labels.txt": b"cat"})
+        settings = Path(self.download(model="some/net"), "model.ini").read_text()
+        self.assertIn('labels-file="labels.txt"', settings)
+
+    def test_a_repository_named_like_a_file_has_its_own_folder(self):
+        self.publish_repository({"model.onnx": b"plain"}, listed=False)
+        self.hub.files["/some/net.onnx/resolve/main/model.onnx"] = b"other"
+        for name, content in ("some/net", b"plain"), ("some/net.onnx", b"other"):
+            self.assertEqual(Path(self.download(model=name), "model.onnx").read_bytes(), content)
+
+    def test_a_path_that_model_ini_would_take_for_the_home_is_refused(self):
+        self.publish_repository({"~/model.onnx": b"net"})
+        self.assertIn("no place", self.download(1, "some/net"))
+
     def test_one_of_several_files_has_to_be_named(self):
         self.publish_repository({"a.onnx": b"a", "small/b.onnx": b"b"})
         self.assertIn("some/net/small/b.onnx", self.download(1, "some/net"))

@@ -6,6 +6,7 @@ import io
 import json
 import mmap
 import re
+from collections.abc import Iterable
 from pathlib import Path, PurePosixPath
 
 from . import cache, hub
@@ -14,7 +15,7 @@ from . import cache, hub
 REQUEST = re.compile(r"(\w[\w.-]*/\w[\w.-]*)(?:/(.+\.onnx))?", re.ASCII)
 
 USUAL_MODELS = ("onnx/model.onnx", "model.onnx")
-DESCRIPTIONS = ("config.json", "preprocessor_config.json", "labels.txt")
+CONFIGURATIONS = ("config.json", "preprocessor_config.json")
 MAX_LISTING_BYTES = 16 << 20
 
 # How a tensor names the file with its values: the key "location", then the length of the name.
@@ -123,6 +124,18 @@ class Fetch:
             + HOW_TO_EXPORT.format(repository=self.repository)
         )
 
+    def first_of(self, paths: Iterable[PurePosixPath]) -> PurePosixPath | None:
+        """Fetch the first of these files that the repository has, and return its path."""
+        for path in paths:
+            if self.listing is None:
+                with contextlib.suppress(hub.AbsentError):
+                    self.file(path)
+                    return path
+            elif str(path) in self.listing:
+                self.file(path)
+                return path
+        return None
+
     def companions(self, model: PurePosixPath) -> None:
         """Fetch the model's external weights, and whichever files describe it."""
         if (self.folder / model).stat().st_size == 0:
@@ -130,16 +143,12 @@ class Fetch:
         for name in sorted(find_external_files(self.folder / model)):
             self.file(model.parent / name)
 
-        paths = {
-            folder / name for folder in (model.parent, PurePosixPath()) for name in DESCRIPTIONS
-        }
-        paths |= {model.with_suffix(".modelinfo"), model.with_suffix(".onnx.modelinfo")}
-        for path in sorted(paths):
-            if self.listing is None:
-                with contextlib.suppress(hub.AbsentError):
-                    self.file(path)
-            elif str(path) in self.listing:
-                self.file(path)
+        self.first_of([model.with_suffix(".onnx.modelinfo"), model.with_suffix(".modelinfo")])
+        for name in CONFIGURATIONS:
+            path = self.first_of(folder / name for folder in model.parents)
+            # The elements look beside the model, and above a folder named onnx.
+            if path and model.parent not in (path.parent, path.parent / "onnx"):
+                (self.folder / path).replace(self.folder / model.parent / name)
 
 
 def get(repository: str, wanted: str | None) -> Path:
@@ -150,8 +159,8 @@ def get(repository: str, wanted: str | None) -> Path:
         model = fetch.model(wanted)
         fetch.companions(model)
         settings = SETTINGS.format(repository=repository, model=model)
-        if (folder / "labels.txt").exists() and not (folder / "config.json").exists():
-            settings += "labels-file=labels.txt\n"
+        if labels := fetch.first_of(parent / "labels.txt" for parent in model.parents):
+            settings += f'labels-file="{labels}"\n'
         (folder / cache.SETTINGS).write_text(settings, "utf-8")
 
     name = f"{repository}/{wanted.removesuffix('.onnx')}" if wanted else repository
