@@ -108,6 +108,17 @@ note_source (OclProvenance *self, const Element *element)
         read_constant (node->inputs[2], (gsize) element->index[1]) < HIGHEST_LOGIT_BIAS;
 }
 
+static gboolean
+gives_learned_values (const OclNode *node)
+{
+  OclOp op = node->operation.op;
+
+  /* The mean of an inner tensor is a global pooling. */
+  if (op == OCL_OP_REDUCE)
+    return node->operation.reduce.kind == OCL_REDUCE_MEAN && node->inputs[0]->producer != NULL;
+  return op == OCL_OP_CONV || op == OCL_OP_DENSE || op == OCL_OP_MATMUL || op == OCL_OP_POOL;
+}
+
 static OclProvenance
 trace (Element start)
 {
@@ -130,6 +141,7 @@ trace (Element start)
 
     const OclOperation *operation = &node->operation;
 
+    self.is_learned |= gives_learned_values (node);
     if (operation->op == OCL_OP_UNARY) {
       self.has_exp |= operation->unary.kind == OCL_UNARY_EXP;
       pending[n_pending++] = get_operand (&element, 0);

@@ -19,12 +19,13 @@ typedef struct
   const void *source; /* the same for elements that one operation computes; only to be compared */
   OclNetEnding ending;
   gboolean is_logit; /* it is that layer's own result, with the low bias of a rare class */
+  gboolean is_learned; /* arithmetic alone leads to it from that layer, or from a pooling */
   gboolean has_exp;
   gboolean is_scaled; /* it is multiplied by a constant as large as a stride */
 } OclProvenance;
 
 /* The first elements along an axis that are traced, beside its last. */
-#define OCL_N_TRACED 5
+#define OCL_N_TRACED 6
 
 typedef struct
 {

@@ -188,6 +188,17 @@ offer_scoring (OclSettings *settings, const Source *source)
 }
 
 static void
+offer_query_scoring (OclSettings *settings, const Source *source)
+{
+  if (source->hints.queries == OCL_HINT_ANY_QUERIES || settings->task != OCL_INFERENCE_DETECT ||
+      settings->softmax != OCL_SOFTMAX_AUTO)
+    return;
+  settings->softmax =
+      source->hints.queries == OCL_HINT_SOFTMAX_QUERIES ? OCL_SOFTMAX_ON : OCL_SOFTMAX_OFF;
+  ocl_settings_set_origin (settings, &settings->softmax, source->origin);
+}
+
+static void
 read_model (Source *source, const OclModel *model, const gchar *path)
 {
   source->origin = OCL_ORIGIN_METADATA;
@@ -216,6 +227,7 @@ ocl_published_apply (
     offer_pixels (settings, source, net);
     offer_fit (settings, source);
     offer_scoring (settings, source);
+    offer_query_scoring (settings, source);
   }
 }
 

@@ -3,8 +3,12 @@
 
 #include "ocl/inference/decoders/table.h"
 
-/* A table with fewer values is taken for the scores of several small heads. */
+/* A table with fewer values is taken for the scores of several small heads, unless it is a list. */
 #define MIN_DETECTOR_VALUES 100
+
+/* A list's row has a box and a score, and perhaps a class and an image's number. */
+#define MIN_LIST_COLUMNS 5
+#define MAX_LIST_COLUMNS 7
 
 /* Whether the output is [1, C], or that with more axes of size 1. [1, N, 1] is not: it is how a
  * detector scores its one class. */
@@ -18,6 +22,24 @@ is_one_row (const OclShape *shape)
 
   return (gsize) shape->dims[shape->rank - 1] == count ||
       (shape->rank == 4 && (gsize) shape->dims[1] == count);
+}
+
+static gboolean
+is_score (const OclProvenance *value)
+{
+  return value->ending != OCL_NET_ENDS_OTHERWISE || (value->is_learned && !value->is_scaled);
+}
+
+/* A classifier's rows are scores from end to end. A list's begin or end with something else. */
+static gboolean
+may_be_list (const OclSharedNet *net, const OclShape *shape)
+{
+  guint axis = shape->rank - 1;
+  gint n_columns = shape->dims[axis];
+
+  return n_columns >= MIN_LIST_COLUMNS && n_columns <= MAX_LIST_COLUMNS &&
+      !(is_score (ocl_output_provenance_get (net->provenance, axis, 0)) &&
+          is_score (ocl_output_provenance_get (net->provenance, axis, n_columns - 1)));
 }
 
 /* A classifier's net has only the file's first output, so this loads it again with all of them. */
@@ -47,8 +69,9 @@ check_classifier (
   if (net != NULL) {
     OclNetPort output = ocl_net_get_output (net->net, 0);
 
-    if (is_one_row (&output.shape) || ocl_shape_get_count (&output.shape) < MIN_DETECTOR_VALUES ||
-        ocl_shared_net_gives_features (net))
+    if (is_one_row (&output.shape) || ocl_shared_net_gives_features (net) ||
+        (ocl_shape_get_count (&output.shape) < MIN_DETECTOR_VALUES &&
+            !may_be_list (net, &output.shape)))
       return TRUE;
   }
 

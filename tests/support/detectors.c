@@ -166,6 +166,29 @@ add_side_input (GByteArray *graph, const gchar *sum, const Port *input, Port fir
   return g_strdup_printf ("%s_sum", input->name);
 }
 
+static void
+join_parts (GByteArray *graph, gchar **outputs, const gchar *endings)
+{
+  g_autoptr (GString) names = g_string_new (NULL);
+  Port joined = parse_port (outputs[0]);
+
+  g_strlcpy (joined.name, "joined", sizeof (joined.name));
+  joined.dims[1] = 0;
+  add_scalar (graph, "stride", 8);
+  for (guint i = 0; outputs[i] != NULL; i++) {
+    Port part = parse_port (outputs[i]);
+
+    if (endings[i] == 's')
+      add_node (graph, "part%u Sigmoid %s", i, part.name);
+    else
+      add_node (graph, "part%u Mul %s stride", i, part.name);
+    g_string_append_printf (names, "part%u ", i);
+    joined.dims[1] += part.dims[1];
+  }
+  add_node (graph, "joined Concat %saxis=1", names->str);
+  add_port (graph, TRUE, &joined);
+}
+
 void
 test_detector_write_stand_in (const gchar *folder, const TestStandIn *model)
 {
@@ -200,8 +223,11 @@ test_detector_write_stand_in (const gchar *folder, const TestStandIn *model)
       sum = add_side_input (graph, previous, &input, output);
     }
     add_node (graph, "%s Add %s nothing", output.name, sum);
-    add_port (graph, TRUE, &output);
+    if (model->parts == NULL)
+      add_port (graph, TRUE, &output);
   }
+  if (model->parts != NULL && outputs[0] != NULL)
+    join_parts (graph, outputs, model->parts);
   write_model (folder, graph, model->metadata);
 }
 

@@ -16,6 +16,9 @@ typedef struct
 {
   const gchar *ports, *values;
   const gchar *metadata; /* words such as "task=detect", or NULL */
+  /* NULL, or a letter for each output, which then is a part of one output, joined along axis 1. A
+   * part ends in a sigmoid for "s", and is multiplied by a stride of 8 for "x". */
+  const gchar *parts;
 } TestStandIn;
 
 /* Writes it as model.onnx. */

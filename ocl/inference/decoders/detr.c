@@ -10,12 +10,17 @@
 #define RT_DETR_SIZE 640
 
 static gboolean
-takes_softmax (const OclModelFacts *facts, const OclTable *logits)
+takes_softmax (const OclModelFacts *facts, const OclHead *head)
 {
+  const OclTable *logits = &head->classes;
   gint n_columns = logits->n_columns;
 
   if (facts->settings->softmax != OCL_SOFTMAX_AUTO)
     return facts->settings->softmax == OCL_SOFTMAX_ON && n_columns > 1;
+  /* These are RF-DETR's names. It takes sigmoids, yet has a column more than it has classes. */
+  if (ocl_table_is_named (facts->net, &head->box, "dets") &&
+      ocl_table_is_named (facts->net, logits, "labels"))
+    return FALSE;
   if (facts->n_labels > 0 && facts->n_labels == (gsize) n_columns - 1)
     return TRUE;
   if (n_columns == COCO_CATEGORY_IDS + 1)
@@ -85,7 +90,7 @@ describe (const OclModelFacts *facts, OclDetectorLayout *layout)
 
   OclNetEnding ending = ocl_table_trace (net, &head->classes, 0)->ending;
   gboolean is_softmax = ending == OCL_NET_ENDS_IN_SOFTMAX ||
-      (ending == OCL_NET_ENDS_OTHERWISE && takes_softmax (facts, &head->classes));
+      (ending == OCL_NET_ENDS_OTHERWISE && takes_softmax (facts, head));
 
   layout->n_heads = 1;
   head->locate = ocl_locate_centre;

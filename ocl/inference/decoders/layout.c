@@ -164,6 +164,16 @@ ocl_table_has_objectness (const OclSharedNet *net, const OclTable *table)
       classes->source != ocl_table_trace (net, table, 4)->source;
 }
 
+gboolean
+ocl_table_is_mixed (const OclSharedNet *net, const OclTable *classes)
+{
+  const OclProvenance *first = ocl_table_trace (net, classes, 0);
+  const OclProvenance *last = ocl_table_trace (net, classes, classes->n_columns - 1);
+
+  return first->source != last->source &&
+      (first->ending == OCL_NET_ENDS_IN_SIGMOID || last->ending == OCL_NET_ENDS_IN_SIGMOID);
+}
+
 gint
 ocl_table_get_raw_scoring (const OclSharedNet *net, const OclTable *table)
 {

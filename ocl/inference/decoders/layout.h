@@ -129,6 +129,10 @@ ocl_table_is_transposed (const OclTable *table)
 /* Whether the net computes column 4 apart from the class scores that follow it. */
 gboolean ocl_table_has_objectness (const OclSharedNet *net, const OclTable *table);
 
+/* Whether the net shows that these columns hold more than scores, such as key points or an angle.
+ */
+gboolean ocl_table_is_mixed (const OclSharedNet *net, const OclTable *classes);
+
 /* DETECT_SIGMOID unless the net applies that to the last column of @table itself. */
 gint ocl_table_get_raw_scoring (const OclSharedNet *net, const OclTable *table);
 

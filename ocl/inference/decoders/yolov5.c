@@ -122,7 +122,7 @@ describe (const OclModelFacts *facts, OclDetectorLayout *layout)
 
     ocl_layout_add_yolo_head (layout, table, TRUE, ocl_get_decoded_locator (net))->stride = 0;
     layout->may_be_normalised = TRUE;
-    if (ocl_has_other_task (facts))
+    if (ocl_has_other_task (facts) || ocl_table_is_mixed (net, &layout->heads[0].classes))
       return OCL_FIT_POSSIBLE;
     if (table.stride > 0 || is_v6)
       return OCL_FIT_CERTAIN;

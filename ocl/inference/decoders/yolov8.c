@@ -65,7 +65,7 @@ describe (const OclModelFacts *facts, OclDetectorLayout *layout)
 
   ocl_layout_add_yolo_head (layout, table, FALSE, ocl_get_decoded_locator (net));
   layout->may_be_normalised = TRUE;
-  if (ocl_has_other_task (facts))
+  if (ocl_has_other_task (facts) || ocl_table_is_mixed (net, &layout->heads[0].classes))
     return OCL_FIT_POSSIBLE;
   if (table.stride == 0)
     return table.n_rows > OCL_MAX_LISTED_ROWS && ocl_model_facts_suggest_classes (facts, n_classes)

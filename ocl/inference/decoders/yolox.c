@@ -50,10 +50,11 @@ describe (const OclModelFacts *facts, OclDetectorLayout *layout)
 
   ocl_layout_add_yolo_head (
       layout, table, TRUE, is_decoded ? ocl_get_decoded_locator (net) : locate);
-  if (ocl_table_trace (net, &table, N_LEADING)->is_logit)
+  if (ocl_table_trace (net, &table, table.n_columns - 1)->is_logit)
     layout->scoring = DETECT_SIGMOID;
 
-  if (table.stride == 0 || (size->is_scaled && !size->has_exp))
+  if (table.stride == 0 || (size->is_scaled && !size->has_exp) ||
+      ocl_table_is_mixed (net, &layout->heads[0].classes))
     return OCL_FIT_POSSIBLE;
   if (size->has_exp || ocl_table_has_objectness (net, &table) ||
       facts->n_labels == (gsize) (table.n_columns - N_LEADING))

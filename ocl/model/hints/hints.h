@@ -33,6 +33,14 @@ typedef enum
   OCL_HINT_AS_IT_IS,
 } OclScoringHint;
 
+/* What turns the logits of a set predictor, such as DETR, into scores. */
+typedef enum
+{
+  OCL_HINT_ANY_QUERIES,
+  OCL_HINT_SOFTMAX_QUERIES,
+  OCL_HINT_SIGMOID_QUERIES,
+} OclQueryHint;
+
 typedef struct
 {
   /* The input is (pixel in 0...255 - mean) * scale, by the net's channels. All are finite. */
@@ -45,6 +53,7 @@ typedef struct
   gfloat crop_fraction; /* of each side, that is kept around the centre; 0 if unknown */
 
   OclScoringHint scoring;
+  OclQueryHint queries;
   GStrv labels; /* or NULL */
 } OclHints;
 

@@ -6,6 +6,7 @@
 #include "ocl/model/hints/hints.h"
 #include "ocl/model/json.h"
 #include "ocl/model/labels.h"
+#include "ocl/model/name-list.h"
 #include "ocl/model/text-file.h"
 
 #define ROLE "model description"
@@ -133,6 +134,22 @@ find_timm_config (JsonNode *root)
 
 /* config.json */
 
+static OclQueryHint
+get_query_scoring (JsonNode *root)
+{
+  const gchar *type = ocl_json_get_string (ocl_json_get_member (root, "model_type"));
+
+  if (type == NULL)
+    return OCL_HINT_ANY_QUERIES;
+  if (ocl_words_find ("detr yolos table-transformer", type) >= 0)
+    return OCL_HINT_SOFTMAX_QUERIES;
+  if (ocl_words_find ("conditional_detr dab-detr deformable_detr deta rt_detr rt_detr_v2 d_fine "
+                      "lw_detr rf_detr",
+          type) >= 0)
+    return OCL_HINT_SIGMOID_QUERIES;
+  return OCL_HINT_ANY_QUERIES;
+}
+
 gboolean
 ocl_hints_read_hub_config (OclHints *hints, const gchar *path, GError **error)
 {
@@ -155,6 +172,7 @@ ocl_hints_read_hub_config (OclHints *hints, const gchar *path, GError **error)
       return FALSE;
   }
 
+  hints->queries = get_query_scoring (root);
   if (has_text (root, "problem_type", "regression"))
     hints->scoring = OCL_HINT_AS_IT_IS;
   else if (has_text (root, "problem_type", "multi_label_classification") ||

@@ -29,6 +29,7 @@ typedef struct
   const gchar *expected; /* the objects, or a part of the error */
   const gchar *labels, *options;
   gint width, height; /* of the frame, if it is not 96x64 */
+  const gchar *config; /* the text of a config.json */
 } Case;
 
 /* clang-format off */
@@ -67,6 +68,14 @@ static const Case cases[] = {
   { "yolov8", { IMAGE "a:1x64x8x12 b:1x3x8x12 c:1x64x4x6 d:1x3x4x6", ";=-9;/24 @7" BINS16 ";=-9 @7 2" },
     "0 0.88 8,24,56,40" },
 
+  /* The net's last operations tell YOLOv8 from YOLOv6, and both from nets with key points. */
+  { "yolov8", { IMAGE "b:1x4x126 c:1x3x126", "/126 5 4 2 1;=-9 2", NULL, "xs" }, "0 0.88 32,28,48,36" },
+  { "yolov5", { IMAGE "b:1x4x126 o:1x1x126 c:1x3x126", "/126 5 4 2 1;=20;=-9 2", NULL, "xss" }, "0 0.88 32,28,48,36" },
+  { NULL, { IMAGE "b:1x4x126 c:1x1x126 xy:1x2x126 seen:1x1x126", "", NULL, "xsxs" }, "No decoder knows" },
+  { NULL, { IMAGE "b:1x4x126 c:1x2x126 xy:1x50x126 seen:1x1x126", "", NULL, "xsxs" }, "No decoder knows" },
+  { NULL, { IMAGE "b:1x4x126 c:1x1x126 xy:1x10x126", "", NULL, "xsx" }, "No decoder knows" },
+  { NULL, { IMAGE "o:1x56x126", "" }, "has 1 labels", "person\n" },
+
   /* NanoDet, PicoDet with its fourth grid, and NanoDet-Plus */
   { "nanodet", { IMAGE "a:1x96x3 b:1x24x3 c:1x6x3 d:1x96x32 e:1x24x32 f:1x6x32", ";@22 0.9;;;@224" BINS8 },
     "1 0.90 8,24,56,40" },
@@ -92,6 +101,13 @@ static const Case cases[] = {
     "cat 0.98 36,15,60,49", THREE },
   { "detr", { "pixel_values:1x3x64x96 pixel_mask:1x64x96 > logits:1x2x4 boxes:1x2x4", "3;0.5 0.5 0.25 0.5" },
     "cat 0.95 36,16,60,48", THREE },
+  /* A label fewer than columns means a softmax, unless the names or the configuration know better. */
+  { NULL, { IMAGE "dets:1x300x4 labels:1x300x4", "" }, "has 3 labels, but the model has 4", THREE },
+  { "detr", { IMAGE "dets:1x10x4 labels:1x10x3", "0.5 0.5 0.25 0.5;=-9 -9 -9 2" }, "2 0.88 36,16,60,48" },
+  { "detr", { IMAGE "logits:1x300x3 boxes:1x300x4", "=-9 -9 -9 2;0.5 0.5 0.25 0.5" }, "2 0.88 36,16,60,48",
+    .config = "{\"model_type\": \"rf_detr\", \"id2label\": {\"0\": \"cat\", \"1\": \"dog\"}}" },
+  { "detr", { IMAGE "logits:1x300x4 boxes:1x300x4", "0 4;0.5 0.5 0.25 0.5" }, "1 0.95 36,16,60,48",
+    .config = "{\"model_type\": \"detr\"}" },
   { "detr", { IMAGE "o:1x300x7", "0.5 0.5 0.25 0.5 0 0.9", "author=Ultralytics head=RTDETRDecoder" },
     "1 0.90 36,16,60,48" },
   { "detr", { IMAGE "o:1x300x7", "0.5 0.5 0.25 0.5 0 0.9", "author=Ultralytics task=detect" },
@@ -158,6 +174,7 @@ detect (const Case *test, const gchar **decoder, GError **error)
   TestDetection job = { stream, folder, test->options != NULL ? test->options : "", frame };
 
   test_detector_write_stand_in (folder, &test->model);
+  test_model_write_file (folder, "config.json", test->config != NULL ? test->config : "{}", -1);
   g_remove (labels);
   if (test->labels != NULL)
     test_model_write_file (folder, "labels.txt", test->labels, -1);
@@ -222,6 +239,56 @@ START_TEST (of_100000_candidates_the_best_are_kept)
 }
 END_TEST
 
+static gboolean
+loads_as_classifier (const gchar *path, GError **error)
+{
+  g_autoptr (OclSettings) given = test_resolve (folder, path, "", NULL);
+  g_autoptr (OclInferenceModel) model = ocl_inference_model_new (context, given, error);
+
+  return model != NULL;
+}
+
+START_TEST (a_short_list_is_no_classifier)
+{
+  g_autoptr (GError) error = NULL;
+
+  if (_i == 0)
+    test_detector_write_stand_in (folder, &(TestStandIn){ IMAGE "o:1x10x6", "" });
+  else
+    test_detector_write_colours (folder);
+  ck_assert (!loads_as_classifier ("$/model.onnx", &error));
+  ck_assert_error_says (error, "looks like a detector");
+}
+END_TEST
+
+/* Each gives 12 scores, and needs no weights. */
+static const gchar *const last_layers[] = {
+  "type: 'Pooling' pooling_param { pool: AVE global_pooling: true }",
+  "type: 'Softmax'",
+  "type: 'Sigmoid'",
+};
+
+START_TEST (small_heads_in_the_shape_of_a_list_are_a_classifier)
+{
+  g_autoptr (GError) error = NULL;
+  g_autofree gchar *path = g_build_filename (folder, "heads.prototxt", NULL);
+  g_autofree gchar *text = g_strdup_printf (
+      "input: 'data' input_shape { dim: 1 dim: 3 dim: 4 dim: 4 }"
+      "layer { name: 'a' type: 'Reshape' bottom: 'data' top: 'a'"
+      "  reshape_param { shape { dim: 1 dim: 12 dim: 2 dim: 2 } } }"
+      "layer { name: 'b' type: 'Pooling' bottom: 'a' top: 'b' pooling_param { kernel_size: 2 } }"
+      "layer { name: 'c' bottom: 'b' top: 'c' %s }"
+      "layer { name: 'd' type: 'Reshape' bottom: 'c' top: 'd'"
+      "  reshape_param { shape { dim: 1 dim: 2 dim: 6 } } }",
+      last_layers[_i]);
+
+  test_model_write_file (folder, "heads.prototxt", text, -1);
+  loads_as_classifier (path, &error);
+  g_remove (path);
+  ck_assert_no_error (error);
+}
+END_TEST
+
 /* Each family's pixels, as the settings that it leaves. */
 static const struct
 {
@@ -279,6 +346,9 @@ main (void)
   folder = test_folder_new ();
   tcase_add_loop_test (all, a_family_brings_its_preprocessing, 0, G_N_ELEMENTS (inputs));
   tcase_add_loop_test (all, a_layout_gives_its_boxes, 0, G_N_ELEMENTS (cases));
+  tcase_add_loop_test (all, a_short_list_is_no_classifier, 0, 2);
+  tcase_add_loop_test (
+      all, small_heads_in_the_shape_of_a_list_are_a_classifier, 0, G_N_ELEMENTS (last_layers));
   tcase_add_test (all, weak_objects_follow_the_confident_ones);
   tcase_add_test (all, of_100000_candidates_the_best_are_kept);
 
