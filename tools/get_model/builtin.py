@@ -48,6 +48,8 @@ labels-file=labels.txt
 preprocess=imagenet
 # Any size works. Time grows with the area, and so does the chance of finding small things.
 input-size=640x480
+# This model scores real objects close to 1, and clutter as high as 0.85.
+threshold=0.9
 """
 
 MODELS = {
