@@ -202,8 +202,10 @@ gst_buffer_export_ocl_vision_classes (GstBuffer *buffer, const GPtrArray *metas)
   for (guint i = 0; i < objects->len; i++) {
     GstOclVisionObjectImpl *impl = objects->pdata[i];
 
-    n_entries += impl->classes != NULL && impl->analytics_id == GST_OCL_VISION_NO_ANALYTICS_ID;
-    for (guint n = 0; n < count_classes (&impl->object); n++)
+    if (impl->classes == NULL)
+      continue;
+    n_entries += impl->analytics_id == GST_OCL_VISION_NO_ANALYTICS_ID;
+    for (guint n = 0; n < impl->classes->len; n++)
       g_hash_table_insert (
           owners, &g_array_index (impl->classes, GstOclVisionObjectClasses, n).seqnum, impl);
   }

@@ -195,11 +195,11 @@ get_hota (const Tracks *truth, const Tracks *tracks)
     gdouble association = 0, total = 0;
 
     for (guint i = 0; i < MAX_TRUE_IDS * MAX_IDS; i++) {
-      const gdouble hits = tally->hits[t][i / MAX_IDS][i % MAX_IDS];
+      const guint true_id = i / MAX_IDS, id = i % MAX_IDS;
+      const gdouble hits = tally->hits[t][true_id][id];
 
       if (hits > 0)
-        association +=
-            hits * hits / (truth->lengths[i / MAX_IDS] + tracks->lengths[i % MAX_IDS] - hits);
+        association += hits * hits / (truth->lengths[true_id] + tracks->lengths[id] - hits);
       total += hits;
     }
     sum += sqrt (association / (truth->n_boxes + tracks->n_boxes - total));
@@ -211,9 +211,10 @@ GST_START_TEST (beats_bytetrack_on_a_fraction_of_the_detections)
 {
   const gchar *clips[] = { "TUD-Campus", "PETS09-S2L1" };
   const gdouble targets[N_RUNS] = { BYTETRACK + 5, BYTETRACK, 0.9 * BYTETRACK, BYTETRACK };
+  const guint n_clips = G_N_ELEMENTS (clips);
   gdouble means[N_RUNS] = { 0 };
 
-  for (guint c = 0; c < G_N_ELEMENTS (clips); c++) {
+  for (guint c = 0; c < n_clips; c++) {
     g_autofree Tracks *truth = read_truth (clips[c]);
     g_autofree Tracks *runs = run (clips[c], "person");
 
@@ -223,7 +224,7 @@ GST_START_TEST (beats_bytetrack_on_a_fraction_of_the_detections)
 
       g_print ("%s, inference-interval=%u: HOTA %.1f with %u detections\n", clips[c], intervals[i],
           hota, runs[i].n_detected);
-      means[i] += hota / G_N_ELEMENTS (clips);
+      means[i] += hota / n_clips;
       fail_unless (intervals[i] != 0 || runs[i].n_detected < runs[i].n_frames / 2);
     }
   }
