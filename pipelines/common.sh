@@ -17,7 +17,7 @@ if ! gst-inspect-1.0 patchmatchflow >/dev/null; then
 fi
 
 # Sets $video to the elements that decode $1: a camera's device, a URL or a file. A live source
-# drops the frames that the analysis has no time for.
+# drops the frames that the analysis has no time for, and $live says whether it is one.
 # shellcheck disable=SC2034
 open_video() {
   local queue=(queue max-size-buffers=2)
@@ -32,12 +32,17 @@ open_video() {
     echo "There is no camera or readable file $1." >&2
     exit 1
   fi
-  [[ ! -c $1 && ! $1 =~ ^(rtsp|rtmp|rtp|srt|udp) ]] || queue+=(leaky=downstream)
+  live=false
+  if [[ -c $1 || $1 =~ ^(rtsp|rtmp|rtp|srt|udp) ]]; then
+    live=true
+    queue+=(leaky=downstream)
+  fi
   video+=(! videoconvert ! "${queue[@]}")
 }
 
 # Sets $tracker to the elements that find and follow objects of the classes $2 with the detector $1.
 # With none, that is the one that gst-oclvision-get-model fetches; "motion" takes whatever moves.
+# If $3 is true, the source is live and does not wait for the detector.
 # shellcheck disable=SC2034
 open_tracker() {
   local model=$1
@@ -48,7 +53,7 @@ open_tracker() {
   fi
   [[ -n $model ]] || model=$(PATH=$PATH:$(dirname "$0")/../tools gst-oclvision-get-model detector)
   tracker=(patchmatchflow ! visiondetect "model-file=$model" "classes=$2"
-    "inference-interval=${INTERVAL:-5}" ! flowtrack)
+    "no-block=$3" "inference-interval=${INTERVAL:-5}" ! flowtrack)
 }
 
 # Passes on the warnings among what gst-launch-1.0 says, which its -q would hide too. It outlasts

@@ -106,6 +106,22 @@ class EventRecipes(unittest.TestCase):
         totals = self.count(clip, "600,100% 600,0", data / "detectors" / "yolox_nano")
         self.assertEqual(totals[-1], f"left {(steps < 0).sum()} right {(steps > 0).sum()}")
 
+    def test_only_a_camera_does_not_wait_for_the_detector(self):
+        """A stand-in for gst-launch-1.0 says what it was asked to run, and fails."""
+        launcher = self.folder / "gst-launch-1.0"
+        launcher.write_text('#!/bin/sh\necho "$@" >&2\nexit 1\n')
+        launcher.chmod(0o755)
+        environment = os.environ | {"PATH": f"{self.folder}:{os.environ['PATH']}"}
+        url = "rtsp://127.0.0.1/live"
+        for recipe, source, second, setting in (
+            ("count-people", launcher, LINE, b" no-block=false "),
+            ("count-people", url, LINE, b" no-block=true "),
+            ("rtsp-to-events", url, self.folder, b" no-block=true "),
+        ):
+            result = subprocess.run([RECIPES / recipe, source, second, "model"], env=environment,
+                                    capture_output=True, check=False, timeout=TIMEOUT)  # fmt: skip
+            self.assertIn(setting, result.stderr)
+
     def start_rtsp_to_events(self, patience=TIMEOUT):
         self.camera = Camera(self.packets, TIMEOUT)
         self.addCleanup(self.camera.close)
