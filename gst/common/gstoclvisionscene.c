@@ -5,7 +5,7 @@
 #include "gst/common/gstoclvisionfeed.h"
 #include "gst/common/gstoclvisionoutbox.h"
 #include "gst/oclvision/gstoclvisionflowmeta.h"
-#include "gst/oclvision/gstoclvisiontracksmeta.h"
+#include "gst/oclvision/gstoclvisiontracksmeta-private.h"
 
 #include <math.h>
 
@@ -186,11 +186,12 @@ see_objects (GstOclVisionScene *self, const GstOclVisionSceneFrame *frame, gbool
       .score = object->score,
       .position = get_foot (frame, object),
       .size = sqrtf (MAX ((gfloat) object->w * (gfloat) object->h, 1)),
-      .is_managed = is_managed && !is_motion,
+      .is_managed = is_managed,
       .is_stationary = object->is_stationary,
     };
 
-    if (!object->is_tracked && !frame->trust_ids)
+    /* Beside flowtrack's objects, the regions of motion would be the same things once more. */
+    if ((is_managed && is_motion) || (!object->is_tracked && !frame->trust_ids))
       continue;
 
     gpointer *room = ocl_monitor_see (self->monitor, &sighting);
@@ -203,19 +204,30 @@ see_objects (GstOclVisionScene *self, const GstOclVisionSceneFrame *frame, gbool
   self->untracked_frames += !self->has_tracker && objects->len > 0;
 }
 
+/* An object that a crop after the tracker has cut off is as good as hidden. */
+static void
+keep_objects (GstOclVisionScene *self, const GstOclVisionTracksMeta *tracks)
+{
+  guint n_hidden, n_shown;
+  const gint *hidden = gst_ocl_vision_tracks_meta_get_hidden_ids (tracks, &n_hidden);
+  const gint *shown = _gst_ocl_vision_tracks_meta_get_shown_ids (tracks, &n_shown);
+
+  for (guint i = 0; i < n_hidden; i++)
+    ocl_monitor_keep (self->monitor, TRACKER_OF_OBJECTS, hidden[i]);
+  for (guint i = 0; i < n_shown; i++)
+    ocl_monitor_keep (self->monitor, TRACKER_OF_OBJECTS, shown[i]);
+}
+
 guint
 gst_ocl_vision_scene_watch (GstOclVisionScene *self, const GstOclVisionSceneFrame *frame)
 {
   const GstOclVisionTracksMeta *tracks = gst_buffer_get_ocl_vision_tracks_meta (frame->buffer);
-  guint n_hidden = 0;
-  const gint *hidden =
-      tracks != NULL ? gst_ocl_vision_tracks_meta_get_hidden_ids (tracks, &n_hidden) : NULL;
 
   g_mutex_lock (&self->lock);
   ocl_monitor_begin_frame (self->monitor, self->time, &frame->params);
   see_objects (self, frame, tracks != NULL);
-  for (guint i = 0; i < n_hidden; i++)
-    ocl_monitor_keep (self->monitor, TRACKER_OF_OBJECTS, hidden[i]);
+  if (tracks != NULL)
+    keep_objects (self, tracks);
   if (ocl_monitor_end_frame (self->monitor))
     self->triggers |= GST_OCL_VISION_TRIGGER_ACTIVITY;
   g_mutex_unlock (&self->lock);

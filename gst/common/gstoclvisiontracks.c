@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "gst/common/gstoclvisiontracks.h"
 
+#include "gst/oclvision/gstoclvisiontracksmeta-private.h"
 #include "gst/oclvision/gstoclvisionweakmeta-private.h"
 #include "gst/oclvision/oclvision.h"
 
@@ -22,6 +23,7 @@ gst_ocl_vision_detections_init (GstOclVisionDetections *self)
 {
   *self = (GstOclVisionDetections){
     .observations = g_array_new (FALSE, FALSE, sizeof (OclObservation)),
+    .areas = g_array_new (FALSE, FALSE, sizeof (OclBounds)),
     .extras = g_hash_table_new_full (NULL, NULL, NULL, extras_free),
   };
 }
@@ -30,6 +32,7 @@ void
 gst_ocl_vision_detections_clear (GstOclVisionDetections *self)
 {
   g_clear_pointer (&self->observations, g_array_unref);
+  g_clear_pointer (&self->areas, g_array_unref);
   g_clear_pointer (&self->listed, g_ptr_array_unref);
   g_clear_pointer (&self->extras, g_hash_table_unref);
 }
@@ -42,7 +45,7 @@ to_bounds (gint x, gint y, gint width, gint height)
 }
 
 static void
-read_weak_objects (GstOclVisionDetections *self, GstBuffer *buffer)
+read_weak_metas (GstOclVisionDetections *self, GstBuffer *buffer)
 {
   const GType api = _gst_ocl_vision_weak_meta_get_info ()->api;
   gpointer state = NULL;
@@ -52,6 +55,13 @@ read_weak_objects (GstOclVisionDetections *self, GstBuffer *buffer)
 
     if (weak->width != self->width || weak->height != self->height || weak->age != self->age)
       continue;
+    self->is_partial |= weak->is_partial;
+    for (guint i = 0; i < weak->areas->len; i++) {
+      const GstVideoRectangle area = g_array_index (weak->areas, GstVideoRectangle, i);
+      const OclBounds bounds = to_bounds (area.x, area.y, area.w, area.h);
+
+      g_array_append_val (self->areas, bounds);
+    }
     for (guint i = 0; i < weak->objects->len; i++) {
       const GstOclVisionWeakObject found = g_array_index (weak->objects, GstOclVisionWeakObject, i);
       const OclObservation seen = { to_bounds (found.box.x, found.box.y, found.box.w, found.box.h),
@@ -78,6 +88,8 @@ gst_ocl_vision_detections_read (
   self->age = mark != NULL ? mark->age : 0;
   self->source_pts = mark != NULL ? mark->source_pts : GST_CLOCK_TIME_NONE;
   self->n_sources = 0;
+  self->is_partial = FALSE;
+  g_array_set_size (self->areas, 0);
   g_array_set_size (self->observations, listed->len);
 
   for (guint i = listed->len; i-- > 0;) {
@@ -102,7 +114,7 @@ gst_ocl_vision_detections_read (
   }
   g_array_set_size (self->observations, self->n_sources);
   if (mark != NULL)
-    read_weak_objects (self, buffer);
+    read_weak_metas (self, buffer);
 }
 
 /* Returns what is kept for @track, after taking in its detection on this frame. */
@@ -212,16 +224,19 @@ gst_ocl_vision_detections_replace (
   g_autoptr (GPtrArray) objects =
       g_ptr_array_new_full (tracks->len, (GDestroyNotify) gst_ocl_vision_object_free);
   g_autofree gint *hidden = g_new (gint, tracks->len);
+  g_autofree gint *shown = g_new (gint, tracks->len);
   guint n_hidden = 0;
 
   for (guint i = 0; i < tracks->len; i++) {
     const OclTrackedObject *track = &g_array_index (tracks, OclTrackedObject, i);
     const Extras *extras = update_extras (self, track);
 
-    if (track->is_hidden)
+    if (track->is_hidden) {
       hidden[n_hidden++] = track->id;
-    else
+    } else {
+      shown[objects->len] = track->id;
       g_ptr_array_add (objects, create_object (self, track, extras));
+    }
   }
   g_hash_table_foreach_remove (self->extras, is_unused, self);
 
@@ -229,9 +244,10 @@ gst_ocl_vision_detections_replace (
     gst_buffer_remove_ocl_vision_objects (buffer, self->listed);
   g_clear_pointer (&self->listed, g_ptr_array_unref);
 
-  const GstOclVisionTracksMeta *meta =
+  GstOclVisionTracksMeta *meta =
       gst_buffer_add_ocl_vision_tracks_meta (buffer, scene, hidden, n_hidden);
 
+  _gst_ocl_vision_tracks_meta_set_shown_ids (meta, shown, objects->len);
   gst_buffer_add_ocl_vision_objects (buffer, self->width, self->height, objects);
   if (g_hash_table_size (self->extras) > 0)
     age_classes (self, buffer, &meta->meta);

@@ -14,6 +14,8 @@ typedef struct
   gboolean is_marked; /* a detector says that its result arrives with this frame */
   guint age; /* how many frames late that is */
   GstClockTime source_pts;
+  gboolean is_partial; /* it has searched only @areas */
+  GArray *areas; /* OclBounds */
 
   /* private */
   guint width, height;

@@ -192,6 +192,9 @@ gst_flow_track_update (GstFlowTrack *self, GstBuffer *buffer, OclTrackerInput *i
   input->is_detected = gst_flow_track_is_detected (self, input->elapsed);
   input->observations = (const OclObservation *) found->observations->data;
   input->n_observations = found->observations->len;
+  input->is_partial = found->is_partial;
+  input->areas = (const OclBounds *) found->areas->data;
+  input->n_areas = found->areas->len;
   if (found->age > 0)
     input->lag = gst_ocl_vision_get_time_since (info, buffer, found->source_pts, found->age);
   if (input->is_detected || ocl_object_tracker_needs_picture (self->tracker))

@@ -87,14 +87,28 @@ add_detection_meta (GstBuffer *buffer, GQuark detector, const GstOclVisionPredic
   }
 }
 
-/* A tracker follows known objects with those under the threshold. */
+/* A tracker follows known objects with those under the threshold, and must not miss those that were
+ * not looked for. */
 static void
-add_weak_objects (GstBuffer *buffer, const GstOclVisionPredictions *predictions)
+add_weak_meta (GstBuffer *buffer, const GstOclVisionPredictions *predictions)
 {
   const OclDetections *result = (const OclDetections *) predictions->items[0].result;
+  const OclRect *areas = (const OclRect *) result->areas->data;
+  const gboolean is_partial = result->areas->len > 0 &&
+      (areas[0].width < (gint) predictions->width || areas[0].height < (gint) predictions->height);
+
+  if (!is_partial && result->objects->len == result->n_confident)
+    return;
+
   GstOclVisionWeakMeta *meta = _gst_buffer_add_ocl_vision_weak_meta (
       buffer, predictions->width, predictions->height, predictions->items[0].age);
 
+  meta->is_partial = is_partial;
+  for (guint i = 0; is_partial && i < result->areas->len; i++) {
+    const GstVideoRectangle area = { areas[i].x, areas[i].y, areas[i].width, areas[i].height };
+
+    g_array_append_val (meta->areas, area);
+  }
   for (guint i = result->n_confident; i < result->objects->len; i++) {
     const OclDetection *found = &g_array_index (result->objects, OclDetection, i);
     const GstOclVisionWeakObject weak = { round_box (found->box), found->label, (gint) found->index,
@@ -122,10 +136,10 @@ gst_vision_detect_attach (
     g_ptr_array_add (
         objects, create_object (&g_array_index (result->objects, OclDetection, i), prediction));
   gst_buffer_add_ocl_vision_objects (buffer, predictions->width, predictions->height, objects);
-  if (predictions->has_news)
+  if (predictions->has_news) {
     add_detection_meta (buffer, predictions->source, prediction);
-  if (predictions->has_news && result->objects->len > result->n_confident)
-    add_weak_objects (buffer, predictions);
+    add_weak_meta (buffer, predictions);
+  }
   GST_LOG_OBJECT (runner, "%u objects and %u weak ones from %u areas, %u frames old",
       result->n_confident, result->objects->len - result->n_confident, result->areas->len,
       prediction->age);

@@ -6,7 +6,7 @@
  *
  * `flowtrack` attaches one to every frame.
  */
-#include "gst/oclvision/gstoclvisiontracksmeta.h"
+#include "gst/oclvision/gstoclvisiontracksmeta-private.h"
 
 #include "gst/oclvision/gstoclvisionserializer.h"
 
@@ -21,10 +21,11 @@ static void
 tracks_meta_free (GstMeta *meta, GstBuffer *buffer)
 {
   g_clear_pointer (&((GstOclVisionTracksMeta *) meta)->hidden, g_bytes_unref);
+  g_clear_pointer (&((GstOclVisionTracksMeta *) meta)->shown, g_bytes_unref);
 }
 
 static GstOclVisionTracksMeta *
-attach (GstBuffer *buffer, guint scene, GBytes *hidden)
+attach (GstBuffer *buffer, guint scene, GBytes *hidden, GBytes *shown)
 {
   GstOclVisionTracksMeta *self = (GstOclVisionTracksMeta *) gst_buffer_add_meta (
       buffer, GST_OCL_VISION_TRACKS_META_INFO, NULL);
@@ -32,6 +33,7 @@ attach (GstBuffer *buffer, guint scene, GBytes *hidden)
   if (self != NULL) {
     self->scene = scene;
     self->hidden = hidden != NULL ? g_bytes_ref (hidden) : NULL;
+    self->shown = shown != NULL ? g_bytes_ref (shown) : NULL;
   }
   return self;
 }
@@ -42,7 +44,7 @@ tracks_meta_transform (
 {
   const GstOclVisionTracksMeta *self = (GstOclVisionTracksMeta *) meta;
 
-  return attach (target, self->scene, self->hidden) != NULL;
+  return attach (target, self->scene, self->hidden, self->shown) != NULL;
 }
 
 static void
@@ -52,17 +54,30 @@ tracks_meta_write (GstOclVisionSerializer *serializer, const GstMeta *meta)
 
   GST_OCL_VISION_SERIALIZER_VALUE (serializer, self->scene);
   gst_ocl_vision_serializer_bytes (serializer, &self->hidden);
+  gst_ocl_vision_serializer_bytes (serializer, &self->shown);
 }
 
 static GstMeta *
 tracks_meta_read (GstOclVisionSerializer *serializer, GstBuffer *buffer)
 {
   g_autoptr (GBytes) hidden = NULL;
+  g_autoptr (GBytes) shown = NULL;
   guint scene = 0;
 
   GST_OCL_VISION_SERIALIZER_VALUE (serializer, scene);
   gst_ocl_vision_serializer_bytes (serializer, &hidden);
-  return serializer->failed ? NULL : (GstMeta *) attach (buffer, scene, hidden);
+  gst_ocl_vision_serializer_bytes (serializer, &shown);
+  return serializer->failed ? NULL : (GstMeta *) attach (buffer, scene, hidden, shown);
+}
+
+static const gint *
+get_ids (GBytes *bytes, guint *n_ids)
+{
+  gsize size = 0;
+  const gint *ids = bytes != NULL ? g_bytes_get_data (bytes, &size) : NULL;
+
+  *n_ids = (guint) (size / sizeof *ids);
+  return ids;
 }
 
 /* Without tags every element copies it. */
@@ -117,7 +132,7 @@ gst_buffer_add_ocl_vision_tracks_meta (
   g_autoptr (GBytes) hidden =
       n_hidden > 0 ? g_bytes_new (hidden_ids, n_hidden * sizeof *hidden_ids) : NULL;
 
-  return attach (buffer, scene, hidden);
+  return attach (buffer, scene, hidden, NULL);
 }
 
 /**
@@ -148,9 +163,19 @@ gst_ocl_vision_tracks_meta_get_hidden_ids (const GstOclVisionTracksMeta *meta, g
 {
   g_return_val_if_fail (meta != NULL && n_hidden != NULL, NULL);
 
-  gsize size = 0;
-  const gint *ids = meta->hidden != NULL ? g_bytes_get_data (meta->hidden, &size) : NULL;
+  return get_ids (meta->hidden, n_hidden);
+}
 
-  *n_hidden = (guint) (size / sizeof *ids);
-  return ids;
+void
+_gst_ocl_vision_tracks_meta_set_shown_ids (
+    GstOclVisionTracksMeta *meta, const gint *ids, guint n_ids)
+{
+  g_clear_pointer (&meta->shown, g_bytes_unref);
+  meta->shown = n_ids > 0 ? g_bytes_new (ids, n_ids * sizeof *ids) : NULL;
+}
+
+const gint *
+_gst_ocl_vision_tracks_meta_get_shown_ids (const GstOclVisionTracksMeta *meta, guint *n_ids)
+{
+  return get_ids (meta->shown, n_ids);
 }

@@ -16,7 +16,8 @@ typedef struct _GstOclVisionTracksMeta GstOclVisionTracksMeta;
  * tracks end
  *
  * A track has ended for good once its id is neither among a frame's objects nor hidden. That holds
- * also if frames were dropped in between.
+ * also if frames were dropped in between, but not behind a crop, which removes the objects outside
+ * it.
  */
 struct _GstOclVisionTracksMeta
 {
@@ -26,6 +27,7 @@ struct _GstOclVisionTracksMeta
 
   /*< private >*/
   GBytes *hidden;
+  GBytes *shown;
   gpointer _gst_reserved[GST_PADDING];
 };
 

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* What a detector found under its threshold, on its way to a tracker. Nothing else shows these
- * objects. For this project's elements only. */
+/* What a detector found under its threshold, and where it looked, on the way to a tracker. Nothing
+ * else shows these objects. For this project's elements only. */
 #pragma once
 
 #include <gst/oclvision/oclvision-prelude.h>
@@ -21,6 +21,8 @@ typedef struct
   guint width, height; /* of the frame's visible part */
   guint age; /* as in the detection meta */
   GArray *objects; /* GstOclVisionWeakObject */
+  gboolean is_partial; /* only @areas were searched */
+  GArray *areas; /* GstVideoRectangle */
 } GstOclVisionWeakMeta;
 
 GST_OCL_VISION_API

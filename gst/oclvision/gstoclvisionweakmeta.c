@@ -10,6 +10,7 @@ weak_meta_init (GstMeta *meta, gpointer params, GstBuffer *buffer)
   *(GstOclVisionWeakMeta *) meta = (GstOclVisionWeakMeta){
     .meta = *meta,
     .objects = g_array_new (FALSE, FALSE, sizeof (GstOclVisionWeakObject)),
+    .areas = g_array_new (FALSE, FALSE, sizeof (GstVideoRectangle)),
   };
   return TRUE;
 }
@@ -18,6 +19,7 @@ static void
 weak_meta_free (GstMeta *meta, GstBuffer *buffer)
 {
   g_array_unref (((GstOclVisionWeakMeta *) meta)->objects);
+  g_array_unref (((GstOclVisionWeakMeta *) meta)->areas);
 }
 
 static gboolean
@@ -33,13 +35,22 @@ weak_meta_transform (
   GstOclVisionWeakMeta *to =
       _gst_buffer_add_ocl_vision_weak_meta (target, geometry.width, geometry.height, from->age);
 
-  for (guint i = 0; to != NULL && i < from->objects->len; i++) {
+  if (to == NULL)
+    return FALSE;
+  for (guint i = 0; i < from->objects->len; i++) {
     GstOclVisionWeakObject object = g_array_index (from->objects, GstOclVisionWeakObject, i);
 
     if (gst_ocl_vision_geometry_map_box (&geometry, &object.box))
       g_array_append_val (to->objects, object);
   }
-  return to != NULL;
+  to->is_partial = from->is_partial;
+  for (guint i = 0; i < from->areas->len; i++) {
+    GstVideoRectangle area = g_array_index (from->areas, GstVideoRectangle, i);
+
+    if (gst_ocl_vision_geometry_map_box (&geometry, &area))
+      g_array_append_val (to->areas, area);
+  }
+  return TRUE;
 }
 
 static void
@@ -68,6 +79,12 @@ weak_meta_write (GstOclVisionSerializer *serializer, const GstMeta *meta)
   transfer_members (serializer, self, &count);
   for (guint i = 0; i < count; i++)
     transfer_object (serializer, &g_array_index (self->objects, GstOclVisionWeakObject, i));
+
+  count = self->areas->len;
+  GST_OCL_VISION_SERIALIZER_VALUE (serializer, self->is_partial);
+  GST_OCL_VISION_SERIALIZER_VALUE (serializer, count);
+  for (guint i = 0; i < count; i++)
+    GST_OCL_VISION_SERIALIZER_VALUE (serializer, g_array_index (self->areas, GstVideoRectangle, i));
 }
 
 static GstMeta *
@@ -82,6 +99,15 @@ weak_meta_read (GstOclVisionSerializer *serializer, GstBuffer *buffer)
 
     transfer_object (serializer, &object);
     g_array_append_val (self->objects, object);
+  }
+
+  GST_OCL_VISION_SERIALIZER_VALUE (serializer, self->is_partial);
+  GST_OCL_VISION_SERIALIZER_VALUE (serializer, count);
+  for (guint i = 0; i < count && !serializer->failed; i++) {
+    GstVideoRectangle area = { 0 };
+
+    GST_OCL_VISION_SERIALIZER_VALUE (serializer, area);
+    g_array_append_val (self->areas, area);
   }
   if (serializer->failed) {
     gst_buffer_remove_meta (buffer, &self->meta);

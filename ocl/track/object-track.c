@@ -149,16 +149,16 @@ get_seen_time (const OclObjectTrack *self)
 }
 
 /* A bush that was once taken for a person looks unchanged too. So the picture vouches for ever only
- * for something that has been seen to move. */
+ * for something that has been seen to move, or where the detector has not looked. */
 void
-ocl_object_track_miss (OclObjectTrack *self, const OclAppearance *appearance)
+ocl_object_track_miss (OclObjectTrack *self, const OclAppearance *appearance, gboolean is_searched)
 {
   gfloat certainty;
   const gfloat difference = ocl_appearance_compare (&self->appearance, appearance, &certainty);
 
   self->misses += self->misses < G_MAXUINT;
   self->looks_unchanged = difference < UNCHANGED_DIFFERENCE && certainty > UNCHANGED_CERTAINTY &&
-      (self->has_travelled ||
+      (self->has_travelled || !is_searched ||
           self->unseen_time < STATIONARY_PATIENCE * MAX (get_seen_time (self), MIN_SEEN_TIME));
   if (self->looks_unchanged) {
     ocl_appearance_learn (&self->appearance, appearance, UNCHANGED_RATE);

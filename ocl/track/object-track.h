@@ -77,8 +77,10 @@ void ocl_object_track_hit (OclObjectTrack *self, const OclCandidate *candidate);
 
 gboolean ocl_object_track_may_be_resting (const OclObjectTrack *self);
 
-/* @appearance is what its box shows; it may be zeros unless the track may be resting. */
-void ocl_object_track_miss (OclObjectTrack *self, const OclAppearance *appearance);
+/* @appearance is what its box shows; it may be zeros unless the track may be resting. @is_searched
+ * says whether the detector has looked there. */
+void ocl_object_track_miss (
+    OclObjectTrack *self, const OclAppearance *appearance, gboolean is_searched);
 
 /* Ends a frame that took @elapsed seconds. Returns whether the track lives on. */
 gboolean ocl_object_track_finish_frame (

@@ -14,6 +14,9 @@
 #define HISTORY_MARGIN 3.0f
 #define HISTORY_MEMORY 0.9f
 
+/* An area holds a box from this share on. The rest allows for rounding. */
+#define SEARCHED_COVER 0.99f
+
 /* Where a track was on a past frame. */
 typedef struct
 {
@@ -267,6 +270,20 @@ start_tracks (
   }
 }
 
+/* A detector leaves out a bystander that the edge of its area cuts. */
+static gboolean
+was_searched (const OclObjectTrack *track, const OclTrackerInput *input)
+{
+  const OclBounds box =
+      ocl_bounds_intersect (ocl_box_filter_get_box (&track->filter), get_frame (input));
+
+  for (guint i = 0; i < input->n_areas; i++) {
+    if (get_covered_share (box, input->areas[i]) > SEARCHED_COVER)
+      return TRUE;
+  }
+  return !input->is_partial;
+}
+
 static void
 take_detection (OclObjectTracker *self, const OclTrackerInput *input, const OclPicture *picture)
 {
@@ -281,8 +298,11 @@ take_detection (OclObjectTracker *self, const OclTrackerInput *input, const OclP
   }
   for (guint i = 0; i < self->tracks->len; i++) {
     OclObjectTrack *track = &TRACKS (self)[i];
+    const gboolean is_searched = was_searched (track, input);
 
-    if (track->observation >= 0)
+    /* What stands is where it was until someone looks. What moves should have drawn a search. */
+    if (track->observation >= 0 ||
+        (!is_searched && track->misses == 0 && ocl_object_track_may_be_resting (track)))
       continue;
 
     OclAppearance appearance = { 0 };
@@ -290,7 +310,7 @@ take_detection (OclObjectTracker *self, const OclTrackerInput *input, const OclP
     if (ocl_object_track_may_be_resting (track) && picture != NULL)
       ocl_appearance_describe (&appearance, picture, ocl_box_filter_get_box (&track->filter),
           &track->occluders, self->tracks->len);
-    ocl_object_track_miss (track, &appearance);
+    ocl_object_track_miss (track, &appearance, is_searched);
   }
   start_tracks (self, picture, input->timestamp, owners);
   self->since_detection = 0;

@@ -25,6 +25,9 @@ typedef struct
   const OclObservation *observations;
   guint n_observations;
   gfloat lag; /* how much older the frame is that the detector saw */
+  gboolean is_partial; /* it has searched only @areas */
+  const OclBounds *areas;
+  guint n_areas;
 } OclTrackerInput;
 
 typedef struct

@@ -117,6 +117,27 @@ GST_START_TEST (detections_under_the_threshold_reach_the_tracker)
 }
 GST_END_TEST
 
+/* The square stands while the detector is drawn to the far end of the frame. */
+GST_START_TEST (an_object_is_missed_only_where_the_detector_has_looked)
+{
+  g_autoptr (TestRig) rig = start (
+      "", "inference-region=roi roi-type=motion ! flowtrack forget-time=0 stationary-time=0.1");
+
+  for (guint i = 0; i < 90; i++) {
+    const gboolean is_near = i < 10 || i >= 70;
+    GstBuffer *frame = create_frame (rig, i, i < 70 ? 30 : -1);
+
+    test_add_region (frame, &rig->info, 900,
+        (GstVideoRectangle){ is_near ? 50 : 340, TOP + SIDE / 2 - 4, 8, 8 }, 1, 0);
+
+    g_autoptr (GstBuffer) output = test_rig_push (rig, frame);
+
+    if (i < 70 || i == 89)
+      fail_unless (test_count_regions (output) == 1 + (i < 70), "frame %u", i);
+  }
+}
+GST_END_TEST
+
 /* How late the results are is up to the machine; the boxes must fit whatever it is. */
 GST_START_TEST (boxes_keep_up_with_no_block)
 {
@@ -139,4 +160,5 @@ GST_END_TEST
 
 TEST_GST_MAIN (flowtrack_detect, a_detector_alone_adapts_to_motion,
     a_tracker_spares_the_detector_until_it_loses_an_object,
-    detections_under_the_threshold_reach_the_tracker, boxes_keep_up_with_no_block)
+    detections_under_the_threshold_reach_the_tracker,
+    an_object_is_missed_only_where_the_detector_has_looked, boxes_keep_up_with_no_block)

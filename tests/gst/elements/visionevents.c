@@ -157,6 +157,63 @@ GST_START_TEST (each_object_appears_and_leaves_once)
 }
 GST_END_TEST
 
+static guint
+count_events (TestRig *rig, GstBuffer *frame)
+{
+  GST_BUFFER_PTS (frame) = frame_count++ * TEST_SCENE_INTERVAL;
+
+  g_autoptr (GstBuffer) result = test_rig_push (rig, frame);
+  g_autoptr (GPtrArray) events = gst_buffer_list_ocl_vision_events (result);
+
+  return events->len;
+}
+
+GST_START_TEST (motion_beside_a_track_does_not_count)
+{
+  for (guint has_tracker = 0; has_tracker < 2; has_tracker++) {
+    g_autoptr (TestRig) rig = start (has_tracker ? "flowtrack ! visionevents" : "visionevents");
+    GstBuffer *frame = test_frame_new_plain (&rig->info, 0);
+
+    test_add_region (frame, &rig->info, 9, (GstVideoRectangle){ 20, 50, 30, 80 }, 1, 0);
+    gst_buffer_add_video_region_of_interest_meta (frame, "person", 20, 50, 30, 80);
+    fail_unless_equals_int (count_events (rig, frame), 1);
+  }
+}
+GST_END_TEST
+
+static gboolean
+remove_region (GstBuffer *buffer, GstMeta **meta, gpointer unused)
+{
+  if ((*meta)->info->api != GST_OCL_VISION_TRACKS_META_API_TYPE)
+    *meta = NULL;
+  return TRUE;
+}
+
+/* Whether videocrop does this depends on its version. */
+static GstPadProbeReturn
+cut_off_objects (GstPad *pad, GstPadProbeInfo *info, gpointer unused)
+{
+  if (frame_count % 4 == 0)
+    gst_buffer_foreach_meta (GST_PAD_PROBE_INFO_BUFFER (info), remove_region, NULL);
+  return GST_PAD_PROBE_OK;
+}
+
+GST_START_TEST (an_object_that_is_cropped_away_has_not_left)
+{
+  g_autoptr (TestRig) rig = start ("flowtrack name=track ! visionevents");
+  g_autoptr (GstElement) tracker = gst_bin_get_by_name (GST_BIN (rig->bin), "track");
+  g_autoptr (GstPad) pad = gst_element_get_static_pad (tracker, "src");
+
+  gst_pad_add_probe (pad, GST_PAD_PROBE_TYPE_BUFFER, cut_off_objects, NULL, NULL);
+  for (guint i = 0; i < 10; i++) {
+    GstBuffer *frame = test_frame_new_plain (&rig->info, 0);
+
+    gst_buffer_add_video_region_of_interest_meta (frame, "person", 20, 50, 30, 80);
+    fail_unless_equals_int (count_events (rig, frame), i == 0);
+  }
+}
+GST_END_TEST
+
 GST_START_TEST (plain_regions_need_trust)
 {
   for (gboolean trust = FALSE; trust <= TRUE; trust++) {
@@ -448,6 +505,7 @@ GST_START_TEST (memory_is_flat)
 GST_END_TEST
 
 TEST_GST_MAIN (visionevents, json_tells_a_visit_to_its_end, each_object_appears_and_leaves_once,
+    motion_beside_a_track_does_not_count, an_object_that_is_cropped_away_has_not_left,
     plain_regions_need_trust, wrong_settings_are_errors_at_first_and_warnings_later,
     places_follow_the_frame_or_go, metas_are_serialised, the_best_picture_is_kept_in_every_format,
     labels_are_no_syntax_and_no_file_is_replaced, a_live_stream_names_a_snapshot_once_it_is_written,
