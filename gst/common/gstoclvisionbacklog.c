@@ -7,8 +7,12 @@
 /* Spans gather only while the gate's branch is behind or starved. */
 #define MAX_SPANS 4096
 
+/* A smaller step back is taken for reordered frames or a corrected clock. */
+#define MIN_JUMP (2 * GST_SECOND)
+
 typedef struct
 {
+  guint epoch;
   GstClockTimeDiff start, end;
 } Span;
 
@@ -32,6 +36,7 @@ gst_ocl_vision_backlog_clear_items (GstOclVisionBacklog *self)
   g_queue_clear (&self->keys);
   self->bytes = 0;
   self->newest = 0;
+  self->video = (GstOclVisionBacklogClock){ 0 };
   self->is_passing = self->has_ended = FALSE;
 }
 
@@ -40,6 +45,26 @@ gst_ocl_vision_backlog_clear_analysis (GstOclVisionBacklog *self)
 {
   g_queue_clear_full (&self->spans, g_free);
   self->has_progress = self->is_analysed = FALSE;
+  self->progress = 0;
+  self->analysis = (GstOclVisionBacklogClock){ 0 };
+}
+
+/* Moves @clock to @time, and returns whether that is a jump back. */
+static gboolean
+follow (
+    GstOclVisionBacklogClock *clock, const GstOclVisionBacklogClock *other, GstClockTimeDiff time)
+{
+  if (clock->latest > 0 && time < clock->latest - MIN_JUMP) {
+    clock->jump_time = MAX (clock->epoch > other->epoch ? clock->jump_time : 0, clock->latest);
+    clock->epoch++;
+    clock->latest = time;
+    return TRUE;
+  }
+  /* The two see different frames, so what was a jump for one may have been none for the other. */
+  if (clock->epoch < other->epoch && time > other->jump_time + MIN_JUMP)
+    clock->epoch = other->epoch;
+  clock->latest = MAX (clock->latest, time);
+  return FALSE;
 }
 
 /* Negative before the segment, where a decoder must start after a seek. */
@@ -72,9 +97,14 @@ gst_ocl_vision_backlog_push (
   item->pts = get_running_time (segment, GST_BUFFER_PTS (object));
   if (!GST_CLOCK_STIME_IS_VALID (item->pts))
     item->pts = GST_CLOCK_STIME_IS_VALID (item->dts) ? item->dts : self->newest;
-  self->newest = item->pts;
-  if (item->is_key)
+  if (item->is_key) {
+    item->follows_jump = follow (&self->video, &self->analysis, item->pts);
+    item->end_before = item->follows_jump ? self->newest : item->pts - 1;
     g_queue_push_tail (&self->keys, item);
+  }
+  self->video.latest = MAX (self->video.latest, item->pts);
+  self->newest = item->pts;
+  item->epoch = self->video.epoch;
 }
 
 gboolean
@@ -88,18 +118,26 @@ gst_ocl_vision_backlog_advance (GstOclVisionBacklog *self, GstClockTime time, gb
 {
   Span *last = g_queue_peek_tail (&self->spans);
 
-  self->progress = (GstClockTimeDiff) MIN (time, G_MAXINT64 / 4);
+  if (GST_CLOCK_TIME_IS_VALID (time))
+    self->progress = (GstClockTimeDiff) MIN (time, G_MAXINT64 / 4);
+  follow (&self->analysis, &self->video, self->progress);
   self->has_progress = TRUE;
   self->is_analysed = FALSE;
   if (!has_event)
     return;
 
-  const Span span = { self->progress - self->pre_roll, self->progress + self->post_roll };
+  const Span span = { self->analysis.epoch, self->progress - self->pre_roll,
+    self->progress + self->post_roll };
 
-  if (last != NULL && (span.start <= last->end || self->spans.length == MAX_SPANS))
+  if (last != NULL && last->epoch == span.epoch &&
+      (span.start <= last->end || self->spans.length >= MAX_SPANS)) {
+    last->start = MIN (last->start, span.start);
     last->end = MAX (last->end, span.end);
-  else
-    g_queue_push_tail (&self->spans, g_memdup2 (&span, sizeof span));
+    return;
+  }
+  if (self->spans.length >= MAX_SPANS)
+    g_free (g_queue_pop_head (&self->spans));
+  g_queue_push_tail (&self->spans, g_memdup2 (&span, sizeof span));
 }
 
 void
@@ -114,19 +152,22 @@ judge (GstOclVisionBacklog *self, const GstOclVisionBacklogItem *item)
 {
   const GstOclVisionBacklogItem *next_key = g_queue_peek_nth (&self->keys, item->is_key ? 1 : 0);
   const GstClockTimeDiff last =
-      MAX (item->pts, next_key != NULL ? next_key->pts - 1 : self->newest);
+      MAX (item->pts, next_key != NULL ? next_key->end_before : self->newest);
+  const gboolean is_analysed = self->is_analysed || self->analysis.epoch > item->epoch ||
+      (self->analysis.epoch == item->epoch && self->has_progress &&
+          self->progress - self->pre_roll >= last);
   const Span *span;
 
   if (!item->is_key && !self->is_passing)
     return GST_OCL_VISION_VERDICT_DROP;
 
-  while ((span = g_queue_peek_head (&self->spans)) != NULL && span->end < item->pts)
+  while ((span = g_queue_peek_head (&self->spans)) != NULL &&
+      (span->epoch < item->epoch || (span->epoch == item->epoch && span->end < item->pts)))
     g_free (g_queue_pop_head (&self->spans));
-  if (span != NULL && span->start <= last)
+  if (span != NULL && span->epoch == item->epoch && span->start <= last)
     return GST_OCL_VISION_VERDICT_PASS;
 
-  if ((next_key != NULL || self->has_ended) &&
-      (self->is_analysed || (self->has_progress && self->progress - self->pre_roll >= last)))
+  if ((next_key != NULL || self->has_ended) && is_analysed)
     return GST_OCL_VISION_VERDICT_DROP;
   return gst_ocl_vision_backlog_is_full (self) ? GST_OCL_VISION_VERDICT_OVERFLOW
                                                : GST_OCL_VISION_VERDICT_WAIT;

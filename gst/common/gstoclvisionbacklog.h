@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Encoded frames that wait until it is known whether they lie around an event. What passes starts
- * at a key frame and has no holes. Times are running times. The caller locks. */
+ * at a key frame and has no holes. Times are running times. Where they jump back without a flush, a
+ * new epoch begins, and only times of one epoch are compared. The caller locks. */
 #pragma once
 
 #include <gst/gst.h>
@@ -11,7 +12,20 @@ typedef struct
   GstMiniObject *object;
   gboolean is_key;
   GstClockTimeDiff pts, dts; /* @dts may be GST_CLOCK_STIME_NONE */
+  gboolean follows_jump; /* it is the first frame of its epoch */
+
+  /*< private >*/
+  guint epoch;
+  GstClockTimeDiff end_before; /* of the frames before this key frame */
 } GstOclVisionBacklogItem;
+
+/* How far the video or the analysis has got. */
+typedef struct
+{
+  guint epoch;
+  GstClockTimeDiff latest; /* in this epoch */
+  GstClockTimeDiff jump_time; /* from where it jumped back, while the other has yet to */
+} GstOclVisionBacklogClock;
 
 typedef enum
 {
@@ -32,6 +46,7 @@ typedef struct
   guint64 bytes;
   GstClockTimeDiff newest;
   gboolean is_passing, has_ended;
+  GstOclVisionBacklogClock video, analysis;
 
   GQueue spans; /* of the video that is wanted, in order and apart */
   gboolean has_progress, is_analysed;
@@ -46,7 +61,8 @@ void gst_ocl_vision_backlog_push (
     GstOclVisionBacklog *self, GstMiniObject *object, const GstSegment *segment);
 gboolean gst_ocl_vision_backlog_is_full (const GstOclVisionBacklog *self);
 
-/* The analysis has reached @time, and says whether something happened then. */
+/* The analysis has reached @time, and says whether something happened then. With
+ * GST_CLOCK_TIME_NONE it is still where it was. */
 void gst_ocl_vision_backlog_advance (
     GstOclVisionBacklog *self, GstClockTime time, gboolean has_event);
 void gst_ocl_vision_backlog_end_analysis (GstOclVisionBacklog *self);

@@ -41,6 +41,12 @@ gst_ocl_vision_feed_install (GstElement *element)
   g_object_set_qdata_full (G_OBJECT (element), feed_quark (), feed, feed_free);
 }
 
+gboolean
+gst_ocl_vision_feed_is_installed (GstElement *element)
+{
+  return get_feed (element) != NULL;
+}
+
 static void
 tell_listener (gpointer user_data, gpointer func, gpointer news)
 {

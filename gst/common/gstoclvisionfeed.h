@@ -17,7 +17,7 @@ typedef enum
 typedef struct
 {
   GstOclVisionNewsKind kind;
-  GstClockTime running_time;
+  GstClockTime running_time; /* GST_CLOCK_TIME_NONE for a frame without a timestamp */
   guint triggers;
 } GstOclVisionNews;
 
@@ -26,6 +26,7 @@ typedef void (*GstOclVisionNewsFunc) (const GstOclVisionNews *news, gpointer use
 
 /* Gives @element a feed for as long as it lives. All other calls are for any thread. */
 void gst_ocl_vision_feed_install (GstElement *element);
+gboolean gst_ocl_vision_feed_is_installed (GstElement *element);
 void gst_ocl_vision_feed_publish (GstElement *element, GstOclVisionNews news);
 
 /* The element with a feed that is called @name, or with NULL the only one, in the innermost bin

@@ -53,23 +53,23 @@ gst_ocl_vision_recorder_end_clip (GstOclVisionRecorder *self)
   post (self, fields);
 }
 
-static void
-open_file (GstOclVisionRecorder *self, GError **error)
+/* The file for the next clip, or NULL. */
+static GstOclVisionClip *
+open_file (const GstOclVisionRecorder *self, GstCaps *caps, GError **error)
 {
-  const GstOclVisionFileValues values = { self->number, .time = g_get_real_time () };
+  const GstOclVisionFileValues values = { self->number + 1, .time = g_get_real_time () };
   g_autofree gchar *name =
       gst_ocl_vision_file_pattern_expand ("location", self->pattern, &values, error);
 
-  if (name != NULL)
-    self->clip = gst_ocl_vision_clip_open (name, self->caps, error);
+  return name != NULL ? gst_ocl_vision_clip_open (name, caps, error) : NULL;
 }
 
-/* A file has one format, which a camera may change at a key frame. */
+/* A file has one format and one timeline, which a camera may change at a key frame. */
 static gboolean
 must_split (const GstOclVisionRecorder *self, const GstOclVisionBacklogItem *frame, GstCaps *caps)
 {
   return frame->is_key &&
-      (!gst_caps_is_equal (caps, self->caps) ||
+      (frame->follows_jump || !gst_caps_is_equal (caps, self->caps) ||
           (self->max_duration > 0 && frame->pts - self->start >= self->max_duration));
 }
 
@@ -83,6 +83,16 @@ gst_ocl_vision_recorder_add (
   if (self->is_open && must_split (self, frame, caps))
     gst_ocl_vision_recorder_end_clip (self);
 
+  GstOclVisionClip *file = self->pattern != NULL && self->clip == NULL && frame->is_key
+      ? open_file (self, caps, &error)
+      : NULL;
+
+  /* A file that opens after a failure is a clip of its own. */
+  if (file != NULL) {
+    gst_ocl_vision_recorder_end_clip (self);
+    self->clip = file;
+  }
+
   const gboolean begins = !self->is_open;
 
   if (begins) {
@@ -93,8 +103,6 @@ gst_ocl_vision_recorder_add (
   }
   self->end = MAX (self->end, frame->pts + (duration < G_MAXINT64 / 4 ? (gint64) duration : 0));
 
-  if (self->pattern != NULL && self->clip == NULL && frame->is_key)
-    open_file (self, &error);
   if (self->clip != NULL && !gst_ocl_vision_clip_write (self->clip, frame, &error))
     gst_ocl_vision_clip_close (g_steal_pointer (&self->clip), NULL);
   if (error != NULL)

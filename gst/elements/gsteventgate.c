@@ -12,7 +12,8 @@
  * |[
  * gst-launch-1.0 -e filesrc location=street.mp4 ! parsebin ! tee name=t \
  *     t. ! eventgate pre-roll=3 post-roll=5 location=clip-%03d.mkv ! fakesink \
- *     t. ! queue ! decodebin ! patchmatchflow ! motionregions ! visionevents ! fakesink
+ *     t. ! queue ! decodebin ! videoconvert ! patchmatchflow ! motionregions \
+ *        ! visionevents ! fakesink
  * ]|
  */
 #include "gst/common/gstoclvisionbus.h"
@@ -54,6 +55,7 @@ struct _GstEventGate
   GstElement parent;
   GstPad *sinkpad, *srcpad;
   GstElement *analyser;
+  gboolean needs_gap;
 
   GMutex lock;
   GCond changed;
@@ -63,6 +65,9 @@ struct _GstEventGate
   guint triggers;
   gchar *events_from, *location;
   gdouble max_duration;
+
+  /* For the analyser's thread */
+  gboolean warned_of_timestamps;
 
   /* For the sink pad's thread */
   GstSegment segment;
@@ -107,6 +112,15 @@ static void
 gst_event_gate_hear (const GstOclVisionNews *news, gpointer user_data)
 {
   GstEventGate *self = user_data;
+
+  if (news->kind == GST_OCL_VISION_NEWS_FRAME && !GST_CLOCK_TIME_IS_VALID (news->running_time) &&
+      !self->warned_of_timestamps) {
+    self->warned_of_timestamps = TRUE;
+    GST_ELEMENT_WARNING (self, STREAM, FORMAT,
+        ("Clips may be misplaced or missing: visionevents gets frames without timestamps. Give "
+         "the stream timestamps before the tee, for example with do-timestamp=true on its source."),
+        (NULL));
+  }
 
   g_mutex_lock (&self->lock);
   switch (news->kind) {
@@ -158,6 +172,14 @@ gst_event_gate_pass_frame (GstEventGate *self, const GstOclVisionBacklogItem *fr
 static void
 gst_event_gate_pass_event (GstEventGate *self, GstEvent *event)
 {
+  GstEvent *gap = NULL;
+
+  if (GST_EVENT_TYPE (event) == GST_EVENT_SEGMENT && self->needs_gap) {
+    const GstSegment *segment;
+
+    gst_event_parse_segment (event, &segment);
+    gap = gst_event_new_gap (segment->start, 0);
+  }
   if (GST_EVENT_TYPE (event) == GST_EVENT_CAPS) {
     GstCaps *caps;
 
@@ -167,6 +189,8 @@ gst_event_gate_pass_event (GstEventGate *self, GstEvent *event)
   if (GST_EVENT_TYPE (event) == GST_EVENT_EOS)
     gst_ocl_vision_recorder_end_clip (&self->recorder);
   gst_pad_push_event (self->srcpad, event);
+  if (gap != NULL)
+    gst_pad_push_event (self->srcpad, gap);
 }
 
 static void
@@ -342,7 +366,7 @@ gst_event_gate_start (GstEventGate *self, GError **error)
   g_mutex_unlock (&self->lock);
 
   gst_segment_init (&self->segment, GST_FORMAT_UNDEFINED);
-  self->warned_of_overflow = FALSE;
+  self->warned_of_overflow = self->warned_of_timestamps = FALSE;
   if (self->recorder.pattern != NULL) {
     g_autofree gchar *example =
         gst_ocl_vision_file_pattern_expand ("location", self->recorder.pattern, NULL, error);
@@ -377,7 +401,7 @@ gst_event_gate_change_state (GstElement *element, GstStateChange transition)
   g_autoptr (GError) error = NULL;
 
   if (transition == GST_STATE_CHANGE_NULL_TO_READY)
-    gst_ocl_vision_waive_preroll (self->srcpad);
+    self->needs_gap = gst_ocl_vision_waive_preroll (self->srcpad);
   if (starts && !gst_event_gate_start (self, &error)) {
     gst_ocl_vision_post_failure (element, GST_MESSAGE_ERROR, error, NULL);
     return GST_STATE_CHANGE_FAILURE;

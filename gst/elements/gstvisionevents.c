@@ -8,7 +8,7 @@
  * frame, as are the zones and lines with their counts (#GstOclVisionPlace).
  *
  * |[
- * gst-launch-1.0 -q filesrc location=street.mp4 ! decodebin ! patchmatchflow \
+ * gst-launch-1.0 -q filesrc location=street.mp4 ! decodebin ! videoconvert ! patchmatchflow \
  *     ! visiondetect model-file=yolox_nano inference-interval=5 classes=person ! flowtrack \
  *     ! visionevents lines="gate:50%,0 50%,100%" snapshot-location="{type}-{id}.jpg" \
  *     ! visionjsonenc only-events=true ! fdsink
@@ -204,7 +204,8 @@ gst_vision_events_announce (GstVisionEvents *self, GstBuffer *buffer, guint trig
       ? gst_segment_to_running_time (segment, GST_FORMAT_TIME, GST_BUFFER_PTS (buffer))
       : GST_CLOCK_TIME_NONE;
 
-  if (GST_CLOCK_TIME_IS_VALID (time))
+  /* A frame outside the segment is not shown, and is in no clip. */
+  if (GST_CLOCK_TIME_IS_VALID (time) || !GST_BUFFER_PTS_IS_VALID (buffer))
     gst_ocl_vision_feed_publish (
         GST_ELEMENT (self), (GstOclVisionNews){ GST_OCL_VISION_NEWS_FRAME, time, triggers });
 }

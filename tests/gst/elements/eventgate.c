@@ -72,17 +72,23 @@ new_frame (guint index)
   return buffer;
 }
 
-/* Returns when the gate has taken them all. */
 static void
-send_video (Branches *self)
+push_video (Branches *self, guint first, guint end)
 {
-  for (guint i = 0; i < FRAMES; i++) {
+  for (guint i = first; i < end; i++) {
     GstBuffer *buffer = new_frame (i);
 
     if (i % GOP != 0)
       GST_BUFFER_FLAG_SET (buffer, GST_BUFFER_FLAG_DELTA_UNIT);
     gst_app_src_push_buffer (self->video, buffer);
   }
+}
+
+/* Returns when the gate has taken them all. */
+static void
+send_video (Branches *self)
+{
+  push_video (self, 0, FRAMES);
   gst_app_src_end_of_stream (self->video);
   while (gst_app_src_get_current_level_bytes (self->video) > 0)
     g_usleep (1000);
@@ -217,6 +223,55 @@ GST_START_TEST (a_closed_gate_does_not_hold_up_the_start)
 }
 GST_END_TEST
 
+GST_START_TEST (a_branch_that_links_late_gets_the_clips)
+{
+  g_auto (Branches) branches =
+      start ("eventgate " ROLLS " ! decodebin caps=video/x-vp8 ! appsink name=out sync=false");
+
+  send_video (&branches);
+  analyse (&branches, 0, 2);
+  fail_unless_equals_int (
+      gst_element_get_state (branches.pipeline, NULL, NULL, TIMEOUT), GST_STATE_CHANGE_SUCCESS);
+  analyse (&branches, 2, FRAMES);
+  expect_ranges (branches.pipeline, FRAMES, CLIPS);
+}
+GST_END_TEST
+
+GST_START_TEST (time_may_jump_back_without_a_flush)
+{
+  for (guint video_leads = 0; video_leads < 2; video_leads++) {
+    g_auto (Branches) branches = start ("eventgate " ROLLS " ! appsink name=out sync=false");
+
+    if (video_leads) {
+      push_video (&branches, 100, 153);
+      send_video (&branches);
+    }
+    analyse (&branches, 100, 153);
+    /* The object of frame 150 is forgotten by the time that frame comes again. */
+    analyse (&branches, 0, FRAMES);
+    if (!video_leads) {
+      push_video (&branches, 100, 153);
+      send_video (&branches);
+    }
+    expect_ranges (branches.pipeline, FRAMES, "140-152 " CLIPS);
+  }
+}
+GST_END_TEST
+
+GST_START_TEST (an_analysis_without_timestamps_is_a_warning)
+{
+  g_auto (Branches) branches = start ("eventgate ! fakesink");
+
+  for (guint i = 0; i < 3; i++) {
+    gst_app_src_push_buffer (branches.frames, gst_buffer_new_allocate (NULL, FRAME_BYTES, NULL));
+    gst_sample_unref (gst_app_sink_pull_sample (branches.analysed));
+  }
+
+  g_autofree gchar *complaints = run_to_end (&branches);
+  fail_unless_equals_int (test_count_text (complaints, "without timestamps"), 1);
+}
+GST_END_TEST
+
 GST_START_TEST (a_flush_forgets_frames_and_events)
 {
   g_auto (Branches) branches = start ("eventgate " ROLLS " ! appsink name=out sync=false");
@@ -284,6 +339,39 @@ GST_START_TEST (a_failing_disk_only_warns)
 }
 GST_END_TEST
 
+GST_START_TEST (a_file_that_opens_after_a_failure_is_announced)
+{
+  g_autofree gchar *folder = g_dir_make_tmp ("clips-XXXXXX", NULL);
+  g_autofree gchar *blocked = g_build_filename (folder, "new", NULL);
+
+  fail_unless (g_file_set_contents (blocked, "", 0, NULL));
+  g_auto (Branches) branches =
+      start ("eventgate " ROLLS " location=\"%s/%%d.mkv\" ! appsink name=out sync=false", blocked);
+  g_autoptr (GstBus) bus = gst_element_get_bus (branches.pipeline);
+  g_autoptr (GString) heard = g_string_new (NULL);
+
+  analyse (&branches, 0, 100);
+  push_video (&branches, 40, 60);
+  expect_ranges (branches.pipeline, 20, "40-59");
+  g_unlink (blocked);
+  push_video (&branches, 60, 80);
+  gst_app_src_end_of_stream (branches.video);
+  expect_ranges (branches.pipeline, FRAMES, "60-77");
+
+  for (GstMessage *message; (message = gst_bus_pop_filtered (bus, GST_MESSAGE_ELEMENT));) {
+    const GstStructure *fields = gst_message_get_structure (message);
+
+    if (!gst_structure_has_name (fields, "visionevents"))
+      g_string_append_printf (heard, "%s%s ", gst_structure_get_name (fields),
+          gst_structure_has_field (fields, "location") ? "+file" : "");
+    gst_message_unref (message);
+  }
+  fail_unless_equals_string (heard->str, "clip-start clip-end clip-start+file clip-end+file ");
+  expect_clip (blocked, "2.mkv", "60-77");
+  fail_unless (g_rmdir (blocked) == 0 && g_rmdir (folder) == 0);
+}
+GST_END_TEST
+
 GST_START_TEST (wrong_settings_are_errors)
 {
   static const gchar *const cases[][2] = {
@@ -304,4 +392,6 @@ GST_END_TEST
 
 TEST_GST_MAIN (eventgate, the_analysis_is_ahead, the_analysis_is_behind, memory_is_bounded,
     a_closed_gate_does_not_hold_up_the_start, a_flush_forgets_frames_and_events,
-    each_clip_is_a_new_file, a_failing_disk_only_warns, wrong_settings_are_errors)
+    each_clip_is_a_new_file, a_failing_disk_only_warns, a_branch_that_links_late_gets_the_clips,
+    time_may_jump_back_without_a_flush, an_analysis_without_timestamps_is_a_warning,
+    a_file_that_opens_after_a_failure_is_announced, wrong_settings_are_errors)
