@@ -135,9 +135,11 @@ ocl_place_painter_draw (
 {
   const gfloat radius = MAX (1, (gfloat) ocl_canvas_get_text_size (canvas) / 11);
 
+  if (count == 0)
+    return;
   draw_tint (painter, canvas, places, count);
 
-  const OclSurface *surface = count > 0 ? ocl_canvas_get_surface (canvas) : NULL;
+  const OclSurface *surface = ocl_canvas_get_surface (canvas);
   for (guint i = 0; surface != NULL && i < count; i++) {
     draw_outline (surface, &places[i], radius, radius * 0.8f, OCL_THEME_SHADOW);
     draw_outline (surface, &places[i], radius, 0, INK);
