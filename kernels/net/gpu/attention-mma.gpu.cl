@@ -153,7 +153,8 @@ attend (global const float *restrict queries, global const float *restrict keys,
   const int group = get_group_id (0), groups = (step.n_queries + QUERIES - 1) / QUERIES;
   const int first_row = group % groups * QUERIES, matrix = group / groups,
             last_key = step.n_keys - 1;
-  const int2 rows = min (first_row + (int2) (g, g + 8), step.n_queries - 1);
+  /* Oclgrind misreads the min() of a vector and a scalar. */
+  const int2 rows = min (first_row + (int2) (g, g + 8), (int2) (step.n_queries - 1));
   const int2 first_query =
       locate_matrix (&step.stack, &step.queries, matrix) + rows * step.queries.row + 8 * t;
   const int2 first_term = locate_matrix (&step.stack, &step.bias, matrix) + rows * step.bias.row;
