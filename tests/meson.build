@@ -38,7 +38,7 @@ reference_dep = declare_dependency(dependencies: known_answers_dep,
   link_with: static_library('reference', reference_sources, dependencies: engine_dep))
 
 # Each folder adds rows to one of two tables. A row is
-#   'name': { 'sources': files(...), 'deps': [...], 'devices': ..., 'suites': [...] }
+#   'name': { 'sources': files(...), 'deps': [...], 'devices': ..., 'suites': [...], 'env': {...} }
 # where only 'sources' is required. 'devices' is the list of devices to run on, once each, with
 # GST_OCLVISION_DEVICE set: test_devices by default, [] for a test that computes on none.
 #
@@ -90,7 +90,8 @@ foreach group : test_groups
     suites = [group[0]] + row.get('suites', [])
     devices = row.get('devices', test_devices)
     kernels = row.get('kernels', [])
-    row_env = test_env + {'OCLVISION_TEST_KERNELS': ' '.join(kernels)}
+    host_env = test_env + row.get('env', {})
+    row_env = host_env + {'OCLVISION_TEST_KERNELS': ' '.join(kernels)}
     if kernels.length() > 0
       assert('opencl-cpu' in row.get('devices', ['opencl-cpu']),
         name + ' claims kernels, so it must run on opencl-cpu, where Oclgrind stands in.')
@@ -98,7 +99,7 @@ foreach group : test_groups
       suites += 'kernels'
     endif
     if row.get('devices', ['any']).length() == 0
-      test(name, program, env: test_env, suite: suites + 'host', timeout: 300)
+      test(name, program, env: host_env, suite: suites + 'host', timeout: 300)
     endif
     foreach device : devices
       if device in test_devices

@@ -99,6 +99,56 @@ g_once_impl (GOnce *once, GThreadFunc function, gpointer argument)
   return result;
 }
 
+typedef struct
+{
+  GFunc function;
+  gpointer user_data;
+} PoolCall;
+
+static void
+run_pool_job (gpointer job, gpointer data)
+{
+  PoolCall *call = data;
+
+  __tsan_acquire (job);
+  call->function (job, call->user_data);
+  __tsan_release (call);
+}
+
+/* The call is never freed, as a pool's threads may outlive it. */
+GThreadPool *
+g_thread_pool_new_full (GFunc function, gpointer user_data, GDestroyNotify free_job,
+    gint max_threads, gboolean exclusive, GError **error)
+{
+  return REAL (g_thread_pool_new_full) (run_pool_job,
+      g_memdup2 (&(PoolCall){ function, user_data }, sizeof (PoolCall)), free_job, max_threads,
+      exclusive, error);
+}
+
+GThreadPool *
+g_thread_pool_new (
+    GFunc function, gpointer user_data, gint max_threads, gboolean exclusive, GError **error)
+{
+  return g_thread_pool_new_full (function, user_data, NULL, max_threads, exclusive, error);
+}
+
+gboolean
+g_thread_pool_push (GThreadPool *pool, gpointer job, GError **error)
+{
+  __tsan_release (job);
+  return REAL (g_thread_pool_push) (pool, job, error);
+}
+
+void
+g_thread_pool_free (GThreadPool *pool, gboolean immediate, gboolean wait)
+{
+  gpointer call = pool->user_data;
+
+  REAL (g_thread_pool_free) (pool, immediate, wait);
+  if (wait)
+    __tsan_acquire (call);
+}
+
 gboolean (g_atomic_ref_count_dec) (gatomicrefcount *count)
 {
   __tsan_release (count);

@@ -34,7 +34,12 @@ if config.get('HAVE_PANGO') and get_option('b_sanitize') == 'none' and not meson
       env: test_env + {'MISSING': missing}, timeout: 300)
   endforeach
 endif
-gst_tests += {
-  'eventgate': {'sources': files('eventgate.c'), 'devices': [], 'suites': ['threads']},
-  'visionevents': {'sources': files('visionevents.c'), 'devices': [], 'suites': ['threads']},
-}
+
+# These run whole pipelines on GLib's thread pools, which pass their own allocations between threads
+# under locks that ThreadSanitizer cannot see. It still checks every access in our code.
+foreach name : ['eventgate', 'visionevents']
+  gst_tests += {
+    name: {'sources': files(name + '.c'), 'devices': [], 'suites': ['threads'],
+      'env': {'TSAN_OPTIONS': 'ignore_noninstrumented_modules=1'}},
+  }
+endforeach
