@@ -200,7 +200,7 @@ attend (global const float *restrict queries, global const float *restrict keys,
     UNROLL
     for (int o = 0; o < OCTETS; o++) {
       const int2 pair = start + 8 * o + 2 * t + (int2) (0, 1);
-      const int4 terms = first_term.xxyy + min (pair, last_key).xyxy * step.bias.column;
+      const int4 terms = first_term.xxyy + min (pair, (int2) last_key).xyxy * step.bias.column;
       float4 sums = 0.0f;
 
       UNROLL
