@@ -232,6 +232,9 @@ main (void)
   TCase *cases = tcase_create ("fused");
   gint large = test_wants_small_sizes () ? 1 : 0;
 
+  if (!test_device_runs_family (OCL_FAMILY_GPU))
+    return TEST_SKIP;
+
   tcase_add_unchecked_fixture (cases, setup, teardown);
   tcase_add_loop_test (cases, attention, 0, 2 * (G_N_ELEMENTS (attentions) - large));
   tcase_add_loop_test (cases, layer_norm, 0, 2 * (G_N_ELEMENTS (norm_lengths) - large));
