@@ -14,13 +14,26 @@ collect (GstDebugCategory *category, GstDebugLevel level, const gchar *file, con
   g_mutex_unlock (&lock);
 }
 
+#ifdef __has_feature
+#if __has_feature(address_sanitizer)
+#include <sanitizer/lsan_interface.h>
+#define IGNORING_LEAKS(call) (__lsan_disable (), (call), __lsan_enable ())
+#endif
+#endif
+
+/* GStreamer abandons its list of log functions on each change, as other threads may be reading it.
+ */
+#ifndef IGNORING_LEAKS
+#define IGNORING_LEAKS(call) (call)
+#endif
+
 static GString *
 start_log (const gchar *thresholds)
 {
   GString *log = g_string_new (NULL);
 
-  gst_debug_remove_log_function (gst_debug_log_default);
-  gst_debug_add_log_function (collect, log, NULL);
+  IGNORING_LEAKS (gst_debug_remove_log_function (gst_debug_log_default));
+  IGNORING_LEAKS (gst_debug_add_log_function (collect, log, NULL));
   gst_debug_set_threshold_from_string (thresholds, TRUE);
   return log;
 }
@@ -29,7 +42,7 @@ static gchar *
 end_log (GString *log)
 {
   gst_debug_set_threshold_from_string ("0", TRUE);
-  gst_debug_remove_log_function (collect);
+  IGNORING_LEAKS (gst_debug_remove_log_function (collect));
   return g_string_free (log, FALSE);
 }
 

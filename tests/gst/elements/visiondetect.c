@@ -203,7 +203,7 @@ GST_START_TEST (the_raw_outputs_are_attached_by_name)
   g_autoptr (GstBuffer) out = push (rig, 0);
   const guint *dims = NULL;
   guint n_dims = 0;
-  GBytes *tensor = gst_ocl_vision_detection_meta_get_tensor (
+  g_autoptr (GBytes) tensor = gst_ocl_vision_detection_meta_get_tensor (
       gst_buffer_get_ocl_vision_detection_meta (out, 0), "output", &dims, &n_dims);
 
   fail_unless (tensor != NULL && n_dims == 3 && dims[1] == 3 && dims[2] == 6);
