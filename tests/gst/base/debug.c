@@ -17,14 +17,21 @@ collect (GstDebugCategory *category, GstDebugLevel level, const gchar *file, con
 #ifdef __has_feature
 #if __has_feature(address_sanitizer)
 #include <sanitizer/lsan_interface.h>
-#define IGNORING_LEAKS(call) (__lsan_disable (), (call), __lsan_enable ())
+#define IGNORING_LEAKS(statement) \
+  G_STMT_START \
+  { \
+    __lsan_disable (); \
+    statement; \
+    __lsan_enable (); \
+  } \
+  G_STMT_END
 #endif
 #endif
 
 /* GStreamer abandons its list of log functions on each change, as other threads may be reading it.
  */
 #ifndef IGNORING_LEAKS
-#define IGNORING_LEAKS(call) (call)
+#define IGNORING_LEAKS(statement) statement
 #endif
 
 static GString *
