@@ -34,12 +34,18 @@ collect (GstDebugCategory *category, GstDebugLevel level, const gchar *file, con
 #define IGNORING_LEAKS(statement) statement
 #endif
 
+/* Before gst_init(), this keeps the default function from being added at all. */
+__attribute__ ((constructor)) static void
+silence_default_log (void)
+{
+  gst_debug_remove_log_function (gst_debug_log_default);
+}
+
 static GString *
 start_log (const gchar *thresholds)
 {
   GString *log = g_string_new (NULL);
 
-  IGNORING_LEAKS (gst_debug_remove_log_function (gst_debug_log_default));
   IGNORING_LEAKS (gst_debug_add_log_function (collect, log, NULL));
   gst_debug_set_threshold_from_string (thresholds, TRUE);
   return log;
