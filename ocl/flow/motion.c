@@ -4,53 +4,15 @@
 #include "ocl/base/log.h"
 #include "ocl/flow/cut.h"
 #include "ocl/flow/matcher.h"
+#include "ocl/flow/recipe.h"
 #include "ocl/flow/stages.h"
-
-#define DEFAULT_PATCH_SIZE 8
-/* Smaller patches match anywhere. */
-#define MIN_PATCH_SIZE 4
-/* Levels are added until the longer side is under this, or the shorter would not hold a patch. */
-#define TOP_LENGTH 64
-#define TOP_SIDE 8
-/* A frame is not halved before matching if its shorter side would fall below this. */
-#define FINEST_SIDE 64
-/* From this shorter side up, `fast` halves a frame once more, as enough detail is left. */
-#define QUARTER_SIDE 1024
-/* Scene cuts are judged on the finest level with at most this many cells. */
-#define CUT_CELLS 1500
-/* Levels of no more cells than this are searched all over, and the others within this radius. */
-#define SMALL_CELLS 600
-#define SEARCH_RADIUS 16
-
-/* The work on one level. */
-typedef struct
-{
-  guint passes; /* of PatchMatch */
-  guint refinements;
-  guint medians; /* the first refinements end with one */
-} Effort;
-
-typedef struct
-{
-  guint finest; /* level */
-  gint finest_radius; /* of the random search on the finest level */
-  Effort efforts[3]; /* on the finest level, the next, and all others */
-  guint small_passes; /* instead, on small levels: they cost little and decide the large motions */
-} Recipe;
-
-static const Recipe recipes[] = {
-  [OCL_FLOW_QUALITY_FAST] = { 1, 0, { { 1, 1, 0 }, { 2, 1, 0 }, { 2, 1, 0 } }, 4 },
-  [OCL_FLOW_QUALITY_BALANCED] = { 1, SEARCH_RADIUS, { { 2, 3, 2 }, { 3, 1, 1 }, { 2, 1, 0 } }, 6 },
-  [OCL_FLOW_QUALITY_BEST] = { 0, SEARCH_RADIUS, { { 2, 4, 4 }, { 4, 3, 3 }, { 6, 2, 2 } }, 8 },
-};
 
 typedef struct
 {
   OclMatcher parent;
   OclStream *stream;
   OclFlowParams params;
-  gint patch;
-  guint finest, top, cut_level;
+  OclFlowRecipe recipe;
   OclPyramid *pyramids[2];
   OclFlowStages *stages;
   GPtrArray *buffers; /* owns all that follow */
@@ -65,7 +27,8 @@ get_level (const Motion *motion, guint index)
   const OclPyramid *pyramid = motion->pyramids[0];
 
   return ocl_flow_level_make (ocl_pyramid_get_level (pyramid, index),
-      index < motion->top ? ocl_pyramid_get_level (pyramid, index + 1) : NULL, motion->patch);
+      index < motion->recipe.top ? ocl_pyramid_get_level (pyramid, index + 1) : NULL,
+      motion->recipe.patch);
 }
 
 static void
@@ -74,43 +37,18 @@ motion_load (OclMatcher *matcher, guint slot, const OclFrame *frame)
   ocl_pyramid_build (((Motion *) matcher)->pyramids[slot], frame);
 }
 
-static gboolean
-is_small (OclPlane cells)
-{
-  return cells.width * cells.height <= SMALL_CELLS;
-}
-
-static guint
-count_passes (const Motion *motion, const Effort *effort, OclPlane cells)
-{
-  if (motion->params.iterations > 0)
-    return motion->params.iterations;
-
-  if (is_small (cells))
-    return recipes[motion->params.quality].small_passes;
-  return effort->passes;
-}
-
-static gint
-choose_radius (const Motion *motion, const OclFlowLevel *level, guint index)
-{
-  if (index == motion->top || is_small (level->cells))
-    return MAX (level->pixels.width, level->pixels.height);
-  return index == motion->finest ? recipes[motion->params.quality].finest_radius : SEARCH_RADIUS;
-}
-
 static void
-match_cells (
-    Motion *motion, OclFlowBuffers *buffers, guint index, const OclMatchStep *step, guint passes)
+match_cells (Motion *motion, OclFlowBuffers *buffers, guint index, const OclMatchStep *step,
+    const OclFlowEffort *effort)
 {
   /* The far neighbours of each pass; the first pass has none. */
   static const gint jumps[] = { 8, 3, 6, 2 };
 
-  for (guint i = 0; i < passes; i++) {
+  for (guint i = 0; i < effort->passes; i++) {
     OclFlowPass pass = {
       .index = (gint) i,
       .jump = jumps[i % G_N_ELEMENTS (jumps)],
-      .radius = choose_radius (motion, &buffers->level, index),
+      .radius = effort->radius,
       .random = ocl_matcher_mix_seed (motion->params.seed, i * OCL_PYRAMID_MAX_LEVELS + index),
       .has_history = step->has_history,
     };
@@ -121,7 +59,7 @@ match_cells (
 }
 
 static void
-refine_pixels (Motion *motion, OclFlowBuffers *buffers, const Effort *effort)
+refine_pixels (Motion *motion, OclFlowBuffers *buffers, const OclFlowEffort *effort)
 {
   ocl_flow_stages_densify (motion->stages, buffers);
   for (guint i = 0; i < effort->refinements; i++) {
@@ -138,14 +76,11 @@ motion_match (OclMatcher *matcher, const OclMatchStep *step, OclFlowOutput *outp
     const OclFlowTarget *target)
 {
   Motion *motion = (Motion *) matcher;
-  const Recipe *recipe = &recipes[motion->params.quality];
   const OclPyramid *from = motion->pyramids[step->source], *to = motion->pyramids[1 - step->source];
   OclFlowBuffers buffers = motion->scratch;
 
-  for (guint index = motion->top + 1; index-- > motion->finest;) {
-    const Effort *effort =
-        &recipe->efforts[MIN (index - motion->finest, G_N_ELEMENTS (recipe->efforts) - 1)];
-    guint coarse = MIN (index + 1, motion->top);
+  for (guint index = motion->recipe.top + 1; index-- > motion->recipe.finest;) {
+    guint coarse = MIN (index + 1, motion->recipe.top);
 
     buffers.level = get_level (motion, index);
     buffers.source = ocl_pyramid_get_level (from, index);
@@ -158,15 +93,16 @@ motion_match (OclMatcher *matcher, const OclMatchStep *step, OclFlowOutput *outp
     buffers.fields[0] = buffers.fields[1];
     buffers.fields[1] = buffers.coarse_field;
 
-    match_cells (motion, &buffers, index, step, count_passes (motion, effort, buffers.level.cells));
-    refine_pixels (motion, &buffers, effort);
+    OclFlowEffort effort = ocl_flow_recipe_get_effort (&motion->recipe, &buffers.level, index);
+    match_cells (motion, &buffers, index, step, &effort);
+    refine_pixels (motion, &buffers, &effort);
   }
 
   ocl_flow_stages_assess (motion->stages, &buffers, ocl_pyramid_get_level (from, 0),
       ocl_pyramid_get_level (to, 0), target);
   ocl_flow_stages_output (motion->stages, &buffers, target);
   if (motion->cut_samples != NULL)
-    ocl_stream_read (motion->stream, motion->samples[motion->cut_level], 0,
+    ocl_stream_read (motion->stream, motion->samples[motion->recipe.cut_level], 0,
         motion->cut_samples->data, motion->cut_samples->size);
 }
 
@@ -175,7 +111,8 @@ motion_get_cut_score (OclMatcher *matcher)
 {
   Motion *motion = (Motion *) matcher;
 
-  return ocl_cut_get_score (motion->cut_samples->data, get_level (motion, motion->cut_level).cells);
+  return ocl_cut_get_score (
+      motion->cut_samples->data, get_level (motion, motion->recipe.cut_level).cells);
 }
 
 static void
@@ -191,30 +128,6 @@ motion_free (OclMatcher *matcher)
   g_free (motion);
 }
 
-static void
-choose_levels (Motion *motion)
-{
-  const OclFlowParams *params = &motion->params;
-  gint side = MIN (params->width, params->height);
-
-  motion->finest = recipes[params->quality].finest;
-  while (motion->finest > 0 && side >> motion->finest < FINEST_SIDE)
-    motion->finest--;
-  if (params->quality == OCL_FLOW_QUALITY_FAST && side >= QUARTER_SIDE)
-    motion->finest++;
-  motion->finest = MAX (motion->finest, ocl_matcher_count_halvings (params));
-
-  motion->top = motion->finest;
-  while (MAX (params->width, params->height) >> motion->top >= TOP_LENGTH &&
-      side >> (motion->top + 1) >= TOP_SIDE)
-    motion->top++;
-
-  gint cells = params->width * params->height / (OCL_FLOW_CELL * OCL_FLOW_CELL);
-  motion->cut_level = motion->finest;
-  while (motion->cut_level < motion->top && cells >> 2 * motion->cut_level > CUT_CELLS)
-    motion->cut_level++;
-}
-
 static gboolean
 allocate (Motion *motion, OclBuffer **buffer, const gchar *label, gsize size, GError **error)
 {
@@ -227,10 +140,10 @@ allocate (Motion *motion, OclBuffer **buffer, const gchar *label, gsize size, GE
 static gboolean
 allocate_buffers (Motion *motion, GError **error)
 {
-  OclFlowLevel finest = get_level (motion, motion->finest);
+  OclFlowLevel finest = get_level (motion, motion->recipe.finest);
   OclFlowBuffers *scratch = &motion->scratch;
 
-  for (guint i = motion->finest; i <= motion->top; i++) {
+  for (guint i = motion->recipe.finest; i <= motion->recipe.top; i++) {
     OclPlane cells = get_level (motion, i).cells;
     if (!allocate (motion, &motion->samples[i], "samples",
             ocl_flow_get_cells_size (cells, OCL_SAMPLE_CHANNELS), error) ||
@@ -257,7 +170,8 @@ static gboolean
 allocate_cut_samples (Motion *motion, GError **error)
 {
   g_autoptr (OclHostPool) pool = ocl_host_pool_new (ocl_stream_get_context (motion->stream),
-      ocl_flow_get_cells_size (get_level (motion, motion->cut_level).cells, OCL_SAMPLE_CHANNELS));
+      ocl_flow_get_cells_size (
+          get_level (motion, motion->recipe.cut_level).cells, OCL_SAMPLE_CHANNELS));
 
   motion->cut_samples = ocl_host_pool_acquire (pool, error);
   return motion->cut_samples != NULL;
@@ -277,19 +191,17 @@ ocl_motion_matcher_new (
     .free = motion_free };
   motion->stream = stream;
   motion->params = *params;
-  motion->patch =
-      params->patch_size > 0 ? MAX ((gint) params->patch_size, MIN_PATCH_SIZE) : DEFAULT_PATCH_SIZE;
   motion->buffers = g_ptr_array_new_with_free_func ((GDestroyNotify) ocl_buffer_unref);
-  choose_levels (motion);
+  motion->recipe = ocl_flow_recipe_make (params);
 
   OclPyramidParams pyramid = {
     .family = ocl_context_get_family (ocl_stream_get_context (stream)),
     .width = params->width,
     .height = params->height,
-    .n_levels = motion->top + 1,
-    .first_features = motion->finest,
+    .n_levels = motion->recipe.top + 1,
+    .first_features = motion->recipe.finest,
     /* In a picture of one pixel, a patch lies almost wholly in the border. */
-    .border = motion->patch + OCL_FLOW_CELL,
+    .border = motion->recipe.patch + OCL_FLOW_CELL,
   };
   for (guint i = 0; i < 2; i++) {
     motion->pyramids[i] = ocl_pyramid_new (stream, &pyramid, error);
@@ -302,14 +214,15 @@ ocl_motion_matcher_new (
       (params->scene_cut_threshold > 0 && !allocate_cut_samples (motion, error)))
     return NULL;
 
-  OclPlane cells = get_level (motion, motion->finest).cells;
+  OclPlane cells = get_level (motion, motion->recipe.finest).cells;
   OCL_DEBUG (OCL_LOG_FLOW,
       "matching levels %u to %u with patches of %d; the finest has %dx%d cells, and cuts are "
       "judged "
       "on level %u",
-      motion->top, motion->finest, motion->patch, cells.width, cells.height, motion->cut_level);
+      motion->recipe.top, motion->recipe.finest, motion->recipe.patch, cells.width, cells.height,
+      motion->recipe.cut_level);
   motion->parent.shape = (OclFlowOutputShape){
-    .scale = 1 << motion->finest,
+    .scale = 1 << motion->recipe.finest,
     .n_costs = ocl_rows_count_spans (family, cells.width, cells.height),
     .cost_divisor = 255.0 * cells.width * cells.height,
   };
