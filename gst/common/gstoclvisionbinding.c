@@ -197,6 +197,18 @@ gst_ocl_vision_binding_add_account (GstOclVisionBinding *self, OclAccount *accou
   g_mutex_unlock (&self->lock);
 }
 
+guint
+gst_ocl_vision_binding_take_launches (GstOclVisionBinding *self)
+{
+  guint launches = 0;
+
+  g_mutex_lock (&self->lock);
+  for (guint i = 0; i < self->accounts->len; i++)
+    launches += ocl_account_take_launches (g_ptr_array_index (self->accounts, i));
+  g_mutex_unlock (&self->lock);
+  return launches;
+}
+
 void
 gst_ocl_vision_binding_add_stats (GstOclVisionBinding *self, GstStructure *stats)
 {

@@ -43,6 +43,9 @@ guint64 gst_ocl_vision_binding_get_memory_limit (GstOclVisionBinding *self);
 /* Any thread. Counts @account as the element's until the stream is dropped. */
 void gst_ocl_vision_binding_add_account (GstOclVisionBinding *self, OclAccount *account);
 
+/* Any thread. The kernel launches on its accounts since the last call. */
+guint gst_ocl_vision_binding_take_launches (GstOclVisionBinding *self);
+
 /* Any thread. The device and the memory figures of `stats`. */
 void gst_ocl_vision_binding_add_stats (GstOclVisionBinding *self, GstStructure *stats);
 void gst_ocl_vision_binding_clear_stats (GstOclVisionBinding *self);

@@ -13,7 +13,7 @@
 
 typedef struct
 {
-  guint64 frames, failed, dropped, missed, uploads;
+  guint64 frames, failed, dropped, missed, uploads, launches;
   GstClockTime plan_time, total_time, max_time;
 } Counters;
 
@@ -153,6 +153,7 @@ ensure_plan (GstOclVisionProcessor *self, gint width, gint height, GError **erro
   OclStream *stream = gst_ocl_vision_binding_get_stream (self->binding, error);
   if (stream == NULL || !self->callbacks->plan (self->element, stream, width, height, error))
     return FALSE;
+  gst_ocl_vision_binding_take_launches (self->binding); /* a plan's trial run is for no frame */
   self->is_planned = TRUE;
   self->planned_width = width;
   self->planned_height = height;
@@ -177,7 +178,9 @@ run_job (GstOclVisionProcessor *self, GstOclVisionJob *job, GError **error)
     return FALSE;
   job->time = gst_util_get_timestamp () - start;
 
+  guint launches = gst_ocl_vision_binding_take_launches (self->binding);
   OCL_SCOPED_LOCK (&self->lock);
+  self->counters.launches += launches;
   self->counters.frames++;
   self->counters.uploads += gst_ocl_vision_frame_mapper_take_uploads (mapper);
   self->counters.total_time += job->time;
@@ -416,6 +419,7 @@ gst_ocl_vision_processor_create_stats (GstOclVisionProcessor *self)
       "missed", G_TYPE_UINT64, counters.missed,
       "failed", G_TYPE_UINT64, counters.failed,
       "uploads", G_TYPE_UINT64, counters.uploads,
+      "launches", G_TYPE_UINT64, counters.launches,
       "plan-time", G_TYPE_UINT64, counters.plan_time,
       "mean-time", G_TYPE_UINT64, counters.total_time / MAX (counters.frames, 1),
       "max-time", G_TYPE_UINT64, counters.max_time, NULL);

@@ -88,6 +88,7 @@ open_batcher (Batcher *batcher, OclContext *context)
     return;
   }
   OCL_INFO (OCL_LOG_NET, "streams run in batches of up to %d", OCL_BATCHER_MAX_BATCH);
+  ocl_account_take_launches (ocl_stream_get_account (stream));
   batcher->stream = g_steal_pointer (&stream);
   g_atomic_pointer_set (&batcher->executor, executor);
 }
@@ -182,6 +183,10 @@ run_batch (Batcher *batcher, OclNetMember *const *members, guint count, GError *
   if (!ocl_stream_finish (batcher->stream, error))
     return FALSE;
 
+  /* The first item's stream gets the launches, so that those of all streams add up. */
+  ocl_account_add_launches (
+      ocl_stream_get_account (ocl_net_executor_get_stream (members[0]->executor)),
+      ocl_account_take_launches (ocl_stream_get_account (batcher->stream)));
   for (guint item = 0; item < count; item++) {
     for (guint i = 0; wants_host_outputs (members[item]) && i < plan->n_outputs; i++) {
       gsize length = ocl_net_executor_get_output (common, i)->batch_stride;

@@ -292,6 +292,12 @@ ocl_net_executor_free (OclNetExecutor *executor)
   g_free (executor);
 }
 
+OclStream *
+ocl_net_executor_get_stream (OclNetExecutor *executor)
+{
+  return executor->stream;
+}
+
 const OclNetTensor *
 ocl_net_executor_get_input (OclNetExecutor *executor, guint index)
 {

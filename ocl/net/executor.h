@@ -23,6 +23,8 @@ OclNetExecutor *ocl_net_executor_new (
     const OclNet *net, OclStream *stream, const OclNetExecutorParams *params, GError **error);
 void ocl_net_executor_free (OclNetExecutor *executor);
 
+OclStream *ocl_net_executor_get_stream (OclNetExecutor *executor);
+
 /* Each has room for max_batch items, one after another. An output on the device is NULL without
  * device_outputs. */
 const OclNetTensor *ocl_net_executor_get_input (OclNetExecutor *executor, guint index);

@@ -12,6 +12,7 @@ typedef struct _OclMemory OclMemory;
 typedef struct _OclProgram OclProgram;
 typedef struct _OclEntry OclEntry; /* one kernel of a program */
 typedef struct _OclQueue OclQueue;
+typedef struct _OclSequence OclSequence; /* launches that the driver replays as one */
 
 /* What a kernel, as built, needs and allows. */
 typedef struct
@@ -79,6 +80,10 @@ typedef struct
   void (*memory_free) (OclMemory *memory);
   gpointer (*get_memory_handle) (OclMemory *memory);
 
+  /* Stands for @size bytes of device memory that belong to someone else, such as a decoder's
+   * CUdeviceptr. memory_free leaves those alone. May be NULL. */
+  OclMemory *(*memory_wrap) (OclSession *session, gpointer handle, gsize size, GError **error);
+
   /* Page-locked host memory at @data, or NULL if there is none. May itself be NULL. */
   OclMemory *(*pin) (OclSession *session, gsize size, gpointer *data);
   void (*unpin) (OclSession *session, OclMemory *memory, gpointer data);
@@ -101,6 +106,22 @@ typedef struct
   /* Queues @commands in order, and returns how many went before one failed. A replay brings all of
    * its list in one call. */
   guint (*enqueue) (OclQueue *queue, const OclCommand *commands, guint n_commands, GError **error);
+
+  /* Optional, all three or none: replay in the driver, for @launches that follow one another in a
+   * recorded list. They have been through enqueue once, and each has an entry of its own. Entries,
+   * ranges and groups then stay as they are, and @queue is the same in each call and does not
+   * profile.
+   *
+   * sequence_new returns NULL and sets no error where the driver has no such thing or it would not
+   * pay. sequence_enqueue gets the launches as they are now, with `changed` naming the arguments
+   * that differ from the call before, or from sequence_new; an earlier replay may be unfinished. If
+   * either fails, nothing was queued, and the launches go through enqueue from then on. A sequence
+   * is freed while it is not running, before its entries, and perhaps after its queue. */
+  OclSequence *(*sequence_new) (
+      OclQueue *queue, const OclCommand *launches, guint n_launches, GError **error);
+  gboolean (*sequence_enqueue) (OclQueue *queue, OclSequence *sequence, const OclCommand *launches,
+      guint n_launches, GError **error);
+  void (*sequence_free) (OclSequence *sequence);
 
   /* Has the device start on what is queued, without waiting for it. */
   gboolean (*flush) (OclQueue *queue, GError **error);

@@ -15,6 +15,10 @@ struct _OclBuffer
   gboolean spilled;
   OclMemory *memory;
 
+  /* Set where the memory is someone else's */
+  GDestroyNotify release;
+  gpointer owner;
+
   /* Takes the buffer over when its last reference goes; NULL outside pools. */
   void (*recycle) (OclBuffer *buffer);
   gpointer pool;

@@ -11,6 +11,7 @@ struct _OclAccount
 {
   OclContext *context;
   OclBudgetLine *line;
+  guint launches; /* atomic */
 };
 
 /* The structure of a destroyed buffer is kept for a later one and never freed, so that a launch can
@@ -26,7 +27,7 @@ static guint64 last_serial;
 OclAccount *
 ocl_account_new (OclContext *context, const gchar *owner)
 {
-  OclAccount *account = g_atomic_rc_box_new (OclAccount);
+  OclAccount *account = g_atomic_rc_box_new0 (OclAccount);
 
   account->context = ocl_context_ref (context);
   account->line = ocl_budget_add_line (context->budget, owner);
@@ -64,6 +65,18 @@ OclUsage
 ocl_account_get_usage (OclAccount *account)
 {
   return ocl_budget_get_usage (account->context->budget, account->line);
+}
+
+void
+ocl_account_add_launches (OclAccount *account, guint count)
+{
+  g_atomic_int_add (&account->launches, count);
+}
+
+guint
+ocl_account_take_launches (OclAccount *account)
+{
+  return g_atomic_int_and (&account->launches, 0);
 }
 
 OclUsage
@@ -234,15 +247,59 @@ ocl_buffer_new (
   return ocl_buffer_ref (buffer);
 }
 
+static OclMemory *
+wrap_memory (OclContext *context, gpointer handle, gsize size, GError **error)
+{
+  GError *failure = NULL;
+
+  if (!ocl_context_check (context, error))
+    return NULL;
+  if (context->backend->memory_wrap == NULL) {
+    g_set_error (error, OCL_ERROR, OCL_ERROR_SETTINGS,
+        "Device '%s' cannot use device memory that it has not allocated.", context->device->name);
+    return NULL;
+  }
+
+  OclMemory *memory = context->backend->memory_wrap (context->session, handle, size, &failure);
+  if (memory == NULL)
+    ocl_context_report (context, failure, error);
+  return memory;
+}
+
+OclBuffer *
+ocl_buffer_wrap (OclAccount *account, const gchar *label, gpointer handle, gsize size,
+    gpointer owner, GDestroyNotify release, GError **error)
+{
+  OclMemory *memory = wrap_memory (account->context, handle, size, error);
+
+  if (memory == NULL) {
+    release (owner);
+    return NULL;
+  }
+
+  OclBuffer *buffer = take_structure ();
+  buffer->account = ocl_account_ref (account);
+  buffer->label = g_strdup (label);
+  buffer->size = size;
+  buffer->memory = memory;
+  buffer->release = release;
+  buffer->owner = owner;
+  return ocl_buffer_ref (buffer);
+}
+
 void
 ocl_buffer_destroy (OclBuffer *buffer)
 {
   OclContext *context = buffer->account->context;
 
-  OCL_DEBUG (OCL_LOG_MEMORY, "freeing the %" G_GSIZE_FORMAT " bytes of '%s' of %s", buffer->size,
-      buffer->label, buffer->account->line->owner);
   context->backend->memory_free (buffer->memory);
-  ocl_budget_release (context->budget, buffer->account->line, buffer->size, buffer->spilled);
+  if (buffer->release != NULL) {
+    buffer->release (buffer->owner);
+  } else {
+    OCL_DEBUG (OCL_LOG_MEMORY, "freeing the %" G_GSIZE_FORMAT " bytes of '%s' of %s", buffer->size,
+        buffer->label, buffer->account->line->owner);
+    ocl_budget_release (context->budget, buffer->account->line, buffer->size, buffer->spilled);
+  }
   ocl_account_unref (buffer->account);
   retire_structure (buffer);
 }

@@ -15,6 +15,10 @@ void ocl_account_unref (OclAccount *account);
 OclContext *ocl_account_get_context (OclAccount *account);
 OclUsage ocl_account_get_usage (OclAccount *account);
 
+/* A stream adds its kernel launches to its account. Taking returns those since the last time. */
+void ocl_account_add_launches (OclAccount *account, guint count);
+guint ocl_account_take_launches (OclAccount *account);
+
 /* The sum over all accounts. */
 OclUsage ocl_context_get_usage (OclContext *context);
 
@@ -28,6 +32,13 @@ gchar *ocl_context_describe_usage (OclContext *context);
  * and names the buffer in errors. */
 OclBuffer *ocl_buffer_new (
     OclAccount *account, const gchar *label, gsize size, gconstpointer data, GError **error);
+
+/* A buffer for @size bytes of device memory that belong to someone else, and that the budget does
+ * not count. @handle is the backend's own name for them, a CUdeviceptr on `cuda`. @release gets
+ * @owner, on any thread, when the buffer is freed or could not be made. Fails with
+ * OCL_ERROR_SETTINGS on a device that takes no such memory. */
+OclBuffer *ocl_buffer_wrap (OclAccount *account, const gchar *label, gpointer handle, gsize size,
+    gpointer owner, GDestroyNotify release, GError **error);
 
 OclBuffer *ocl_buffer_ref (OclBuffer *buffer);
 void ocl_buffer_unref (OclBuffer *buffer);

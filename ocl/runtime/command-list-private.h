@@ -37,7 +37,10 @@ void ocl_command_list_log (const OclCommandList *list);
 gboolean ocl_command_list_bind (OclCommandList *list, OclContext *context,
     const OclBinding *bindings, guint n_bindings, GPtrArray *held, GError **error);
 
+/* How many of the commands from @first on are launches. */
+guint ocl_command_list_count_launches (const OclCommandList *list, guint first);
+
 /* Hands the commands from @first up to @end to @queue, and notes them in @profile unless that is
- * NULL. A failure has been through ocl_context_report(). */
+ * NULL. A list to replay is issued whole. A failure has been through ocl_context_report(). */
 gboolean ocl_command_list_issue (OclCommandList *list, guint first, guint end, OclQueue *queue,
     OclProfile *profile, GError **error);

@@ -13,6 +13,14 @@ typedef struct
   const gchar *label; /* NULL leaves the profile's as it is */
 } Origin;
 
+/* Launches that follow one another, and that the driver replays as one. */
+typedef struct
+{
+  guint first, count;
+  OclSequence *sequence;
+  gboolean has_failed; /* @sequence is kept even so, as an earlier replay may be running */
+} Run;
+
 struct _OclCommandList
 {
   OclContext *context;
@@ -23,6 +31,8 @@ struct _OclCommandList
   GPtrArray *buffers; /* those that are not bindings */
   OclBindings *bindings;
   GPtrArray *labels; /* the last is in force */
+  gboolean was_issued;
+  GArray *runs; /* NULL until the second replay */
 };
 
 OclCommandList *
@@ -89,6 +99,9 @@ clear_list (gpointer data)
 {
   OclCommandList *list = data;
 
+  for (guint i = 0; list->runs != NULL && i < list->runs->len; i++)
+    list->context->backend->sequence_free (g_array_index (list->runs, Run, i).sequence);
+  g_clear_pointer (&list->runs, g_array_unref);
   truncate_commands (list, 0);
   g_ptr_array_unref (list->labels);
   ocl_bindings_free (list->bindings);
@@ -218,13 +231,21 @@ get_command_name (const OclCommandList *list, guint index)
   return kernel != NULL ? kernel->signature->name : transfers[get_command (list, index)->kind];
 }
 
+guint
+ocl_command_list_count_launches (const OclCommandList *list, guint first)
+{
+  guint count = 0;
+
+  for (guint i = first; i < list->commands->len; i++)
+    count += get_origin (list, i)->kernel != NULL;
+  return count;
+}
+
 void
 ocl_command_list_log (const OclCommandList *list)
 {
-  guint n_launches = 0;
+  guint n_launches = ocl_command_list_count_launches (list, 0);
 
-  for (guint i = 0; i < list->commands->len; i++)
-    n_launches += get_command (list, i)->kind == OCL_COMMAND_LAUNCH;
   OCL_DEBUG (OCL_LOG_PROGRAM, "recorded '%s': %u launches and %u transfers", list->name, n_launches,
       list->commands->len - n_launches);
 }
@@ -298,9 +319,9 @@ enqueue_watched (OclCommandList *list, guint index, OclQueue *queue, GError **er
       backend->finish (queue, NULL, error);
 }
 
-gboolean
-ocl_command_list_issue (OclCommandList *list, guint first, guint end, OclQueue *queue,
-    OclProfile *profile, GError **error)
+static gboolean
+issue_singly (OclCommandList *list, guint first, guint end, OclQueue *queue, OclProfile *profile,
+    GError **error)
 {
   while (first < end) {
     GError *failure = NULL;
@@ -314,4 +335,77 @@ ocl_command_list_issue (OclCommandList *list, guint first, guint end, OclQueue *
       return FALSE;
   }
   return TRUE;
+}
+
+static void
+add_run (OclCommandList *list, OclQueue *queue, guint first, guint count)
+{
+  g_autoptr (GError) failure = NULL;
+  Run run = { first, count,
+    list->context->backend->sequence_new (queue, get_command (list, first), count, &failure) };
+
+  if (run.sequence != NULL) {
+    OCL_DEBUG (OCL_LOG_PROGRAM, "the driver replays %u launches of '%s'", count, list->name);
+    g_array_append_val (list->runs, run);
+  } else if (failure != NULL) {
+    OCL_INFO (OCL_LOG_PROGRAM, "the driver cannot replay '%s': %s", list->name, failure->message);
+  }
+}
+
+static void
+find_runs (OclCommandList *list, OclQueue *queue)
+{
+  list->runs = g_array_new (FALSE, FALSE, sizeof (Run));
+  for (guint first = 0, i = 0; i <= list->commands->len; i++) {
+    if (i < list->commands->len && get_command (list, i)->kind == OCL_COMMAND_LAUNCH)
+      continue;
+    if (i - first > 1)
+      add_run (list, queue, first, i - first);
+    first = i + 1;
+  }
+}
+
+/* Returns FALSE if the launches are still to be issued. */
+static gboolean
+issue_run (OclCommandList *list, Run *run, OclQueue *queue)
+{
+  OclCommand *launches = get_command (list, run->first);
+  g_autoptr (GError) failure = NULL;
+
+  if (run->has_failed)
+    return FALSE;
+  if (list->context->backend->sequence_enqueue (
+          queue, run->sequence, launches, run->count, &failure)) {
+    for (guint i = 0; i < run->count; i++)
+      note_issued (list, run->first + i, NULL);
+    return TRUE;
+  }
+
+  OCL_INFO (OCL_LOG_PROGRAM, "the driver no longer replays '%s': %s", list->name, failure->message);
+  run->has_failed = TRUE;
+  for (guint i = 0; i < run->count; i++)
+    launches[i].launch.changed = OCL_ALL_ARGUMENTS;
+  return FALSE;
+}
+
+gboolean
+ocl_command_list_issue (OclCommandList *list, guint first, guint end, OclQueue *queue,
+    OclProfile *profile, GError **error)
+{
+  OclContext *context = list->context;
+
+  /* The first replay settles the groups, and many a list has no second. */
+  if (list->runs == NULL && list->was_issued && !list->is_transient && profile == NULL &&
+      context->watch == NULL && context->backend->sequence_new != NULL)
+    find_runs (list, queue);
+
+  for (guint i = 0; list->runs != NULL && i < list->runs->len; i++) {
+    Run *run = &g_array_index (list->runs, Run, i);
+
+    if (!issue_singly (list, first, run->first, queue, profile, error))
+      return FALSE;
+    first = run->first + (issue_run (list, run, queue) ? run->count : 0);
+  }
+  list->was_issued = issue_singly (list, first, end, queue, profile, error);
+  return list->was_issued;
 }

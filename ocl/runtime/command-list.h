@@ -3,7 +3,8 @@
  * replays a list, which is for that one stream.
  *
  * A list holds its kernels and every buffer that is not a binding. Each launch has a kernel object
- * of its own in the driver, so a replay sets only the arguments that a binding changed. */
+ * of its own in the driver, so a replay sets only the arguments that a binding changed. Where the
+ * driver can replay, the launches between two transfers reach it as one from the second time on. */
 #pragma once
 
 #include <glib.h>

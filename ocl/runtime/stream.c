@@ -142,6 +142,7 @@ submit (OclStream *stream, OclCommandList *list, guint first)
 
   if (span.first == span.end)
     return;
+  ocl_account_add_launches (stream->account, ocl_command_list_count_launches (list, first));
   if (dispatcher != NULL && stream->profile == NULL && !stream->has_entered) {
     stream->has_entered = TRUE;
     stream->defers = ocl_dispatcher_enter (dispatcher);

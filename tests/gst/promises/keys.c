@@ -129,8 +129,8 @@ check_stats (const gchar *factory, const gchar *promised)
 GST_START_TEST (stats_fields)
 {
 #define FIELDS \
-  "device frames dropped missed failed recoveries uploads allocations own-bytes bytes-in-use " \
-  "bytes-spilled bytes-by-owner plan-time mean-time max-time"
+  "device frames dropped missed failed recoveries uploads launches allocations own-bytes " \
+  "bytes-in-use bytes-spilled bytes-by-owner plan-time mean-time max-time"
   check_stats ("patchmatchflow", FIELDS);
   check_stats ("caffeclassify", FIELDS " inferences");
 }
