@@ -34,7 +34,10 @@ get_level (const Motion *motion, guint index)
 static void
 motion_load (OclMatcher *matcher, guint slot, const OclFrame *frame)
 {
-  ocl_pyramid_build (((Motion *) matcher)->pyramids[slot], frame);
+  Motion *motion = (Motion *) matcher;
+
+  ocl_stream_set_label (motion->stream, "pyramid");
+  ocl_pyramid_build (motion->pyramids[slot], frame);
 }
 
 static void
@@ -81,7 +84,9 @@ motion_match (OclMatcher *matcher, const OclMatchStep *step, OclFlowOutput *outp
 
   for (guint index = motion->recipe.top + 1; index-- > motion->recipe.finest;) {
     guint coarse = MIN (index + 1, motion->recipe.top);
+    g_autofree gchar *label = g_strdup_printf ("level %u", index);
 
+    ocl_stream_set_label (motion->stream, label);
     buffers.level = get_level (motion, index);
     buffers.source = ocl_pyramid_get_level (from, index);
     buffers.target = ocl_pyramid_get_level (to, index);
@@ -98,6 +103,7 @@ motion_match (OclMatcher *matcher, const OclMatchStep *step, OclFlowOutput *outp
     refine_pixels (motion, &buffers, &effort);
   }
 
+  ocl_stream_set_label (motion->stream, "output");
   ocl_flow_stages_assess (motion->stages, &buffers, ocl_pyramid_get_level (from, 0),
       ocl_pyramid_get_level (to, 0), target);
   ocl_flow_stages_output (motion->stages, &buffers, target);
