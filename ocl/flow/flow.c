@@ -202,6 +202,12 @@ ocl_flow_reset (OclFlow *flow)
   flow->has_history = FALSE;
 }
 
+OclFlowFit
+ocl_flow_get_fit (const OclFlow *flow)
+{
+  return flow->matcher->fit;
+}
+
 static gboolean
 queue_frame (OclFlow *flow, const OclFrame *frame, GError **error)
 {

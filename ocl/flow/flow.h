@@ -22,4 +22,8 @@ void ocl_flow_reset (OclFlow *flow);
 gboolean ocl_flow_process (
     OclFlow *flow, const OclFrame *frame, OclFlowResult *result, GError **error);
 
+/* In flow mode. The buffer lives as long as @flow. After a result of OCL_FLOW_STATUS_OK it holds
+ * that match, until the next frame. */
+OclFlowFit ocl_flow_get_fit (const OclFlow *flow);
+
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (OclFlow, ocl_flow_free)

@@ -19,6 +19,7 @@ typedef struct
 struct _OclMatcher
 {
   OclFlowOutputShape shape;
+  OclFlowFit fit; /* all zero in a mode that has none */
   gboolean uses_history;
 
   void (*load) (OclMatcher *matcher, guint slot, const OclFrame *frame);

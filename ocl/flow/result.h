@@ -2,6 +2,7 @@
 /* What matching one frame gives. */
 #pragma once
 
+#include "kernels/image/plane.h"
 #include "ocl/runtime/buffer.h"
 
 typedef enum
@@ -23,6 +24,15 @@ typedef struct
   gfloat camera[6]; /* a 2x3 affine map from reference to current pixels, row by row */
   GArray *iteration_costs; /* gfloat: match_cost after each iteration of nnf mode */
 } OclFlowResult;
+
+/* The motion of the finest cells in both directions, on the device. It is coarser than the vectors
+ * and less exact. kernels/flow/level.h gives its layout, as the fit. */
+typedef struct
+{
+  OclBuffer *buffer; /* not owned */
+  OclPlane cells;
+  gint scale; /* frame pixels per pixel that is matched */
+} OclFlowFit;
 
 void ocl_flow_result_clear (OclFlowResult *result);
 
