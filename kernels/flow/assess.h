@@ -2,13 +2,14 @@
 /* Judges the finished field at each cell: its doubt (one float per cell, with aprons), and partial
  * sums of the luma difference in 0...255 that warping leaves at one frame pixel in the cell.
  * A work-item has a span of one row of cells. */
-#include "kernels/flow/warp.h"
+#include "kernels/flow/detail.h"
 #include "kernels/flow/tuning.h"
+#include "kernels/flow/warp.h"
 
 kernel void
 flow_assess (global const ushort *source_frame, global const ushort *target_frame, OclPlane frame,
-    global const float *field, global const float *fit, global float *doubts, global float *costs,
-    OclFlowLevel level, int scale)
+    global const ushort *source_luma, global const float *field, global const float *fit,
+    global float *doubts, global float *costs, OclFlowLevel level, int scale)
 {
   int item = get_global_id (0), y = get_global_id (1);
   OclPlane pixels = level.pixels, cells = level.cells;
@@ -37,8 +38,11 @@ flow_assess (global const ushort *source_frame, global const ushort *target_fram
     floats lack = 1.0f -
         load_floats (
             fit + plane_row (cells, OCL_FIT_CHANNELS, y) + OCL_FIT_SUPPORT * cells.pitch + x);
-    floats doubt = DOUBT_PER_GAP * gap +
-        lack * lack * (DOUBT_UNSUPPORTED + DOUBT_PER_LENGTH * root (magnitude (u) + magnitude (v)));
+    floats speed = magnitude (u) + magnitude (v);
+    floats doubt =
+        DOUBT_PER_GAP * gap + lack * lack * (DOUBT_UNSUPPORTED + DOUBT_PER_LENGTH * root (speed));
+    floats faint =
+        faintness (cell_detail (source_luma, pixels, count_from (x), y), speed * (float) scale);
 
     ints frame_column = column * scale;
     floats luma = 0.0f;
@@ -49,7 +53,7 @@ flow_assess (global const ushort *source_frame, global const ushort *target_fram
     floats other = sample_cubic (target_frame, frame, to_floats (frame_column) + u * (float) scale,
         (float) frame_line + v * (float) scale);
     cost += count_from (x) < cells.width ? magnitude (other - luma * (1.0f / OCL_LUMA_ONE)) : 0.0f;
-    store_row_floats (row, x, cells.width, doubt * (float) scale);
+    store_row_floats (row, x, cells.width, greater (doubt * (float) scale, DOUBT_FAINT * faint));
   }
   costs[span_number (item, y, cells.width)] = sum_lanes (cost);
 }

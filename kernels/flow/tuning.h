@@ -108,12 +108,25 @@
 #define MEDIAN_MISS 3.0f
 #define MEDIAN_SPREAD 0.25f
 
+/* detail.h */
+
+/* Detail is real from this many levels per pixel, and a codec's below this share of that: skies and
+ * walls in H.264 stay under 0.6. Texture that moves was at least not just left standing, so from
+ * this speed in frame pixels less is asked of it. */
+#define STANDING_DETAIL 1.0f
+#define FAINT_SHARE 0.6f
+#define MOVING_DETAIL 0.5f
+#define MOVING_SPEED 4.0f
+/* A variance far below that of rounding, to divide by on a flat patch. */
+#define DETAIL_FLOOR 1e-3f
+
 /* assess.h */
 
 /* Doubt is the error to be expected, in frame pixels. It adds up from these: */
 #define DOUBT_PER_GAP 0.2f /* per pixel that the way back misses by */
 #define DOUBT_UNSUPPORTED 1.5f /* where no match supports the fit */
 #define DOUBT_PER_LENGTH 0.8f /* there too, times the root of the motion */
+#define DOUBT_FAINT 1.6f /* where the detail is a codec's: confidence is then under 0.4 */
 
 /* output.h */
 

@@ -9,8 +9,6 @@
  * tried beside them still find a pan. */
 #define TRIPLES 40
 #define SINGLES 12
-/* Guesses are scored on about this many points. */
-#define JURY 128
 #define POLISH_ROUNDS 4
 /* The miss in pixels beyond which a point moves by itself: at rest, and more per pixel of motion,
  * as parallax and blur grow with it. */
@@ -24,6 +22,11 @@
 /* The standard deviation, as a share of the side, of points that cover half of it. */
 #define LEAST_SPREAD 0.14
 
+/* A match of a codec's faint texture is at least this confident. It gets a small vote, so that a
+ * blank wall outweighs a small thing and a foggy scene has a camera. */
+#define FAINT_CONFIDENCE 0.35f
+#define FAINT_WEIGHT 0.04f
+
 /* The motion at (x, y) is (u + ux * x + uy * y, v + vx * x + vy * y). */
 typedef struct
 {
@@ -35,6 +38,14 @@ typedef struct
 {
   gdouble one, x, y, xx, xy, yy, u, ux, uy, v, vx, vy;
 } Moments;
+
+static gfloat
+get_weight (const OclCameraPoint *point)
+{
+  if (point->confidence < FAINT_CONFIDENCE)
+    return 0;
+  return MAX (point->confidence - OCL_GUESS_CONFIDENCE, FAINT_WEIGHT);
+}
 
 static void
 add_point (Moments *sums, const OclCameraPoint *point, gdouble weight)
@@ -87,34 +98,72 @@ agreement (const Motion *motion, const OclCameraPoint *point, gfloat per_squared
   gfloat share = 1 - squared_miss (motion, point) * per_squared_miss;
 
   share = 0.5f * (share + fabsf (share));
-  return point->weight * share * share;
+  return get_weight (point) * share * share;
 }
 
+/* Draws by weight, from the running totals of the weights. */
 static const OclCameraPoint *
-draw_point (const OclCameraPoint *points, guint n_points, guint32 *state)
+draw_point (const OclCameraPoint *points, const gfloat *totals, guint n_points, guint32 *state)
 {
   *state = *state * 1664525u + 1013904223u;
-  return &points[(guint64) *state * n_points >> 32];
+
+  const gfloat mark = totals[n_points - 1] * (gfloat) (*state >> 8) / (1 << 24);
+  guint low = 0, high = n_points - 1;
+
+  while (low < high) {
+    const guint middle = (low + high) / 2;
+
+    if (totals[middle] > mark)
+      high = middle;
+    else
+      low = middle + 1;
+  }
+  return &points[low];
+}
+
+/* The weight of the points that agree, times the side of the area that they span: the background
+ * lies all around, while a thing is in one place. */
+static gfloat
+get_score (
+    const Motion *motion, const OclCameraPoint *points, guint n_points, gfloat per_squared_miss)
+{
+  gfloat one = 0, x = 0, y = 0, xx = 0, yy = 0;
+
+  for (guint i = 0; i < n_points; i++) {
+    const gfloat weight = agreement (motion, &points[i], per_squared_miss);
+
+    one += weight;
+    x += weight * points[i].x;
+    y += weight * points[i].y;
+    xx += weight * points[i].x * points[i].x;
+    yy += weight * points[i].y * points[i].y;
+  }
+  if (!(one > 0))
+    return 0;
+
+  const gfloat across = MAX (xx / one - x * x / (one * one), 1);
+  const gfloat down = MAX (yy / one - y * y / (one * one), 1);
+  return one * sqrtf (sqrtf (across * down));
 }
 
 static Motion
 find_consensus (const OclCameraPoint *points, guint n_points, gfloat per_squared_miss)
 {
-  /* An odd stride does not fall into step with the rows of a lattice. */
-  guint stride = n_points / JURY | 1;
+  gfloat totals[OCL_CAMERA_MAX_POINTS], total = 0;
   guint32 state = 1;
   Motion best = { 0 };
   gfloat best_score = 0;
 
+  for (guint i = 0; i < n_points; i++)
+    totals[i] = total += get_weight (&points[i]);
+
   for (guint guess = 0; guess < SINGLES + TRIPLES; guess++) {
     Moments sums = { 0 };
     for (guint i = 0; i < (guess < SINGLES ? 1 : 3); i++)
-      add_point (&sums, draw_point (points, n_points, &state), 1);
+      add_point (&sums, draw_point (points, totals, n_points, &state), 1);
 
     Motion motion = solve (&sums);
-    gfloat score = 0;
-    for (guint i = 0; i < n_points; i += stride)
-      score += agreement (&motion, &points[i], per_squared_miss);
+    gfloat score = get_score (&motion, points, n_points, per_squared_miss);
     if (score > best_score) {
       best = motion;
       best_score = score;
@@ -162,7 +211,7 @@ is_spread_out (const OclCameraPoint *points, guint n_points, gint width, gint he
   Moments sums = { 0 };
 
   for (guint i = 0; i < n_points; i++)
-    add_point (&sums, &points[i], points[i].weight);
+    add_point (&sums, &points[i], get_weight (&points[i]));
   if (!(sums.one > 0))
     return FALSE;
 
@@ -176,6 +225,8 @@ ocl_camera_fit (
     const OclCameraPoint *points, guint n_points, gint width, gint height, gfloat camera[6])
 {
   Motion motion = { 0 };
+
+  g_return_if_fail (n_points <= OCL_CAMERA_MAX_POINTS);
 
   if (is_spread_out (points, n_points, width, height)) {
     gfloat tolerance = choose_tolerance (points, n_points);

@@ -1,13 +1,12 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "ocl/flow/output.h"
 
-#include "ocl/flow/camera.h"
+#include "ocl/flow/camera-rest.h"
 #include "ocl/image/plane.h"
 
 #define PROBES_SIZE (OCL_FLOW_PROBES * sizeof (OclFlowProbe))
 
-/* A vector that was filled in from afar is less confident than this. */
-#define GUESS_CONFIDENCE 0.4f
+G_STATIC_ASSERT (OCL_FLOW_PROBES <= OCL_CAMERA_MAX_POINTS);
 
 struct _OclFlowOutput
 {
@@ -22,6 +21,7 @@ struct _OclFlowOutput
   OclHostBlock *download;
   OclHostBlock *host_probes; /* the frame's, then those of each trace */
   OclCameraPoint points[OCL_FLOW_PROBES];
+  OclCameraRest rest;
 };
 
 OclFlowOutput *
@@ -170,6 +170,7 @@ get_cost (const OclFlowOutput *output, guint slot)
 static void
 summarise (OclFlowOutput *output, OclFlowResult *result)
 {
+  const OclFlowParams *params = &output->params;
   const OclFlowGrid *grid = &output->target.grid;
   const OclFlowProbe *probes = get_probes (output, 0);
   gfloat centre = 0.5f * (gfloat) (grid->size - 1), back = grid->is_reversed ? 1 : 0;
@@ -184,11 +185,13 @@ summarise (OclFlowOutput *output, OclFlowResult *result)
       .y = (gfloat) (probe->row * grid->size) + centre - back * probe->v,
       .u = probe->u,
       .v = probe->v,
-      .weight = MAX (probe->confidence - GUESS_CONFIDENCE, 0),
+      .confidence = probe->confidence,
     };
   }
-  ocl_camera_fit (
-      output->points, OCL_FLOW_PROBES, output->params.width, output->params.height, result->camera);
+  ocl_camera_fit (output->points, OCL_FLOW_PROBES, params->width, params->height, result->camera);
+  if (params->mode == OCL_FLOW_MODE_FLOW && params->reference == OCL_FLOW_REFERENCE_PREVIOUS)
+    ocl_camera_rest_update (&output->rest, output->points, OCL_FLOW_PROBES, params->width,
+        params->height, result->camera);
   result->grid_width = grid->width;
   result->grid_height = grid->height;
   result->mean_motion = (gfloat) (length / grid->width / grid->height);
@@ -216,6 +219,8 @@ ocl_flow_output_end (OclFlowOutput *output, OclFlowResult *result)
     }
     if (output->vector_pool != NULL)
       result->device_vectors = ocl_buffer_ref (target->vectors.buffer);
+  } else {
+    output->rest = (OclCameraRest){ 0 };
   }
   g_clear_pointer (&output->download, ocl_host_block_unref);
   if (output->vector_pool != NULL)

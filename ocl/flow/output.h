@@ -45,7 +45,8 @@ void ocl_flow_output_trace (OclFlowOutput *output, guint index);
 /* Queues the reading of the finished target. */
 void ocl_flow_output_download (OclFlowOutput *output);
 
-/* Once the stream has finished: hands the frame's memory to @result, or with NULL drops it. */
+/* Once the stream has finished: hands the frame's memory to @result, or with NULL drops it, and
+ * with it what was known about the camera. */
 void ocl_flow_output_end (OclFlowOutput *output, OclFlowResult *result);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (OclFlowOutput, ocl_flow_output_free)

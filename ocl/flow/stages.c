@@ -324,7 +324,8 @@ ocl_flow_stages_assess (OclFlowStages *stages, OclFlowBuffers *buffers,
 {
   ocl_launch (stages->stream, stages->kernels[KERNEL_ASSESS], over (stages, buffers->level.cells),
       ocl_pyramid_level_luma_arg (source), ocl_pyramid_level_luma_arg (target),
-      OCL_STRUCT (source->plane), field_arg (buffers, 0), fit_arg (buffers),
+      OCL_STRUCT (source->plane), ocl_pyramid_level_luma_arg (buffers->source),
+      field_arg (buffers, 0), fit_arg (buffers),
       pixels_arg (buffers->doubts, buffers->level.cells, 1), output->costs,
       OCL_STRUCT (buffers->level), OCL_INT (output->grid.scale));
 }

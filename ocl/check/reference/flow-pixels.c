@@ -300,6 +300,29 @@ get_centre (gint cell, gint length)
   return MIN (cell * OCL_FLOW_CELL + 2, length - 1);
 }
 
+static gdouble
+get_detail (const ReferenceFlow *flow, gint x, gint y)
+{
+  gdouble mean_x = 0, mean_y = 0, xx = 0, xy = 0, yy = 0;
+
+  for (gint i = 0; i < 16; i++) {
+    gint left = x * OCL_FLOW_CELL - 2 + i % 4 * 2, top = y * OCL_FLOW_CELL - 2 + i / 4 * 2;
+    gdouble falling = get_luma (flow, 0, left + 1, top + 1) - get_luma (flow, 0, left, top);
+    gdouble rising = get_luma (flow, 0, left + 1, top) - get_luma (flow, 0, left, top + 1);
+    gdouble across = (falling + rising) / 2, down = (falling - rising) / 2;
+
+    mean_x += across / 16;
+    mean_y += down / 16;
+    xx += across * across / 16;
+    xy += across * down / 16;
+    yy += down * down / 16;
+  }
+  xx -= mean_x * mean_x;
+  xy -= mean_x * mean_y;
+  yy -= mean_y * mean_y;
+  return sqrt (MAX (xx * yy - xy * xy, 0) / MAX (xx + yy, DETAIL_FLOOR));
+}
+
 void
 reference_flow_doubt (const ReferenceFlow *flow, gint x, gint y, gdouble *doubt)
 {
@@ -310,9 +333,14 @@ reference_flow_doubt (const ReferenceFlow *flow, gint x, gint y, gdouble *doubt)
   const gfloat *back = &flow->fit[reference_cell_index (cells, OCL_FIT_CHANNELS, OCL_FIT_U, 1,
       (gint) ((column + u) / OCL_FLOW_CELL), (gint) ((row + v) / OCL_FLOW_CELL))];
   gdouble lack = 1 - flow->fit[reference_index (cells, OCL_FIT_CHANNELS, OCL_FIT_SUPPORT, x, y)];
+  gdouble speed = fabs (u) + fabs (v);
+  gdouble real =
+      STANDING_DETAIL + (MOVING_DETAIL - STANDING_DETAIL) * MIN (speed / MOVING_SPEED, 1);
+  gdouble faint = (1 - get_detail (flow, x, y) / real) / (1 - FAINT_SHARE);
 
   *doubt = DOUBT_PER_GAP * (fabs (back[0] + u) + fabs (back[cells.pitch] + v)) +
-      lack * lack * (DOUBT_UNSUPPORTED + DOUBT_PER_LENGTH * sqrt (fabs (u) + fabs (v)));
+      lack * lack * (DOUBT_UNSUPPORTED + DOUBT_PER_LENGTH * sqrt (speed));
+  *doubt = MAX (*doubt, DOUBT_FAINT * CLAMP (faint, 0, 1));
 }
 
 gdouble

@@ -6,6 +6,11 @@ gst_tests += {
   'classifyoverlay-tracks': {'sources': files('classifyoverlay-tracks.c'), 'devices': []},
   'encoders': {'sources': files('encoders.c'), 'devices': [test_devices[0]]},
   'flowoverlay': {'sources': files('flowoverlay.c'), 'devices': [], 'suites': ['threads']},
+  'flow-clips': {
+    'sources': files('flow-clips.c'),
+    'devices': [test_devices[0]],
+    'suites': ['data', 'slow'],
+  },
   'flowtrack': {'sources': files('flowtrack.c'), 'deps': [analytics_dep], 'devices': []},
   'flowtrack-detect': {'sources': files('flowtrack-detect.c'), 'devices': [test_devices[0]]},
   'flowtrack-clips': {

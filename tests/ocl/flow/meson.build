@@ -4,6 +4,7 @@ scene_dep = declare_dependency(
 
 engine_tests += {
   'flow': { 'sources': files('flow.c'), 'deps': [scene_dep] },
+  'flow-camera': { 'sources': files('camera.c'), 'devices': [] },
   'flow-log': { 'sources': files('log.c'), 'deps': [scene_dep], 'devices': [test_devices[0]] },
   'flow-motion': { 'sources': files('motion.c'), 'deps': [scene_dep] },
   'flow-nnf': { 'sources': files('nnf.c'), 'deps': [scene_dep], 'kernels': ['flow/nnf'] },
