@@ -4,6 +4,7 @@ kernel_programs = []
 subdir('runtime')
 subdir('image')
 subdir('flow')
+subdir('warp')
 subdir('net')
 subdir('inference')
 

@@ -2,6 +2,7 @@
 #include "gst/base/gstoclvisionanalyser.h"
 
 #include "gst/base/gstoclvisionpacer.h"
+#include "gst/common/gstoclvisionallocation.h"
 #include "gst/common/gstoclvisionbus.h"
 #include "gst/common/gstoclvisioncadence.h"
 #include "gst/common/gstoclvisioncategories.h"
@@ -11,7 +12,6 @@
 #include "gst/common/gstoclvisionproperties.h"
 #include "gst/common/gstoclvisionreport.h"
 #include "gst/common/gstoclvisiontimeline.h"
-#include "gst/oclvision/gstoclvisionbufferpool.h"
 
 #define GST_CAT_DEFAULT gst_ocl_vision_qos_debug
 
@@ -275,39 +275,9 @@ static gboolean
 gst_ocl_vision_analyser_propose_allocation (
     GstBaseTransform *base, GstQuery *decide_query, GstQuery *query)
 {
-  g_autoptr (GstOclVisionContext) context = gst_ocl_vision_binding_get_context (BINDING (base));
-  g_autoptr (GstBufferPool) pool = NULL;
-  guint size = 0, min = 0, max = 0;
-  gboolean needs_pool;
-  GstVideoInfo info;
-  GstCaps *caps;
-
-  gst_query_parse_allocation (query, &caps, &needs_pool);
-  if (caps == NULL || !gst_video_info_from_caps (&info, caps))
-    return FALSE;
-
   gst_pad_peer_query (base->srcpad, query);
-  if (gst_query_get_n_allocation_pools (query) == 0)
-    gst_query_add_allocation_pool (query, NULL, 0, 0, 0);
-  gst_query_parse_nth_allocation_pool (query, 0, &pool, &size, &min, &max);
-
-  guint held = GST_OCL_VISION_ANALYSER_GET_CLASS (base)->held_frames;
-  size = MAX (size, (guint) info.size);
-  if (held > 0)
-    min = MAX (min, 1) + held;
-  if (max > 0)
-    max = MAX (min, max);
-
-  if (pool == NULL && needs_pool && context != NULL) {
-    pool = gst_ocl_vision_buffer_pool_new (context);
-    gst_ocl_vision_post_pool_failures (GST_ELEMENT (base), pool);
-    GstStructure *config = gst_buffer_pool_get_config (pool);
-    gst_buffer_pool_config_set_params (config, caps, size, min, max);
-    if (!gst_buffer_pool_set_config (pool, config))
-      gst_clear_object (&pool);
-  }
-  gst_query_set_nth_allocation_pool (query, 0, pool, size, min, max);
-  return TRUE;
+  return gst_ocl_vision_propose_pool (
+      GST_ELEMENT (base), BINDING (base), query, SUBCLASS (base)->held_frames);
 }
 
 static void

@@ -3,6 +3,7 @@
 base_sources = files(
   'gstoclvisionanalyser.c',
   'gstoclvisionencoder.c',
+  'gstoclvisionfilter.c',
   'gstoclvisionmodelinstance.c',
   'gstoclvisionmodelinterval.c',
   'gstoclvisionmodelproperties.c',

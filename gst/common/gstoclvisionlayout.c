@@ -155,6 +155,37 @@ gst_ocl_vision_layout_from_buffer (OclFrameLayout *layout, gsize *extent, const 
   return check_extent (end, info, buffer, error);
 }
 
+OclTexelFrame
+gst_ocl_vision_get_texels (const GstVideoInfo *info, const OclFrame *frame)
+{
+  const guint *offsets = info->finfo->poffset;
+  const OclTexelFormat format = {
+    .is_cosited_x = (info->chroma_site & GST_VIDEO_CHROMA_SITE_H_COSITED) != 0,
+    .is_cosited_y = (info->chroma_site & GST_VIDEO_CHROMA_SITE_V_COSITED) != 0,
+    .alpha_is_first = GST_VIDEO_INFO_IS_RGB (info) && MIN (offsets[0], offsets[2]) > 0,
+    .is_grey = GST_VIDEO_INFO_IS_GRAY (info),
+  };
+
+  return ocl_texel_frame_make (frame, &format);
+}
+
+OclTexelFrame
+gst_ocl_vision_get_texel_shape (const GstVideoInfo *info, gint width, gint height)
+{
+  const GstVideoFormatInfo *format = info->finfo;
+  OclFrame frame = { .layout = { .width = width,
+                         .height = height,
+                         .is_yuv = !GST_VIDEO_INFO_IS_RGB (info),
+                         .sample = get_sample_format (format) } };
+
+  for (guint c = 0; c < 3; c++)
+    frame.layout.component[c] = (OclComponentLayout){ .offset = (gint) format->poffset[c],
+      .step = format->pixel_stride[c],
+      .shift_x = (gint) format->w_sub[c],
+      .shift_y = (gint) format->h_sub[c] };
+  return gst_ocl_vision_get_texels (info, &frame);
+}
+
 void
 gst_ocl_vision_follow_range (
     OclRangeFollower *follower, const GstVideoInfo *info, GstBuffer *buffer)

@@ -6,6 +6,7 @@
 
 #include "ocl/image/range.h"
 #include "ocl/track/photometric.h"
+#include "ocl/warp/texels.h"
 
 #define GST_OCL_VISION_COMMON_FORMATS \
   "{ NV12, NV21, I420, YV12, Y42B, Y444, YUY2, UYVY, P010_10LE, RGBx, BGRx, xRGB, xBGR, RGBA, " \
@@ -28,6 +29,12 @@
  * sample lies inside the buffer. */
 gboolean gst_ocl_vision_layout_from_buffer (OclFrameLayout *layout, gsize *extent,
     const GstVideoInfo *info, GstBuffer *buffer, GError **error);
+
+/* @frame, which is one of @info, for resampling. */
+OclTexelFrame gst_ocl_vision_get_texels (const GstVideoInfo *info, const OclFrame *frame);
+
+/* The same for any frame of @info whose visible part is @width by @height. It has no buffer. */
+OclTexelFrame gst_ocl_vision_get_texel_shape (const GstVideoInfo *info, gint width, gint height);
 
 /* Whether frames of @info are 16-bit grey, which is analysed over the range that the scene uses. */
 static inline gboolean

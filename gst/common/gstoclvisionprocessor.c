@@ -14,7 +14,7 @@
 typedef struct
 {
   guint64 frames, failed, dropped, missed, uploads, launches;
-  GstClockTime plan_time, total_time, max_time;
+  GstClockTime plan_time, total_time, last_time, max_time;
 } Counters;
 
 struct _GstOclVisionProcessor
@@ -138,7 +138,8 @@ static gboolean
 ensure_open (GstOclVisionProcessor *self, GError **error)
 {
   if (!self->is_open)
-    self->is_open = ensure_bound (self, error) && self->callbacks->open (self->element, error);
+    self->is_open = ensure_bound (self, error) &&
+        (self->callbacks->open == NULL || self->callbacks->open (self->element, error));
   return self->is_open;
 }
 
@@ -181,10 +182,11 @@ run_job (GstOclVisionProcessor *self, GstOclVisionJob *job, GError **error)
   guint launches = gst_ocl_vision_binding_take_launches (self->binding);
   OCL_SCOPED_LOCK (&self->lock);
   self->counters.launches += launches;
-  self->counters.frames++;
+  self->counters.frames += !job->continues_frame;
   self->counters.uploads += gst_ocl_vision_frame_mapper_take_uploads (mapper);
   self->counters.total_time += job->time;
-  self->counters.max_time = MAX (self->counters.max_time, job->time);
+  self->counters.last_time = job->time + (job->continues_frame ? self->counters.last_time : 0);
+  self->counters.max_time = MAX (self->counters.max_time, self->counters.last_time);
   return TRUE;
 }
 
@@ -275,7 +277,7 @@ void
 gst_ocl_vision_processor_stop (GstOclVisionProcessor *self)
 {
   release (self);
-  if (self->is_open)
+  if (self->is_open && self->callbacks->close != NULL)
     self->callbacks->close (self->element);
   self->is_open = FALSE;
   gst_ocl_vision_processor_forget_failure (self);
@@ -425,6 +427,7 @@ gst_ocl_vision_processor_create_stats (GstOclVisionProcessor *self)
       "max-time", G_TYPE_UINT64, counters.max_time, NULL);
   /* clang-format on */
   gst_ocl_vision_binding_add_stats (self->binding, stats);
-  self->callbacks->add_stats (self->element, stats);
+  if (self->callbacks->add_stats != NULL)
+    self->callbacks->add_stats (self->element, stats);
   return stats;
 }

@@ -20,7 +20,8 @@ typedef enum
   GST_OCL_VISION_ON_ERROR_PASSTHROUGH,
 } GstOclVisionOnError;
 
-/* All are required, and get the element. They report through GError and post no errors. */
+/* Only plan and release are required. All get the element. They report through GError and post no
+ * errors. */
 typedef struct
 {
   /* Reads and checks what needs no device. After a failure close is not called. */
@@ -44,6 +45,7 @@ typedef struct
   GstBuffer *input; /* the plan is for the visible size of this frame of @info */
   const GstVideoInfo *info;
   gboolean passes_input_on; /* so its upload is worth keeping, if there is a follower */
+  gboolean continues_frame; /* `stats` count its time, but not one more frame */
 
   /* Maps its frames with the binding's mapper, which is finished for it. It is called again after
    * a recovery, so on failure it leaves the frames as they were. */

@@ -1,10 +1,12 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 # What the elements share: device binding and recovery, frame layout and reports.
 common_sources = files(
+  'gstoclvisionallocation.c',
   'gstoclvisionbacklog.c',
   'gstoclvisionbinding.c',
   'gstoclvisionbus.c',
   'gstoclvisioncadence.c',
+  'gstoclvisioncanvas.c',
   'gstoclvisioncategories.c',
   'gstoclvisionclip.c',
   'gstoclvisioncounts.c',
@@ -15,6 +17,7 @@ common_sources = files(
   'gstoclvisionfollower.c',
   'gstoclvisionframe.c',
   'gstoclvisionframemapper.c',
+  'gstoclvisionframequeue.c',
   'gstoclvisionjson.c',
   'gstoclvisionlayout.c',
   'gstoclvisionorientation.c',

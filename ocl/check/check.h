@@ -32,6 +32,7 @@ extern const OclCheck ocl_flow_checks[];
 extern const OclCheck ocl_net_checks[];
 extern const OclCheck ocl_gpu_net_checks[];
 extern const OclCheck ocl_detect_checks[];
+extern const OclCheck ocl_warp_checks[];
 
 /* The value of `-DNAME=VALUE` in @defines, or @fallback. */
 gint ocl_check_get_define (const gchar *defines, const gchar *name, gint fallback);

@@ -13,6 +13,7 @@ check_sources = files(
   'picture.c',
   'run.c',
   'runtime.c',
+  'warp.c',
 )
 known_answers_dep = declare_dependency(dependencies: engine_dep,
   link_with: static_library('known-answers', check_sources, plain_c_sources,

@@ -10,6 +10,7 @@ static const OclCheck *const tables[] = {
   ocl_net_checks,
   ocl_gpu_net_checks,
   ocl_detect_checks,
+  ocl_warp_checks,
 };
 
 /* Whether @a and @b are one program's names, in whatever families. */
