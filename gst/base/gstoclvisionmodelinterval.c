@@ -59,7 +59,7 @@ gst_ocl_vision_model_interval_advance (
 {
   g_auto (GstOclVisionField) flow = { 0 };
   g_auto (GstOclVisionPicture) pixels = { 0 };
-  const gboolean has_motion = gst_ocl_vision_field_init (&flow, info, buffer) &&
+  const gboolean has_motion = gst_ocl_vision_field_init_coarse (&flow, info, buffer) &&
       gst_ocl_vision_flow_meta_is_motion (flow.meta);
   const gfloat elapsed = gst_ocl_vision_get_time_since (info, buffer, self->pts, 1);
 

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "gst/common/gstoclvisionfield.h"
 
+#include "gst/oclvision/gstoclvisionflowmeta-private.h"
+
 void
 gst_ocl_vision_get_visible_size (
     const GstVideoInfo *info, GstBuffer *buffer, guint *width, guint *height)
@@ -11,8 +13,8 @@ gst_ocl_vision_get_visible_size (
   *height = crop != NULL ? crop->height : (guint) info->height;
 }
 
-gboolean
-gst_ocl_vision_field_init (GstOclVisionField *self, const GstVideoInfo *info, GstBuffer *buffer)
+static gboolean
+init (GstOclVisionField *self, const GstVideoInfo *info, GstBuffer *buffer, gboolean may_be_coarse)
 {
   const GstOclVisionFlowMeta *meta = gst_buffer_get_ocl_vision_flow_meta (buffer);
   guint width, height;
@@ -22,9 +24,12 @@ gst_ocl_vision_field_init (GstOclVisionField *self, const GstVideoInfo *info, Gs
   if (meta == NULL || meta->width != width || meta->height != height)
     return FALSE;
 
+  GBytes *overview = may_be_coarse ? GST_OCL_VISION_FLOW_META_OVERVIEW (meta) : NULL;
+
   self->meta = meta;
   if (meta->status == GST_OCL_VISION_FLOW_STATUS_OK)
-    self->vectors = gst_ocl_vision_flow_meta_get_vectors (meta);
+    self->vectors =
+        overview != NULL ? g_bytes_ref (overview) : gst_ocl_vision_flow_meta_get_vectors (meta);
   if (self->vectors == NULL)
     return FALSE;
 
@@ -43,7 +48,26 @@ gst_ocl_vision_field_init (GstOclVisionField *self, const GstVideoInfo *info, Gs
     .is_smooth = meta->mode == GST_OCL_VISION_FLOW_MODE_FLOW,
   };
   memcpy (self->field.camera, meta->camera, sizeof meta->camera);
+  if (overview != NULL) {
+    OclField *field = &self->field;
+
+    ocl_field_use_overview_grid (field);
+    field->confidence = field->vectors + (gsize) 2 * field->grid_width * field->grid_height;
+  }
   return TRUE;
+}
+
+gboolean
+gst_ocl_vision_field_init (GstOclVisionField *self, const GstVideoInfo *info, GstBuffer *buffer)
+{
+  return init (self, info, buffer, FALSE);
+}
+
+gboolean
+gst_ocl_vision_field_init_coarse (
+    GstOclVisionField *self, const GstVideoInfo *info, GstBuffer *buffer)
+{
+  return init (self, info, buffer, TRUE);
 }
 
 void

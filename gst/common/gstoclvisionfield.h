@@ -21,6 +21,12 @@ void gst_ocl_vision_get_visible_size (
 /* Valid while @buffer keeps its meta. Returns whether there are vectors; clear it either way. */
 gboolean gst_ocl_vision_field_init (
     GstOclVisionField *self, const GstVideoInfo *info, GstBuffer *buffer);
+
+/* The same, but of vectors that stayed on the device it takes the overview, and downloads nothing.
+ */
+gboolean gst_ocl_vision_field_init_coarse (
+    GstOclVisionField *self, const GstVideoInfo *info, GstBuffer *buffer);
+
 void gst_ocl_vision_field_clear (GstOclVisionField *self);
 
 /* Whether @meta, which may be NULL, is of the smooth motion since the frame before. */

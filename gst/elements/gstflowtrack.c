@@ -173,7 +173,7 @@ gst_flow_track_update (GstFlowTrack *self, GstBuffer *buffer, OclTrackerInput *i
   const gfloat duration = gst_ocl_vision_get_frame_duration (info, buffer);
   g_auto (GstOclVisionField) flow = { 0 };
   g_auto (GstOclVisionPicture) pixels = { 0 };
-  const gboolean has_vectors = gst_ocl_vision_field_init (&flow, info, buffer);
+  const gboolean has_vectors = gst_ocl_vision_field_init_coarse (&flow, info, buffer);
   const GstOclVisionFlowMeta *meta =
       gst_ocl_vision_flow_meta_is_motion (flow.meta) ? flow.meta : NULL;
   const gchar *reason = gst_flow_track_find_break (self, buffer, meta, input, params->forget_time);

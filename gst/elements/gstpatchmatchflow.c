@@ -15,7 +15,7 @@
 #include "gst/base/gstoclvisionanalyser.h"
 #include "gst/common/gstoclvisionframe.h"
 #include "gst/elements/gstoclvisionelements.h"
-#include "gst/oclvision/gstoclvisionflowmeta.h"
+#include "gst/oclvision/gstoclvisionflowmeta-private.h"
 #include "gst/oclvision/gstoclvisionmemory-private.h"
 #include "ocl/flow/flow.h"
 
@@ -163,6 +163,7 @@ attach_result (GstPatchMatchFlow *self, GstBuffer *buffer, const OclFlowResult *
   if (result->status != OCL_FLOW_STATUS_OK)
     return;
 
+  gst_ocl_vision_flow_meta_set_overview (meta, result->overview);
   meta->reference_pts = self->reference_pts;
   meta->match_cost = result->match_cost;
   meta->mean_motion = result->mean_motion;
@@ -248,7 +249,7 @@ gst_patch_match_flow_set_property (
       break;
     case PROP_OUTPUT:
       settings->device_output = g_value_get_enum (value) != OUTPUT_HOST;
-      settings->skip_download = g_value_get_enum (value) == OUTPUT_DEVICE;
+      settings->skip_download = settings->overview = g_value_get_enum (value) == OUTPUT_DEVICE;
       break;
     default:
       G_OBJECT_WARN_INVALID_PROPERTY_ID (object, id, pspec);
@@ -317,7 +318,7 @@ install_properties (GObjectClass *klass)
   };
   static const GEnumValue outputs[] = {
     { OUTPUT_HOST, "In host memory", "host" },
-    { OUTPUT_DEVICE, "On the device, with no download and no confidence", "device" },
+    { OUTPUT_DEVICE, "On the device, downloaded only when they are read; no confidence", "device" },
     { OUTPUT_BOTH, "In host memory and on the device", "both" },
     { 0 },
   };

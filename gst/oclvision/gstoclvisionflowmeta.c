@@ -12,7 +12,7 @@
  * field = field.reshape(meta.grid_height, meta.grid_width, 2)
  * ]|
  */
-#include "gst/oclvision/gstoclvisionflowmeta.h"
+#include "gst/oclvision/gstoclvisionflowmeta-private.h"
 
 #include <math.h>
 
@@ -96,6 +96,7 @@ flow_meta_free (GstMeta *meta, GstBuffer *buffer)
   g_clear_pointer (&self->vectors, g_bytes_unref);
   g_clear_pointer (&self->confidence, g_bytes_unref);
   g_clear_pointer (&self->device_vectors, gst_memory_unref);
+  gst_ocl_vision_flow_meta_set_overview (self, NULL);
 }
 
 /* Gives @buffer a meta with the members of @value, and with the references that it holds. */
@@ -252,11 +253,13 @@ flow_meta_transform (
   to.height = geometry.height;
   to.vectors = to.confidence = NULL;
   to.device_vectors = NULL;
+  GST_OCL_VISION_FLOW_META_OVERVIEW (&to) = NULL;
 
   if (gst_ocl_vision_geometry_is_identity (&geometry, from->width, from->height)) {
     to.vectors = from->vectors != NULL ? g_bytes_ref (from->vectors) : NULL;
     to.confidence = gst_ocl_vision_flow_meta_get_confidence (from);
     to.device_vectors = from->device_vectors != NULL ? gst_memory_ref (from->device_vectors) : NULL;
+    gst_ocl_vision_flow_meta_set_overview (&to, GST_OCL_VISION_FLOW_META_OVERVIEW (from));
   } else if (!map_field (from, &geometry, &to)) {
     flow_meta_free (&to.meta, NULL);
     return FALSE;
@@ -426,6 +429,7 @@ gst_ocl_vision_flow_meta_set_field (
   g_autoptr (GBytes) old_confidence G_GNUC_UNUSED = meta->confidence;
   meta->vectors = vectors != NULL ? g_bytes_ref (vectors) : NULL;
   meta->confidence = confidence != NULL ? g_bytes_ref (confidence) : NULL;
+  gst_ocl_vision_flow_meta_set_overview (meta, NULL);
   meta->status = GST_OCL_VISION_FLOW_STATUS_OK;
   meta->grid_width = columns;
   meta->grid_height = rows;
@@ -498,9 +502,10 @@ gst_ocl_vision_flow_meta_get_camera (const GstOclVisionFlowMeta *meta)
  * @dx: (out): the motion to the right
  * @dy: (out): the motion downwards
  *
- * Gets the vector of the cell that holds a pixel.
+ * Gets the vector of the cell that holds a pixel. Vectors that stayed on the device are downloaded,
+ * once for all calls.
  *
- * Returns: %FALSE if the pixel is outside the grid or the host has no vectors
+ * Returns: %FALSE if the pixel is outside the grid or there are no vectors
  */
 gboolean
 gst_ocl_vision_flow_meta_get_vector_at (
@@ -509,7 +514,7 @@ gst_ocl_vision_flow_meta_get_vector_at (
   g_return_val_if_fail (meta != NULL && dx != NULL && dy != NULL, FALSE);
 
   *dx = *dy = 0;
-  if (meta->vectors == NULL)
+  if (meta->vectors == NULL && meta->device_vectors == NULL)
     return FALSE;
 
   gdouble column = (x + 0.5 - meta->grid_x) / meta->cell_width;
@@ -517,9 +522,16 @@ gst_ocl_vision_flow_meta_get_vector_at (
   if (!(column >= 0 && column < meta->grid_width && row >= 0 && row < meta->grid_height))
     return FALSE;
 
-  const gfloat *vectors = g_bytes_get_data (meta->vectors, NULL);
+  GstMapInfo map = GST_MAP_INFO_INIT;
+  if (meta->vectors == NULL && !gst_memory_map (meta->device_vectors, &map, GST_MAP_READ))
+    return FALSE;
+
+  const gfloat *vectors =
+      meta->vectors != NULL ? g_bytes_get_data (meta->vectors, NULL) : (gconstpointer) map.data;
   gsize cell = (gsize) row * meta->grid_width + (gsize) column;
   *dx = vectors[2 * cell];
   *dy = vectors[2 * cell + 1];
+  if (meta->vectors == NULL)
+    gst_memory_unmap (meta->device_vectors, &map);
   return TRUE;
 }

@@ -19,6 +19,12 @@ typedef struct
   int is_reversed; /* things moved from the target to the source */
 } OclFlowGrid;
 
+/* Every @step-th cell of the grid in both directions, in the same layout. It may be empty. */
+typedef struct
+{
+  int width, height, step;
+} OclFlowOverview;
+
 /* One cell's result, and a share of each sum over the frame. */
 typedef struct
 {

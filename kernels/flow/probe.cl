@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Boils a frame's result down to what the host needs. A work-item fills one probe (see grid.h). */
+/* Boils a frame's result down to what the host needs. A work-item fills one probe and one cell of
+ * the overview (see grid.h), whose confidences follow its vectors. */
 #include "kernels/flow/grid.h"
 
 INLINE float
@@ -15,10 +16,18 @@ sum_share (global const float *values, int count, int probe)
 kernel void
 flow_probe (global const float *vectors, global const float *confidence,
     global const float *lengths, int n_lengths, global const float *costs, int n_costs,
-    global OclFlowProbe *probes, OclFlowGrid grid)
+    global OclFlowProbe *probes, OclFlowGrid grid, global float *coarse, OclFlowOverview overview)
 {
-  int index = get_global_id (0);
+  int index = get_global_id (0), n_coarse = overview.width * overview.height;
 
+  if (index < n_coarse) {
+    int x = min (overview.step / 2, grid.width - 1) + index % overview.width * overview.step;
+    int y = min (overview.step / 2, grid.height - 1) + index / overview.width * overview.step;
+
+    coarse[2 * index] = vectors[2 * (y * grid.width + x)];
+    coarse[2 * index + 1] = vectors[2 * (y * grid.width + x) + 1];
+    coarse[2 * n_coarse + index] = confidence[y * grid.width + x];
+  }
   if (index >= OCL_FLOW_PROBES)
     return;
 

@@ -91,6 +91,17 @@ show (OclStream *stream, OclFlow *flow, const Case *test, const Scene *scene, Oc
   return pixels != NULL && ocl_flow_process (flow, &frame, result, error);
 }
 
+/* The picture is so small that its overview has every cell. */
+static gboolean
+has_whole_overview (const OclFlowResult *result)
+{
+  const gsize split = g_bytes_get_size (result->vectors);
+  g_autoptr (GBytes) vectors = g_bytes_new_from_bytes (result->overview, 0, split);
+  g_autoptr (GBytes) confidence = g_bytes_new_from_bytes (result->overview, split, split / 2);
+
+  return g_bytes_equal (vectors, result->vectors) && g_bytes_equal (confidence, result->confidence);
+}
+
 static gboolean
 compare (const Case *test, const OclFlowResult *result, GError **error)
 {
@@ -116,6 +127,7 @@ compare (const Case *test, const OclFlowResult *result, GError **error)
       ocl_check_value (
           result->match_cost, test->cost, COST_TOLERANCE * test->cost, error, "the match cost") &&
       ocl_check_value (result->mean_motion, length, 0.01 * length, error, "the mean motion") &&
+      ocl_check_value (has_whole_overview (result), 1, 0, error, "the overview's agreement") &&
       ocl_check_value (result->camera[2], motion->u, 0.5, error, "the camera's shift along x") &&
       ocl_check_value (result->camera[5], motion->v, 0.5, error, "the camera's shift along y");
 }
@@ -130,6 +142,7 @@ check_case (OclStream *stream, const Case *test, GError **error)
   params.width = WIDTH;
   params.height = HEIGHT;
   params.grid_size = 1;
+  params.overview = TRUE;
   params.anchor = OCL_FLOW_ANCHOR_PREVIOUS;
 
   g_autoptr (OclFlow) flow = ocl_flow_new (stream, &params, error);

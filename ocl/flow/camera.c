@@ -226,7 +226,7 @@ ocl_camera_fit (
 {
   Motion motion = { 0 };
 
-  g_return_if_fail (n_points <= OCL_CAMERA_MAX_POINTS);
+  g_return_if_fail (n_points > 0 && n_points <= OCL_CAMERA_MAX_POINTS);
 
   if (is_spread_out (points, n_points, width, height)) {
     gfloat tolerance = choose_tolerance (points, n_points);

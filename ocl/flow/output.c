@@ -2,6 +2,7 @@
 #include "ocl/flow/output.h"
 
 #include "ocl/flow/camera-rest.h"
+#include "ocl/image/field.h"
 #include "ocl/image/plane.h"
 
 #define PROBES_SIZE (OCL_FLOW_PROBES * sizeof (OclFlowProbe))
@@ -17,12 +18,34 @@ struct _OclFlowOutput
   OclFlowTarget target;
   OclBuffer *probes;
   OclBufferPool *vector_pool; /* with device_output; otherwise the target keeps one buffer */
-  OclHostPool *host_pool; /* of vectors followed by confidence */
+  OclFlowOverview overview;
+  OclArg coarse; /* the overview's cells */
+  gsize field_bytes, overview_bytes; /* what is downloaded of each; may be 0 */
+  OclHostPool *host_pool; /* of vectors, confidence and the overview, in a row */
   OclHostBlock *download;
   OclHostBlock *host_probes; /* the frame's, then those of each trace */
   OclCameraPoint points[OCL_FLOW_PROBES];
   OclCameraRest rest;
 };
+
+static gboolean
+plan_downloads (OclFlowOutput *output, GError **error)
+{
+  const OclFlowTarget *target = &output->target;
+  const gint step = ocl_field_get_overview_step (target->grid.width, target->grid.height);
+
+  if (output->params.overview)
+    output->overview = (OclFlowOverview){ ocl_field_count_overview_cells (target->grid.width, step),
+      ocl_field_count_overview_cells (target->grid.height, step), step };
+  output->overview_bytes = 3 * sizeof (gfloat) * output->overview.width * output->overview.height;
+  if (!output->params.skip_download)
+    output->field_bytes = target->vectors.size + target->confidence.size;
+  if (output->field_bytes + output->overview_bytes > 0)
+    output->host_pool = ocl_host_pool_new (
+        ocl_stream_get_context (output->stream), output->field_bytes + output->overview_bytes);
+  return ocl_plane_allocate (output->stream, &output->coarse, "overview",
+      MAX (output->overview_bytes, sizeof (gfloat)), error);
+}
 
 OclFlowOutput *
 ocl_flow_output_new (OclStream *stream, OclFamily family, const OclFlowParams *params,
@@ -54,10 +77,9 @@ ocl_flow_output_new (OclStream *stream, OclFamily family, const OclFlowParams *p
   if (!ocl_plane_allocate (
           stream, &target->confidence, "confidence", target->confidence.size, error) ||
       !ocl_plane_allocate (stream, &target->lengths, "lengths", target->lengths.size, error) ||
-      !ocl_plane_allocate (stream, &target->costs, "costs", target->costs.size, error))
+      !ocl_plane_allocate (stream, &target->costs, "costs", target->costs.size, error) ||
+      !plan_downloads (output, error))
     return NULL;
-  if (!params->skip_download)
-    output->host_pool = ocl_host_pool_new (context, 3 * plane_size);
 
   output->probes = ocl_buffer_new (account, "probes", PROBES_SIZE, NULL, error);
   if (output->probes == NULL)
@@ -81,6 +103,7 @@ ocl_flow_output_free (OclFlowOutput *output)
   g_clear_pointer (&output->target.confidence.buffer, ocl_buffer_unref);
   g_clear_pointer (&output->target.lengths.buffer, ocl_buffer_unref);
   g_clear_pointer (&output->target.costs.buffer, ocl_buffer_unref);
+  g_clear_pointer (&output->coarse.buffer, ocl_buffer_unref);
   g_clear_pointer (&output->probes, ocl_buffer_unref);
   g_clear_pointer (&output->download, ocl_host_block_unref);
   g_clear_pointer (&output->host_probes, ocl_host_block_unref);
@@ -127,11 +150,13 @@ static void
 read_probes (OclFlowOutput *output, guint slot)
 {
   const OclFlowTarget *target = &output->target;
+  const gint n_coarse = output->overview.width * output->overview.height;
 
-  ocl_launch (output->stream, output->probe, OCL_RANGE (OCL_FLOW_PROBES), target->vectors,
-      target->confidence, target->lengths, OCL_INT (target->lengths.size / sizeof (gfloat)),
-      target->costs, OCL_INT (output->shape.n_costs), OCL_BUFFER (output->probes, PROBES_SIZE),
-      OCL_STRUCT (target->grid));
+  ocl_launch (output->stream, output->probe, OCL_RANGE (MAX (OCL_FLOW_PROBES, n_coarse)),
+      target->vectors, target->confidence, target->lengths,
+      OCL_INT (target->lengths.size / sizeof (gfloat)), target->costs,
+      OCL_INT (output->shape.n_costs), OCL_BUFFER (output->probes, PROBES_SIZE),
+      OCL_STRUCT (target->grid), output->coarse, OCL_STRUCT (output->overview));
   ocl_stream_read (output->stream, output->probes, 0, get_probes (output, slot), PROBES_SIZE);
 }
 
@@ -146,10 +171,13 @@ void
 ocl_flow_output_download (OclFlowOutput *output)
 {
   const OclFlowTarget *target = &output->target;
+  guint8 *data = output->download != NULL ? output->download->data : NULL;
 
   read_probes (output, 0);
-  if (output->download != NULL) {
-    guint8 *data = output->download->data;
+  if (output->overview_bytes > 0)
+    ocl_stream_read (output->stream, output->coarse.buffer, 0, data + output->field_bytes,
+        output->overview_bytes);
+  if (output->field_bytes > 0) {
     ocl_stream_read (output->stream, target->vectors.buffer, 0, data, target->vectors.size);
     ocl_stream_read (output->stream, target->confidence.buffer, 0, data + target->vectors.size,
         target->confidence.size);
@@ -212,7 +240,10 @@ ocl_flow_output_end (OclFlowOutput *output, OclFlowResult *result)
 
   if (result != NULL) {
     summarise (output, result);
-    if (output->download != NULL) {
+    if (output->overview_bytes > 0)
+      result->overview =
+          ocl_host_block_to_bytes (output->download, output->field_bytes, output->overview_bytes);
+    if (output->field_bytes > 0) {
       result->vectors = ocl_host_block_to_bytes (output->download, 0, target->vectors.size);
       result->confidence =
           ocl_host_block_to_bytes (output->download, target->vectors.size, target->confidence.size);

@@ -53,4 +53,5 @@ typedef struct
   gboolean trace_cost; /* fill iteration_costs */
   gboolean device_output; /* fill device_vectors */
   gboolean skip_download; /* leave vectors and confidence NULL */
+  gboolean overview; /* fill overview */
 } OclFlowParams;

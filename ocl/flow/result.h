@@ -18,6 +18,7 @@ typedef struct
   guint grid_width, grid_height;
   GBytes *vectors; /* float x, y per cell, row by row, in pooled host memory */
   GBytes *confidence; /* float in 0...1 per cell */
+  GBytes *overview; /* the vectors of the field's overview (field.h), and then its confidence */
   OclBuffer *device_vectors; /* as @vectors, from a pool */
   gfloat match_cost;
   gfloat mean_motion; /* the mean length of the vectors */

@@ -18,6 +18,45 @@ typedef struct
   gboolean is_smooth; /* motion, and not correspondence */
 } OclField;
 
+/* A field's overview is all that finding and following things needs: every few of its cells as they
+ * are, since a mean would mix a thing's motion with its background's. It has at most this many. */
+#define OCL_FIELD_OVERVIEW_CELLS 28000
+
+/* The overview's cells along a side of @count. The first is the middle one of its block. */
+static inline gint
+ocl_field_count_overview_cells (gint count, gint step)
+{
+  return MAX (count / step, 1);
+}
+
+static inline gint
+ocl_field_get_overview_step (gint grid_width, gint grid_height)
+{
+  gint step = 1;
+
+  while ((gint64) ocl_field_count_overview_cells (grid_width, step) *
+          ocl_field_count_overview_cells (grid_height, step) >
+      OCL_FIELD_OVERVIEW_CELLS)
+    step++;
+  return step;
+}
+
+/* Changes the grid of @field into that of its overview, and leaves the payloads to the caller. */
+static inline void
+ocl_field_use_overview_grid (OclField *field)
+{
+  const gint step = ocl_field_get_overview_step (field->grid_width, field->grid_height);
+  const gint left = MIN (step / 2, field->grid_width - 1);
+  const gint top = MIN (step / 2, field->grid_height - 1);
+
+  field->grid_x += field->cell_width * (gfloat) (2 * left + 1 - step) / 2;
+  field->grid_y += field->cell_height * (gfloat) (2 * top + 1 - step) / 2;
+  field->cell_width *= (gfloat) step;
+  field->cell_height *= (gfloat) step;
+  field->grid_width = ocl_field_count_overview_cells (field->grid_width, step);
+  field->grid_height = ocl_field_count_overview_cells (field->grid_height, step);
+}
+
 /* Written so that NaN gives 0. */
 static inline gint
 ocl_field_clamp_index (gfloat index, gint count)

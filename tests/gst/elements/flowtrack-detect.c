@@ -100,6 +100,46 @@ GST_START_TEST (a_tracker_spares_the_detector_until_it_loses_an_object)
 }
 GST_END_TEST
 
+static void
+count_downloads (GstDebugCategory *category, GstDebugLevel level, const gchar *file,
+    const gchar *function, gint line, GObject *object, GstDebugMessage *message, gpointer count)
+{
+  *(guint *) count += g_str_has_prefix (gst_debug_message_get (message), "downloading");
+}
+
+GST_START_TEST (vectors_on_the_device_are_downloaded_only_for_a_reader)
+{
+  g_autoptr (TestRig) rig =
+      start ("patchmatchflow output=device grid-size=1 !", "inference-interval=20 ! flowtrack");
+  guint downloads = 0;
+
+  gst_debug_remove_log_function (gst_debug_log_default);
+  gst_debug_add_log_function (count_downloads, &downloads, NULL);
+  gst_debug_set_threshold_from_string ("oclvision*:LOG", FALSE);
+
+  /* It turns back between detections, which only the flow can tell. */
+  for (gint frame = 0; frame < 19; frame++) {
+    const gint left = 100 - 3 * ABS (frame - 8);
+
+    fail_unless_near (push (rig, (guint) frame, left).x, left, 8);
+  }
+
+  g_autoptr (GstBuffer) last = test_rig_push (rig, create_frame (rig, 19, 67));
+  gfloat u, v;
+
+  g_clear_pointer (&rig, test_rig_free);
+  fail_unless_equals_int (downloads, 0);
+  for (guint i = 0; i < 2; i++) {
+    fail_unless (gst_ocl_vision_flow_meta_get_vector_at (
+        gst_buffer_get_ocl_vision_flow_meta (last), 90, TOP + 24, &u, &v));
+    fail_unless_near (u, -3, 0.3);
+  }
+  fail_unless_equals_int (downloads, 1);
+  gst_debug_set_threshold_from_string ("oclvision*:NONE", FALSE);
+  gst_debug_remove_log_function (count_downloads);
+}
+GST_END_TEST
+
 GST_START_TEST (detections_under_the_threshold_reach_the_tracker)
 {
   g_autoptr (TestRig) rig =
@@ -160,5 +200,6 @@ GST_END_TEST
 
 TEST_GST_MAIN (flowtrack_detect, a_detector_alone_adapts_to_motion,
     a_tracker_spares_the_detector_until_it_loses_an_object,
+    vectors_on_the_device_are_downloaded_only_for_a_reader,
     detections_under_the_threshold_reach_the_tracker,
     an_object_is_missed_only_where_the_detector_has_looked, boxes_keep_up_with_no_block)

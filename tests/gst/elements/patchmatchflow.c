@@ -296,6 +296,12 @@ GST_START_TEST (vectors_on_the_device_equal_those_on_the_host)
   g_autoptr (GBytes) downloaded = gst_ocl_vision_flow_meta_get_vectors (meta);
   fail_unless (g_bytes_equal (downloaded, gst_buffer_get_ocl_vision_flow_meta (host)->vectors));
 
+  gfloat there[2], here[2];
+  fail_unless (gst_ocl_vision_flow_meta_get_vector_at (meta, 21, 13, &there[0], &there[1]));
+  gst_ocl_vision_flow_meta_get_vector_at (
+      gst_buffer_get_ocl_vision_flow_meta (host), 21, 13, &here[0], &here[1]);
+  fail_unless (there[0] == here[0] && there[1] == here[1] && here[0] != 0);
+
   fail_unless (test_flow_is_identical (host, both));
   fail_unless (gst_buffer_get_ocl_vision_flow_meta (both)->device_vectors != NULL);
 }

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The kernel that samples a frame's result for the host, against plain C. */
 #include "kernels/flow/grid.h"
+#include "ocl/image/field.h"
 #include "tests/support/suite.h"
 
 /* Fewer cells and values than there are probes, and more. */
@@ -8,9 +9,11 @@ static const struct
 {
   OclFlowGrid grid;
   gint n_lengths, n_costs;
+  OclFlowOverview overview;
 } shapes[] = {
-  { { 1, 1 }, 1, 5 },
-  { { 53, 19 }, 2 * OCL_FLOW_PROBES + 11, OCL_FLOW_PROBES - 1 },
+  { { 1, 1 }, 1, 5, { 1, 1, 4 } },
+  { { 53, 19 }, 2 * OCL_FLOW_PROBES + 11, OCL_FLOW_PROBES - 1, { 17, 6, 3 } },
+  { { 53, 19 }, 1, 1, { 53, 19, 1 } },
 };
 
 static OclBuffer *
@@ -48,6 +51,9 @@ START_TEST (probes_sample_the_grid_and_share_the_sums)
   g_autofree gfloat *confidence = test_random_floats (2, cells, 0, 1);
   g_autofree gfloat *lengths = test_random_floats (3, n_lengths, 0, 9);
   g_autofree gfloat *costs = test_random_floats (4, n_costs, 0, 9);
+  const OclFlowOverview overview = shapes[_i].overview;
+  const gsize n_coarse = (gsize) overview.width * overview.height;
+  g_autofree gfloat *coarse = g_new (gfloat, 3 * n_coarse);
   OclFlowProbe probes[OCL_FLOW_PROBES];
   g_autoptr (GError) error = NULL;
   g_autoptr (OclContext) context = test_context_new (NULL);
@@ -61,10 +67,13 @@ START_TEST (probes_sample_the_grid_and_share_the_sums)
   g_autoptr (OclBuffer) length_buffer = upload (stream, lengths, n_lengths * sizeof (gfloat));
   g_autoptr (OclBuffer) cost_buffer = upload (stream, costs, n_costs * sizeof (gfloat));
   g_autoptr (OclBuffer) probe_buffer = upload (stream, NULL, sizeof probes);
+  g_autoptr (OclBuffer) coarse_buffer = upload (stream, NULL, 3 * n_coarse * sizeof (gfloat));
 
-  ocl_launch (stream, kernel, OCL_RANGE (OCL_FLOW_PROBES + 1), whole (vector_buffer),
-      whole (confidence_buffer), whole (length_buffer), OCL_INT (n_lengths), whole (cost_buffer),
-      OCL_INT (n_costs), whole (probe_buffer), OCL_STRUCT (grid));
+  ocl_launch (stream, kernel, OCL_RANGE (MAX (OCL_FLOW_PROBES, n_coarse) + 1),
+      whole (vector_buffer), whole (confidence_buffer), whole (length_buffer), OCL_INT (n_lengths),
+      whole (cost_buffer), OCL_INT (n_costs), whole (probe_buffer), OCL_STRUCT (grid),
+      whole (coarse_buffer), OCL_STRUCT (overview));
+  ocl_stream_read (stream, coarse_buffer, 0, coarse, 3 * n_coarse * sizeof (gfloat));
   ocl_stream_read (stream, probe_buffer, 0, probes, sizeof probes);
   ocl_stream_finish (stream, &error);
   ck_assert_no_error (error);
@@ -83,6 +92,34 @@ START_TEST (probes_sample_the_grid_and_share_the_sums)
     ck_assert_float_eq (probes[i].length, sum_share (lengths, n_lengths, i));
     ck_assert_float_eq (probes[i].cost, sum_share (costs, n_costs, i));
   }
+  for (gsize i = 0; i < n_coarse; i++) {
+    const gsize column =
+        MIN (overview.step / 2 + (gint) i % overview.width * overview.step, grid.width - 1);
+    const gsize row =
+        MIN (overview.step / 2 + (gint) i / overview.width * overview.step, grid.height - 1);
+
+    ck_assert_mem_eq (
+        &coarse[2 * i], &vectors[2 * (row * grid.width + column)], 2 * sizeof (gfloat));
+    ck_assert_float_eq (coarse[2 * n_coarse + i], confidence[row * grid.width + column]);
+  }
+}
+END_TEST
+
+START_TEST (an_overviews_cell_is_centred_on_the_cell_that_it_copies)
+{
+  /* 1080p at grid sizes 4 and 2 */
+  const gint size = _i == 0 ? 4 : 2, step = _i == 0 ? 3 : 5;
+  OclField field = { .grid_width = 1920 / size,
+    .grid_height = 1080 / size,
+    .cell_width = (gfloat) size,
+    .cell_height = (gfloat) size };
+  const gint tenth = step / 2 + 10 * step;
+
+  ck_assert_int_eq (ocl_field_get_overview_step (field.grid_width, field.grid_height), step);
+  ocl_field_use_overview_grid (&field);
+  ck_assert_int_eq (field.grid_width, 1920 / size / step);
+  ck_assert_float_eq (field.grid_x + 10.5f * field.cell_width, (tenth + 0.5f) * size);
+  ck_assert_float_eq (field.grid_y + 10.5f * field.cell_height, (tenth + 0.5f) * size);
 }
 END_TEST
 
@@ -92,5 +129,6 @@ main (void)
   TCase *cases = tcase_create ("probe");
 
   tcase_add_loop_test (cases, probes_sample_the_grid_and_share_the_sums, 0, G_N_ELEMENTS (shapes));
+  tcase_add_loop_test (cases, an_overviews_cell_is_centred_on_the_cell_that_it_copies, 0, 2);
   return test_run ("flow-probe", cases);
 }
