@@ -232,6 +232,7 @@ ocl_motion_matcher_new (
     .n_costs = ocl_rows_count_spans (family, cells.width, cells.height),
     .cost_divisor = 255.0 * cells.width * cells.height,
   };
-  motion->parent.fit = (OclFlowFit){ motion->fits[motion->finest], cells, 1 << motion->finest };
+  motion->parent.fit =
+      (OclFlowFit){ motion->fits[motion->recipe.finest], cells, 1 << motion->recipe.finest };
   return g_steal_pointer (&matcher);
 }
