@@ -31,6 +31,7 @@ common_sources = files(
   'gstoclvisionreport.c',
   'gstoclvisionscene.c',
   'gstoclvisionsnapshot.c',
+  'gstoclvisionthumbnailer.c',
   'gstoclvisiontimeline.c',
   'gstoclvisiontracks.c',
   'gstoclvisionuploadmeta.c',

@@ -22,6 +22,7 @@
 #include "gst/common/gstoclvisionpicture.h"
 #include "gst/common/gstoclvisionreport.h"
 #include "gst/common/gstoclvisionrequest.h"
+#include "gst/common/gstoclvisionthumbnailer.h"
 #include "gst/common/gstoclvisiontimeline.h"
 #include "gst/common/gstoclvisiontracks.h"
 #include "gst/elements/gstoclvisionelements.h"
@@ -69,6 +70,7 @@ struct _GstFlowTrack
   OclObjectTracker *tracker;
   GstOclVisionDetections detections;
   OclRangeFollower grey;
+  GstOclVisionThumbnailer *thumbnailer; /* NULL for frames on the host */
   guint64 frame;
   guint scene;
   gboolean must_restart;
@@ -197,8 +199,11 @@ gst_flow_track_update (GstFlowTrack *self, GstBuffer *buffer, OclTrackerInput *i
   input->n_areas = found->areas->len;
   if (found->age > 0)
     input->lag = gst_ocl_vision_get_time_since (info, buffer, found->source_pts, found->age);
-  if (input->is_detected || ocl_object_tracker_needs_picture (self->tracker))
-    input->picture = gst_ocl_vision_picture_map (&pixels, info, buffer, &self->grey);
+  if (input->is_detected || ocl_object_tracker_needs_picture (self->tracker)) {
+    input->picture = gst_ocl_vision_thumbnailer_take (self->thumbnailer, buffer);
+    if (input->picture == NULL)
+      input->picture = gst_ocl_vision_picture_map (&pixels, info, buffer, &self->grey);
+  }
 
   const GArray *objects = ocl_object_tracker_update (self->tracker, input, params);
 
@@ -262,7 +267,11 @@ gst_flow_track_sink_event (GstBaseTransform *base, GstEvent *event)
 static gboolean
 gst_flow_track_set_caps (GstBaseTransform *base, GstCaps *input, GstCaps *output)
 {
-  return gst_video_info_from_caps (&GST_FLOW_TRACK (base)->info, input);
+  GstFlowTrack *self = GST_FLOW_TRACK (base);
+
+  g_clear_pointer (&self->thumbnailer, gst_ocl_vision_thumbnailer_free);
+  self->thumbnailer = gst_ocl_vision_thumbnailer_new (GST_ELEMENT (self), input, TRUE);
+  return gst_video_info_from_caps (&self->info, input);
 }
 
 static gboolean
@@ -285,6 +294,7 @@ gst_flow_track_stop (GstBaseTransform *base)
 {
   GstFlowTrack *self = GST_FLOW_TRACK (base);
 
+  g_clear_pointer (&self->thumbnailer, gst_ocl_vision_thumbnailer_free);
   g_clear_pointer (&self->tracker, ocl_object_tracker_free);
   gst_ocl_vision_detections_clear (&self->detections);
   return TRUE;

@@ -1,10 +1,11 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The checks of what is made from frames: a net's input, and a pyramid. */
+/* The checks of what is made from frames: a net's input, a pyramid and a thumbnail. */
 #include "ocl/check/check.h"
 #include "ocl/check/picture.h"
 #include "ocl/check/reference/pyramid.h"
 #include "ocl/image/pyramid.h"
 #include "ocl/image/tensor.h"
+#include "ocl/image/thumbnail.h"
 
 #define FRAME_WIDTH 75
 #define FRAME_HEIGHT 54
@@ -160,8 +161,40 @@ check_pyramid (OclStream *stream, const gchar *defines, GError **error)
   return passes;
 }
 
+static gboolean
+check_thumbnail (OclStream *stream, const gchar *defines, GError **error)
+{
+  const OclPictureFormat format = OCL_PICTURE_RGBX;
+  OclFrame frame;
+  g_autoptr (OclBuffer) pixels = ocl_check_paint (
+      stream, &frame, format, FRAME_WIDTH, FRAME_HEIGHT, paint_ramps, &format, error);
+  g_autoptr (OclThumbnail) thumbnail = pixels != NULL
+      ? ocl_thumbnail_new (
+            stream, FRAME_WIDTH, FRAME_HEIGHT, FRAME_WIDTH * FRAME_HEIGHT / 2, TRUE, error)
+      : NULL;
+  const OclPicture *picture =
+      thumbnail != NULL ? ocl_thumbnail_take (thumbnail, &frame, error) : NULL;
+  gboolean passes = picture != NULL;
+
+  for (gint y = 1; y < FRAME_HEIGHT; y += 2) {
+    for (gint x = 1; passes && x < FRAME_WIDTH; x += 2) {
+      const gdouble red = paint_ramps (x, y, 0, &format), blue = paint_ramps (x, y, 2, &format);
+      const gdouble grey = OCL_LUMA_RED * red + OCL_LUMA_GREEN * paint_ramps (x, y, 1, &format) +
+          OCL_LUMA_BLUE * blue;
+      guint8 yuv[3];
+
+      ocl_picture_read (picture, x, y, yuv);
+      passes = ocl_check_value (yuv[0], grey, 1, error, "a thumbnail's luma at %d,%d", x, y) &&
+          ocl_check_value (yuv[1], 128 + (blue - grey) / 2, 1, error, "its blue at %d,%d", x, y) &&
+          ocl_check_value (yuv[2], 128 + (red - grey) * 5 / 8, 1, error, "its red at %d,%d", x, y);
+    }
+  }
+  return passes;
+}
+
 const OclCheck ocl_image_checks[] = {
   { "image/pyramid", check_pyramid },
   { "image/tensor", check_tensor },
+  { "image/thumbnail", check_thumbnail },
   { NULL },
 };

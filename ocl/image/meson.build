@@ -1,2 +1,2 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
-engine_sources += files('pyramid.c', 'range.c', 'tensor.c')
+engine_sources += files('pyramid.c', 'range.c', 'tensor.c', 'thumbnail.c')
