@@ -183,10 +183,6 @@ run_batch (Batcher *batcher, OclNetMember *const *members, guint count, GError *
   if (!ocl_stream_finish (batcher->stream, error))
     return FALSE;
 
-  /* The first item's stream gets the launches, so that those of all streams add up. */
-  ocl_account_add_launches (
-      ocl_stream_get_account (ocl_net_executor_get_stream (members[0]->executor)),
-      ocl_account_take_launches (ocl_stream_get_account (batcher->stream)));
   for (guint item = 0; item < count; item++) {
     for (guint i = 0; wants_host_outputs (members[item]) && i < plan->n_outputs; i++) {
       gsize length = ocl_net_executor_get_output (common, i)->batch_stride;
@@ -198,10 +194,12 @@ run_batch (Batcher *batcher, OclNetMember *const *members, guint count, GError *
   return TRUE;
 }
 
-/* Runs the oldest items. Called with the lock held, which it lets go of meanwhile. */
+/* Runs the oldest items, and counts the launches as those of @leader's stream. Called with the lock
+ * held, which it lets go of meanwhile. */
 static void
-lead_batch (Batcher *batcher)
+lead_batch (OclNetMember *leader)
 {
+  Batcher *batcher = leader->batcher;
   OclNetMember *members[OCL_BATCHER_MAX_BATCH];
   g_autoptr (GError) failure = NULL;
   guint count = 0;
@@ -212,6 +210,8 @@ lead_batch (Batcher *batcher)
   batcher->is_running = TRUE;
   g_mutex_unlock (&batcher->lock);
   gboolean ran = run_batch (batcher, members, count, &failure);
+  ocl_account_add_launches (ocl_stream_get_account (ocl_net_executor_get_stream (leader->executor)),
+      ocl_account_take_launches (ocl_stream_get_account (batcher->stream)));
   g_mutex_lock (&batcher->lock);
   batcher->is_running = FALSE;
 
@@ -256,7 +256,7 @@ ocl_net_batcher_wait (OclNetMember *member, GError **error)
     if (batcher->is_running)
       g_cond_wait (&member->woken, &batcher->lock);
     else
-      lead_batch (batcher);
+      lead_batch (member);
   }
   member->is_waiting = FALSE;
   if (!batcher->is_running)

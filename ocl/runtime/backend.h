@@ -123,6 +123,10 @@ typedef struct
       guint n_launches, GError **error);
   void (*sequence_free) (OclSequence *sequence);
 
+  /* For a backend where only some drivers have sequences. Those that do are tested before they are
+   * used. NULL if all have them, or none. */
+  gboolean (*has_sequences) (OclSession *session);
+
   /* Has the device start on what is queued, without waiting for it. */
   gboolean (*flush) (OclQueue *queue, GError **error);
 

@@ -337,6 +337,13 @@ issue_singly (OclCommandList *list, guint first, guint end, OclQueue *queue, Ocl
   return TRUE;
 }
 
+static gboolean
+uses_sequences (OclContext *context)
+{
+  return context->backend->sequence_new != NULL && context->watch == NULL &&
+      !g_atomic_int_get (&context->launches_singly);
+}
+
 static void
 add_run (OclCommandList *list, OclQueue *queue, guint first, guint count)
 {
@@ -381,7 +388,7 @@ issue_run (OclCommandList *list, Run *run, OclQueue *queue)
     return TRUE;
   }
 
-  OCL_INFO (OCL_LOG_PROGRAM, "the driver no longer replays '%s': %s", list->name, failure->message);
+  OCL_INFO (OCL_LOG_PROGRAM, "the driver has failed to replay '%s': %s", list->name, failure->message);
   run->has_failed = TRUE;
   for (guint i = 0; i < run->count; i++)
     launches[i].launch.changed = OCL_ALL_ARGUMENTS;
@@ -392,11 +399,9 @@ gboolean
 ocl_command_list_issue (OclCommandList *list, guint first, guint end, OclQueue *queue,
     OclProfile *profile, GError **error)
 {
-  OclContext *context = list->context;
-
   /* The first replay settles the groups, and many a list has no second. */
   if (list->runs == NULL && list->was_issued && !list->is_transient && profile == NULL &&
-      context->watch == NULL && context->backend->sequence_new != NULL)
+      uses_sequences (list->context))
     find_runs (list, queue);
 
   for (guint i = 0; list->runs != NULL && i < list->runs->len; i++) {

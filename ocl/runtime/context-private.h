@@ -32,6 +32,7 @@ struct _OclContext
   /* Atomic */
   gint family;
   gint lost;
+  gint launches_singly; /* the driver's sequences are not used */
   gint retries; /* retries that ocl_context_recover() has allowed on this very context */
   gint n_warnings;
 

@@ -25,6 +25,7 @@ engine_sources += files(
 
 if opencl_dep.found()
   engine_sources += files(
+    'opencl/command-buffer.c',
     'opencl/devices.c',
     'opencl/memory.c',
     'opencl/program.c',

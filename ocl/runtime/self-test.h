@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* A quick check that a device builds, launches and transfers correctly. */
+/* A quick check that a device builds, launches, transfers and replays correctly. */
 #pragma once
 
 #include "ocl/runtime/context.h"

@@ -10,6 +10,8 @@
 
 #define PROBE_BYTES 64
 
+static gint n_frees; /* atomic */
+
 static gboolean
 prepare_queue (OclSession *session, GError **error)
 {
@@ -116,7 +118,14 @@ ocl_opencl_memory_new (
 void
 ocl_opencl_memory_free (OclMemory *memory)
 {
+  g_atomic_int_inc (&n_frees);
   clReleaseMemObject ((cl_mem) memory);
+}
+
+gint
+ocl_opencl_count_frees (void)
+{
+  return g_atomic_int_get (&n_frees);
 }
 
 OclMemory *

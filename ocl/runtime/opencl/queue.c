@@ -75,9 +75,14 @@ ocl_opencl_queue_get_handle (OclQueue *queue)
   return queue->handle;
 }
 
-/* Books the outcome of @call; @event is NULL for a command that is not watched. */
-static gboolean
-note_command (OclQueue *queue, cl_int status, const gchar *call, cl_event event, GError **error)
+OclSession *
+ocl_opencl_queue_get_session (OclQueue *queue)
+{
+  return queue->session;
+}
+
+gboolean
+ocl_opencl_queue_note (OclQueue *queue, cl_int status, const gchar *call, cl_event event, GError **error)
 {
   if (!ocl_opencl_check (status, call, error))
     return FALSE;
@@ -111,15 +116,13 @@ enqueue_transfer (OclQueue *queue, const OclCommand *command, GError **error)
     status = clEnqueueCopyBuffer (queue->handle, from, to, command->from_offset, command->to_offset,
         command->size, 0, NULL, &event);
   }
-  return note_command (queue, status, call, event, error);
+  return ocl_opencl_queue_note (queue, status, call, event, error);
 }
 
-static gboolean
-enqueue_launch (OclQueue *queue, const OclLaunch *launch, GError **error)
+gboolean
+ocl_opencl_prepare_launch (const OclLaunch *launch, gsize range[3], GError **error)
 {
   cl_kernel kernel = (cl_kernel) launch->entry;
-  cl_event event = NULL;
-  gsize range[3];
 
   for (guint i = 0; i < launch->n_args; i++) {
     const OclValue *arg = &launch->args[i];
@@ -131,10 +134,21 @@ enqueue_launch (OclQueue *queue, const OclLaunch *launch, GError **error)
   }
   for (guint i = 0; i < 3; i++)
     range[i] = (launch->range[i] + launch->group[i] - 1) / launch->group[i] * launch->group[i];
+  return TRUE;
+}
 
-  cl_int status = clEnqueueNDRangeKernel (queue->handle, kernel, 3, NULL, range, launch->group, 0,
+static gboolean
+enqueue_launch (OclQueue *queue, const OclLaunch *launch, GError **error)
+{
+  cl_event event = NULL;
+  gsize range[3];
+
+  if (!ocl_opencl_prepare_launch (launch, range, error))
+    return FALSE;
+
+  cl_int status = clEnqueueNDRangeKernel (queue->handle, (cl_kernel) launch->entry, 3, NULL, range, launch->group, 0,
       NULL, queue->watches_launches ? &event : NULL);
-  return note_command (queue, status, "clEnqueueNDRangeKernel", event, error);
+  return ocl_opencl_queue_note (queue, status, "clEnqueueNDRangeKernel", event, error);
 }
 
 guint
@@ -210,7 +224,7 @@ wait_until_idle (OclQueue *queue, GError **error)
     if (!queue->last_is_watched) {
       cl_event marker = NULL;
       cl_int status = clEnqueueMarker (queue->handle, &marker);
-      if (!note_command (queue, status, "clEnqueueMarker", marker, error))
+      if (!ocl_opencl_queue_note (queue, status, "clEnqueueMarker", marker, error))
         return FALSE;
     }
     if (!ocl_opencl_flush (queue, error))

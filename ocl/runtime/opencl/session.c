@@ -42,6 +42,7 @@ session_open (const OclDevice *device, gpointer foreign, GError **error)
   session->context = context;
   session->cache_identity = ocl_opencl_get_cache_identity (device);
   memcpy (session->max_group, max_group, sizeof (session->max_group));
+  session->command_buffers = ocl_opencl_find_command_buffers (device->handle);
   g_mutex_init (&session->service_lock);
   return session;
 }
@@ -55,6 +56,7 @@ session_close (OclSession *session)
   clReleaseContext (session->context);
   g_mutex_clear (&session->service_lock);
   g_free (session->cache_identity);
+  g_free (session->command_buffers);
   g_free (session);
 }
 
@@ -87,6 +89,10 @@ const OclBackend ocl_opencl_backend = {
   .queue_new = ocl_opencl_queue_new,
   .queue_free = ocl_opencl_queue_free,
   .enqueue = ocl_opencl_enqueue,
+  .sequence_new = ocl_opencl_sequence_new,
+  .sequence_enqueue = ocl_opencl_sequence_enqueue,
+  .sequence_free = ocl_opencl_sequence_free,
+  .has_sequences = ocl_opencl_has_sequences,
   .flush = ocl_opencl_flush,
   .finish = ocl_opencl_finish,
 };

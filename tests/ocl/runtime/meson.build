@@ -6,6 +6,7 @@ engine_tests += {
   'runtime-launch': {'sources': files('launch.c'), 'kernels': ['runtime/service:scale']},
   'runtime-memory': {'sources': files('memory.c'), 'suites': ['threads']},
   'runtime-replay': {'sources': files('replay.c')},
+  'runtime-sequences': {'sources': files('sequences.c')},
 }
 
 if opencl_dep.found()
