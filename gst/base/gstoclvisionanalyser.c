@@ -372,9 +372,11 @@ gst_ocl_vision_analyser_get_earlier_frame (GstOclVisionAnalyser *self, GstBuffer
 {
   GstOclVisionFrameMapper *mapper = gst_ocl_vision_binding_get_mapper (BINDING (self));
   const GstOclVisionAnalyserPrivate *priv = PRIVATE (self);
+  GstMapFlags flags =
+      GST_MAP_READ | (SUBCLASS (self)->reads_luma_only ? GST_OCL_VISION_MAP_LUMA : 0);
 
   if (!gst_ocl_vision_frame_mapper_finish (mapper, NULL, error) ||
-      !gst_ocl_vision_frame_mapper_map (mapper, buffer, info, GST_MAP_READ, frame, error))
+      !gst_ocl_vision_frame_mapper_map (mapper, buffer, info, flags, frame, error))
     return FALSE;
   frame->view = gst_ocl_vision_analyser_get_view (self);
   if (gst_ocl_vision_format_needs_range (info) && priv->grey.range.white > 0)

@@ -54,6 +54,9 @@ struct _GstOclVisionAnalyserClass
    * plays, which is too late for slow work that needs no size. */
   gboolean plans_at_start;
 
+  /* The subclass reads only brightness, so its frames come as for GST_OCL_VISION_MAP_LUMA. */
+  gboolean reads_luma_only;
+
   /* How many earlier frames the subclass keeps a reference to, for upstream to size its pool. */
   guint held_frames;
 };

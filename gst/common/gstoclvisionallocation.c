@@ -4,6 +4,21 @@
 #include "gst/common/gstoclvisionbus.h"
 #include "gst/oclvision/gstoclvisionbufferpool.h"
 
+/* Whether @pool gives plain system memory, as a converter's does, where ours is page-locked. */
+static gboolean
+is_slower_than_ours (GstBufferPool *pool, GstOclVisionContext *context)
+{
+  if (G_OBJECT_TYPE (pool) != GST_TYPE_VIDEO_BUFFER_POOL ||
+      ocl_context_get_device (context->engine)->unified_memory)
+    return FALSE;
+
+  g_autoptr (GstStructure) config = gst_buffer_pool_get_config (pool);
+  GstAllocator *allocator = NULL;
+
+  gst_buffer_pool_config_get_allocator (config, &allocator, NULL);
+  return allocator == NULL || g_strcmp0 (allocator->mem_type, GST_ALLOCATOR_SYSMEM) == 0;
+}
+
 gboolean
 gst_ocl_vision_propose_pool (
     GstElement *element, GstOclVisionBinding *binding, GstQuery *query, guint held)
@@ -29,7 +44,8 @@ gst_ocl_vision_propose_pool (
   if (max > 0)
     max = MAX (min, max);
 
-  if (pool == NULL && needs_pool && context != NULL) {
+  if (needs_pool && context != NULL && (pool == NULL || is_slower_than_ours (pool, context))) {
+    gst_clear_object (&pool);
     pool = gst_ocl_vision_buffer_pool_new (context);
     gst_ocl_vision_post_pool_failures (element, pool);
     GstStructure *config = gst_buffer_pool_get_config (pool);

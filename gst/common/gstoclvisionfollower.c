@@ -10,10 +10,14 @@
  * the follower has taken no frame while this many went by, which is about a second of video. */
 #define MAX_UNSEEN_FRAMES 30
 
+/* Two frames in a row tell a model that runs on every frame from one with an interval. */
+#define RECENT_FRAMES 0x3
+
 /* What an element shows to those upstream. All fields are atomic. */
 typedef struct
 {
   gint microseconds; /* per frame, of the element and all its followers */
+  gint ignores_colour; /* on most frames, and so do all its followers */
   gint resets;
   gint frames;
 } GstOclVisionLoad;
@@ -33,6 +37,7 @@ struct _GstOclVisionFollower
   gint next_resets; /* when it answered */
   gint next_frames; /* at the last update */
   guint unseen_frames;
+  guint grey_frames; /* a bit for each frame whose colour was not read, the newest lowest */
 };
 
 GstOclVisionFollower *
@@ -89,6 +94,9 @@ gst_ocl_vision_follower_update (GstOclVisionFollower *self, GstClockTime own_tim
       (self->next != NULL && may_have_left (self)))
     ask (self);
   g_atomic_int_inc (&self->own->frames);
+  g_atomic_int_set (&self->own->ignores_colour,
+      (self->grey_frames & RECENT_FRAMES) != 0 && !gst_ocl_vision_follower_wants_colour (self));
+  self->grey_frames = self->grey_frames << 1 | 1;
 
   GstClockTime later =
       self->next != NULL ? g_atomic_int_get (&self->next->microseconds) * GST_USECOND : 0;
@@ -101,6 +109,18 @@ gboolean
 gst_ocl_vision_follower_exists (GstOclVisionFollower *self)
 {
   return self->next != NULL;
+}
+
+void
+gst_ocl_vision_follower_note_colour (GstOclVisionFollower *self)
+{
+  self->grey_frames &= ~1u;
+}
+
+gboolean
+gst_ocl_vision_follower_wants_colour (GstOclVisionFollower *self)
+{
+  return self->next != NULL && !g_atomic_int_get (&self->next->ignores_colour);
 }
 
 void

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What an element knows of its follower, the next element downstream that computes on a device:
- * whether there is one to keep a frame's device copy for, and how long it and the rest take.
+ * whether there is one to keep a frame's device copy for, how long it and the rest take, and
+ * whether they read colour.
  *
  * Downstream is asked when the links may have changed. The answer is a small record that the
  * follower keeps up to date, so frames cause no queries. */
@@ -20,6 +21,13 @@ GstClockTime gst_ocl_vision_follower_update (GstOclVisionFollower *self, GstCloc
 
 /* On the streaming thread: whether the last update found one. */
 gboolean gst_ocl_vision_follower_exists (GstOclVisionFollower *self);
+
+/* On the streaming thread. The element has read the colour of this frame. */
+void gst_ocl_vision_follower_note_colour (GstOclVisionFollower *self);
+
+/* On the streaming thread: whether a follower reads the colour of frame after frame. It is assumed
+ * to until it has let one pass. */
+gboolean gst_ocl_vision_follower_wants_colour (GstOclVisionFollower *self);
 
 /* Any thread. Has the element, and those that it follows, ask again. */
 void gst_ocl_vision_follower_reset (GstOclVisionFollower *self);

@@ -1,18 +1,13 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "gst/common/gstoclvisionframemapper.h"
 
-#include <string.h>
-
 #include "gst/common/gstoclvisioncategories.h"
 #include "gst/common/gstoclvisionlayout.h"
+#include "gst/common/gstoclvisionuploader.h"
 #include "gst/common/gstoclvisionuploadmeta.h"
 #include "gst/oclvision/gstoclvisionmemory-private.h"
 
 #define GST_CAT_DEFAULT gst_ocl_vision_upload_debug
-
-/* Small enough that a 1080p frame's transfer overlaps its staging, large enough for few commands.
- */
-#define STAGING_PIECE ((gsize) 1 << 20)
 
 typedef enum
 {
@@ -43,28 +38,18 @@ struct _GstOclVisionFrameMapper
   GstOclVisionContext *context;
   OclStream *stream;
   Pools input, output; /* apart, as an element may write frames of another size than it reads */
-  guint uploads;
+  GstOclVisionUploader *uploader;
+  GArray *mappings; /* until the finish */
+  gboolean sends_colour;
 
-  /* Until the finish */
-  GArray *mappings;
-  GArray *host_maps; /* GstMapInfo, each with a reference to its memory */
-  GPtrArray *staged; /* OclHostBlock */
+  guint uploads;
+  gboolean read_colour;
 };
 
 static void
 clear_mapping (gpointer data)
 {
   ocl_buffer_unref (((Mapping *) data)->copy);
-}
-
-static void
-clear_host_map (gpointer data)
-{
-  GstMapInfo *map = data;
-  GstMemory *memory = map->memory; /* unmapping may clear @map */
-
-  gst_memory_unmap (memory, map);
-  gst_memory_unref (memory);
 }
 
 static void
@@ -85,9 +70,7 @@ gst_ocl_vision_frame_mapper_new (
   self->stream = stream;
   self->mappings = g_array_new (FALSE, FALSE, sizeof (Mapping));
   g_array_set_clear_func (self->mappings, clear_mapping);
-  self->host_maps = g_array_new (FALSE, FALSE, sizeof (GstMapInfo));
-  g_array_set_clear_func (self->host_maps, clear_host_map);
-  self->staged = g_ptr_array_new_with_free_func ((GDestroyNotify) ocl_host_block_unref);
+  self->uploader = gst_ocl_vision_uploader_new (element, stream);
   return self;
 }
 
@@ -97,8 +80,7 @@ gst_ocl_vision_frame_mapper_free (GstOclVisionFrameMapper *self)
   if (self->mappings->len > 0)
     ocl_stream_finish (self->stream, NULL);
   g_array_unref (self->mappings);
-  g_array_unref (self->host_maps);
-  g_ptr_array_unref (self->staged);
+  gst_ocl_vision_uploader_free (self->uploader);
   clear_pools (&self->input);
   clear_pools (&self->output);
   g_free (self);
@@ -147,66 +129,6 @@ find_copy (GstOclVisionFrameMapper *self, GstBuffer *buffer, gsize size)
   return ocl_buffer_get_size (copy) >= size + OCL_FRAME_PADDING ? g_steal_pointer (&copy) : NULL;
 }
 
-static void
-queue_staged (OclStream *stream, OclBuffer *copy, gsize offset, const guint8 *data, gsize size,
-    OclHostBlock *staging)
-{
-  for (gsize done = 0; done < size; done += STAGING_PIECE) {
-    gsize piece = MIN (STAGING_PIECE, size - done);
-    guint8 *staged = (guint8 *) staging->data + offset + done;
-
-    memcpy (staged, data + done, piece);
-    ocl_stream_write (stream, copy, offset + done, staged, piece);
-  }
-}
-
-/* Memory by memory, since mapping them as one would merge them in a copy. A discrete GPU reads
- * page-locked memory by itself. For any other the driver makes a copy of its own, which is slower
- * than staging and holds up the other streams. */
-static gboolean
-queue_upload (GstOclVisionFrameMapper *self, const Mapping *mapping, Pools *pools, GError **error)
-{
-  gboolean is_unified = ocl_context_get_device (self->context->engine)->unified_memory;
-  OclHostBlock *staging = NULL;
-
-  for (gsize i = 0, done = 0; done < mapping->size; i++) {
-    GstMemory *memory = gst_buffer_peek_memory (mapping->buffer, (guint) i);
-    gsize part = MIN (memory->size, mapping->size - done);
-    GstMapInfo map;
-
-    if (part == 0)
-      continue;
-    if (!gst_memory_map (memory, &map, GST_MAP_READ)) {
-      g_set_error (error, GST_STREAM_ERROR, GST_STREAM_ERROR_FAILED,
-          "A frame's memory, of type %s, cannot be mapped for reading. Have the element that "
-          "produces it deliver system memory.",
-          memory->allocator->mem_type);
-      return FALSE;
-    }
-    gst_memory_ref (memory);
-    g_array_append_val (self->host_maps, map);
-
-    if (is_unified || _gst_ocl_vision_memory_is_pinned (memory)) {
-      ocl_stream_write (self->stream, mapping->copy, done, map.data, part);
-    } else {
-      if (staging == NULL) {
-        if ((staging = ocl_host_pool_acquire (pools->staging, error)) == NULL)
-          return FALSE;
-        g_ptr_array_add (self->staged, staging);
-      }
-      queue_staged (self->stream, mapping->copy, done, map.data, part, staging);
-    }
-    done += part;
-  }
-
-  GST_LOG_OBJECT (self->element,
-      "uploading the frame at %" GST_TIME_FORMAT ": %" G_GSIZE_FORMAT " bytes, %s",
-      GST_TIME_ARGS (GST_BUFFER_PTS (mapping->buffer)), mapping->size,
-      staging != NULL ? "through page-locked staging memory" : "directly");
-  self->uploads++;
-  return TRUE;
-}
-
 /* Whether every memory of @buffer can be told of a device copy. */
 static gboolean
 has_own_memory (GstBuffer *buffer)
@@ -221,15 +143,51 @@ has_own_memory (GstBuffer *buffer)
   return gst_buffer_is_writable (buffer);
 }
 
+/* How many of the first bytes of a frame hold the luma of its visible part. */
+static gsize
+get_luma_size (OclFrameLayout layout)
+{
+  ocl_frame_layout_drop_chroma (&layout);
+  return ocl_frame_layout_get_reach (&layout) - OCL_FRAME_PADDING;
+}
+
+static void
+add_found (GstOclVisionFrameMapper *self, GstBuffer *buffer, OclBuffer *taken, OclFrame *frame)
+{
+  Mapping mapping = { buffer, taken, .access = ACCESS_FOUND };
+
+  frame->buffer = taken;
+  g_array_append_val (self->mappings, mapping);
+}
+
+/* Fills @mapping's copy. The first @urgent bytes come before the stream's next commands, and the
+ * rest by its finish. A copy upstream of the first @luma_size bytes is not sent again. */
+static gboolean
+fill (GstOclVisionFrameMapper *self, const Mapping *mapping, Pools *pools, gsize luma_size,
+    gsize urgent, GError **error)
+{
+  g_autoptr (OclBuffer) luma = find_copy (self, mapping->buffer, luma_size);
+  GstOclVisionUpload upload = { mapping->buffer, mapping->copy, pools->staging,
+    .start = luma != NULL ? luma_size : 0, .urgent_end = urgent, .end = mapping->size };
+
+  if (luma != NULL)
+    ocl_stream_copy (self->stream, mapping->copy, 0, luma, 0, luma_size);
+  else
+    self->uploads++;
+  return gst_ocl_vision_uploader_queue (self->uploader, &upload, error);
+}
+
 gboolean
 gst_ocl_vision_frame_mapper_map (GstOclVisionFrameMapper *self, GstBuffer *buffer,
     const GstVideoInfo *info, GstMapFlags flags, OclFrame *frame, GError **error)
 {
   gboolean reads = (flags & GST_MAP_READ) != 0, writes = (flags & GST_MAP_WRITE) != 0;
-  Mapping mapping = { buffer };
+  gboolean wants_luma = (flags & GST_OCL_VISION_MAP_LUMA) != 0;
+  gboolean has_luma_plane = GST_VIDEO_INFO_IS_YUV (info) && GST_VIDEO_INFO_N_PLANES (info) > 1;
   Pools *pools = writes ? &self->output : &self->input;
+  gsize size;
 
-  if (!gst_ocl_vision_layout_from_buffer (&frame->layout, &mapping.size, info, buffer, error))
+  if (!gst_ocl_vision_layout_from_buffer (&frame->layout, &size, info, buffer, error))
     return FALSE;
   frame->view = (OclView){ 0 };
   if (writes && !has_own_memory (buffer)) {
@@ -238,25 +196,33 @@ gst_ocl_vision_frame_mapper_map (GstOclVisionFrameMapper *self, GstBuffer *buffe
     return FALSE;
   }
   if (writes)
-    mapping.size = gst_buffer_get_size (buffer);
+    size = gst_buffer_get_size (buffer);
 
-  g_autoptr (OclBuffer) found = reads ? find_copy (self, buffer, mapping.size) : NULL;
+  gsize luma_size = has_luma_plane ? get_luma_size (frame->layout) : size;
+  gsize needed = wants_luma ? luma_size : size;
+
+  if (wants_luma && has_luma_plane)
+    ocl_frame_layout_drop_chroma (&frame->layout);
+  self->read_colour |= reads && !wants_luma;
+
+  g_autoptr (OclBuffer) found = reads ? find_copy (self, buffer, needed) : NULL;
   if (found != NULL && !writes) {
     GST_LOG_OBJECT (self->element, "the frame at %" GST_TIME_FORMAT " is on the device already",
         GST_TIME_ARGS (GST_BUFFER_PTS (buffer)));
-    frame->buffer = mapping.copy = g_steal_pointer (&found);
-    g_array_append_val (self->mappings, mapping);
+    add_found (self, buffer, g_steal_pointer (&found), frame);
     return TRUE;
   }
 
-  frame->buffer = mapping.copy = acquire (self, pools, mapping.size, error);
-  if (mapping.copy == NULL)
+  Mapping mapping = { buffer, acquire (self, pools, size, error),
+    self->sends_colour ? size : needed, writes ? ACCESS_WRITTEN : ACCESS_UPLOADED };
+
+  if ((frame->buffer = mapping.copy) == NULL)
     return FALSE;
   if (found != NULL)
-    ocl_stream_copy (self->stream, mapping.copy, 0, found, 0, mapping.size);
+    ocl_stream_copy (self->stream, mapping.copy, 0, found, 0, size);
 
-  gboolean queued = !reads || found != NULL || queue_upload (self, &mapping, pools, error);
-  mapping.access = writes ? ACCESS_WRITTEN : ACCESS_UPLOADED;
+  gboolean queued =
+      !reads || found != NULL || fill (self, &mapping, pools, luma_size, needed, error);
   if (!queued)
     mapping.buffer = NULL; /* the finish waits for what was queued, and keeps nothing of it */
   g_array_append_val (self->mappings, mapping);
@@ -290,8 +256,7 @@ gst_ocl_vision_frame_mapper_finish (
     waits |= g_array_index (self->mappings, Mapping, i).access != ACCESS_FOUND;
 
   gboolean finished = !waits || ocl_stream_finish (self->stream, error);
-  g_array_set_size (self->host_maps, 0);
-  g_ptr_array_set_size (self->staged, 0);
+  gst_ocl_vision_uploader_reset (self->uploader);
   for (guint i = 0; finished && i < self->mappings->len; i++) {
     const Mapping *mapping = &g_array_index (self->mappings, Mapping, i);
 
@@ -311,4 +276,19 @@ gst_ocl_vision_frame_mapper_take_uploads (GstOclVisionFrameMapper *self)
 
   self->uploads = 0;
   return uploads;
+}
+
+gboolean
+gst_ocl_vision_frame_mapper_take_read_colour (GstOclVisionFrameMapper *self)
+{
+  gboolean read_colour = self->read_colour;
+
+  self->read_colour = FALSE;
+  return read_colour;
+}
+
+void
+gst_ocl_vision_frame_mapper_set_sends_colour (GstOclVisionFrameMapper *self, gboolean sends)
+{
+  self->sends_colour = sends;
 }

@@ -13,6 +13,10 @@
 
 typedef struct _GstOclVisionFrameMapper GstOclVisionFrameMapper;
 
+/* With GST_MAP_READ alone: only brightness is read. Of a frame with a luma plane only that need be
+ * on the device, and its layout then has no chroma. */
+#define GST_OCL_VISION_MAP_LUMA (GST_MAP_FLAG_LAST << 8)
+
 /* All three must outlive the result. @stream is of @context; @element is named in the log. */
 GstOclVisionFrameMapper *gst_ocl_vision_frame_mapper_new (
     GstElement *element, GstOclVisionContext *context, OclStream *stream);
@@ -35,5 +39,11 @@ gboolean gst_ocl_vision_frame_mapper_map (GstOclVisionFrameMapper *self, GstBuff
 gboolean gst_ocl_vision_frame_mapper_finish (
     GstOclVisionFrameMapper *self, GstBuffer *keep_with, GError **error);
 
-/* The uploads since the last call. */
+/* Whether an upload for GST_OCL_VISION_MAP_LUMA takes chroma along, for an element downstream.
+ * Otherwise whoever needs it later sends the rest. */
+void gst_ocl_vision_frame_mapper_set_sends_colour (GstOclVisionFrameMapper *self, gboolean sends);
+
+/* Since the last call: the frames that were uploaded, not counting those of which only chroma was
+ * missing; and whether any was read without GST_OCL_VISION_MAP_LUMA. */
 guint gst_ocl_vision_frame_mapper_take_uploads (GstOclVisionFrameMapper *self);
+gboolean gst_ocl_vision_frame_mapper_take_read_colour (GstOclVisionFrameMapper *self);

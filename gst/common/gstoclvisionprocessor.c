@@ -174,10 +174,15 @@ run_job (GstOclVisionProcessor *self, GstOclVisionJob *job, GError **error)
   gboolean keeps_upload = job->passes_input_on && gst_ocl_vision_follower_exists (self->follower);
   GstClockTime start = gst_util_get_timestamp ();
 
+  gst_ocl_vision_frame_mapper_set_sends_colour (
+      mapper, keeps_upload && gst_ocl_vision_follower_wants_colour (self->follower));
   if (!job->run (self->element, job->data, error) ||
       !gst_ocl_vision_frame_mapper_finish (mapper, keeps_upload ? job->input : NULL, error))
     return FALSE;
   job->time = gst_util_get_timestamp () - start;
+
+  if (gst_ocl_vision_frame_mapper_take_read_colour (mapper))
+    gst_ocl_vision_follower_note_colour (self->follower);
 
   guint launches = gst_ocl_vision_binding_take_launches (self->binding);
   OCL_SCOPED_LOCK (&self->lock);

@@ -34,5 +34,6 @@ common_sources = files(
   'gstoclvisionthumbnailer.c',
   'gstoclvisiontimeline.c',
   'gstoclvisiontracks.c',
+  'gstoclvisionuploader.c',
   'gstoclvisionuploadmeta.c',
 )

@@ -388,6 +388,7 @@ gst_patch_match_flow_class_init (GstPatchMatchFlowClass *klass)
   analyser_class->release = gst_patch_match_flow_release;
   analyser_class->reset = gst_patch_match_flow_reset;
   analyser_class->close = gst_patch_match_flow_reset;
+  analyser_class->reads_luma_only = TRUE;
   analyser_class->held_frames = 1;
 }
 

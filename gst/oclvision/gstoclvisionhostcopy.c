@@ -67,7 +67,8 @@ gst_ocl_vision_host_copy_new (OclHostPool *blocks, gsize size, gsize align, GErr
   if (block == NULL)
     return NULL;
 
-  GstOclVisionHostCopy self = { block->data, .is_pinned = TRUE, .ref_count = 1, .block = block };
+  GstOclVisionHostCopy self = { block->data, .is_pinned = block->is_pinned, .ref_count = 1,
+    .block = block };
   return g_memdup2 (&self, sizeof self);
 }
 

@@ -12,7 +12,7 @@
 typedef struct
 {
   guint8 *data;
-  gboolean is_pinned; /* it lies in a block of our pool */
+  gboolean is_pinned; /* it lies in a page-locked block of our pool */
 
   /*< private >*/
   gint ref_count;

@@ -77,6 +77,6 @@ void _gst_ocl_vision_memory_set_device_copy (GstMemory *memory, GstOclVisionCont
 GST_OCL_VISION_API
 void _gst_ocl_vision_memory_drop_device_copy (GstMemory *memory);
 
-/* Whether the host copy is from our pool, which a discrete GPU reads without staging. */
+/* Whether the host copy is page-locked, so that a discrete GPU reads it without staging. */
 GST_OCL_VISION_API
 gboolean _gst_ocl_vision_memory_is_pinned (GstMemory *memory);

@@ -54,6 +54,7 @@ G_DECLARE_FINAL_TYPE (
 struct _GstOclVisionAllocator
 {
   GstAllocator parent;
+  GstMemoryCopyFunction copy_to_system;
 };
 
 G_DEFINE_FINAL_TYPE (GstOclVisionAllocator, gst_ocl_vision_allocator, GST_TYPE_ALLOCATOR)
@@ -284,6 +285,37 @@ memory_share (GstMemory *memory, gssize offset, gssize size)
   return &share->parent;
 }
 
+/* A page-locked copy of a page-locked frame of our pool, or NULL. */
+static GstOclVisionHostCopy *
+copy_pinned (Memory *self)
+{
+  OCL_SCOPED_LOCK (&self->lock);
+  if (self->store == NULL || self->host == NULL || !self->host->is_pinned)
+    return NULL;
+
+  GstOclVisionHostCopy *host =
+      gst_ocl_vision_host_copy_new (self->store->blocks, self->parent.maxsize, 0, NULL);
+  if (host != NULL)
+    memcpy (host->data, self->host->data, self->parent.maxsize);
+  return host;
+}
+
+/* FFmpeg's decoders keep their reference frames mapped for writing, so GStreamer sends copies of
+ * those downstream. In ordinary memory they would be copied once more on their way to a GPU. */
+static GstMemory *
+memory_copy (GstMemory *memory, gssize offset, gssize size)
+{
+  gboolean is_whole = offset == 0 && (size < 0 || (gsize) size == memory->size);
+  GstOclVisionHostCopy *host = is_whole ? copy_pinned (get_root (memory)) : NULL;
+
+  if (host == NULL)
+    return GST_OCL_VISION_ALLOCATOR (memory->allocator)->copy_to_system (memory, offset, size);
+
+  Memory *copy = memory_new (0, NULL, memory->maxsize, memory->align, memory->offset, memory->size);
+  copy->host = host;
+  return &copy->parent;
+}
+
 static void
 memory_free (GstAllocator *allocator, GstMemory *memory)
 {
@@ -310,6 +342,8 @@ gst_ocl_vision_allocator_init (GstOclVisionAllocator *self)
   allocator->mem_type = GST_OCL_VISION_MEMORY_TYPE;
   allocator->mem_map_full = memory_map;
   allocator->mem_unmap_full = memory_unmap;
+  self->copy_to_system = allocator->mem_copy;
+  allocator->mem_copy = memory_copy;
   allocator->mem_share = memory_share;
   GST_OBJECT_FLAG_SET (self, GST_ALLOCATOR_FLAG_CUSTOM_ALLOC | GST_OBJECT_FLAG_MAY_BE_LEAKED);
 }
@@ -461,7 +495,7 @@ _gst_ocl_vision_memory_is_pinned (GstMemory *memory)
 
   Memory *self = get_root (memory);
   OCL_SCOPED_LOCK (&self->lock);
-  return self->host != NULL ? self->host->is_pinned : self->store != NULL;
+  return self->host != NULL && self->host->is_pinned;
 }
 
 /**

@@ -33,6 +33,13 @@ ocl_frame_layout_get_reach (const OclFrameLayout *layout)
   return reach + ocl_sample_get_size (layout->sample) + OCL_FRAME_PADDING;
 }
 
+/* Makes a YUV frame's chroma components stand for its luma, as those of a grey frame do. */
+static inline void
+ocl_frame_layout_drop_chroma (OclFrameLayout *layout)
+{
+  layout->component[1] = layout->component[2] = layout->component[0];
+}
+
 /* What changes from one frame to the next, for recording and replaying the launches that take a
  * frame's buffer and OCL_STRUCT (@frame->layout). */
 #define OCL_FRAME_BINDINGS 2

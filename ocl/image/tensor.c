@@ -359,7 +359,7 @@ select_channels (const OclFrameLayout *layout, OclChannels channels)
     first[1] = first[2] = 0;
     first[3] += OCL_NEUTRAL_CHROMA * (rows[0][1] + rows[0][2]);
     /* The chroma planes then need not be read. */
-    selected.component[1] = selected.component[2] = layout->component[0];
+    ocl_frame_layout_drop_chroma (&selected);
   } else if (channels == OCL_CHANNELS_GREY) {
     for (guint i = 0; i < 4; i++)
       first[i] =

@@ -388,7 +388,8 @@ issue_run (OclCommandList *list, Run *run, OclQueue *queue)
     return TRUE;
   }
 
-  OCL_INFO (OCL_LOG_PROGRAM, "the driver has failed to replay '%s': %s", list->name, failure->message);
+  OCL_INFO (
+      OCL_LOG_PROGRAM, "the driver has failed to replay '%s': %s", list->name, failure->message);
   run->has_failed = TRUE;
   for (guint i = 0; i < run->count; i++)
     launches[i].launch.changed = OCL_ALL_ARGUMENTS;

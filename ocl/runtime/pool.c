@@ -7,9 +7,10 @@
 #include "ocl/base/log.h"
 #include "ocl/runtime/buffer-private.h"
 
-/* Enough for the frames in a pipeline's queues. An application that holds more results than this
- * gets ordinary memory for them, as page-locked memory cannot be swapped. */
-#define MAX_PINNED_BLOCKS 16
+/* Enough for a decoder's 16 reference frames, one more for each of its 16 threads, and those in a
+ * pipeline's queues. An application that holds more than this gets ordinary memory for the rest, as
+ * page-locked memory cannot be swapped. */
+#define MAX_PINNED_BLOCKS 48
 
 /* What a burst leaves beyond this many idle items is freed, not kept for good. It is above the 200
  * buffers of a default queue, so a queue that fills and drains allocates nothing. */
@@ -207,7 +208,7 @@ block_new (OclHostPool *pool, GError **error)
 
   OCL_DEBUG (OCL_LOG_MEMORY, "allocated %" G_GSIZE_FORMAT " bytes of %s host memory", pool->size,
       pinned != NULL ? "page-locked" : "ordinary");
-  Block block = { .parent = { data, pool->size }, .pool = pool, .pinned = pinned };
+  Block block = { .parent = { data, pool->size, pinned != NULL }, .pool = pool, .pinned = pinned };
   return g_memdup2 (&block, sizeof (block));
 }
 

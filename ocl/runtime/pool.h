@@ -25,6 +25,7 @@ typedef struct
 {
   gpointer data; /* aligned to 64 bytes */
   gsize size;
+  gboolean is_pinned;
 } OclHostBlock;
 
 /* @context may be NULL, for memory that no transfer touches. */

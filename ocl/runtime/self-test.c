@@ -11,7 +11,8 @@
 #define BYTES (COUNT * sizeof (gint32))
 #define GAIN 0.5f
 
-/* The first goes launch by launch, the second makes a sequence, and the third changes its buffer. */
+/* The first goes launch by launch, the second makes a sequence, and the third changes its buffer.
+ */
 #define REPLAYS 3
 
 typedef struct

@@ -27,6 +27,9 @@ struct _OclStream
   GPtrArray *replayed; /* OclCommandList */
   GPtrArray *bound; /* OclBuffer */
 
+  void (*meanwhile) (gpointer);
+  gpointer meanwhile_data;
+
   OclCommandList *recording;
   GError *recording_failure;
 
@@ -301,6 +304,26 @@ ocl_stream_flush (OclStream *stream)
     ocl_context_report (stream->context, failure, &stream->failure);
 }
 
+void
+ocl_stream_call_meanwhile (OclStream *stream, void (*function) (gpointer), gpointer data)
+{
+  stream->meanwhile = function;
+  stream->meanwhile_data = data;
+}
+
+static void
+call_meanwhile (OclStream *stream)
+{
+  void (*function) (gpointer) = stream->meanwhile;
+
+  stream->meanwhile = NULL;
+  /* Where streams defer, the others keep the device busy, and one turn at it is cheaper than two.
+   */
+  if (!stream->defers)
+    ocl_stream_flush (stream);
+  function (stream->meanwhile_data);
+}
+
 gboolean
 ocl_stream_finish (OclStream *stream, GError **error)
 {
@@ -308,6 +331,8 @@ ocl_stream_finish (OclStream *stream, GError **error)
 
   if (ocl_context_is_inherited (stream->context))
     return ocl_context_check (stream->context, error);
+  if (stream->meanwhile != NULL)
+    call_meanwhile (stream);
   leave_dispatcher (stream);
 
   /* A failure of what was queued comes first: it is often why a later command was refused. */

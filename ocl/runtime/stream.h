@@ -78,6 +78,10 @@ void ocl_stream_replay (
  * nothing left to start, because commands run as they are queued. */
 void ocl_stream_flush (OclStream *stream);
 
+/* Has the next ocl_stream_finish() call @function first, while the device works on what is queued.
+ * It may queue more. There is room for one such call. */
+void ocl_stream_call_meanwhile (OclStream *stream, void (*function) (gpointer), gpointer data);
+
 /* Waits, without spinning, until all that was queued is done, and reports the first failure since
  * the last call. After a failure, whatever the stream was to write or read is undefined. */
 gboolean ocl_stream_finish (OclStream *stream, GError **error);

@@ -26,6 +26,7 @@ typedef struct
   const gchar *gpu_version;
   gboolean hides_devices;
   guint n_calls, n_commands, n_faults;
+  guint64 written_bytes;
 } Script;
 
 static GMutex lock;
@@ -148,6 +149,12 @@ guint
 test_driver_count_faults (void)
 {
   return get_script ().n_faults;
+}
+
+guint64
+test_driver_count_written_bytes (void)
+{
+  return get_script ().written_bytes;
 }
 
 gint
@@ -524,6 +531,9 @@ clEnqueueWriteBuffer (cl_command_queue queue, cl_mem memory, cl_bool blocking, s
   ENTER ();
   if (swallow_command (queue, event))
     return CL_SUCCESS;
+  g_mutex_lock (&lock);
+  script.written_bytes += size;
+  g_mutex_unlock (&lock);
   return queued (REAL (clEnqueueWriteBuffer) (
                      queue, memory, blocking, offset, size, data, n_waits, waits, event),
       event);

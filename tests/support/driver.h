@@ -59,5 +59,8 @@ guint test_driver_count_calls (const gchar *function);
 guint test_driver_count_commands (void);
 guint test_driver_count_faults (void);
 
+/* The bytes that were sent to the device since the last reset. */
+guint64 test_driver_count_written_bytes (void);
+
 /* References held now to contexts, queues, buffers, programs, kernels and events. */
 gint test_driver_count_objects (void);

@@ -61,7 +61,8 @@ struct _OclSequence
 {
   OclSession *session;
   GQueue variants; /* the one in use first, and then by their last use */
-  gint n_frees; /* ocl_opencl_count_frees(), when the variants were last known to be of living buffers */
+  gint n_frees; /* ocl_opencl_count_frees(), when the variants were last known to be of living
+                   buffers */
   guint misses; /* in a row */
 };
 

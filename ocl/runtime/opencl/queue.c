@@ -82,7 +82,8 @@ ocl_opencl_queue_get_session (OclQueue *queue)
 }
 
 gboolean
-ocl_opencl_queue_note (OclQueue *queue, cl_int status, const gchar *call, cl_event event, GError **error)
+ocl_opencl_queue_note (
+    OclQueue *queue, cl_int status, const gchar *call, cl_event event, GError **error)
 {
   if (!ocl_opencl_check (status, call, error))
     return FALSE;
@@ -146,8 +147,8 @@ enqueue_launch (OclQueue *queue, const OclLaunch *launch, GError **error)
   if (!ocl_opencl_prepare_launch (launch, range, error))
     return FALSE;
 
-  cl_int status = clEnqueueNDRangeKernel (queue->handle, (cl_kernel) launch->entry, 3, NULL, range, launch->group, 0,
-      NULL, queue->watches_launches ? &event : NULL);
+  cl_int status = clEnqueueNDRangeKernel (queue->handle, (cl_kernel) launch->entry, 3, NULL, range,
+      launch->group, 0, NULL, queue->watches_launches ? &event : NULL);
   return ocl_opencl_queue_note (queue, status, "clEnqueueNDRangeKernel", event, error);
 }
 

@@ -6,6 +6,7 @@ mapper_sources = files(
   gst_folder / 'common/gstoclvisionframe.c',
   gst_folder / 'common/gstoclvisionframemapper.c',
   gst_folder / 'common/gstoclvisionlayout.c',
+  gst_folder / 'common/gstoclvisionuploader.c',
   gst_folder / 'common/gstoclvisionuploadmeta.c',
 )
 
@@ -41,6 +42,12 @@ if opencl_dep.found()
   gst_tests += {
     'faults': {
       'sources': files('faults.c'),
+      'deps': [driver_dep],
+      'devices': ['opencl-cpu'],
+      'suites': ['driver'],
+    },
+    'transfers': {
+      'sources': files('transfers.c'),
       'deps': [driver_dep],
       'devices': ['opencl-cpu'],
       'suites': ['driver'],

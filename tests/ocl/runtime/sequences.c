@@ -129,7 +129,8 @@ record (OclStream *stream)
 static void
 check_replays (gint stride, gint n_sources)
 {
-  g_autoptr (GPtrArray) sources = g_ptr_array_new_with_free_func ((GDestroyNotify) ocl_buffer_unref);
+  g_autoptr (GPtrArray) sources =
+      g_ptr_array_new_with_free_func ((GDestroyNotify) ocl_buffer_unref);
   g_autoptr (OclStream) stream = ocl_stream_new (context, "test", OCL_STREAM_DEFAULT, NULL);
   g_autoptr (OclCommandList) list = record (stream);
   gfloat results[N_REPLAYS][2][COUNT] = { 0 };
@@ -138,8 +139,8 @@ check_replays (gint stride, gint n_sources)
     if (i < n_sources)
       g_ptr_array_add (sources, source_new (stream, 100 * i));
 
-    g_autoptr (OclBuffer) source =
-        n_sources > 0 ? ocl_buffer_ref (sources->pdata[i % n_sources]) : source_new (stream, 100 * i);
+    g_autoptr (OclBuffer) source = n_sources > 0 ? ocl_buffer_ref (sources->pdata[i % n_sources])
+                                                 : source_new (stream, 100 * i);
     const OclBinding bindings[] = { OCL_BIND_BUFFER (source, 0),
       OCL_BIND_MEMORY (results[i], sizeof (results[i])) };
 
