@@ -5,7 +5,7 @@
 #include <gst/video/video.h>
 
 #include "ocl/image/range.h"
-#include "ocl/track/photometric.h"
+#include "ocl/track/luma-history.h"
 #include "ocl/warp/texels.h"
 
 #define GST_OCL_VISION_COMMON_FORMATS \

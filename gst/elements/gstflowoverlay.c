@@ -31,6 +31,7 @@ enum
   PROP_ALPHA,
   PROP_MAX_MOTION,
   PROP_LEGEND,
+  PROP_RELATIVE,
 };
 
 G_DECLARE_FINAL_TYPE (GstFlowOverlay, gst_flow_overlay, GST, FLOW_OVERLAY, GstOclVisionOverlay)
@@ -164,6 +165,9 @@ gst_flow_overlay_set_property (GObject *object, guint id, const GValue *value, G
     case PROP_LEGEND:
       self->style.legend = g_value_get_boolean (value);
       break;
+    case PROP_RELATIVE:
+      self->style.is_relative = g_value_get_boolean (value);
+      break;
     default:
       G_OBJECT_WARN_INVALID_PROPERTY_ID (object, id, spec);
   }
@@ -188,6 +192,9 @@ gst_flow_overlay_get_property (GObject *object, guint id, GValue *value, GParamS
       break;
     case PROP_LEGEND:
       g_value_set_boolean (value, self->style.legend);
+      break;
+    case PROP_RELATIVE:
+      g_value_set_boolean (value, self->style.is_relative);
       break;
     default:
       G_OBJECT_WARN_INVALID_PROPERTY_ID (object, id, spec);
@@ -218,6 +225,9 @@ gst_flow_overlay_class_init (GstFlowOverlayClass *klass)
   g_object_class_install_property (object_class, PROP_LEGEND,
       g_param_spec_boolean (
           "legend", "Legend", "Show the key to the colours in a corner", TRUE, flags));
+  g_object_class_install_property (object_class, PROP_RELATIVE,
+      g_param_spec_boolean ("relative", "Relative",
+          "Subtract the camera's motion from the colours, arrows and lines", FALSE, flags));
 
   GST_DEBUG_CATEGORY_INIT (flow_overlay_debug, "flowoverlay", 0, "Drawing of flow");
   gst_element_class_set_static_metadata (GST_ELEMENT_CLASS (klass), "Flow overlay",

@@ -7,6 +7,9 @@
  * follows them. Each gets a #GstVideoRegionOfInterestMeta of type `motion` with a stable id, and a
  * #GstOclVisionRegionMeta with its velocity.
  *
+ * By default motion is judged over time, so the frame rate does not matter, and parallax, captions,
+ * swaying plants and weather are not things. At most 128 are followed at once.
+ *
  * It posts an element message `motion-start` with the first region, and `motion-stop` when the last
  * is forgotten or the stream ends. Both have the fields of the JSON line.
  *
@@ -26,9 +29,8 @@
 GST_DEBUG_CATEGORY_STATIC (motion_regions_debug);
 #define GST_CAT_DEFAULT motion_regions_debug
 
-#define DEFAULT_MIN_SPEED 1.0f
-#define DEFAULT_CONFIRM_FRAMES 3
-#define DEFAULT_FORGET_FRAMES 10
+/* For a stream that has neither timestamps nor a frame rate. */
+#define ASSUMED_INTERVAL (GST_SECOND / 25)
 
 enum
 {
@@ -57,7 +59,7 @@ struct _GstMotionRegions
   OclTracker *tracker;
   guint64 frame;
   GstClockTime pts; /* of the last frame */
-  gboolean is_moving, warned;
+  gboolean is_moving, warned, warned_full;
 };
 
 G_DEFINE_FINAL_TYPE (GstMotionRegions, gst_motion_regions, GST_TYPE_BASE_TRANSFORM)
@@ -186,6 +188,48 @@ gst_motion_regions_check_meta (GstMotionRegions *self, const GstOclVisionFlowMet
   return is_motion;
 }
 
+/* The time since the frame before, by the best that the stream offers. */
+static GstClockTime
+gst_motion_regions_get_elapsed (GstMotionRegions *self, GstBuffer *buffer)
+{
+  const GstClockTime pts = GST_BUFFER_PTS (buffer);
+
+  if (GST_CLOCK_TIME_IS_VALID (pts) && GST_CLOCK_TIME_IS_VALID (self->pts) && pts != self->pts)
+    return MAX (pts, self->pts) - MIN (pts, self->pts);
+  if (self->info.fps_n > 0)
+    return gst_util_uint64_scale_int (GST_SECOND, self->info.fps_d, self->info.fps_n);
+  if (GST_BUFFER_DURATION_IS_VALID (buffer) && GST_BUFFER_DURATION (buffer) > 0)
+    return GST_BUFFER_DURATION (buffer);
+  return ASSUMED_INTERVAL;
+}
+
+/* If frames were dropped after the flow was computed, it covers only the end of the time since the
+ * last frame that came here. */
+static gfloat
+gst_motion_regions_get_field_share (
+    GstMotionRegions *self, GstBuffer *buffer, const GstOclVisionFlowMeta *meta)
+{
+  const GstClockTime pts = GST_BUFFER_PTS (buffer);
+
+  if (!GST_CLOCK_TIME_IS_VALID (pts) || !(self->pts < meta->reference_pts) ||
+      !(meta->reference_pts < pts))
+    return 1;
+  return (gfloat) (pts - meta->reference_pts) / (gfloat) (pts - self->pts);
+}
+
+static void
+gst_motion_regions_check_room (GstMotionRegions *self)
+{
+  if (self->warned_full || !ocl_tracker_is_full (self->tracker))
+    return;
+  self->warned_full = TRUE;
+  GST_ELEMENT_WARNING (self, STREAM, FAILED,
+      ("More than %d things move at once, and the rest get no regions. Raise min-area, or leave "
+       "busy areas out with ignore.",
+          OCL_TRACKER_MAX_TRACKS),
+      (NULL));
+}
+
 static gboolean
 gst_motion_regions_track (
     GstMotionRegions *self, GstBuffer *buffer, const OclTrackerParams *params, GError **error)
@@ -211,9 +255,18 @@ gst_motion_regions_track (
   }
 
   const OclBrightness brightness = gst_ocl_vision_get_brightness (&video, &layout, &self->grey);
-  const GArray *regions = ocl_tracker_update (self->tracker, &brightness,
-      has_vectors ? &flow.field : NULL, GST_BUFFER_PTS (buffer), params);
+  const OclTrackerFrame frame = {
+    .width = layout.width,
+    .height = layout.height,
+    .brightness = &brightness,
+    .field = has_vectors ? &flow.field : NULL,
+    .field_share = gst_motion_regions_get_field_share (self, buffer, flow.meta),
+    .elapsed = (gfloat) gst_motion_regions_get_elapsed (self, buffer) / GST_SECOND,
+    .time = GST_BUFFER_PTS (buffer),
+  };
+  const GArray *regions = ocl_tracker_update (self->tracker, &frame, params);
   gst_video_frame_unmap (&video);
+  gst_motion_regions_check_room (self);
   GST_LOG_OBJECT (self, "frame at %" GST_TIME_FORMAT ": %u regions%s",
       GST_TIME_ARGS (GST_BUFFER_PTS (buffer)), regions->len,
       has_vectors ? "" : ", without vectors");
@@ -282,8 +335,9 @@ gst_motion_regions_start (GstBaseTransform *base)
   ocl_tracker_free (self->tracker);
   self->tracker = ocl_tracker_new ();
   self->frame = 0;
+  self->pts = GST_CLOCK_TIME_NONE;
   self->grey = (OclRangeFollower){ 0 };
-  self->is_moving = self->warned = FALSE;
+  self->is_moving = self->warned = self->warned_full = FALSE;
   return ignored != NULL;
 }
 
@@ -370,20 +424,23 @@ gst_motion_regions_install_properties (GObjectClass *object_class)
 
   g_object_class_install_property (object_class, PROP_MIN_SPEED,
       g_param_spec_float ("min-speed", "Minimum speed",
-          "The lowest speed that counts as motion, in pixels per frame relative to the background",
-          0, 10000, DEFAULT_MIN_SPEED, flags));
+          "The lowest speed that counts as motion, in pixels per frame relative to the background "
+          "(-1 = judge it over time)",
+          -1, 10000, -1, flags));
   g_object_class_install_property (object_class, PROP_MIN_AREA,
       g_param_spec_uint ("min-area", "Minimum area",
           "How many moving pixels a region needs (0 = a thousandth of the frame, and at least 256)",
           0, G_MAXINT, 0, flags));
   g_object_class_install_property (object_class, PROP_CONFIRM_FRAMES,
       g_param_spec_uint ("confirm-frames", "Frames to confirm",
-          "For how many frames in a row an object must move in one direction before it is reported",
-          1, 10000, DEFAULT_CONFIRM_FRAMES, flags));
+          "For how many frames in a row an object must move in one direction before it is reported "
+          "(0 = until it has got further than leaves sway)",
+          0, 10000, 0, flags));
   g_object_class_install_property (object_class, PROP_FORGET_FRAMES,
       g_param_spec_uint ("forget-frames", "Frames to forget",
-          "For how many frames an object may be still or hidden and keep its id", 0, 100000,
-          DEFAULT_FORGET_FRAMES, flags));
+          "For how many frames an object may be still or hidden and keep its id (-1 = for a "
+          "second)",
+          0, G_MAXUINT, OCL_TRACKER_AUTO_FORGET, flags));
   g_object_class_install_property (object_class, PROP_IGNORE,
       g_param_spec_string ("ignore", "Areas to ignore",
           "Areas whose motion does not count, as x,y,width,height with semicolons between them",

@@ -8,6 +8,7 @@
 #include "ocl/draw/rows.h"
 #include "ocl/draw/theme.h"
 #include "ocl/draw/wheel.h"
+#include "ocl/image/affine-motion.h"
 
 /* Colours are looked up by the vector. Odd, so that no motion has an entry of its own. */
 #define WHEEL_SIDE 255
@@ -29,6 +30,7 @@ struct _OclFlowPainter
   OclLegend *legend;
   OclPicture *shade; /* one pixel per cell */
   OclColor ramp[256]; /* opaque */
+  GArray *relative; /* OclPoint: the vectors without the camera's motion */
 
   /* Made when first needed, for this alpha and spacing. */
   gfloat alpha;
@@ -56,6 +58,7 @@ ocl_flow_painter_new (OclText *text)
   OclFlowPainter *painter = g_new0 (OclFlowPainter, 1);
 
   painter->legend = ocl_legend_new (text);
+  painter->relative = g_array_new (FALSE, FALSE, sizeof (OclPoint));
   for (guint level = 0; level < G_N_ELEMENTS (painter->ramp); level++)
     painter->ramp[level] = get_ramp_color (level);
   return painter;
@@ -77,6 +80,7 @@ ocl_flow_painter_free (OclFlowPainter *painter)
   clear_caches (painter);
   ocl_legend_free (painter->legend);
   ocl_picture_unref (painter->shade);
+  g_array_unref (painter->relative);
   g_free (painter);
 }
 
@@ -169,13 +173,52 @@ round_position (gfloat position)
   return (gint) lroundf (CLAMP (position, -1e6f, 1e6f));
 }
 
+/* The cells from one that is shown to the next. */
+static gint
+get_step (const OclField *field)
+{
+  const gint step =
+      (gint) ceil (sqrt ((gdouble) field->grid_width * field->grid_height / MAX_SHADED_CELLS));
+
+  return MIN (step, MIN (field->grid_width, field->grid_height));
+}
+
+/* The cells of @field that are shown, less the camera's motion. Valid until the next call. */
+static OclField
+subtract_camera (OclFlowPainter *painter, const OclField *field)
+{
+  const OclAffineMotion camera = ocl_affine_motion_from_camera (field->camera, field->on_reference);
+  const gint step = get_step (field);
+  OclField relative = *field;
+
+  relative.grid_width /= step;
+  relative.grid_height /= step;
+  relative.cell_width *= (gfloat) step;
+  relative.cell_height *= (gfloat) step;
+  relative.confidence = NULL;
+  g_array_set_size (painter->relative, (guint) relative.grid_width * relative.grid_height);
+  relative.vectors = (gfloat *) painter->relative->data;
+
+  OclPoint *next = (OclPoint *) painter->relative->data;
+
+  for (gint y = 0, row = step / 2; y < relative.grid_height; y++, row += step) {
+    for (gint x = 0, column = step / 2; x < relative.grid_width; x++, column += step) {
+      const gfloat *vector = field->vectors + 2 * ((gsize) row * field->grid_width + column);
+      const OclPoint motion = ocl_affine_motion_at (&camera,
+          (OclPoint){ field->grid_x + ((gfloat) column + 0.5f) * field->cell_width,
+              field->grid_y + ((gfloat) row + 0.5f) * field->cell_height });
+
+      *next++ = (OclPoint){ vector[0] - motion.x, vector[1] - motion.y };
+    }
+  }
+  return relative;
+}
+
 /* Colours every cell, by its motion if @scale is set and else by its confidence. */
 static void
 draw_shade (OclFlowPainter *painter, OclCanvas *canvas, const OclField *field, gfloat scale)
 {
-  gint step =
-      (gint) ceil (sqrt ((gdouble) field->grid_width * field->grid_height / MAX_SHADED_CELLS));
-  step = MIN (step, MIN (field->grid_width, field->grid_height));
+  const gint step = get_step (field);
 
   ocl_picture_reuse (&painter->shade, field->grid_width / step, field->grid_height / step);
   OclPicture *shade = painter->shade;
@@ -333,8 +376,8 @@ draw_marks (OclFlowPainter *painter, OclCanvas *canvas, const OclField *field, g
   }
 }
 
-void
-ocl_flow_painter_draw (
+static void
+draw_field (
     OclFlowPainter *painter, OclCanvas *canvas, const OclField *field, const OclFlowStyle *style)
 {
   /* Matches can lie anywhere, and many long lines hide one another. */
@@ -364,4 +407,15 @@ ocl_flow_painter_draw (
     draw_marks (painter, canvas, field, scale, style->view == OCL_FLOW_VIEW_LINES);
   if (style->legend && style->view != OCL_FLOW_VIEW_LINES)
     ocl_legend_draw_wheel (painter->legend, canvas, scale);
+}
+
+void
+ocl_flow_painter_draw (
+    OclFlowPainter *painter, OclCanvas *canvas, const OclField *field, const OclFlowStyle *style)
+{
+  const OclField shown = style->is_relative && style->view != OCL_FLOW_VIEW_CONFIDENCE
+      ? subtract_camera (painter, field)
+      : *field;
+
+  draw_field (painter, canvas, &shown, style);
 }

@@ -20,6 +20,7 @@ typedef struct
   gfloat alpha; /* 0...1 */
   gfloat max_motion; /* the length that gets full colour; 0 to follow the stream */
   gboolean legend;
+  gboolean is_relative; /* the camera's motion is taken off */
 } OclFlowStyle;
 
 typedef struct _OclFlowPainter OclFlowPainter;

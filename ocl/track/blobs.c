@@ -1,19 +1,23 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "ocl/track/blobs.h"
 
-#include <math.h>
-#include <string.h>
+#include "ocl/track/vector.h"
 
-/* A larger field is read at every second, third... cell, so that the cost does not grow with the
- * frame. This is the default grid of standard definition video. */
-#define MAX_POINTS 28000
+#define MAX_POINTS OCL_MOTION_GRID_MAX_BLOCKS
 
 /* With its border a lattice has at most this many points: the worst is one row. */
 #define MAX_PADDED_POINTS (3 * (MAX_POINTS + 2))
 
-/* The camera's model is flat and the world is not, so the background strays from it by a share of
- * its own motion. */
-#define PARALLAX 0.15f
+/* Without `min-speed`, motion counts from this many diagonals per second on. Someone who walks at
+ * the camera from eight metres is hardly faster. */
+#define AUTO_SPEED 0.003f
+
+/* Motions that differ by less than this many diagonals per second agree in any case. */
+#define SLACK_SPEED 0.008f
+
+/* Neighbours belong together if they part by less than their distance in so many seconds, as the
+ * points of a thing do that comes closer. */
+#define GROWTH_TIME 1.5f
 
 /* A vector counts unless its expected error is this many times its motion. */
 #define MAX_ERROR_RATIO 8
@@ -23,91 +27,27 @@
 #define MAX_DIFFERENCE_SQUARED 0.81f
 
 /* A zero marks a point without motion, so even with `min-speed` 0 a sample must move a little. */
-#define MIN_SPEED_SQUARED 1e-6f
-
-/* A camera model that shrinks areas more than this is degenerate, and is not inverted. */
-#define MIN_DETERMINANT 1e-3f
+#define MIN_SPEED 1e-3f
 
 /* A sample is confident from the first share of its blob's best confidence on. A blob with at most
  * the second share of such samples is mostly flow that spread over a plain background. */
 #define CONFIDENT_SHARE 0.5f
 #define MAX_CONFIDENT_SAMPLES 0.25f
 
-typedef struct
-{
-  gint step; /* in cells */
-  gint columns, rows;
-  OclPoint origin; /* the position of the first point */
-} Lattice;
-
-static gfloat
-get_square (OclPoint point)
-{
-  return point.x * point.x + point.y * point.y;
-}
-
 gboolean
-ocl_motions_agree (OclPoint first, OclPoint second)
+ocl_blobs_motions_agree (const OclBlobs *self, OclPoint first, OclPoint second)
 {
-  gfloat difference = get_square ((OclPoint){ first.x - second.x, first.y - second.y });
-  return difference < MAX_DIFFERENCE_SQUARED * MAX (get_square (first), get_square (second));
-}
+  const gfloat faster = MAX (ocl_vector_get_square (first), ocl_vector_get_square (second));
 
-/* The background's motion as an affine function of a position in the current frame, or in the
- * reference. Positions count from the frame's corner and the camera from the first pixel's centre.
- */
-static void
-get_background (const gfloat *camera, gboolean on_reference, gfloat *motion)
-{
-  const gfloat determinant = camera[0] * camera[4] - camera[1] * camera[3];
-  const gfloat forward[6] = { camera[0] - 1, camera[1], camera[2], camera[3], camera[4] - 1,
-    camera[5] };
-
-  memcpy (motion, forward, sizeof forward);
-  if (!on_reference && fabsf (determinant) > MIN_DETERMINANT) {
-    const gfloat a = camera[4] / determinant, b = -camera[1] / determinant;
-    const gfloat d = -camera[3] / determinant, e = camera[0] / determinant;
-    const gfloat backward[6] = { 1 - a, -b, a * camera[2] + b * camera[5], -d, 1 - e,
-      d * camera[2] + e * camera[5] };
-    memcpy (motion, backward, sizeof backward);
-  }
-  motion[2] -= (motion[0] + motion[1]) / 2;
-  motion[5] -= (motion[3] + motion[4]) / 2;
-}
-
-static inline OclPoint
-apply (const gfloat *map, OclPoint point)
-{
-  return (OclPoint){ map[0] * point.x + map[1] * point.y + map[2],
-    map[3] * point.x + map[4] * point.y + map[5] };
-}
-
-OclPoint
-ocl_blobs_get_camera_motion (const OclBlobs *self, OclPoint position)
-{
-  return apply (self->background, position);
-}
-
-static Lattice
-choose_lattice (const OclField *field)
-{
-  Lattice lattice = { 0 };
-
-  do {
-    lattice.step++;
-    lattice.columns = MAX (field->grid_width / lattice.step, 1);
-    lattice.rows = MAX (field->grid_height / lattice.step, 1);
-  } while ((gint64) lattice.columns * lattice.rows > MAX_POINTS);
-
-  lattice.origin = (OclPoint){ field->grid_x + (gfloat) lattice.step * field->cell_width / 2,
-    field->grid_y + (gfloat) lattice.step * field->cell_height / 2 };
-  return lattice;
+  return ocl_vector_get_square (ocl_vector_subtract (first, second)) <
+      MAX (MAX_DIFFERENCE_SQUARED * faster, self->slack * self->slack);
 }
 
 static gboolean
-is_in_view (const OclField *field, gfloat x, gfloat y)
+is_in_view (const OclMotionGrid *grid, OclPoint point)
 {
-  return x >= 0 && y >= 0 && x < (gfloat) field->width && y < (gfloat) field->height;
+  return point.x >= 0 && point.y >= 0 && point.x < (gfloat) grid->width &&
+      point.y < (gfloat) grid->height;
 }
 
 static gboolean
@@ -130,59 +70,38 @@ is_reliable (gfloat confidence, gfloat motion_square)
   return error * error <= limit * limit * motion_square;
 }
 
-/* Notes @sample, a point of the grid with @vector, where it is in the current frame. */
-static void
-mark_point (OclBlobs *self, const OclField *field, const OclBlobParams *params,
-    const Lattice *lattice, const OclMotionSample *sample, const gfloat *vector)
-{
-  const OclPoint point = sample->position, motion = sample->motion;
-  const gfloat sign = field->on_reference ? 1 : -1;
-  const OclPoint other = { point.x + sign * vector[0], point.y + sign * vector[1] };
-  const OclPoint now = field->on_reference ? other : point;
-
-  /* What a pan brings into view has no match, so its vector is a guess. */
-  if (!is_in_view (field, other.x, other.y) ||
-      !is_in_view (field, other.x - sign * motion.x, other.y - sign * motion.y) ||
-      (params->n_ignored > 0 && is_ignored (params, now)))
-    return;
-
-  gint column = ocl_field_clamp_index ((now.x - field->grid_x) / self->pitch.x, lattice->columns);
-  gint row = ocl_field_clamp_index ((now.y - field->grid_y) / self->pitch.y, lattice->rows);
-  gint index = (row + 1) * (lattice->columns + 2) + column + 1;
-  self->lattice[index] = motion;
-  self->confidences[index] = sample->confidence;
-}
-
-static void
+/* Enters the points that move by @least pixels or more in the lattice. Returns whether any do. */
+static gboolean
 mark_samples (
-    OclBlobs *self, const OclField *field, const OclBlobParams *params, const Lattice *lattice)
+    OclBlobs *self, const OclFrameMotion *frame, const OclBlobParams *params, gfloat least)
 {
-  const gfloat least = MAX (params->min_speed * params->min_speed, MIN_SPEED_SQUARED);
-  const gint first_column = MIN (lattice->step / 2, field->grid_width - 1);
-  const gint first_row = MIN (lattice->step / 2, field->grid_height - 1);
-  gfloat background[6];
+  const OclMotionGrid *grid = frame->grid;
+  const gboolean is_automatic = params->min_speed < 0;
+  const gfloat frames = is_automatic ? MAX (OCL_TRAJECTORY_SMOOTHING / frame->elapsed, 1) : 1;
+  gboolean has_any = FALSE;
 
-  get_background (field->camera, field->on_reference, background);
-  for (gint row = 0; row < lattice->rows; row++) {
-    gsize cell = (gsize) (first_row + row * lattice->step) * field->grid_width + first_column;
+  for (gint row = 0, i = 0; row < grid->rows; row++) {
+    for (gint column = 0; column < grid->columns; column++, i++) {
+      const OclPoint smooth = ocl_vector_scale (frame->trajectories[i].velocity, frame->elapsed);
+      const OclPoint motion = is_automatic || (smooth.x == 0 && smooth.y == 0)
+          ? smooth
+          : ocl_vector_subtract (grid->vectors[i], frame->background[i]);
+      const gfloat square = ocl_vector_get_square (motion);
 
-    for (gint column = 0; column < lattice->columns; column++, cell += lattice->step) {
-      const gfloat *vector = field->vectors + 2 * cell;
-      OclPoint point = { lattice->origin.x + (gfloat) column * self->pitch.x,
-        lattice->origin.y + (gfloat) row * self->pitch.y };
-      OclPoint camera = apply (background, point);
-      OclPoint motion = { vector[0] - camera.x, vector[1] - camera.y };
-      gfloat square = get_square (motion);
-
-      if (!(square >= least && square >= PARALLAX * PARALLAX * get_square (camera)))
+      if (square < least * least || !is_reliable (grid->confidences[i], square * frames))
         continue;
 
-      const OclMotionSample sample = { point, motion,
-        field->confidence != NULL ? field->confidence[cell] : 1 };
-      if (is_reliable (sample.confidence, square))
-        mark_point (self, field, params, lattice, &sample, vector);
+      /* What a pan brings into view has no match, so its vector is a guess. */
+      const OclPoint at = ocl_motion_grid_get_position (grid, column, row);
+      if (is_in_view (grid, ocl_vector_subtract (at, grid->vectors[i])) &&
+          is_in_view (grid, ocl_vector_subtract (at, frame->background[i])) &&
+          !is_ignored (params, at)) {
+        self->lattice[(row + 1) * (grid->columns + 2) + column + 1] = motion;
+        has_any = TRUE;
+      }
     }
   }
+  return has_any;
 }
 
 static gboolean
@@ -193,44 +112,46 @@ is_marked (OclPoint motion)
 
 /* Moves the point at @index from the lattice to the samples. */
 static void
-take_point (OclBlobs *self, const Lattice *lattice, guint index, OclPoint *sum)
+take_point (OclBlobs *self, const OclFrameMotion *frame, guint index, OclPoint *sum)
 {
-  const gint row = (gint) index / (lattice->columns + 2) - 1;
-  const gint column = (gint) index % (lattice->columns + 2) - 1;
-  const OclPoint motion = self->lattice[index];
+  const OclMotionGrid *grid = frame->grid;
+  const gint row = (gint) index / (grid->columns + 2) - 1;
+  const gint column = (gint) index % (grid->columns + 2) - 1;
+  const guint block = row * grid->columns + column;
 
   self->queue[self->n_samples] = index;
-  self->samples[self->n_samples++] = (OclMotionSample){
-    { lattice->origin.x + (gfloat) column * self->pitch.x,
-        lattice->origin.y + (gfloat) row * self->pitch.y },
-    motion,
-    self->confidences[index],
-  };
+  self->samples[self->n_samples++] =
+      (OclMotionSample){ ocl_motion_grid_get_position (grid, column, row), self->lattice[index],
+        frame->background[block], grid->confidences[block], block };
+  *sum = ocl_vector_add (*sum, self->lattice[index]);
   self->lattice[index] = (OclPoint){ 0, 0 };
-  *sum = (OclPoint){ sum->x + motion.x, sum->y + motion.y };
 }
 
-/* A point joins if it agrees with the mean so far. Were it compared with its neighbour, the ramp
- * that smoothing leaves between two objects would join them. */
+/* A point joins if it agrees with the mean so far. Were it enough to agree with its neighbour, the
+ * ramp that smoothing leaves between two objects would join them. */
 static OclBlob
-grow_blob (OclBlobs *self, const Lattice *lattice, guint seed)
+grow_blob (OclBlobs *self, const OclFrameMotion *frame, guint seed)
 {
-  const guint stride = lattice->columns + 2;
+  const guint stride = frame->grid->columns + 2;
+  const gfloat growth = self->pitch.x * frame->elapsed / GROWTH_TIME;
   OclBlob blob = { self->n_samples, 0, OCL_NO_BOUNDS };
   OclPoint sum = { 0, 0 };
 
-  take_point (self, lattice, seed, &sum);
+  take_point (self, frame, seed, &sum);
   for (guint next = blob.first; next < self->n_samples; next++) {
+    const OclMotionSample *sample = &self->samples[next];
     const guint index = self->queue[next];
     const guint neighbours[] = { index - 1, index + 1, index - stride, index + stride };
-    const gfloat share = 1 / (gfloat) (self->n_samples - blob.first);
 
-    blob.motion = (OclPoint){ sum.x * share, sum.y * share };
-    blob.bounds = ocl_bounds_include (blob.bounds, self->samples[next].position, self->pitch);
+    blob.motion = ocl_vector_scale (sum, 1 / (gfloat) (self->n_samples - blob.first));
+    blob.bounds = ocl_bounds_include (blob.bounds, sample->position, self->pitch);
     for (guint i = 0; i < G_N_ELEMENTS (neighbours); i++) {
-      OclPoint motion = self->lattice[neighbours[i]];
-      if (is_marked (motion) && ocl_motions_agree (motion, blob.motion))
-        take_point (self, lattice, neighbours[i], &sum);
+      const OclPoint motion = self->lattice[neighbours[i]];
+
+      if (is_marked (motion) &&
+          (ocl_blobs_motions_agree (self, motion, blob.motion) ||
+              ocl_vector_get_distance (motion, sample->motion) < growth))
+        take_point (self, frame, neighbours[i], &sum);
     }
   }
   blob.count = self->n_samples - blob.first;
@@ -238,28 +159,30 @@ grow_blob (OclBlobs *self, const Lattice *lattice, guint seed)
 }
 
 void
-ocl_blobs_find (OclBlobs *self, const OclField *field, const OclBlobParams *params)
+ocl_blobs_find (OclBlobs *self, const OclFrameMotion *frame, const OclBlobParams *params)
 {
-  const Lattice lattice = choose_lattice (field);
-  const guint points = (lattice.columns + 2) * (lattice.rows + 2);
+  const OclMotionGrid *grid = frame->grid;
+  const guint points = (grid->columns + 2) * (grid->rows + 2);
+  const gfloat unit = ocl_motion_grid_get_diagonal (grid) * frame->elapsed;
+  const gfloat least =
+      MAX (params->min_speed < 0 ? AUTO_SPEED * unit : params->min_speed, MIN_SPEED);
 
   /* Growing takes every mark away, so the lattice is clear again for the next frame. */
   if (self->lattice == NULL) {
     self->lattice = g_new0 (OclPoint, MAX_PADDED_POINTS);
-    self->confidences = g_new (gfloat, MAX_PADDED_POINTS);
     self->queue = g_new (guint, MAX_POINTS);
     self->samples = g_new (OclMotionSample, MAX_POINTS);
     self->blobs = g_new (OclBlob, MAX_POINTS);
   }
-  self->pitch = (OclPoint){ (gfloat) lattice.step * field->cell_width,
-    (gfloat) lattice.step * field->cell_height };
+  self->pitch = grid->pitch;
+  self->slack = SLACK_SPEED * unit;
   self->n_samples = self->n_blobs = 0;
 
-  get_background (field->camera, FALSE, self->background);
-  mark_samples (self, field, params, &lattice);
+  if (!mark_samples (self, frame, params, least))
+    return;
   for (guint index = 0; index < points; index++) {
     if (is_marked (self->lattice[index]))
-      self->blobs[self->n_blobs++] = grow_blob (self, &lattice, index);
+      self->blobs[self->n_blobs++] = grow_blob (self, frame, index);
   }
 }
 
@@ -296,7 +219,6 @@ void
 ocl_blobs_clear (OclBlobs *self)
 {
   g_free (self->lattice);
-  g_free (self->confidences);
   g_free (self->queue);
   g_free (self->samples);
   g_free (self->blobs);

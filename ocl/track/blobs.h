@@ -1,24 +1,34 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Finds the parts of one field that move against the background and together. */
+/* Finds the parts of one frame that move against the background and together. */
 #pragma once
 
-#include "ocl/base/geometry.h"
-#include "ocl/image/field.h"
+#include "ocl/track/trajectories.h"
 
 typedef struct
 {
-  gfloat min_speed; /* pixels per frame against the background */
+  gfloat min_speed; /* pixels per frame against the background; negative to judge it over time */
 
   const OclRect *ignored; /* areas of the frame */
   guint n_ignored;
 } OclBlobParams;
+
+/* What is known of a frame's motion. */
+typedef struct
+{
+  const OclMotionGrid *grid;
+  const OclPoint *background; /* at each block */
+  const OclTrajectory *trajectories; /* likewise */
+  gfloat elapsed; /* seconds since the frame before */
+} OclFrameMotion;
 
 /* A moving point of the current frame. */
 typedef struct
 {
   OclPoint position;
   OclPoint motion; /* against the background */
+  OclPoint background; /* the motion of that */
   gfloat confidence;
+  guint block;
 } OclMotionSample;
 
 typedef struct
@@ -32,17 +42,17 @@ typedef struct
 typedef struct
 {
   OclPoint pitch; /* the width and height that a sample stands for */
+  gfloat slack; /* pixels by which any two motions may differ and agree */
   OclMotionSample *samples; /* blob by blob */
   OclBlob *blobs;
   guint n_samples, n_blobs;
 
-  gfloat background[6]; /* its motion, as an affine map of a position */
-  OclPoint *lattice; /* the motion at each point, with a border; zeros where there is none */
-  gfloat *confidences; /* of those motions */
+  /* private */
+  OclPoint *lattice; /* the motion at each block, with a border; zeros where there is none */
   guint *queue; /* the lattice point of each sample */
 } OclBlobs;
 
-void ocl_blobs_find (OclBlobs *self, const OclField *field, const OclBlobParams *params);
+void ocl_blobs_find (OclBlobs *self, const OclFrameMotion *frame, const OclBlobParams *params);
 void ocl_blobs_clear (OclBlobs *self);
 
 /* On a plain background, flow spreads far around a small object, with little confidence. If @blob
@@ -50,7 +60,4 @@ void ocl_blobs_clear (OclBlobs *self);
 gboolean ocl_blobs_keep_confident (OclBlobs *self, OclBlob *blob);
 
 /* Whether one object could have both motions, as a walker's body and limbs do. */
-gboolean ocl_motions_agree (OclPoint first, OclPoint second);
-
-/* How far the background moved that is now at @position. */
-OclPoint ocl_blobs_get_camera_motion (const OclBlobs *self, OclPoint position);
+gboolean ocl_blobs_motions_agree (const OclBlobs *self, OclPoint first, OclPoint second);

@@ -1,207 +1,208 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "ocl/track/photometric.h"
 
-#include <math.h>
 #include <string.h>
+
+#include "ocl/track/vector.h"
 
 /* A row is one vector of bytes, and 32 pixels are enough for a stable variance. */
 #define PATCH_WIDTH 8
 #define PATCH_HEIGHT 4
 #define PATCH_SIZE ((gsize) PATCH_WIDTH * PATCH_HEIGHT)
 
-/* Bounds the cost of storing a frame. */
-#define MAX_PATCHES 14000
-
 /* Variances of a patch's difference, in grey levels squared. Below the first it is compression and
  * interpolation. Interpolating halves the variance of noise at most, so the ratio is above that. */
 #define NEGLIGIBLE_ERROR 12.0f
 #define DECISIVE_RATIO 2.5f
 
+/* The variance of a patch that has detail, and the share of it by which an unchanged one differs.
+ */
+#define DETAIL_VARIANCE 40.0f
+#define UNCHANGED_SHARE 0.2f
+
+/* Motion shows clearly from this many of the copies' pixels on. */
+#define CLEAR_MOTION 1.5f
+
 typedef guint8 Bytes __attribute__ ((vector_size (PATCH_WIDTH)));
 typedef guint16 Words __attribute__ ((vector_size (2 * PATCH_WIDTH)));
 
-static inline Words
-load_bytes (const guint8 *pixels, gsize step)
-{
-  Bytes row = { 0 };
-
-  if (step == 1) {
-    memcpy (&row, pixels, PATCH_WIDTH);
-  } else {
-#pragma GCC unroll 8
-    for (gsize i = 0; i < PATCH_WIDTH; i++)
-      row[i] = pixels[i * step];
-  }
-  return __builtin_convertvector(row, Words);
-}
-
-static inline Words
-load_words (const OclBrightness *frame, const guint8 *pixels)
-{
-  const guint16 black = frame->black, span = frame->span, gain = frame->gain;
-  guint16 levels[PATCH_WIDTH];
-  Words row;
-
-  memcpy (&row, pixels, sizeof row);
-  if (frame->needs_swap)
-    row = row << 8 | row >> 8;
-  row = (row - black) & (Words) (row > black);
-  row -= (row - span) & (Words) (row > span);
-
-  /* Compilers find the one instruction for this in a loop, and not on vectors. */
-  memcpy (levels, &row, sizeof row);
-  for (gsize i = 0; i < PATCH_WIDTH; i++)
-    levels[i] = (guint16) ((guint32) levels[i] * gain >> 16);
-  memcpy (&row, levels, sizeof row);
-  return row;
-}
-
-static inline Words
-load_row (const OclBrightness *frame, const guint8 *pixels)
-{
-  return frame->gain != 0 ? load_words (frame, pixels) : load_bytes (pixels, frame->step);
-}
-
-static inline void
-read_row (guint8 *row, const OclBrightness *frame, const guint8 *pixels)
-{
-  if (frame->step == 1) {
-    memcpy (row, pixels, PATCH_WIDTH);
-  } else if (frame->gain != 0) {
-    Bytes bytes = __builtin_convertvector(load_words (frame, pixels), Bytes);
-    memcpy (row, &bytes, PATCH_WIDTH);
-  } else {
-#pragma GCC unroll 8
-    for (gsize i = 0, step = frame->step; i < PATCH_WIDTH; i++)
-      row[i] = pixels[i * step];
-  }
-}
-
-void
-ocl_reference_patches_store (OclReferencePatches *self, const OclBrightness *frame)
-{
-  if (frame->width < PATCH_WIDTH || frame->height < PATCH_HEIGHT) {
-    ocl_reference_patches_clear (self);
-    return;
-  }
-
-  self->width = frame->width;
-  self->height = frame->height;
-  self->pitch = PATCH_HEIGHT - 1;
-  do {
-    self->pitch++;
-    self->columns = (frame->width - PATCH_WIDTH) / self->pitch + 1;
-    self->rows = (frame->height - PATCH_HEIGHT) / self->pitch + 1;
-  } while ((gint64) self->columns * self->rows > MAX_PATCHES);
-
-  if (self->patches == NULL)
-    self->patches = g_malloc (MAX_PATCHES * PATCH_SIZE);
-
-  const gsize stride = frame->stride, step = frame->step, pitch = self->pitch;
-  const OclBrightness source = *frame; /* which the stores below cannot alias */
-  guint8 *patch = self->patches;
-  for (gint row = 0, columns = self->columns; row < self->rows; row++) {
-    const guint8 *pixels = frame->data + row * pitch * stride;
-    for (gint column = 0; column < columns; column++, pixels += pitch * step) {
-#pragma GCC unroll 4
-      for (gsize y = 0; y < PATCH_HEIGHT; y++, patch += PATCH_WIDTH)
-        read_row (patch, &source, pixels + y * stride);
-    }
-  }
-}
-
-void
-ocl_reference_patches_clear (OclReferencePatches *self)
-{
-  g_free (self->patches);
-  *self = (OclReferencePatches){ 0 };
-}
-
+/* A patch of a past frame. */
 typedef struct
 {
-  const guint8 *pixels;
+  const guint8 *pixels; /* NULL if it lies outside */
   OclPoint corner;
 } Patch;
 
-/* The patch nearest to where @position was before @motion. */
-static Patch
-find_patch (const OclReferencePatches *self, OclPoint position, OclPoint motion)
+/* A past frame, and how a sample has moved since in the frame's pixels. */
+typedef struct
 {
-  const gfloat pitch = (gfloat) self->pitch;
-  const gint column = ocl_field_clamp_index (
-      (position.x - motion.x - PATCH_WIDTH / 2.0f) / pitch + 0.5f, self->columns);
-  const gint row = ocl_field_clamp_index (
-      (position.y - motion.y - PATCH_HEIGHT / 2.0f) / pitch + 0.5f, self->rows);
+  const OclLuma *frame;
+  OclPoint background, own;
+} Reference;
 
-  return (Patch){ self->patches + (row * self->columns + column) * PATCH_SIZE,
-    { (gfloat) column * pitch, (gfloat) row * pitch } };
+static inline Words
+load_row (const guint8 *pixels)
+{
+  Bytes row;
+
+  memcpy (&row, pixels, PATCH_WIDTH);
+  return __builtin_convertvector(row, Words);
 }
 
-/* The variance of the difference between @patch, moved by @motion, and the frame, so that a change
- * of exposure does not count. Negative outside the frame. */
-static gfloat
-get_error (Patch patch, const OclBrightness *frame, OclPoint motion)
+static Patch
+find_patch (const OclLumaHistory *luma, const OclLuma *frame, OclPoint position)
 {
-  const gfloat x = patch.corner.x + motion.x, y = patch.corner.y + motion.y;
+  if (luma->width <= PATCH_WIDTH || luma->height <= PATCH_HEIGHT)
+    return (Patch){ 0 };
 
-  if (!(x >= 0 && y >= 0 && x < (gfloat) (frame->width - PATCH_WIDTH) &&
-          y < (gfloat) (frame->height - PATCH_HEIGHT)))
-    return -1;
+  const gint x = ocl_field_clamp_index (
+      position.x * luma->scale.x - PATCH_WIDTH / 2.0f + 0.5f, luma->width - PATCH_WIDTH);
+  const gint y = ocl_field_clamp_index (
+      position.y * luma->scale.y - PATCH_HEIGHT / 2.0f + 0.5f, luma->height - PATCH_HEIGHT);
 
-  const gsize column = (gsize) x, row = (gsize) y, step = frame->step;
-  const guint16 right = (guint16) ((x - (gfloat) column) * 16 + 0.5f), left = 16 - right;
-  const guint16 lower = (guint16) ((y - (gfloat) row) * 16 + 0.5f), upper = 16 - lower;
-  const guint8 *pixels = frame->data + row * frame->stride + column * step;
-  Words above = load_row (frame, pixels) * left + load_row (frame, pixels + step) * right;
-  gint16 differences[PATCH_SIZE];
+  return (Patch){ frame->pixels + (gsize) y * luma->width + x, { (gfloat) x, (gfloat) y } };
+}
+
+static gfloat
+get_variance (const gint16 *values)
+{
   gint sum = 0, squares = 0;
 
-  for (gsize i = 0; i < PATCH_SIZE; i += PATCH_WIDTH) {
-    pixels += frame->stride;
-    Words below = load_row (frame, pixels) * left + load_row (frame, pixels + step) * right;
-    Words difference =
-        ((above * upper + below * lower + 128) >> 8) - load_bytes (patch.pixels + i, 1);
-    memcpy (differences + i, &difference, sizeof difference);
-    above = below;
-  }
   for (gsize i = 0; i < PATCH_SIZE; i++) {
-    sum += differences[i];
-    squares += differences[i] * differences[i];
+    sum += values[i];
+    squares += values[i] * values[i];
   }
   return (gfloat) (squares * (gint) PATCH_SIZE - sum * sum) / (PATCH_SIZE * PATCH_SIZE);
 }
 
-gboolean
-ocl_photometric_matches_background (
-    const OclReferencePatches *self, const OclBrightness *frame, OclPoint position, OclPoint camera)
+/* The variance of the difference between @patch, moved by @motion, and the current frame, so that a
+ * change of exposure does not count. Negative outside the frame. */
+static gfloat
+get_error (const OclLumaHistory *luma, Patch patch, OclPoint motion)
 {
-  if (self->width != frame->width || self->height != frame->height)
+  const gfloat x = patch.corner.x + motion.x * luma->scale.x;
+  const gfloat y = patch.corner.y + motion.y * luma->scale.y;
+
+  if (!(patch.pixels != NULL && x >= 0 && y >= 0 && x < (gfloat) (luma->width - PATCH_WIDTH) &&
+          y < (gfloat) (luma->height - PATCH_HEIGHT)))
+    return -1;
+
+  const gsize column = (gsize) x, row = (gsize) y, stride = luma->width;
+  const guint16 right = (guint16) ((x - (gfloat) column) * 16 + 0.5f), left = 16 - right;
+  const guint16 lower = (guint16) ((y - (gfloat) row) * 16 + 0.5f), upper = 16 - lower;
+  const guint8 *pixels = luma->current.pixels + row * stride + column;
+  Words above = load_row (pixels) * left + load_row (pixels + 1) * right;
+  gint16 differences[PATCH_SIZE];
+
+  for (gsize i = 0; i < PATCH_HEIGHT; i++) {
+    pixels += stride;
+    Words below = load_row (pixels) * left + load_row (pixels + 1) * right;
+    Words difference =
+        ((above * upper + below * lower + 128) >> 8) - load_row (patch.pixels + i * stride);
+    memcpy (differences + i * PATCH_WIDTH, &difference, sizeof difference);
+    above = below;
+  }
+  return get_variance (differences);
+}
+
+static gfloat
+get_detail (const OclLumaHistory *luma, OclPoint position)
+{
+  const Patch patch = find_patch (luma, &luma->current, position);
+  gint16 levels[PATCH_SIZE];
+
+  if (patch.pixels == NULL)
+    return 0;
+  for (gsize i = 0; i < PATCH_HEIGHT; i++) {
+    const Words row = load_row (patch.pixels + i * luma->width);
+    memcpy (levels + i * PATCH_WIDTH, &row, sizeof row);
+  }
+  return get_variance (levels);
+}
+
+/* The latest past frame in which the sample's motion shows, or else the oldest. */
+static Reference
+choose_reference (const OclLumaHistory *luma, const OclMotionSample *sample)
+{
+  const OclLuma *last = luma->past, *frame = last;
+  const gfloat speed = ocl_vector_get_length (sample->motion) * luma->scale.x / last->age;
+  const OclPoint parallax = ocl_vector_subtract (
+      sample->background, ocl_affine_motion_at (&last->camera, sample->position));
+
+  while (frame + 1 < luma->past + luma->n_past && speed * frame->age < CLEAR_MOTION)
+    frame++;
+
+  const gfloat frames = frame->age / last->age;
+  const OclPoint background = ocl_vector_add (
+      ocl_affine_motion_at (&frame->camera, sample->position), ocl_vector_scale (parallax, frames));
+
+  return (Reference){ frame, background,
+    ocl_vector_add (background, ocl_vector_scale (sample->motion, frames)) };
+}
+
+gboolean
+ocl_photometric_matches_background (const OclLumaHistory *luma, const OclMotionSample *sample)
+{
+  if (luma->n_past == 0)
     return FALSE;
 
-  const gfloat error = get_error (find_patch (self, position, camera), frame, camera);
+  const Reference reference = choose_reference (luma, sample);
+  const Patch patch = find_patch (
+      luma, reference.frame, ocl_vector_subtract (sample->position, reference.background));
+  const gfloat error = get_error (luma, patch, reference.background);
+
   return error >= 0 && error < NEGLIGIBLE_ERROR;
 }
 
 OclSampleClass
-ocl_photometric_classify (const OclReferencePatches *self, const OclBrightness *frame,
-    const OclMotionSample *sample, OclPoint camera)
+ocl_photometric_classify (const OclLumaHistory *luma, const OclMotionSample *sample)
 {
-  if (self->width != frame->width || self->height != frame->height)
+  if (luma->n_past == 0)
     return OCL_SAMPLE_UNKNOWN;
 
-  const OclPoint own = { camera.x + sample->motion.x, camera.y + sample->motion.y };
-  const Patch patch = find_patch (self, sample->position, own);
-  const gfloat as_background = get_error (patch, frame, camera);
+  const Reference reference = choose_reference (luma, sample);
+  const Patch patch =
+      find_patch (luma, reference.frame, ocl_vector_subtract (sample->position, reference.own));
+  const gfloat as_background = get_error (luma, patch, reference.background);
   if (as_background < 0)
     return OCL_SAMPLE_UNKNOWN;
   if (as_background < NEGLIGIBLE_ERROR)
     return OCL_SAMPLE_BACKGROUND;
 
-  const gfloat as_object = get_error (patch, frame, own);
+  const gfloat as_object = get_error (luma, patch, reference.own);
   if (as_object < 0)
     return OCL_SAMPLE_UNKNOWN;
-  if (as_background > DECISIVE_RATIO * as_object + NEGLIGIBLE_ERROR)
-    return OCL_SAMPLE_MOVED;
-  return as_background > as_object + DECISIVE_RATIO * NEGLIGIBLE_ERROR ? OCL_SAMPLE_CHANGED
-                                                                       : OCL_SAMPLE_BACKGROUND;
+  if (as_background > DECISIVE_RATIO * as_object + NEGLIGIBLE_ERROR) {
+    const gboolean may_be_pinned =
+        ocl_vector_get_square (reference.own) < ocl_vector_get_square (reference.background);
+
+    return may_be_pinned &&
+            get_error (luma, patch, (OclPoint){ 0, 0 }) < as_object + NEGLIGIBLE_ERROR
+        ? OCL_SAMPLE_PINNED
+        : OCL_SAMPLE_MOVED;
+  }
+
+  /* Since an older frame, something else may have passed. */
+  return reference.frame == luma->past &&
+          as_background > as_object + DECISIVE_RATIO * NEGLIGIBLE_ERROR
+      ? OCL_SAMPLE_CHANGED
+      : OCL_SAMPLE_BACKGROUND;
+}
+
+gboolean
+ocl_photometric_has_detail (const OclLumaHistory *luma, OclPoint position)
+{
+  return get_detail (luma, position) > DETAIL_VARIANCE;
+}
+
+gboolean
+ocl_photometric_is_unchanged (const OclLumaHistory *luma, OclPoint position)
+{
+  if (luma->n_past == 0)
+    return FALSE;
+
+  const Patch patch = find_patch (luma, &luma->past[luma->n_past - 1], position);
+
+  return get_error (luma, patch, (OclPoint){ 0, 0 }) <
+      UNCHANGED_SHARE * get_detail (luma, position);
 }

@@ -1,9 +1,23 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The thresholds of the motion tracker, each with its reason. Only tracker.c includes this.
+/* The thresholds of the motion tracker, each with its reason.
  *
  * "Overlap" is the area that two boxes have in common, as a share of the smaller one. A box's
- * "side" is the square root of its area. Speeds are in pixels per frame. */
+ * "side" is the square root of its area. Times are in seconds. */
 #pragma once
+
+/* Time */
+
+/* Limits to the time between frames, beyond which timestamps say nothing about motion. */
+#define MIN_INTERVAL 0.001f
+#define MAX_INTERVAL 5.0f
+
+/* A frame takes at least this share of the usual interval, which follows the real ones by this
+ * gain. */
+#define BURST_SHARE 0.75f
+#define INTERVAL_GAIN 0.2f
+
+/* A picture that stands for longer does not pad a stream of one picture a second or more. */
+#define MAX_PADDING_TIME 1.05f
 
 /* Which blobs count */
 
@@ -30,6 +44,12 @@
 /* Below this share the object may be a small part of its blob, which those checks mostly miss. */
 #define CLEARLY_MOVED_SHARE 0.1f
 
+/* A blob is a caption if over this share of what moved in it is pinned to the picture, and either
+ * its centre lies within this share of the frame from an edge, or it is so much wider than high. */
+#define CAPTION_PINNED_SHARE 0.4f
+#define CAPTION_MARGIN 0.22f
+#define CAPTION_ASPECT 3.5f
+
 /* Association */
 
 /* A blob may continue a track from this overlap on. It is low, as limbs change a walker's box. */
@@ -48,6 +68,9 @@
  * side, and over so many sample spacings. The pieces of one object lie closer. */
 #define SPLIT_GAP_SHARE 0.15f
 #define SPLIT_GAP_SAMPLES 2
+
+/* The far end of a thing that comes closer may lie this share of its side away. */
+#define GROWTH_GAP_SHARE 0.7f
 
 /* A blob below this share of a track's area, of which this share lies in the track's box, is a limb
  * that swings back or background that was uncovered. It starts no track. */
@@ -68,25 +91,56 @@
  * this share of its speed on. */
 #define CORE_SPEED_SHARE 0.35f
 
-/* How much of a new measurement a box and a velocity take on: enough to follow a change within
- * three frames, while the steps of the sample grid are smoothed out. */
-#define BOX_GAIN 0.6f
-#define VELOCITY_GAIN 0.6f
+/* A track is slow below this many times the difference at which any motions agree. */
+#define SLOW_SLACKS 3
+
+/* The time in which a box and a velocity follow a change, which smooths out the steps of the grid.
+ * A box shrinks more slowly, as a walker's legs stand still half of the time. */
+#define FOLLOWING_TIME 0.045f
+#define SHRINKING_TIME 0.15f
 
 /* In a crossing a part is hidden and the flow is mixed, so the size all but holds, and the velocity
  * changes slowly. */
-#define CROSSING_SIZE_GAIN 0.015f
-#define CROSSING_VELOCITY_GAIN (VELOCITY_GAIN / 3)
+#define CROSSING_SIZE_TIME 2.6f
+#define CROSSING_VELOCITY_TIME 0.18f
 
-/* A box shrinks at this share of its gain, as a walker's legs stand still half of the time. */
-#define SHRINK_SHARE 0.4f
+/* Confirming, merging and reporting */
 
-/* Merging and reporting */
+/* Without `confirm-frames`, a track is confirmed once it has been seen for this long and in so many
+ * steps, which errors of the flow do not last. From the long time on, fewer steps do. */
+#define CONFIRM_TIME 0.095f
+#define CONFIRM_STEPS 3
+#define LONG_CONFIRM_TIME 0.6f
+#define MIN_CONFIRM_STEPS 2
 
-/* Two tracks with this overlap that move alike for so many frames are one object. Fewer frames
- * would merge people who only pass each other. */
+/* It must also have travelled this share of the frame's diagonal, and so many pixels at least:
+ * further than leaves sway. */
+#define TRAVEL_SHARE 0.014f
+#define MIN_TRAVEL 9.0f
+
+/* That holds for a track if it does for this share of its samples and for so many. Of someone who
+ * walks at the camera, the feet get there first. */
+#define MIN_TRAVELLED_SHARE 0.12f
+#define MIN_TRAVELLED_SAMPLES 2
+
+/* A thing has also travelled if it has grown or shrunk by this share. That must explain the second
+ * share of how its samples have moved, and hold in each direction to the third. */
+#define MIN_GROWTH 0.06
+#define MIN_GROWTH_FIT 0.6
+#define MIN_GROWTH_EVENNESS 0.45
+#define MIN_GROWTH_SAMPLES 12
+
+/* A track that has got nowhere for this long counts as still. Turning round takes less. */
+#define MAX_SWAYING_TIME 2.0f
+
+/* Without `forget-frames`, a track may be still or hidden for this long: the time to pass behind a
+ * post or another walker. */
+#define FORGET_TIME 1.0f
+
+/* Two tracks with this overlap that move alike for this long are one object. A shorter time would
+ * merge people who only pass each other. */
 #define MERGE_OVERLAP 0.4f
-#define MERGE_FRAMES 6
+#define MERGE_TIME 0.3f
 
 /* A track that was once seen on its own may be overtaking. It moves alike only if the velocities
  * differ by less than this share of the faster. */
@@ -97,5 +151,5 @@
 #define NESTED_MAX_AREA 0.5f
 #define NESTED_MIN_INSIDE 0.7f
 
-/* A repeated frame has no motion at all, so a region is still reported after so many misses. */
-#define MAX_REPORTED_MISSES 1
+/* A region is still reported where it is expected for this long after it was last seen. */
+#define MAX_REPORTED_MISS_TIME 0.11f

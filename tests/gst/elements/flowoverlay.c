@@ -111,6 +111,44 @@ GST_START_TEST (a_still_scene_stays_untouched)
 }
 GST_END_TEST
 
+/* A camera that zooms by a quarter and pans, and in the left half 8 pixels more to the right. */
+static void
+get_zoom (gfloat x, gfloat y, gfloat *vector, gconstpointer on_reference)
+{
+  const gfloat scale = *(const gboolean *) on_reference ? 1 : 1 / 1.25f;
+
+  vector[0] = scale * (0.25f * (x - 0.5f) - 30) + (x < WIDTH / 2.0 ? 8 : 0);
+  vector[1] = scale * (0.25f * (y - 0.5f) + 5);
+}
+
+GST_START_TEST (relative_leaves_what_moves_against_the_camera)
+{
+  const gfloat camera[6] = { 1.25f, 0, -30, 0, 1.25f, 5 };
+
+  for (guint i = 0; i < 6; i++) {
+    const gboolean on_reference = i >= 3;
+    g_autofree gchar *properties =
+        g_strconcat ("relative=true alpha=1 max-motion=8 legend=false mode=", modes[i % 3], NULL);
+    g_autoptr (TestRig) rig = start (properties, GST_VIDEO_FORMAT_RGB, WIDTH, HEIGHT);
+    GstBuffer *frame = test_frame_new_plain (&rig->info, GREY);
+    GstOclVisionFlowMeta *meta = test_add_flow (frame, &rig->info, 4, get_zoom, &on_reference);
+    guint drawn[2] = { 0 };
+
+    memcpy (meta->camera, camera, sizeof camera);
+    meta->anchor =
+        on_reference ? GST_OCL_VISION_FLOW_ANCHOR_PREVIOUS : GST_OCL_VISION_FLOW_ANCHOR_CURRENT;
+
+    g_autofree guint32 *colors = push_for_colors (rig, frame);
+
+    for (guint at = 0; at < WIDTH * HEIGHT; at++)
+      drawn[at % WIDTH > WIDTH / 2 + 16] += colors[at] != GREY;
+    fail_unless (drawn[0] > 0 && drawn[1] == 0, "%s: %u and %u", properties, drawn[0], drawn[1]);
+    if (i % 3 == 0)
+      fail_unless_near (test_color_distance (colors[0], 0xff0000), 0, 3);
+  }
+}
+GST_END_TEST
+
 GST_START_TEST (the_scale_changes_slowly)
 {
   g_autoptr (TestRig) rig = start ("alpha=1", GST_VIDEO_FORMAT_RGB, 16, 16);
@@ -380,7 +418,8 @@ GST_START_TEST (large_frames_are_covered_without_seams)
 GST_END_TEST
 
 TEST_GST_MAIN (flowoverlay, colours_are_the_standard_wheel_in_every_format,
-    alpha_and_speed_weaken_the_colour, a_still_scene_stays_untouched, the_scale_changes_slowly,
+    alpha_and_speed_weaken_the_colour, a_still_scene_stays_untouched,
+    relative_leaves_what_moves_against_the_camera, the_scale_changes_slowly,
     the_legend_is_a_wheel_in_the_corner, arrows_point_the_way_with_soft_edges,
     lines_join_a_point_to_its_match, confidence_goes_from_red_to_green,
     warp_rebuilds_from_the_reference, warp_keeps_the_lowest_bits, drawing_keeps_to_the_crop,

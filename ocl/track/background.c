@@ -1,0 +1,179 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "ocl/track/background.h"
+
+#include "ocl/track/photometric.h"
+#include "ocl/track/vector.h"
+
+/* A camera is still below the first speed and travels above the second, in diagonals per second.
+ * Its fit errs by the third, in pixels. */
+#define STILL_SPEED 0.002f
+#define TRAVEL_SPEED 0.008f
+#define FIT_NOISE 0.05f
+
+/* Seconds over which shake averages out of the camera's course. */
+#define COURSE_TIME 0.5f
+
+/* A camera whose course makes up less than this share of its motion only shakes. */
+#define STEADY_SHARE 0.5f
+
+/* Seconds after which a still camera is expected to stay so. */
+#define SETTLING_TIME 0.2f
+
+/* The picture is asked at this many places each way whether the camera has moved. */
+#define PROBES 32
+
+/* The camera is still if this share of the detail stands, which is more than captions and borders
+ * make up. Once objects cover the second share of the frame, the third share is enough; and with
+ * none at all it is taken to be still for so many seconds more. */
+#define STANDING_SHARE 0.25f
+#define LARGE_COVER 0.3f
+#define STANDING_SHARE_IF_COVERED 0.03f
+#define MAX_HIDDEN_TIME 4.0f
+
+/* Detail stands if its pixels are unchanged. They hardly show a camera's motion of less than so
+ * many pixels, and then the flow must also be under the second share of that. */
+#define CLEAR_CAMERA 1.5f
+#define STANDING_MOTION 0.25f
+
+/* If all the detail that follows the camera's fit lies within this share of the frame's width, it
+ * is one object on a plain background. */
+#define LONE_WIDTH 0.45f
+
+/* The largest motion at a corner of the frame. */
+static gfloat
+get_extent (const OclAffineMotion *motion, const OclMotionGrid *grid)
+{
+  gfloat square = 0;
+
+  for (gint i = 0; i < 4; i++) {
+    const OclPoint corner = { i & 1 ? (gfloat) grid->width : 0, i & 2 ? (gfloat) grid->height : 0 };
+    square = MAX (square, ocl_vector_get_square (ocl_affine_motion_at (motion, corner)));
+  }
+  return sqrtf (square);
+}
+
+typedef struct
+{
+  gfloat standing; /* the share of the detail that keeps its place */
+  gfloat moving_width; /* the share of the frame's width over which the rest lies */
+} Survey;
+
+static Survey
+survey_detail (const OclMotionGrid *grid, const OclLumaHistory *luma)
+{
+  gint detailed = 0, standing = 0, first = PROBES, last = 0;
+
+  for (gint i = 0; i < PROBES * PROBES; i++) {
+    const gint column = (2 * (i % PROBES) + 1) * grid->columns / (2 * PROBES);
+    const gint row = (2 * (i / PROBES) + 1) * grid->rows / (2 * PROBES);
+    const OclPoint at = ocl_motion_grid_get_position (grid, column, row);
+    const gfloat camera = ocl_vector_get_length (ocl_affine_motion_at (&grid->camera, at));
+
+    if (!ocl_photometric_has_detail (luma, at))
+      continue;
+    detailed++;
+    if (ocl_photometric_is_unchanged (luma, at) &&
+        (camera > CLEAR_CAMERA ||
+            ocl_vector_get_length (grid->vectors[row * grid->columns + column]) <=
+                STANDING_MOTION * camera + FIT_NOISE)) {
+      standing++;
+    } else {
+      first = MIN (first, i % PROBES);
+      last = MAX (last, i % PROBES);
+    }
+  }
+  return (Survey){ (gfloat) standing / (gfloat) MAX (detailed, 1),
+    first <= last ? (gfloat) (last - first + 1) / PROBES : 1 };
+}
+
+/* Whether the camera has stayed still although its fit says otherwise. */
+static gboolean
+stays_still (OclBackground *self, const OclMotionGrid *grid, const OclLumaHistory *luma,
+    gfloat elapsed, gfloat covered)
+{
+  if (self->still_time < MIN (self->time, SETTLING_TIME))
+    return FALSE;
+
+  const Survey survey = survey_detail (grid, luma);
+  const gboolean is_covered = covered >= LARGE_COVER;
+
+  if (survey.standing >= (is_covered ? STANDING_SHARE_IF_COVERED : STANDING_SHARE) ||
+      survey.moving_width < LONE_WIDTH) {
+    self->hidden_time = 0;
+    return TRUE;
+  }
+  self->hidden_time += elapsed;
+  return is_covered && self->hidden_time <= MAX_HIDDEN_TIME;
+}
+
+static void
+follow_camera (OclBackground *self, gfloat extent, gfloat elapsed, gboolean is_still)
+{
+  const gfloat gain = elapsed / (MIN (self->time, COURSE_TIME) + elapsed);
+
+  for (guint i = 0; i < G_N_ELEMENTS (self->camera.map); i++)
+    self->velocity.map[i] += gain * (self->camera.map[i] / elapsed - self->velocity.map[i]);
+  self->speed += gain * (extent / elapsed - self->speed);
+  self->time = MIN (self->time + elapsed, COURSE_TIME);
+  self->still_time = is_still ? MIN (self->still_time + elapsed, COURSE_TIME) : 0;
+}
+
+void
+ocl_background_update (OclBackground *self, const OclMotionGrid *grid, const OclLumaHistory *luma,
+    gfloat elapsed, gfloat covered)
+{
+  const gfloat diagonal = ocl_motion_grid_get_diagonal (grid);
+  gboolean is_still = get_extent (&grid->camera, grid) < STILL_SPEED * diagonal * elapsed;
+
+  self->camera = grid->camera;
+  if (is_still) {
+    self->hidden_time = 0;
+  } else if (stays_still (self, grid, luma, elapsed, covered)) {
+    self->camera = (OclAffineMotion){ 0 };
+    is_still = TRUE;
+  }
+  follow_camera (self, get_extent (&self->camera, grid), elapsed, is_still);
+
+  if (self->motions == NULL)
+    self->motions = g_new (OclPoint, OCL_MOTION_GRID_MAX_BLOCKS);
+
+  const OclAffineMotion camera = self->camera;
+  OclPoint *motion = self->motions;
+
+  for (gint row = 0; row < grid->rows; row++) {
+    for (gint column = 0; column < grid->columns; column++)
+      *motion++ = ocl_affine_motion_at (&camera, ocl_motion_grid_get_position (grid, column, row));
+  }
+
+  if (self->still_time < SETTLING_TIME && self->speed > TRAVEL_SPEED * diagonal) {
+    const gboolean is_steady = get_extent (&self->velocity, grid) > STEADY_SHARE * self->speed;
+    OclAffineMotion course = { 0 };
+
+    for (guint i = 0; is_steady && i < G_N_ELEMENTS (course.map); i++)
+      course.map[i] = self->velocity.map[i] * elapsed;
+    if (self->parallax == NULL)
+      self->parallax = ocl_parallax_new ();
+    ocl_parallax_find (self->parallax, grid, &course, self->motions);
+  }
+}
+
+void
+ocl_background_wait (OclBackground *self, gfloat elapsed)
+{
+  self->camera = (OclAffineMotion){ 0 };
+  follow_camera (self, 0, elapsed, TRUE);
+}
+
+void
+ocl_background_reset (OclBackground *self)
+{
+  *self = (OclBackground){ .motions = self->motions, .parallax = self->parallax };
+}
+
+void
+ocl_background_clear (OclBackground *self)
+{
+  g_free (self->motions);
+  ocl_parallax_free (self->parallax);
+  *self = (OclBackground){ 0 };
+}
