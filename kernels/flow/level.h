@@ -20,18 +20,27 @@ typedef struct
   int patch; /* pixels on the side of the patch that stands for a cell */
 } OclFlowLevel;
 
+/* Passes of PatchMatch come in runs of this many. Only the first of a run looks beyond its tile of
+ * cells, so a run needs one launch. A tile's sides are powers of two. */
+#define OCL_FLOW_RUN_PASSES 4
+#define OCL_FLOW_TILE_COLUMNS 16
+#define OCL_FLOW_TILE_ROWS 4
+/* Where the search goes all over a level, few cells find a motion and must pass it on. With fewer
+ * rows than this, large things that move far were lost. */
+#define OCL_FLOW_TALL_TILE_ROWS 16
+
 /* One pass of PatchMatch. */
 typedef struct
 {
   int index; /* 0 starts from the coarser level, the others from the pass before */
-  int jump; /* how many cells away the far neighbours are; no more than an apron */
+  int tile_rows;
   int radius; /* of the random search, in pixels */
-  int random; /* the seed, mixed with the level and the pass */
+  int random; /* the seed, mixed with the level */
   int has_history; /* the fit still holds the last frame's motion */
 } OclFlowPass;
 
-/* Ints per cell, with an apron for the vectors: PatchMatch's state. Vectors are whole pixels, x in
- * the low half and y in the high. */
+/* Ints per cell: PatchMatch's state. Vectors are whole pixels, x in the low half and y in the
+ * high. */
 enum
 {
   OCL_MATCH_VECTOR,
@@ -94,7 +103,7 @@ enum
 #define OCL_FLOW_CPU_TILE_HEIGHT 48
 
 /* A group of the GPU's solver: its work-items, and the rows of its tile. */
-#define OCL_FLOW_GPU_SOLVE_GROUP_SIZE 256
+#define OCL_FLOW_GPU_GROUP_SIZE 256
 #define OCL_FLOW_GPU_TILE_HEIGHT 16
 
 #endif

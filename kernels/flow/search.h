@@ -28,15 +28,18 @@ typedef struct
   ints prior; /* the nearest vector allowed */
 } Match;
 
-/* INT_MAX for a vector that is @known already: most neighbours agree. */
+/* INT_MAX for a vector that is not @wanted, or that cannot beat the @best. */
 INLINE ints
-candidate_cost (const OclFlowLevel *level, const Cells *cell, ints vector, ints prior, ints known)
+candidate_cost (
+    const OclFlowLevel *level, const Cells *cell, const Match *best, ints vector, ints wanted)
 {
-  ints u = vector_u (vector), v = vector_v (vector), wanted = cell->exists & (vector != known);
-  ints stray = distance_between (u, vector_u (prior)) + distance_between (v, vector_v (prior));
+  ints u = vector_u (vector), v = vector_v (vector);
+  ints stray =
+      distance_between (u, vector_u (best->prior)) + distance_between (v, vector_v (best->prior));
   ints penalty =
       limit_ints (stray, 0, STRAY_LIMIT) * (STRAY_COST * level->patch * level->patch) >> 6;
 
+  wanted &= (vector != best->vector) & (penalty < best->cost);
   return wanted ? cells_cost (level, cell, u, v, wanted) + penalty : INT_MAX;
 }
 
@@ -92,6 +95,14 @@ starting_match (
   return match;
 }
 
+/* The random bits of candidate @k. */
+INLINE uints
+draw_bits (const OclFlowPass *pass, const Cells *cell, int k)
+{
+  return random_bits (pass->random, cell->x, cell->y,
+      (pass->index * OCL_FLOW_DIRECTIONS + cell->direction) * OCL_FLOW_CANDIDATES + k);
+}
+
 /* The index, within one direction of the fit, of a random cell that is no further than the search
  * goes. */
 INLINE ints
@@ -99,7 +110,7 @@ random_cell (const OclFlowLevel *level, const OclFlowPass *pass, const Cells *ce
 {
   OclPlane cells = level->cells;
   int reach = pass->radius / OCL_FLOW_CELL;
-  uints bits = random_bits (pass->random, cell->x, cell->y, cell->direction * OCL_FLOW_CANDIDATES);
+  uints bits = draw_bits (pass, cell, 0);
   ints x = random_between (bits, limit_ints (cell->x - reach, 0, cell->x),
       limit_ints (cell->x + reach, 0, cells.width - 1));
 
@@ -155,17 +166,24 @@ inherited_candidate (const OclFlowLevel *level, const OclFlowPass *pass, const C
       round_to_ints (gather_near_floats (row + plane.pitch, x) * 2.0f));
 }
 
-/* Later passes propagate from the four next cells and four far ones. */
+/* Later passes propagate from the four next cells and four far ones. Within a run, they are the
+ * nearest in the tile. */
 INLINE ints
 neighbour_candidate (const OclFlowLevel *level, const OclFlowPass *pass, const Cells *cell,
     const Hints *hints, int k)
 {
-  int distance = k < 4 ? 1 : pass->jump;
-  ints vector = load_ints (hints->matches +
-      cells_row (
-          level->cells, OCL_MATCH_CHANNELS, cell->direction, cell->y + step_y (k) * distance) +
-      LANE (cell->x, 0) + step_x (k) * distance);
+  int distance = k < 4 ? 1 : JUMP (pass->index);
+  ints x = cell->x + step_x (k) * distance;
+  int y = cell->y + step_y (k) * distance;
 
+  if (pass->index % OCL_FLOW_RUN_PASSES > 0) {
+    x = limit_ints (x, cell->x & -OCL_FLOW_TILE_COLUMNS, cell->x | (OCL_FLOW_TILE_COLUMNS - 1));
+    y = min (max (y, cell->y & -pass->tile_rows), cell->y | (pass->tile_rows - 1));
+  }
+
+  ints vector = gather_ints (
+      hints->matches + cells_row (level->cells, OCL_MATCH_CHANNELS, cell->direction, y),
+      limit_ints (x, 0, level->cells.width - 1));
   return cells_limit (cell, vector_u (vector), vector_v (vector));
 }
 
@@ -181,8 +199,7 @@ search_candidate (const OclFlowPass *pass, const Cells *cell, ints centre, int k
   int radius = pass->radius >> (k - 4);
   ints low = cells_limit (cell, u - radius, v - radius),
        high = cells_limit (cell, u + radius, v + radius);
-  uints bits =
-      random_bits (pass->random, cell->x, cell->y, cell->direction * OCL_FLOW_CANDIDATES + k);
+  uints bits = draw_bits (pass, cell, k);
   return pack_vector (random_between (bits, vector_u (low), vector_u (high)),
       random_between (bits >> 16, vector_v (low), vector_v (high)));
 }
@@ -192,7 +209,6 @@ INLINE ints
 candidate_of (const OclFlowLevel *level, const OclFlowPass *pass, const Cells *cell,
     const Hints *hints, const Match *match, int round, int k)
 {
-
   if (round > 0)
     return search_candidate (pass, cell, match->vector, k);
   if (pass->index > 0)
@@ -215,11 +231,37 @@ store_match (const OclFlowLevel *level, const OclFlowPass *pass, int x, int row,
   global int *at = matches + plane_row (cells, OCL_MATCH_CHANNELS, row);
   global float *sample = samples + plane_row (cells, OCL_SAMPLE_CHANNELS, row) + x;
 
-  store_row_ints (at + OCL_MATCH_VECTOR * cells.pitch, x, cells.width, match->vector);
+  store_ints (at + OCL_MATCH_VECTOR * cells.pitch + x, match->vector);
   store_ints (at + OCL_MATCH_COST * cells.pitch + x, match->cost);
   if (pass->index == 0) {
     store_floats (sample + OCL_SAMPLE_PRIOR_U * cells.pitch, match->prior_u);
     store_floats (sample + OCL_SAMPLE_PRIOR_V * cells.pitch, match->prior_v);
+  }
+}
+
+/* A whole pass for consecutive cells, which tries their candidates in turn. */
+INLINE void
+search_cells (const OclFlowLevel *level, const OclFlowPass *pass, const Cells *cell,
+    const Hints *hints, Match *best)
+{
+  for (int round = 0; round < 2; round++) {
+    Match start = *best;
+#ifdef WHOLE_ROWS
+    ints tried[OCL_FLOW_CANDIDATES];
+#endif
+
+    for (int k = 0; k < OCL_FLOW_CANDIDATES; k++) {
+      ints vector = candidate_of (level, pass, cell, hints, &start, round, k);
+      ints wanted = cell->exists & (vector != start.vector);
+
+      /* Most neighbours agree. Other devices would keep this array in slow memory. */
+#ifdef WHOLE_ROWS
+      for (int i = 0; round == 0 && i < k; i++)
+        wanted &= vector != tried[i];
+      tried[k] = vector;
+#endif
+      keep_better (best, vector, candidate_cost (level, cell, best, vector, wanted));
+    }
   }
 }
 

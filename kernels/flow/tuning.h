@@ -15,6 +15,8 @@
  * edge or a repeating pattern, too little to hide a real match. */
 #define STRAY_COST 40
 #define STRAY_LIMIT 24
+/* How many cells away the far neighbours are in each pass: 8, 3, 6 and 2 in turn. */
+#define JUMP(pass) (0x2638 >> (pass) % 4 * 4 & 0xf)
 
 /* prior.h */
 

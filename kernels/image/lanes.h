@@ -391,12 +391,6 @@ store_row_floats (global float *row, int x, int width, floats values)
 }
 
 INLINE void
-store_row_ints (global int *row, int x, int width, ints values)
-{
-  STORE_WITH_APRON (store_ints, row, x, width, values);
-}
-
-INLINE void
 store_row_ushorts (global ushort *row, int x, int width, ints values)
 {
   STORE_WITH_APRON (store_ushorts, row, x, width, values);

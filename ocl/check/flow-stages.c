@@ -106,28 +106,46 @@ both_directions (OclPlane cells)
   return cells;
 }
 
-static gboolean
-check_pass (Bench *bench, const OclFlowPass *pass)
+/* The matches after one more pass, in plain C. */
+static const gint32 *
+expect_pass (Bench *bench, const OclFlowPass *pass)
 {
   OclPlane cells = both_directions (bench->host.level.cells);
-  gint count = cells.width * cells.height;
-  gint outliers = count_outliers (bench, count * OCL_MATCH_CHANNELS);
+  gint32 *matches = g_malloc0 (ocl_buffer_get_size (bench->buffers.matches[0]));
 
-  ocl_flow_stages_match (bench->stages, &bench->buffers, pass);
+  g_ptr_array_add (bench->copies, matches);
+  for (gint i = 0; i < cells.width * cells.height; i++) {
+    gint32 match[OCL_MATCH_CHANNELS];
+    gint x = i % cells.width, row = i / cells.width;
+
+    reference_flow_match (&bench->host, pass, x, row, match);
+    for (gint c = 0; c < OCL_MATCH_CHANNELS; c++)
+      matches[reference_index (cells, OCL_MATCH_CHANNELS, c, x, row)] = match[c];
+  }
+  return matches;
+}
+
+static gboolean
+check_passes (Bench *bench, OclFlowPass pass, guint n_passes)
+{
+  OclPlane cells = both_directions (bench->host.level.cells);
+  gint count = cells.width * cells.height * OCL_MATCH_CHANNELS;
+  gint outliers = count_outliers (bench, count);
+
+  ocl_flow_stages_match (bench->stages, &bench->buffers, &pass, n_passes);
   bench->host.samples = download (bench, bench->buffers.samples);
 
   const gint32 *matches = download (bench, bench->buffers.matches[0]);
   gboolean passes = matches != NULL;
+  for (guint i = 0; passes && i < n_passes; i++, pass.index++)
+    bench->host.matches = expect_pass (bench, &pass);
   for (gint i = 0; passes && i < count; i++) {
-    gint32 expected[OCL_MATCH_CHANNELS];
-    gint x = i % cells.width, row = i / cells.width;
+    gint cell = i / OCL_MATCH_CHANNELS, c = i % OCL_MATCH_CHANNELS;
+    gsize index =
+        reference_index (cells, OCL_MATCH_CHANNELS, c, cell % cells.width, cell / cells.width);
 
-    reference_flow_match (&bench->host, pass, x, row, expected);
-    for (gint c = 0; passes && c < OCL_MATCH_CHANNELS; c++) {
-      passes = judge (bench, "match", c, i,
-          matches[reference_index (cells, OCL_MATCH_CHANNELS, c, x, row)], expected[c], 0,
-          &outliers);
-    }
+    passes =
+        judge (bench, "match", c, cell, matches[index], bench->host.matches[index], 0, &outliers);
   }
   bench->host.matches = matches;
   return passes;
@@ -138,11 +156,15 @@ check_cells (Bench *bench, gboolean has_history)
 {
   OclPlane cells = both_directions (bench->host.level.cells);
   ReferenceFlow *host = &bench->host;
+  gboolean is_top = host->level.coarse_cells.width == 0;
+  OclFlowPass pass = { .tile_rows = is_top ? OCL_FLOW_TALL_TILE_ROWS : OCL_FLOW_TILE_ROWS,
+    .radius = 16,
+    .random = 77,
+    .has_history = has_history };
 
-  for (gint i = 0; i < 2; i++) {
-    if (!check_pass (bench, &(OclFlowPass){ i, has_history ? 8 : 3, 16, 77 + i, has_history }))
-      return FALSE;
-  }
+  /* A whole run and the start of the next, or a single pass. */
+  if (!check_passes (bench, pass, has_history ? 1 : OCL_FLOW_RUN_PASSES + 1))
+    return FALSE;
 
   ocl_flow_stages_check (bench->stages, &bench->buffers);
   host->samples = download (bench, bench->buffers.samples);
@@ -279,8 +301,9 @@ enter_level (Bench *bench, OclPyramid *source, OclPyramid *target, guint index)
   buffers->level = ocl_flow_level_make (buffers->source, coarse.source, bench->params->patch);
 
   OclPlane pixels = buffers->level.pixels, cells = buffers->level.cells;
-  for (guint i = 0; i < 2; i++) {
+  for (guint i = 0; i < G_N_ELEMENTS (buffers->matches); i++)
     buffers->matches[i] = make_buffer (bench, ocl_flow_get_cells_size (cells, OCL_MATCH_CHANNELS));
+  for (guint i = 0; i < 2; i++) {
     buffers->fields[i] = make_buffer (bench, ocl_flow_get_pixels_size (pixels, OCL_FIELD_CHANNELS));
     host->luma[i] = download (bench, (i == 0 ? buffers->source : buffers->target)->luma);
     host->features[i] = download (bench, (i == 0 ? buffers->source : buffers->target)->features);

@@ -44,19 +44,15 @@ static void
 match_cells (Motion *motion, OclFlowBuffers *buffers, guint index, const OclMatchStep *step,
     const OclFlowEffort *effort)
 {
-  /* The far neighbours of each pass; the first pass has none. */
-  static const gint jumps[] = { 8, 3, 6, 2 };
+  gboolean searches_all_over = effort->radius >= buffers->level.pixels.width;
+  OclFlowPass first = {
+    .tile_rows = searches_all_over ? OCL_FLOW_TALL_TILE_ROWS : OCL_FLOW_TILE_ROWS,
+    .radius = effort->radius,
+    .random = ocl_matcher_mix_seed (motion->params.seed, index),
+    .has_history = step->has_history,
+  };
 
-  for (guint i = 0; i < effort->passes; i++) {
-    OclFlowPass pass = {
-      .index = (gint) i,
-      .jump = jumps[i % G_N_ELEMENTS (jumps)],
-      .radius = effort->radius,
-      .random = ocl_matcher_mix_seed (motion->params.seed, i * OCL_PYRAMID_MAX_LEVELS + index),
-      .has_history = step->has_history,
-    };
-    ocl_flow_stages_match (motion->stages, buffers, &pass);
-  }
+  ocl_flow_stages_match (motion->stages, buffers, &first, effort->passes);
   ocl_flow_stages_check (motion->stages, buffers);
   ocl_flow_stages_fit (motion->stages, buffers);
 }
@@ -157,10 +153,13 @@ allocate_buffers (Motion *motion, GError **error)
             ocl_flow_get_cells_size (cells, OCL_FIT_CHANNELS), error))
       return FALSE;
   }
-  for (guint i = 0; i < 2; i++) {
+  for (guint i = 0; i < G_N_ELEMENTS (scratch->matches); i++) {
     if (!allocate (motion, &scratch->matches[i], "matches",
-            ocl_flow_get_cells_size (finest.cells, OCL_MATCH_CHANNELS), error) ||
-        !allocate (motion, &scratch->fields[i], "field",
+            ocl_flow_get_cells_size (finest.cells, OCL_MATCH_CHANNELS), error))
+      return FALSE;
+  }
+  for (guint i = 0; i < G_N_ELEMENTS (scratch->fields); i++) {
+    if (!allocate (motion, &scratch->fields[i], "field",
             ocl_flow_get_pixels_size (finest.pixels, OCL_FIELD_CHANNELS), error))
       return FALSE;
   }

@@ -25,9 +25,9 @@ static const struct
   OclFlowEffort efforts[3]; /* on the finest level, the next, and all others */
   guint small_passes; /* instead, on small levels: they cost little and decide the large motions */
 } qualities[] = {
-  [OCL_FLOW_QUALITY_FAST] = { 1, { { 1, 1, 0, 0 }, { 2, 1, 0, RADIUS }, { 2, 1, 0, RADIUS } }, 4 },
+  [OCL_FLOW_QUALITY_FAST] = { 1, { { 1, 1, 0, 0 }, { 2, 1, 0, RADIUS }, { 2, 1, 0, RADIUS } }, 6 },
   [OCL_FLOW_QUALITY_BALANCED] = { 1,
-      { { 2, 3, 2, RADIUS }, { 3, 1, 1, RADIUS }, { 2, 1, 0, RADIUS } }, 6 },
+      { { 2, 3, 2, RADIUS }, { 3, 1, 1, RADIUS }, { 2, 1, 0, RADIUS } }, 8 },
   [OCL_FLOW_QUALITY_BEST] = { 0, { { 2, 4, 4, RADIUS }, { 4, 3, 3, RADIUS }, { 6, 2, 2, RADIUS } },
       8 },
 };

@@ -1,9 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "ocl/flow/stages.h"
 
-/* The cells in a group of the GPU's flow_match: a warp then tries one candidate of each. */
-#define MAX_MATCH_WIDTH 32
-
 typedef enum
 {
   KERNEL_MATCH,
@@ -31,6 +28,7 @@ struct _OclFlowStages
   OclFamily family;
   gboolean solves_tiles; /* with flow_solve; else flow_relax takes one step at a time */
   guint solve_width; /* of a group on a GPU */
+  gint match_size;
   OclKernel *kernels[N_KERNELS];
 };
 
@@ -64,16 +62,6 @@ choose_solve_width (const OclDevice *device)
   return device->many_registers ? 64 : 32;
 }
 
-static guint
-choose_match_width (const OclDevice *device)
-{
-  guint width = MAX_MATCH_WIDTH;
-
-  while (width > 1 && (gsize) width * OCL_FLOW_CANDIDATES > device->max_group_size)
-    width /= 2;
-  return width;
-}
-
 static OclKernelDesc
 describe_kernel (const OclFlowStages *stages, const OclDevice *device, Kernel kernel)
 {
@@ -84,11 +72,11 @@ describe_kernel (const OclFlowStages *stages, const OclDevice *device, Kernel ke
     desc.name = "flow_relax";
   } else if (kernel == KERNEL_SOLVE && stages->family == OCL_FAMILY_GPU) {
     desc.group[0] = stages->solve_width;
-    desc.group[1] = OCL_FLOW_GPU_SOLVE_GROUP_SIZE / stages->solve_width;
+    desc.group[1] = OCL_FLOW_GPU_GROUP_SIZE / stages->solve_width;
     desc.fixed_group = TRUE;
   } else if (kernel == KERNEL_MATCH && stages->family == OCL_FAMILY_GPU) {
-    desc.group[0] = choose_match_width (device);
-    desc.group[1] = OCL_FLOW_CANDIDATES;
+    desc.group[0] = stages->match_size;
+    desc.group[1] = 1;
     desc.fixed_group = TRUE;
   }
   return desc;
@@ -106,10 +94,12 @@ ocl_flow_stages_new (OclStream *stream, OclFamily family, GError **error)
   stages->family = family;
   stages->solves_tiles = family == OCL_FAMILY_CPU;
   if (family == OCL_FAMILY_GPU) {
-    stages->solves_tiles = device->max_group_size >= OCL_FLOW_GPU_SOLVE_GROUP_SIZE;
+    stages->solves_tiles = device->max_group_size >= OCL_FLOW_GPU_GROUP_SIZE;
     stages->solve_width = choose_solve_width (device);
-    defines = g_strdup_printf ("-DMATCH_WIDTH=%u -DSOLVE_WIDTH=%u%s%s", choose_match_width (device),
-        stages->solve_width, device->many_registers ? " -DMANY_REGISTERS" : "",
+    stages->match_size =
+        stages->solves_tiles ? OCL_FLOW_GPU_GROUP_SIZE : OCL_FLOW_TILE_COLUMNS * OCL_FLOW_TILE_ROWS;
+    defines = g_strdup_printf ("-DSOLVE_WIDTH=%u%s%s", stages->solve_width,
+        device->many_registers ? " -DMANY_REGISTERS" : "",
         device->nvidia_capability > 0 ? " -DNVIDIA_PTX" : "");
   }
   for (guint i = 0; i < N_KERNELS; i++) {
@@ -214,21 +204,54 @@ promote (OclBuffer **buffers)
   buffers[0] = newest;
 }
 
-void
-ocl_flow_stages_match (OclFlowStages *stages, OclFlowBuffers *buffers, const OclFlowPass *pass)
+/* One launch, which on tiles may take several passes. */
+static void
+launch_match (
+    OclFlowStages *stages, OclFlowBuffers *buffers, const OclFlowPass *pass, guint count, gint rows)
 {
-  OclRange range = over_cells (stages, buffers);
+  OclPlane cells = buffers->level.cells;
+  OclRange range = OCL_RANGE (ocl_divide_up (cells.width, OCL_FLOW_TILE_COLUMNS),
+      (gsize) OCL_FLOW_DIRECTIONS * ocl_divide_up (cells.height, rows));
+  const OclArg args[] = { ocl_pyramid_level_features_arg (buffers->source),
+    ocl_pyramid_level_features_arg (buffers->target), coarse_field_arg (buffers),
+    cells_arg (buffers->coarse_samples, buffers->level.coarse_cells, OCL_SAMPLE_CHANNELS),
+    coarse_fit_arg (buffers), fit_arg (buffers), matches_arg (buffers, 0), matches_arg (buffers, 1),
+    samples_arg (buffers), OCL_STRUCT (buffers->level), OCL_STRUCT (*pass),
+    matches_arg (buffers, 2), OCL_INT (count), OCL_INT (rows) };
+  guint n_args = G_N_ELEMENTS (args);
 
-  if (stages->family == OCL_FAMILY_GPU)
-    range.y *= OCL_FLOW_CANDIDATES;
-  ocl_launch (stages->stream, stages->kernels[KERNEL_MATCH], range,
-      ocl_pyramid_level_features_arg (buffers->source),
-      ocl_pyramid_level_features_arg (buffers->target), coarse_field_arg (buffers),
-      cells_arg (buffers->coarse_samples, buffers->level.coarse_cells, OCL_SAMPLE_CHANNELS),
-      coarse_fit_arg (buffers), fit_arg (buffers), matches_arg (buffers, 0),
-      matches_arg (buffers, 1), samples_arg (buffers), OCL_STRUCT (buffers->level),
-      OCL_STRUCT (*pass));
+  if (stages->family == OCL_FAMILY_PORTABLE) {
+    range = over_cells (stages, buffers);
+    n_args -= 3;
+  } else if (stages->family == OCL_FAMILY_GPU) {
+    range.x *= stages->match_size;
+  }
+  ocl_stream_launch (stages->stream, stages->kernels[KERNEL_MATCH], range, args, n_args);
   promote (buffers->matches);
+}
+
+void
+ocl_flow_stages_match (
+    OclFlowStages *stages, OclFlowBuffers *buffers, const OclFlowPass *first, guint count)
+{
+  OclPlane cells = buffers->level.cells;
+  OclFlowPass pass = *first;
+  gint rows = pass.tile_rows;
+
+  while (rows > OCL_FLOW_TILE_ROWS && rows / 2 >= cells.height)
+    rows /= 2;
+
+  gboolean holds_tile = stages->family == OCL_FAMILY_CPU ||
+      (stages->family == OCL_FAMILY_GPU && rows * OCL_FLOW_TILE_COLUMNS <= stages->match_size);
+  gboolean is_one_tile = cells.width <= OCL_FLOW_TILE_COLUMNS && cells.height <= rows;
+  guint run = !holds_tile ? 1 : is_one_tile ? G_MAXUINT : OCL_FLOW_RUN_PASSES;
+  while (count > 0) {
+    guint n_passes = MIN (count, run - (guint) pass.index % run);
+
+    launch_match (stages, buffers, &pass, n_passes, n_passes > 1 ? rows : OCL_FLOW_TILE_ROWS);
+    pass.index += (gint) n_passes;
+    count -= n_passes;
+  }
 }
 
 void
@@ -297,8 +320,8 @@ ocl_flow_stages_solve (OclFlowStages *stages, OclFlowBuffers *buffers)
           rows = ocl_divide_up (pixels.height, OCL_FLOW_GPU_TILE_HEIGHT);
 
     ocl_launch (stages->stream, kernel,
-        OCL_RANGE (columns * width, rows * (OCL_FLOW_GPU_SOLVE_GROUP_SIZE / width)),
-        system_arg (buffers), field_arg (buffers, 0), field_arg (buffers, 1), OCL_STRUCT (pixels));
+        OCL_RANGE (columns * width, rows * (OCL_FLOW_GPU_GROUP_SIZE / width)), system_arg (buffers),
+        field_arg (buffers, 0), field_arg (buffers, 1), OCL_STRUCT (pixels));
     promote (buffers->fields);
   } else {
     for (guint step = 0; step < OCL_FLOW_SOLVER_STEPS; step++) {

@@ -20,7 +20,7 @@ typedef struct
   const OclPyramidLevel *source, *target;
   OclBuffer *samples, *fit;
   OclBuffer *coarse_samples, *coarse_fit, *coarse_field; /* any buffers at the top level */
-  OclBuffer *matches[2];
+  OclBuffer *matches[3]; /* the last is for the passes within a launch */
   OclBuffer *fields[2];
   OclBuffer *warped, *system, *doubts;
 } OclFlowBuffers;
@@ -44,9 +44,9 @@ OclFlowLevel ocl_flow_level_make (
 OclFlowStages *ocl_flow_stages_new (OclStream *stream, OclFamily family, GError **error);
 void ocl_flow_stages_free (OclFlowStages *stages);
 
-/* On cells, in both directions. */
+/* On cells, in both directions. Matching takes @count passes. */
 void ocl_flow_stages_match (
-    OclFlowStages *stages, OclFlowBuffers *buffers, const OclFlowPass *pass);
+    OclFlowStages *stages, OclFlowBuffers *buffers, const OclFlowPass *first, guint count);
 void ocl_flow_stages_check (OclFlowStages *stages, OclFlowBuffers *buffers);
 void ocl_flow_stages_fit (OclFlowStages *stages, OclFlowBuffers *buffers);
 

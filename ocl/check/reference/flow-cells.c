@@ -115,7 +115,8 @@ static Step
 draw (const Cell *cell, const OclFlowPass *pass, guint32 k, Step low, Step high)
 {
   guint32 bits = (guint32) pass->random + cell->x * 0x9e3779b1u + cell->y * 0x85ebca77u +
-      (cell->direction * OCL_FLOW_CANDIDATES + k) * 0xc2b2ae3du;
+      ((pass->index * OCL_FLOW_DIRECTIONS + cell->direction) * OCL_FLOW_CANDIDATES + k) *
+          0xc2b2ae3du;
 
   bits = (bits ^ bits >> 16) * 0x7feb352du;
   bits = (bits ^ bits >> 15) * 0x846ca68bu;
@@ -157,12 +158,24 @@ inherit (const Cell *cell, const OclFlowPass *pass, Step prior, gint k)
       2);
 }
 
+/* @position moved by @step, but kept within its own stretch of @length. */
+static gint
+step_in_tile (gint position, gint step, gint length)
+{
+  gint first = position / length * length;
+
+  return CLAMP (position + step, first, first + length - 1);
+}
+
 static Step
 propagate (const Cell *cell, const OclFlowPass *pass, gint k)
 {
-  gint distance = k < 4 ? 1 : pass->jump;
-  Step step = get_match (cell->flow, cell->direction, cell->x + sides[k % 4].u * distance,
-      cell->y + sides[k % 4].v * distance);
+  gint distance = k < 4 ? 1 : JUMP (pass->index);
+  gint dx = sides[k % 4].u * distance, dy = sides[k % 4].v * distance;
+  Step step = pass->index % OCL_FLOW_RUN_PASSES == 0
+      ? get_match (cell->flow, cell->direction, cell->x + dx, cell->y + dy)
+      : get_match (cell->flow, cell->direction, step_in_tile (cell->x, dx, OCL_FLOW_TILE_COLUMNS),
+            step_in_tile (cell->y, dy, pass->tile_rows));
 
   return allow (cell, step.u, step.v);
 }

@@ -15,7 +15,7 @@ static const struct
 {
   gdouble ratio; /* the geometric mean over the pairs of our error relative to the peer's */
   gdouble confident_share; /* on Sintel, the error of the most confident 80% relative to all */
-} measured[] = { { 0.627, 0.460 }, { 0.653, 0.453 }, { 0.505, 0.430 } };
+} measured[] = { { 0.620, 0.457 }, { 0.653, 0.453 }, { 0.505, 0.430 } };
 
 static const struct
 {
@@ -23,19 +23,19 @@ static const struct
   gdouble peer[2]; /* the mean end-point errors of OpenCV 4.6's DIS, fast and medium */
   gdouble ratio[3]; /* ours relative to that, as measured for each quality */
 } pairs[] = {
-  { "chairs-0", { 6.552, 8.619 }, { 0.673, 0.365, 0.333 } },
-  { "kitti2012-000027", { 8.997, 10.432 }, { 0.739, 0.650, 0.627 } },
-  { "kitti2012-000045", { 1.234, 1.180 }, { 0.786, 0.795, 0.758 } },
-  { "kitti2012-000138", { 3.015, 2.604 }, { 0.587, 0.600, 0.535 } },
-  { "middlebury-dimetrodon", { 0.296, 0.155 }, { 0.658, 0.855, 0.853 } },
-  { "middlebury-grove2", { 0.407, 0.317 }, { 0.720, 0.775, 0.453 } },
-  { "middlebury-rubberwhale", { 0.445, 0.222 }, { 0.528, 0.852, 0.387 } },
-  { "middlebury-urban2", { 1.001, 0.650 }, { 0.593, 0.675, 0.483 } },
-  { "sintel-alley1-clean-01", { 0.459, 0.296 }, { 0.608, 0.744, 0.452 } },
-  { "sintel-alley1-clean-02", { 0.536, 0.340 }, { 0.564, 0.689, 0.439 } },
-  { "sintel-cave2-clean-02", { 2.118, 1.588 }, { 0.634, 0.747, 0.602 } },
-  { "sintel-market5-final-02", { 18.337, 17.387 }, { 0.522, 0.470, 0.388 } },
-  { "sintel-shaman-final-42", { 0.361, 0.359 }, { 0.597, 0.501, 0.490 } },
+  { "chairs-0", { 6.552, 8.619 }, { 0.574, 0.382, 0.361 } },
+  { "kitti2012-000027", { 8.997, 10.432 }, { 0.718, 0.604, 0.618 } },
+  { "kitti2012-000045", { 1.234, 1.180 }, { 0.785, 0.797, 0.766 } },
+  { "kitti2012-000138", { 3.015, 2.604 }, { 0.592, 0.605, 0.541 } },
+  { "middlebury-dimetrodon", { 0.296, 0.155 }, { 0.660, 0.871, 0.853 } },
+  { "middlebury-grove2", { 0.407, 0.317 }, { 0.720, 0.775, 0.454 } },
+  { "middlebury-rubberwhale", { 0.445, 0.222 }, { 0.527, 0.852, 0.388 } },
+  { "middlebury-urban2", { 1.001, 0.650 }, { 0.592, 0.683, 0.485 } },
+  { "sintel-alley1-clean-01", { 0.459, 0.296 }, { 0.608, 0.746, 0.454 } },
+  { "sintel-alley1-clean-02", { 0.536, 0.340 }, { 0.563, 0.690, 0.444 } },
+  { "sintel-cave2-clean-02", { 2.118, 1.588 }, { 0.641, 0.785, 0.613 } },
+  { "sintel-market5-final-02", { 18.337, 17.387 }, { 0.538, 0.482, 0.395 } },
+  { "sintel-shaman-final-42", { 0.361, 0.359 }, { 0.597, 0.502, 0.492 } },
 };
 
 typedef struct
