@@ -34,6 +34,14 @@ if not opencl_dep.found() and not clang.found()
   endif
 endif
 
+# NVIDIA's driver is loaded at run time, and exists only for these two.
+cuda_option = get_option('cuda').require(host_machine.cpu_family() in ['x86_64', 'aarch64'],
+  error_message: 'CUDA runs only on x86_64 and aarch64.')
+ptx_clang = find_program('clang', native: true, version: '>= 14', required: cuda_option)
+has_cuda = cuda_option.require(
+  ptx_clang.found() and run_command(ptx_clang, '--print-targets', check: false).stdout().contains('nvptx64'),
+  error_message: 'device=cuda needs a clang with the nvptx64 target.').allowed()
+
 # The engine is private to this project: the library, the plugin and the tools find it by rpath.
 private_libdir = get_option('prefix') / get_option('libdir') / meson.project_name()
 
@@ -42,6 +50,7 @@ config.set_quoted('PACKAGE', meson.project_name())
 config.set_quoted('PACKAGE_VERSION', meson.project_version())
 config.set('HAVE_OPENCL', opencl_dep.found())
 config.set('HAVE_NATIVE', clang.found())
+config.set('HAVE_CUDA', has_cuda)
 
 subdir('kernels')
 subdir('ocl')
@@ -54,4 +63,5 @@ subdir('tests')
 
 configure_file(output: 'config.h', configuration: config)
 
-summary({'OpenCL': opencl_dep.found(), 'native': clang.found()}, section: 'Devices', bool_yn: true)
+summary({'OpenCL': opencl_dep.found(), 'native': clang.found(), 'cuda': has_cuda},
+  section: 'Devices', bool_yn: true)

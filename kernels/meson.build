@@ -63,3 +63,7 @@ endif
 
 kernel_sources += custom_target('programs', output: 'programs.c', depfile: 'programs.d',
   command: kernel_tool + ['embed', embed_options, kernel_programs])
+
+if has_cuda
+  subdir('cuda')
+endif

@@ -41,6 +41,7 @@ reference_dep = declare_dependency(dependencies: known_answers_dep,
 #   'name': { 'sources': files(...), 'deps': [...], 'devices': ..., 'suites': [...], 'env': {...} }
 # where only 'sources' is required. 'devices' is the list of devices to run on, once each, with
 # GST_OCLVISION_DEVICE set: test_devices by default, [] for a test that computes on none.
+# With 'cuda': true it also runs on the stand-in for NVIDIA's driver.
 #
 # Suites: 'driver' also runs on PoCL under ASan, 'threads' under ThreadSanitizer, 'data' needs
 # OCLVISION_TEST_DATA, 'pipeline' also runs on other drivers, as 'kernels' does,
@@ -64,6 +65,7 @@ subdir('ocl/warp')
 subdir('ocl/model')
 subdir('ocl/net')
 subdir('ocl/gpus')
+subdir('ocl/cuda')
 subdir('ocl/track')
 subdir('ocl/inference')
 subdir('ocl/check')
@@ -101,6 +103,10 @@ foreach group : test_groups
     endif
     if row.get('devices', ['any']).length() == 0
       test(name, program, env: host_env, suite: suites + 'host', timeout: 300)
+    endif
+    if row.get('cuda', false) and has_cuda_stand_in
+      test(name + '@cuda', program, env: host_env + cuda_stand_in_env, depends: cuda_stand_in,
+        suite: [group[0], 'cuda'] + ('slow' in suites ? ['slow'] : []), timeout: 300)
     endif
     foreach device : devices
       if device in test_devices

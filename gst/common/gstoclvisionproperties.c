@@ -26,7 +26,8 @@ gst_ocl_vision_properties_install (GObjectClass *klass)
 
   g_object_class_install_property (klass, GST_OCL_VISION_PROP_DEVICE,
       g_param_spec_string ("device", "Device",
-          "The device to compute on: auto, gpu, cpu, opencl-cpu, native, or an index or part of a "
+          "The device to compute on: auto, gpu, cpu, opencl-cpu, native, cuda, or an index or part "
+          "of a "
           "name that gst-oclvision-info lists",
           GST_OCL_VISION_DEFAULT_DEVICE, flags | GST_PARAM_MUTABLE_READY));
   g_object_class_install_property (klass, GST_OCL_VISION_PROP_MEMORY_LIMIT,

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Built-ins for floats. Those that the CPU has no instruction for call the C library, one lane at a
- * time. */
+/* Built-ins for floats. Those that are no plain arithmetic call LIBM, one lane at a time. */
 #pragma once
 
 /* clang-format off */
@@ -12,7 +11,7 @@
     return x; \
   }
 #define DEFINE_UNARY(name) \
-  BUILTIN float name (float x) { return __builtin_##name##f (x); } \
+  BUILTIN float name (float x) { return LIBM (name) (x); } \
   FOR_VECTORS (DEFINE_UNARY_VECTOR, name)
 
 DEFINE_UNARY (ceil)
@@ -38,7 +37,7 @@ DEFINE_UNARY (trunc)
     return x; \
   }
 #define DEFINE_BINARY(name) \
-  BUILTIN float name (float x, float y) { return __builtin_##name##f (x, y); } \
+  BUILTIN float name (float x, float y) { return LIBM (name) (x, y); } \
   FOR_VECTORS (DEFINE_BINARY_VECTOR, name)
 
 DEFINE_BINARY (atan2)
@@ -50,8 +49,9 @@ DEFINE_BINARY (pow)
 /* fma() is fused only where the CPU can: done in software it would be a hundred times slower. */
 #define DEFINE_ARITHMETIC(F, N) \
   BUILTIN F##N fabs (F##N x) { return as_float##N (as_int##N (x) & 0x7fffffff); } \
-  BUILTIN F##N fmin (F##N a, F##N b) { return a < b || b != b ? a : b; } \
-  BUILTIN F##N fmax (F##N a, F##N b) { return a > b || b != b ? a : b; } \
+  BUILTIN F##N fmin (F##N a, F##N b) { return MINIMUM_NUMBER (a, b); } \
+  BUILTIN F##N fmax (F##N a, F##N b) { return MAXIMUM_NUMBER (a, b); } \
+  BUILTIN F##N fdim (F##N a, F##N b) { return a <= b ? (F##N) 0 : a - b; } \
   BUILTIN F##N mad (F##N a, F##N b, F##N c) { return a * b + c; } \
   BUILTIN F##N fma (F##N a, F##N b, F##N c) { return a * b + c; } \
   BUILTIN F##N mix (F##N a, F##N b, F##N t) { return a + (b - a) * t; } \

@@ -11,8 +11,8 @@
   FOR_EACH (DEFINE, int, int) FOR_EACH (DEFINE, uint, int) FOR_EACH (DEFINE, float, int)
 
 #define DEFINE_ORDER(T, I, N) \
-  BUILTIN T##N min (T##N a, T##N b) { return a < b ? a : b; } \
-  BUILTIN T##N max (T##N a, T##N b) { return a > b ? a : b; } \
+  BUILTIN T##N min (T##N a, T##N b) { return MINIMUM (a, b); } \
+  BUILTIN T##N max (T##N a, T##N b) { return MAXIMUM (a, b); } \
   BUILTIN T##N clamp (T##N x, T##N low, T##N high) { return min (max (x, low), high); } \
   BUILTIN T##N select (T##N a, T##N b, I##N choice) { return choice ? b : a; } \
   BUILTIN T##N select (T##N a, T##N b, u##I##N choice) { return as_##I##N (choice) ? b : a; } \

@@ -105,8 +105,9 @@ serve (OclContext *context, GStrv request)
 static OclContext *
 open_device (gchar **argv, GError **error)
 {
-  /* Only `native` belongs to no OpenCL platform, and it needs no driver to be loaded. */
-  const gchar *selectors[] = { "native", "auto" };
+  /* `native` needs no driver to be loaded, and CUDA no other. */
+  const gchar *selectors[] = { "native",
+    g_str_equal (argv[ARG_PLATFORM], OCL_CUDA_PLATFORM) ? "cuda" : "auto" };
 
   for (guint i = 0; i < G_N_ELEMENTS (selectors); i++) {
     g_autoptr (OclDeviceList) list = ocl_device_list_new_for (selectors[i]);

@@ -7,6 +7,7 @@
 #include "ocl/base/host.h"
 #include "ocl/base/lock.h"
 #include "ocl/base/log.h"
+#include "ocl/runtime/cuda/cuda.h"
 #include "ocl/runtime/limits.h"
 #include "ocl/runtime/native/native.h"
 #include "ocl/runtime/opencl/opencl.h"
@@ -14,15 +15,22 @@
 static const OclBackend *
 get_backend (const OclDevice *device)
 {
-#if defined(HAVE_NATIVE) && defined(HAVE_OPENCL)
-  return device->kind == OCL_DEVICE_NATIVE ? &ocl_native_backend : &ocl_opencl_backend;
-#elif defined(HAVE_NATIVE)
-  return &ocl_native_backend;
-#elif defined(HAVE_OPENCL)
-  return &ocl_opencl_backend;
-#else
-  return NULL;
+  switch (device->api) {
+#ifdef HAVE_OPENCL
+    case OCL_API_OPENCL:
+      return &ocl_opencl_backend;
 #endif
+#ifdef HAVE_NATIVE
+    case OCL_API_NATIVE:
+      return &ocl_native_backend;
+#endif
+#ifdef HAVE_CUDA
+    case OCL_API_CUDA:
+      return &ocl_cuda_backend;
+#endif
+    default:
+      return NULL;
+  }
 }
 
 static void
@@ -65,7 +73,8 @@ ocl_context_open (const OclDevice *device, const gchar *limits, gpointer foreign
   g_mutex_init (&context->lock);
   g_mutex_init (&context->service_lock);
   context->warned = g_hash_table_new (g_str_hash, g_str_equal);
-  context->dispatcher = context->device->nvidia_capability != 0 ? ocl_dispatcher_new () : NULL;
+  if (device->api == OCL_API_OPENCL && context->device->nvidia_capability != 0)
+    context->dispatcher = ocl_dispatcher_new ();
   context->programs = ocl_program_table_new (backend, session);
   context->verdicts = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free);
   context->refused = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
@@ -136,16 +145,35 @@ ocl_context_get_family (OclContext *context)
   return g_atomic_int_get (&context->family);
 }
 
+static gpointer
+get_handle (OclContext *context, OclApi api)
+{
+  return context->device->api == api ? context->backend->get_session_handle (context->session)
+                                     : NULL;
+}
+
 gpointer
 ocl_context_get_cl_context (OclContext *context)
 {
-  return context->backend->get_session_handle (context->session);
+  return get_handle (context, OCL_API_OPENCL);
 }
 
 gpointer
 ocl_context_get_cl_device (OclContext *context)
 {
-  return context->device->handle;
+  return context->device->api == OCL_API_OPENCL ? context->device->handle : NULL;
+}
+
+gpointer
+ocl_context_get_cuda_context (OclContext *context)
+{
+  return get_handle (context, OCL_API_CUDA);
+}
+
+gint
+ocl_context_get_cuda_device (OclContext *context)
+{
+  return context->device->cuda_device;
 }
 
 void

@@ -15,9 +15,13 @@ const OclDevice *ocl_context_get_device (OclContext *context);
 /* The family that new plans use. Read it once per plan: a failure can lower it to portable. */
 OclFamily ocl_context_get_family (OclContext *context);
 
-/* The cl_context and cl_device_id, not retained; NULL on `native`. */
+/* The cl_context and cl_device_id, not retained; NULL on `native` and `cuda`. */
 gpointer ocl_context_get_cl_context (OclContext *context);
 gpointer ocl_context_get_cl_device (OclContext *context);
+
+/* The CUcontext, which lives as long as @context, and its CUdevice. NULL and 0 except on `cuda`. */
+gpointer ocl_context_get_cuda_context (OclContext *context);
+gint ocl_context_get_cuda_device (OclContext *context);
 
 /* Records @owner's wish for a budget of @bytes; 0 withdraws it. The smallest wish holds. */
 void ocl_context_request_limit (OclContext *context, gconstpointer owner, guint64 bytes);

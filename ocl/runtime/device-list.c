@@ -4,6 +4,7 @@
 #include "config.h"
 #include "ocl/base/error.h"
 #include "ocl/base/host.h"
+#include "ocl/runtime/cuda/cuda.h"
 #include "ocl/runtime/native/native.h"
 #include "ocl/runtime/opencl/opencl.h"
 
@@ -13,7 +14,7 @@
 #define CPU_DRIVER "pocl-opencl-icd"
 
 static OclDeviceList *
-device_list_new (gboolean with_opencl)
+device_list_new (gboolean with_opencl, gboolean with_cuda)
 {
   OclDeviceList *list = g_new0 (OclDeviceList, 1);
 
@@ -31,13 +32,19 @@ device_list_new (gboolean with_opencl)
   if (native != NULL)
     g_ptr_array_add (list->devices, native);
 #endif
+#ifdef HAVE_CUDA
+  if (with_cuda)
+    ocl_cuda_list_devices (list);
+#else
+  list->cuda_absence = g_strdup ("this build has no CUDA support");
+#endif
   return list;
 }
 
 OclDeviceList *
 ocl_device_list_new (void)
 {
-  return device_list_new (TRUE);
+  return device_list_new (TRUE, TRUE);
 }
 
 static gboolean
@@ -50,10 +57,11 @@ OclDeviceList *
 ocl_device_list_new_for (const gchar *selector)
 {
 #ifdef HAVE_NATIVE
-  return device_list_new (!is (selector, "native"));
-#else
-  return device_list_new (TRUE);
+  if (is (selector, "native"))
+    return device_list_new (FALSE, FALSE);
 #endif
+  return device_list_new (
+      !is (selector, "cuda"), !is (selector, "cpu") && !is (selector, "opencl-cpu"));
 }
 
 void
@@ -63,6 +71,7 @@ ocl_device_list_free (OclDeviceList *list)
   g_ptr_array_unref (list->empty_platforms);
   g_ptr_array_unref (list->faults);
   g_free (list->forbidden_gpu);
+  g_free (list->cuda_absence);
   g_free (list);
 }
 
@@ -80,23 +89,24 @@ ocl_selector_resolve (const gchar *selector)
   return is_automatic (selector) ? "auto" : selector;
 }
 
-/* A discrete GPU, an integrated one, then the CPU paths, of which `native` benchmarks faster. */
+/* A discrete GPU, an integrated one, CUDA's, then the CPU paths, of which `native` benchmarks
+ * faster. OpenCL goes before CUDA because applications use its context. */
 static guint
 get_rank (const OclDevice *device)
 {
   switch (device->kind) {
     case OCL_DEVICE_GPU:
-      return device->unified_memory ? 1 : 0;
+      return device->api == OCL_API_CUDA ? 2 : device->unified_memory ? 1 : 0;
     case OCL_DEVICE_NATIVE:
-      return 2;
-    case OCL_DEVICE_OPENCL_CPU:
       return 3;
-    default:
+    case OCL_DEVICE_OPENCL_CPU:
       return 4;
+    default:
+      return 5;
   }
 }
 
-#define N_RANKS 5
+#define N_RANKS 6
 
 static gboolean
 contains_ignoring_case (const gchar *text, const gchar *part)
@@ -117,8 +127,10 @@ selects (const OclDeviceList *list, const gchar *selector, guint index)
     return TRUE;
   if (is (selector, "cpu"))
     return device->kind == OCL_DEVICE_NATIVE || device->kind == OCL_DEVICE_OPENCL_CPU;
-  if (is (selector, "gpu") || is (selector, "opencl-cpu") || is (selector, "native"))
-    return is (selector, ocl_device_kind_get_name (device->kind));
+  if (is (selector, "gpu"))
+    return device->kind == OCL_DEVICE_GPU;
+  if (is (selector, "cuda") || is (selector, "opencl-cpu") || is (selector, "native"))
+    return is (selector, ocl_device_get_kind_name (device));
   /* A longer number is part of a name, as in 4090. */
   if (g_ascii_string_to_unsigned (selector, 10, 0, 99, &number, NULL))
     return number == index;
@@ -147,7 +159,7 @@ ocl_device_list_describe (const OclDeviceList *list)
   for (guint i = 0; i < list->devices->len; i++) {
     const OclDevice *device = list->devices->pdata[i];
     g_string_append_printf (text, "%s %u '%s' (%s)", i > 0 ? "," : "", i, device->name,
-        ocl_device_kind_get_name (device->kind));
+        ocl_device_get_kind_name (device));
   }
   for (guint i = 0; i < list->empty_platforms->len; i++) {
     g_string_append_printf (
@@ -201,6 +213,16 @@ diagnose (const OclDeviceList *list, const gchar *selector)
   if (is (selector, "native")) {
     return (Absence){ OCL_ERROR_NO_DEVICE, "this build has no native kernels for this CPU",
       "Build with clang installed and -Dnative=enabled" };
+  }
+  if (is (selector, "cuda")) {
+#ifdef HAVE_CUDA
+    return (Absence){ OCL_ERROR_NO_DEVICE,
+      list->cuda_absence != NULL ? list->cuda_absence : "CUDA offers no GPU",
+      "Use an NVIDIA GPU with driver 470 or later (libcuda1)" };
+#else
+    return (Absence){ OCL_ERROR_NO_DEVICE, list->cuda_absence,
+      "Build with clang installed and -Dcuda=enabled" };
+#endif
   }
   if (list->is_forked)
     return (Absence){ OCL_ERROR_NO_PLATFORM, "this process is a fork", "Do one of those" };

@@ -4,10 +4,10 @@
 
 #include "ocl/runtime/device.h"
 
-/* Loads the OpenCL drivers and asks them. */
+/* Loads the OpenCL and CUDA drivers and asks them. */
 OclDeviceList *ocl_device_list_new (void);
 
-/* As ocl_device_list_new(), but loads no driver if @selector cannot mean an OpenCL device. */
+/* As ocl_device_list_new(), but loads only the drivers whose devices @selector can mean. */
 OclDeviceList *ocl_device_list_new_for (const gchar *selector);
 void ocl_device_list_free (OclDeviceList *list);
 

@@ -3,10 +3,14 @@
 
 #include <string.h>
 
+#include "config.h"
+#include "ocl/runtime/cuda/ptx.h"
+
 /* What the tiled GPU kernels count on. A GPU with less runs the portable ones. */
 #define TILED_MIN_LOCAL_MEMORY (16 * 1024)
 #define TILED_MIN_GROUP_SIZE 64
 
+#define CUDA_MIN_GROUP_SIZE 1024
 #define MALI_GROUP_SIZE 64
 #define OLD_RUSTICL_GROUP_SIZE 32
 
@@ -56,6 +60,10 @@ ocl_device_get_family (const OclDevice *device)
 {
   if (device->embedded || device->version < 120)
     return OCL_FAMILY_PORTABLE;
+  /* CUDA's variants of the GPU programs are for its real limits, which a user may have lowered. */
+  if (device->api == OCL_API_CUDA &&
+      (device->max_group_size < CUDA_MIN_GROUP_SIZE || !device->many_registers))
+    return OCL_FAMILY_PORTABLE;
   /* llvmpipe runs work-items in the lanes of a vector, as a GPU does, and splits the CPU kernels'
    * own vectors into more code than it compiles in minutes. */
   if (device->kind == OCL_DEVICE_OPENCL_CPU && ocl_device_is_llvmpipe (device))
@@ -78,8 +86,18 @@ ocl_device_has_tensor_cores (const OclDevice *device)
   return g_regex_match_simple ("RTX|\\b(T4G?|T10|T40|[45]0HX)\\b", device->name, 0, 0);
 }
 
+gboolean
+ocl_device_has_variant (const OclDevice *device, const gchar *name, const gchar *defines)
+{
+#ifdef HAVE_CUDA
+  if (device->api == OCL_API_CUDA)
+    return ocl_ptx_find (name, defines, device->nvidia_capability) != NULL;
+#endif
+  return TRUE;
+}
+
 const gchar *
-ocl_device_kind_get_name (OclDeviceKind kind)
+ocl_device_get_kind_name (const OclDevice *device)
 {
   static const gchar *const names[] = {
     [OCL_DEVICE_GPU] = "gpu",
@@ -88,7 +106,7 @@ ocl_device_kind_get_name (OclDeviceKind kind)
     [OCL_DEVICE_OTHER] = "other",
   };
 
-  return names[kind];
+  return device->api == OCL_API_CUDA ? "cuda" : names[device->kind];
 }
 
 const gchar *

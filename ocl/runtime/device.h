@@ -12,6 +12,14 @@ typedef enum
   OCL_DEVICE_OTHER, /* accelerators and simulators */
 } OclDeviceKind;
 
+/* How a device is driven. */
+typedef enum
+{
+  OCL_API_OPENCL,
+  OCL_API_NATIVE,
+  OCL_API_CUDA,
+} OclApi;
+
 /* The set of kernels that a plan draws on. Every family may also use the portable kernels. */
 typedef enum
 {
@@ -44,21 +52,25 @@ typedef struct
   guint64 max_allocation;
   guint64 local_memory;
   guint64 constant_memory;
-  gpointer handle; /* the cl_device_id; NULL on `native` */
+  OclApi api;
+  gpointer handle; /* tells devices apart: the cl_device_id on OpenCL, and NULL on `native` */
+  gint cuda_device; /* the CUdevice on CUDA */
 } OclDevice;
 
 #define OCL_POCL_PLATFORM "Portable Computing Language"
+#define OCL_CUDA_PLATFORM "CUDA driver API"
 
 /* What the backends found on this machine. device-list.h makes and searches it. */
 typedef struct
 {
-  /* OclDevice, in the order that `device=N` counts: OpenCL's, then `native` */
+  /* OclDevice, in the order that `device=N` counts: OpenCL's, `native`, then CUDA's */
   GPtrArray *devices;
   guint n_drivers; /* registered with the loader, working or not; counted only if there is no GPU */
   guint n_platforms;
   GPtrArray *empty_platforms; /* the names of those that list no device */
   GPtrArray *faults; /* sentences on drivers, platforms and devices that did not answer */
   gchar *forbidden_gpu; /* a GPU's device node that this user may not open, or NULL */
+  gchar *cuda_absence; /* why CUDA is not on this machine, as a clause, or NULL */
   gboolean is_forked; /* from a process that had used OpenCL, so no driver was asked */
 } OclDeviceList;
 
@@ -77,7 +89,12 @@ gboolean ocl_device_is_llvmpipe (const OclDevice *device);
 /* Whether `mma.sync` on halves runs on tensor cores. */
 gboolean ocl_device_has_tensor_cores (const OclDevice *device);
 
-const gchar *ocl_device_kind_get_name (OclDeviceKind kind);
+/* Whether @device can build the GPU program @name with @defines. CUDA has only the variants that
+ * were compiled with the plugin, so a method that could ask for others asks this first. */
+gboolean ocl_device_has_variant (const OclDevice *device, const gchar *name, const gchar *defines);
+
+/* The word by which the `device` property asks for such a device. */
+const gchar *ocl_device_get_kind_name (const OclDevice *device);
 const gchar *ocl_family_get_name (OclFamily family);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (OclDevice, ocl_device_free)

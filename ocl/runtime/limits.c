@@ -11,7 +11,8 @@ shrink_to_embedded (OclDevice *device)
   device->embedded = TRUE;
   device->version = MIN (device->version, 110);
   device->has_half = FALSE;
-  device->nvidia_capability = 0;
+  if (device->api != OCL_API_CUDA)
+    device->nvidia_capability = 0;
   device->local_memory = MIN (device->local_memory, 1024);
   device->constant_memory = MIN (device->constant_memory, 1024);
   device->max_argument_bytes = MIN (device->max_argument_bytes, 256);

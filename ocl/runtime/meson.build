@@ -21,6 +21,7 @@ engine_sources += files(
   'shared.c',
   'stream.c',
   'trust.c',
+  'waiter.c',
 )
 
 if opencl_dep.found()
@@ -39,4 +40,18 @@ endif
 
 if config.get('HAVE_NATIVE')
   engine_sources += files('native/native.c', 'native/targets.c')
+endif
+
+if config.get('HAVE_CUDA')
+  engine_sources += files(
+    'cuda/devices.c',
+    'cuda/driver.c',
+    'cuda/graph.c',
+    'cuda/memory.c',
+    'cuda/program.c',
+    'cuda/ptx.c',
+    'cuda/queue.c',
+    'cuda/session.c',
+  )
+  engine_private_deps += [gio_dep, cc.find_library('dl', required: false)]
 endif

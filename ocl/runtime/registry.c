@@ -191,10 +191,10 @@ log_devices (const OclDeviceList *list, GPtrArray *candidates, const gchar *sele
 
     if (g_ptr_array_find (candidates, device, &rank)) {
       OCL_DEBUG (OCL_LOG_DEVICE, "device %u, '%s' (%s), is choice %u for device=%s", i,
-          device->name, ocl_device_kind_get_name (device->kind), rank + 1, selector);
+          device->name, ocl_device_get_kind_name (device), rank + 1, selector);
     } else {
       OCL_DEBUG (OCL_LOG_DEVICE, "device %u, '%s' (%s), does not match device=%s", i, device->name,
-          ocl_device_kind_get_name (device->kind), selector);
+          ocl_device_get_kind_name (device), selector);
     }
   }
   for (guint i = 0; i < list->empty_platforms->len; i++) {
@@ -209,7 +209,8 @@ static void
 log_choice (OclContext *context, GPtrArray *candidates, const gchar *selector)
 {
   const OclDevice *best = candidates->pdata[0];
-  const gchar *why = "it ranks first (discrete GPUs, integrated GPUs, native, then OpenCL CPUs)";
+  const gchar *why =
+      "it ranks first (discrete GPUs, integrated GPUs, cuda, native, then OpenCL CPUs)";
 
   if (candidates->len == 1)
     why = "it is the only match";

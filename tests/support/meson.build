@@ -19,3 +19,9 @@ if opencl_dep.found()
     link_whole: static_library('driver', 'driver.c', 'spoil.c',
       dependencies: [engine_dep, opencl_dep]))
 endif
+
+# The stand-in runs the kernels of `native`.
+has_cuda_stand_in = has_cuda and config.get('HAVE_NATIVE')
+if has_cuda_stand_in
+  subdir('cuda')
+endif

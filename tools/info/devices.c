@@ -27,8 +27,13 @@ print_limits (const OclDevice *device)
   if (device->kind == OCL_DEVICE_NATIVE)
     return;
 
-  g_print ("  %-20s %u.%u, %s profile\n", "OpenCL C", device->version / 100,
-      device->version / 10 % 10, device->embedded ? "embedded" : "full");
+  if (device->api == OCL_API_CUDA) {
+    g_print ("  %-20s %u.%u\n", "compute capability", device->nvidia_capability / 10,
+        device->nvidia_capability % 10);
+  } else {
+    g_print ("  %-20s %u.%u, %s profile\n", "OpenCL C", device->version / 100,
+        device->version / 10 % 10, device->embedded ? "embedded" : "full");
+  }
   print_size ("local memory", device->local_memory);
   print_size ("constant memory", device->constant_memory);
   g_print ("  %-20s %" G_GSIZE_FORMAT "\n", "largest group", device->max_group_size);
@@ -39,7 +44,8 @@ print_limits (const OclDevice *device)
 static void
 print_system (void)
 {
-  static const gchar *const prefixes[] = { "GST_OCLVISION_", "OCL_ICD_", "POCL_", "RUSTICL_" };
+  static const gchar *const prefixes[] = { "GST_OCLVISION_", "CUDA_", "OCL_ICD_", "POCL_",
+    "RUSTICL_" };
   g_autofree gchar *name = g_get_os_info (G_OS_INFO_KEY_PRETTY_NAME);
   g_auto (GStrv) environment = g_get_environ ();
   struct utsname kernel = { 0 };
@@ -62,7 +68,7 @@ print_device (const OclDevice *device, guint index, gboolean checks)
   g_autoptr (GError) error = NULL;
 
   /* The heading goes first, so that a driver that crashes is seen for what it is. */
-  g_print ("Device %u: %s (%s)\n", index, device->name, ocl_device_kind_get_name (device->kind));
+  g_print ("Device %u: %s (%s)\n", index, device->name, ocl_device_get_kind_name (device));
 
   g_autoptr (OclContext) context =
       ocl_context_new_untested (device, g_getenv ("GST_OCLVISION_LIMITS"), &error);

@@ -79,6 +79,16 @@ launch_attention (const OclTask *task, guint batch, guint group_size)
 }
 
 static gboolean
+has_variant (
+    const OclDevice *device, const gchar *program, guint group_size, const NetAttention *args)
+{
+  g_autofree gchar *defines = g_strdup_printf (
+      "-DGROUP_SIZE=%u -DDEPTH=%d -DWIDTH=%d", group_size, args->depth, args->width);
+
+  return ocl_device_has_variant (device, program, defines);
+}
+
+static gboolean
 accepts_tiled (const OclStep *step, const OclNetTarget *target)
 {
   NetAttention args = ocl_step_get_attention (step, 1);
@@ -87,7 +97,8 @@ accepts_tiled (const OclStep *step, const OclNetTarget *target)
       NET_ATTENTION_QUERIES * (NET_ATTENTION_KEYS / 4 + 2);
 
   return has_aligned_heads (&args, 4, 4) &&
-      ocl_gpu_group_fits (target->device, 4 * NET_ATTENTION_QUERIES, quads * QUAD_BYTES);
+      ocl_gpu_group_fits (target->device, 4 * NET_ATTENTION_QUERIES, quads * QUAD_BYTES) &&
+      has_variant (target->device, "net/gpu/attention.gpu", 4 * NET_ATTENTION_QUERIES, &args);
 }
 
 static gboolean
@@ -122,7 +133,8 @@ accepts_tensor (const OclStep *step, const OclNetTarget *target)
                                                : target->device->nvidia_capability >= 80;
 
   return is_wanted && args.keys.is_half && has_aligned_heads (&args, 32, 8) &&
-      ocl_gpu_group_fits (target->device, SLICES * WARP, quads * QUAD_BYTES);
+      ocl_gpu_group_fits (target->device, SLICES * WARP, quads * QUAD_BYTES) &&
+      has_variant (target->device, "net/gpu/attention-mma.gpu", SLICES * WARP, &args);
 }
 
 static gboolean

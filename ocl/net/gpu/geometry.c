@@ -26,11 +26,11 @@ ocl_gpu_view_is_aligned (const OclView *view, gint unit)
 }
 
 /* Every discrete GPU takes 256. Those that share the host's memory, such as Mali and Adreno, lower
- * a kernel's limit as its registers grow. */
+ * a kernel's limit as its registers grow; NVIDIA's have as many registers as its cards. */
 guint
 ocl_gpu_get_group_limit (const OclDevice *device)
 {
-  guint limit = device->unified_memory ? 128 : 256;
+  guint limit = device->unified_memory && device->nvidia_capability == 0 ? 128 : 256;
 
   while (limit > device->max_group_size)
     limit /= 2;

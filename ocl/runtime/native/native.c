@@ -37,6 +37,7 @@ ocl_native_device_new (void)
 
   OclDevice *device = g_new0 (OclDevice, 1);
   device->kind = OCL_DEVICE_NATIVE;
+  device->api = OCL_API_NATIVE;
   device->name = g_strdup_printf ("native CPU (%s)", target.name);
   device->vendor = g_strdup (PACKAGE);
   device->platform = g_strdup ("built in");

@@ -1,27 +1,14 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* An in-order command queue that notices a failed command and waits without spinning. */
 #include "ocl/runtime/opencl/session.h"
-
-/* A GPU's driver spins in clFinish(), so we poll. A sleep overshoots by about the kernel's timer
- * slack of 50 us, which is much for a short frame; so we sleep until the work is nearly due, poll
- * closely for a moment, and if it is late go back to sleeping, ever longer. In microseconds: */
-#define WAKE_MARGIN 120
-#define CLOSE_POLLING 300
-#define SHORTEST_SLEEP 20
-#define LONGEST_SLEEP 1000
-#define WAIT_HISTORY 8
-
-/* Polling takes the driver's lock from those who are launching. So with more busy queues than one
- * pipeline has, waits are coarse. */
-#define CROWD 3
-#define CROWDED_SLEEP 1500
+#include "ocl/runtime/waiter.h"
 
 struct _OclQueue
 {
   OclSession *session;
   cl_command_queue handle;
   gboolean profile;
-  gboolean polls;
+  gboolean polls; /* as a GPU's driver spins in clFinish() */
   /* Only an event tells of a command that fails later. On NVIDIA an event per launch costs time and
    * tells nothing more, as a failure there fails every later command too. */
   gboolean watches_launches;
@@ -30,14 +17,30 @@ struct _OclQueue
   gboolean busy;
   gboolean last_is_watched;
 
-  gint64 waits[WAIT_HISTORY];
-  guint n_waits;
+  OclWaiter waiter;
 };
 
 static void
 release_event (gpointer event)
 {
   clReleaseEvent (event);
+}
+
+/* CL_COMPLETE, a positive state before that, or the error of the command or of the question. */
+static cl_int
+get_state (cl_event event)
+{
+  cl_int state = CL_COMPLETE;
+  cl_int status =
+      clGetEventInfo (event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof (state), &state, NULL);
+
+  return status != CL_SUCCESS ? status : state;
+}
+
+static gboolean
+is_done (gpointer event)
+{
+  return get_state (event) <= CL_COMPLETE;
 }
 
 OclQueue *
@@ -55,6 +58,7 @@ ocl_opencl_queue_new (OclSession *session, gboolean profile, GError **error)
   queue->handle = handle;
   queue->profile = profile;
   queue->polls = session->device->kind == OCL_DEVICE_GPU;
+  queue->waiter = (OclWaiter){ is_done, .n_busy_queues = &session->n_busy_queues };
   queue->watches_launches = profile || session->device->nvidia_capability == 0;
   queue->events = g_ptr_array_new_with_free_func (release_event);
   return queue;
@@ -171,53 +175,6 @@ ocl_opencl_flush (OclQueue *queue, GError **error)
   return !queue->busy || ocl_opencl_check (clFlush (queue->handle), "clFlush", error);
 }
 
-/* CL_COMPLETE, a positive state before that, or the error of the command or of the question. */
-static cl_int
-get_state (cl_event event)
-{
-  cl_int state = CL_COMPLETE;
-  cl_int status =
-      clGetEventInfo (event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof (state), &state, NULL);
-
-  return status != CL_SUCCESS ? status : state;
-}
-
-/* The shortest recent wait: sleeping for that long is rarely too long. */
-static gint64
-predict_wait (const OclQueue *queue)
-{
-  gint64 shortest = queue->waits[0];
-
-  for (guint i = 1; i < WAIT_HISTORY; i++)
-    shortest = MIN (shortest, queue->waits[i]);
-  return shortest;
-}
-
-static void
-poll_until_done (OclQueue *queue, cl_event event)
-{
-  gint64 start = g_get_monotonic_time ();
-  gint64 due = MAX (predict_wait (queue) * 7 / 8 - WAKE_MARGIN, 0);
-  gint64 busy_until = 0; /* a lower bound, so that oversleeping does not feed the next prediction */
-  gint64 close_from = MAX (predict_wait (queue) - WAKE_MARGIN, 0);
-
-  for (gint64 elapsed = 0; get_state (event) > CL_COMPLETE;) {
-    busy_until = elapsed;
-    if (elapsed < due)
-      g_usleep (due - elapsed);
-    else if (g_atomic_int_get (&queue->session->n_busy_queues) >= CROWD)
-      g_usleep (CROWDED_SLEEP);
-    else if (elapsed < close_from)
-      g_usleep (CLAMP ((close_from - elapsed) / 2, SHORTEST_SLEEP, LONGEST_SLEEP));
-    else if (elapsed < close_from + CLOSE_POLLING)
-      g_thread_yield ();
-    else
-      g_usleep (CLAMP (elapsed / 32, SHORTEST_SLEEP, LONGEST_SLEEP));
-    elapsed = g_get_monotonic_time () - start;
-  }
-  queue->waits[queue->n_waits++ % WAIT_HISTORY] = busy_until;
-}
-
 static gboolean
 wait_until_idle (OclQueue *queue, GError **error)
 {
@@ -230,7 +187,7 @@ wait_until_idle (OclQueue *queue, GError **error)
     }
     if (!ocl_opencl_flush (queue, error))
       return FALSE;
-    poll_until_done (queue, queue->events->pdata[queue->events->len - 1]);
+    ocl_waiter_wait (&queue->waiter, queue->events->pdata[queue->events->len - 1]);
   }
   return ocl_opencl_check (clFinish (queue->handle), "clFinish", error);
 }

@@ -28,7 +28,7 @@ gst_tests += {
 }
 if config.get('HAVE_NATIVE')
   gst_tests += {'same-as-native': {'sources': files('same-as-native.c'), 'devices': ['opencl-cpu'],
-    'suites': ['pipeline', 'slow']}}
+    'cuda': true, 'suites': ['pipeline', 'slow']}}
 endif
 
 # Neither a sanitizer nor an emulator keeps to a limit on address space.

@@ -63,6 +63,38 @@ START_TEST (a_selector_means_devices_in_a_fixed_order)
 }
 END_TEST
 
+START_TEST (cuda_comes_after_the_gpus_of_opencl)
+{
+  static const gchar *const orders[][2] = { { "auto", "325401" }, { "gpu", "325" }, { "cuda", "5" },
+    { "4090", "35" }, { "cpu", "40" } };
+
+  add_device ("RTX 4090", OCL_DEVICE_GPU, FALSE);
+  ((OclDevice *) list->devices->pdata[5])->api = OCL_API_CUDA;
+  for (guint i = 0; i < G_N_ELEMENTS (orders); i++) {
+    g_autoptr (GPtrArray) devices = ocl_device_list_select (list, orders[i][0]);
+
+    ck_assert_uint_eq (devices->len, strlen (orders[i][1]));
+    for (guint n = 0; n < devices->len; n++)
+      ck_assert_ptr_eq (devices->pdata[n], list->devices->pdata[orders[i][1][n] - '0']);
+  }
+}
+END_TEST
+
+/* Where the machine has no such driver, or the build no such backend, the reason is the real one.
+ */
+START_TEST (a_missing_cuda_is_explained)
+{
+  g_autoptr (GError) error = NULL;
+
+  if (list->cuda_absence == NULL)
+    list->cuda_absence = g_strdup ("it is not here");
+  ocl_device_list_explain_absence (list, "cuda", &error);
+  ck_assert_int_eq (error->code, OCL_ERROR_NO_DEVICE);
+  ck_assert_error_says (error, list->cuda_absence);
+  ck_assert_error_says (error, "or set device=auto");
+}
+END_TEST
+
 START_TEST (an_unknown_name_lists_the_devices)
 {
   g_autoptr (GError) error = NULL;
@@ -180,6 +212,8 @@ main (void)
   tcase_add_checked_fixture (cases, set_up, tear_down);
   tcase_add_loop_test (
       cases, a_selector_means_devices_in_a_fixed_order, 0, G_N_ELEMENTS (selections));
+  tcase_add_test (cases, cuda_comes_after_the_gpus_of_opencl);
+  tcase_add_test (cases, a_missing_cuda_is_explained);
   tcase_add_test (cases, an_unknown_name_lists_the_devices);
   tcase_add_loop_test (cases, a_forbidden_gpu_is_told_apart, 0, 2);
   tcase_add_test (cases, the_environment_decides_only_for_auto);

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Streams, transfers and checked launches. */
+#include "tests/support/frames.h"
 #include "tests/support/suite.h"
 
 #define COUNT 1001
@@ -216,6 +217,31 @@ START_TEST (the_profile_groups_by_label_and_kernel)
 }
 END_TEST
 
+/* CUDA takes at most 65535 along y at once. The kernel copies a grey picture of one column. */
+START_TEST (a_range_may_be_many_groups_high)
+{
+  const gint height = test_wants_small_sizes () ? 70 : 70000;
+  g_autoptr (OclKernel) copy = ocl_kernel_new (context,
+      &(OclKernelDesc){ "image/thumbnail", "image_thumbnail", .group = { 1, 1, 1 } }, NULL);
+  g_autoptr (TestFrame) picture =
+      test_frame_new_random (&(TestFrameParams){ TEST_FORMAT_GRAY8, 1, height }, 1);
+  OclFrame frame = test_frame_upload (picture, stream);
+  g_autoptr (OclBuffer) planes =
+      ocl_buffer_new (ocl_stream_get_account (stream), "planes", 3 * (gsize) height, NULL, NULL);
+  g_autofree guint8 *luma = g_malloc (height);
+
+  ocl_launch (stream, copy, OCL_RANGE (1, height), OCL_BUFFER (frame.buffer, picture->size),
+      OCL_STRUCT (frame.layout), OCL_BUFFER (planes, 3 * (gsize) height), OCL_INT (1),
+      OCL_INT (height), OCL_INT (1));
+  ocl_stream_read (stream, planes, 0, luma, height);
+  ck_assert (ocl_stream_finish (stream, NULL));
+  for (gint y = 0; y < height; y++) {
+    if (luma[y] != test_frame_get_luma (picture, 0, y))
+      ck_abort_msg ("row %d is wrong", y);
+  }
+}
+END_TEST
+
 int
 main (void)
 {
@@ -223,6 +249,7 @@ main (void)
 
   tcase_add_checked_fixture (cases, set_up, tear_down);
   tcase_add_test (cases, a_launch_computes_every_item);
+  tcase_add_test (cases, a_range_may_be_many_groups_high);
   tcase_add_test (cases, a_new_buffer_holds_zeros);
   tcase_add_test (cases, transfers_honour_offsets);
   tcase_add_test (cases, an_unset_buffer_is_refused);

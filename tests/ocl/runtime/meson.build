@@ -3,9 +3,10 @@ engine_tests += {
   'runtime-choice': {'sources': files('choice.c')},
   'runtime-dispatcher': {'sources': files('dispatcher.c'), 'suites': ['threads']},
   'runtime-fork': {'sources': files('fork.c', 'job.c'), 'suites': ['slow', 'spawns']},
-  'runtime-launch': {'sources': files('launch.c'), 'kernels': ['runtime/service:scale']},
+  'runtime-launch': {'sources': files('launch.c'), 'cuda': true,
+    'kernels': ['runtime/service:scale']},
   'runtime-memory': {'sources': files('memory.c'), 'suites': ['threads']},
-  'runtime-replay': {'sources': files('replay.c')},
+  'runtime-replay': {'sources': files('replay.c'), 'cuda': true},
   'runtime-sequences': {'sources': files('sequences.c')},
 }
 

@@ -116,7 +116,8 @@ START_TEST (test_tile)
 }
 END_TEST
 
-/* An NVIDIA GPU can also run the code for older ones, and that for other vendors'. */
+/* An NVIDIA GPU can also run the code for older ones, and through OpenCL that for other vendors'.
+ */
 START_TEST (test_lesser_devices)
 {
   OclDevice device = *ocl_context_get_device (context);
@@ -124,7 +125,7 @@ START_TEST (test_lesser_devices)
   device.nvidia_capability = MIN (device.nvidia_capability, 75);
   device.name = (gchar *) "Tesla T4";
   check_variant (&device, &ocl_tiles[ocl_n_tiles - 1], 0);
-  device.nvidia_capability = 0;
+  device.nvidia_capability = device.api == OCL_API_CUDA ? 50 : 0;
   check_variant (&device, &ocl_tiles[1], 1);
 }
 END_TEST
@@ -135,7 +136,8 @@ START_TEST (test_half_range)
   OclDevice device = *ocl_context_get_device (context);
   TestLayer layer = get_layer (1);
 
-  device.nvidia_capability = 0;
+  if (device.api != OCL_API_CUDA)
+    device.nvidia_capability = 0;
   layer.half_input = TRUE;
   check_tile (&device, &ocl_tiles[1], &layer, 65000, 1e6F);
   check_tile (&device, &ocl_tiles[1], &layer, 65000, 1e-6F);
