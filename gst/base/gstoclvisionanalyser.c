@@ -6,6 +6,7 @@
 #include "gst/common/gstoclvisionbus.h"
 #include "gst/common/gstoclvisioncadence.h"
 #include "gst/common/gstoclvisioncategories.h"
+#include "gst/common/gstoclvisioncuda.h"
 #include "gst/common/gstoclvisionframe.h"
 #include "gst/common/gstoclvisionlayout.h"
 #include "gst/common/gstoclvisionorientation.h"
@@ -256,6 +257,22 @@ gst_ocl_vision_analyser_src_event (GstBaseTransform *base, GstEvent *event)
   return PARENT_CLASS->src_event (base, event);
 }
 
+static void
+narrow_caps (GstBaseTransform *base, GstQuery *query)
+{
+  g_autoptr (GstOclVisionContext) context = gst_ocl_vision_binding_get_context (BINDING (base));
+  GstCaps *filter, *caps;
+
+  gst_query_parse_caps (query, &filter);
+  gst_query_parse_caps_result (query, &caps);
+  if (context == NULL || filter == NULL)
+    return;
+
+  g_autoptr (GstCaps) narrowed =
+      gst_ocl_vision_cuda_narrow_caps (gst_caps_ref (caps), context->engine);
+  gst_query_set_caps_result (query, narrowed);
+}
+
 static gboolean
 gst_ocl_vision_analyser_query (GstBaseTransform *base, GstPadDirection direction, GstQuery *query)
 {
@@ -267,6 +284,8 @@ gst_ocl_vision_analyser_query (GstBaseTransform *base, GstPadDirection direction
     return FALSE;
   if (GST_QUERY_TYPE (query) == GST_QUERY_LATENCY && direction == GST_PAD_SRC)
     gst_ocl_vision_pacer_add_latency (pacer, query);
+  if (GST_QUERY_TYPE (query) == GST_QUERY_CAPS && direction == GST_PAD_SINK)
+    narrow_caps (base, query);
   return TRUE;
 }
 
@@ -312,7 +331,7 @@ gst_ocl_vision_analyser_class_init (GstOclVisionAnalyserClass *klass)
 {
   GObjectClass *object_class = G_OBJECT_CLASS (klass);
   GstBaseTransformClass *base_class = GST_BASE_TRANSFORM_CLASS (klass);
-  g_autoptr (GstCaps) caps = gst_caps_from_string (GST_OCL_VISION_CAPS);
+  g_autoptr (GstCaps) caps = gst_caps_from_string (GST_OCL_VISION_ANALYSIS_CAPS);
 
   object_class->set_property = gst_ocl_vision_analyser_set_property;
   object_class->get_property = gst_ocl_vision_analyser_get_property;
@@ -358,23 +377,15 @@ gst_ocl_vision_analyser_init (GstOclVisionAnalyser *self)
   gst_base_transform_set_gap_aware (base, TRUE);
 }
 
-gboolean
-gst_ocl_vision_analyser_get_frame (
-    GstOclVisionAnalyser *self, GstBuffer *buffer, OclFrame *frame, GError **error)
-{
-  return gst_ocl_vision_analyser_get_earlier_frame (
-      self, buffer, &PRIVATE (self)->info, frame, error);
-}
-
-gboolean
-gst_ocl_vision_analyser_get_earlier_frame (GstOclVisionAnalyser *self, GstBuffer *buffer,
-    const GstVideoInfo *info, OclFrame *frame, GError **error)
+static gboolean
+map_frame (GstOclVisionAnalyser *self, GstBuffer *buffer, const GstVideoInfo *info,
+    GstMapFlags flags, OclFrame *frame, GError **error)
 {
   GstOclVisionFrameMapper *mapper = gst_ocl_vision_binding_get_mapper (BINDING (self));
   const GstOclVisionAnalyserPrivate *priv = PRIVATE (self);
-  GstMapFlags flags =
-      GST_MAP_READ | (SUBCLASS (self)->reads_luma_only ? GST_OCL_VISION_MAP_LUMA : 0);
 
+  if (SUBCLASS (self)->reads_luma_only)
+    flags |= GST_OCL_VISION_MAP_LUMA;
   if (!gst_ocl_vision_frame_mapper_finish (mapper, NULL, error) ||
       !gst_ocl_vision_frame_mapper_map (mapper, buffer, info, flags, frame, error))
     return FALSE;
@@ -382,6 +393,28 @@ gst_ocl_vision_analyser_get_earlier_frame (GstOclVisionAnalyser *self, GstBuffer
   if (gst_ocl_vision_format_needs_range (info) && priv->grey.range.white > 0)
     ocl_grey_range_apply (priv->grey.range, &frame->layout);
   return TRUE;
+}
+
+gboolean
+gst_ocl_vision_analyser_get_frame (
+    GstOclVisionAnalyser *self, GstBuffer *buffer, OclFrame *frame, GError **error)
+{
+  return map_frame (self, buffer, &PRIVATE (self)->info, GST_MAP_READ, frame, error);
+}
+
+gboolean
+gst_ocl_vision_analyser_get_lasting_frame (
+    GstOclVisionAnalyser *self, GstBuffer *buffer, OclFrame *frame, GError **error)
+{
+  return map_frame (
+      self, buffer, &PRIVATE (self)->info, GST_MAP_READ | GST_OCL_VISION_MAP_LASTING, frame, error);
+}
+
+gboolean
+gst_ocl_vision_analyser_get_earlier_frame (GstOclVisionAnalyser *self, GstBuffer *buffer,
+    const GstVideoInfo *info, OclFrame *frame, GError **error)
+{
+  return map_frame (self, buffer, info, GST_MAP_READ, frame, error);
 }
 
 OclView

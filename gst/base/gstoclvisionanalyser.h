@@ -63,12 +63,16 @@ struct _GstOclVisionAnalyserClass
 
 /* Within analyse: the pixels of @buffer on the device. They are uploaded only if this is called,
  * and only if no element upstream has done it. The upload may still be queued on the stream, and
- * @frame is valid until analyse returns. To pass it to another thread, take a reference to its
- * buffer and finish the stream first. */
+ * @frame is valid until analyse returns. */
 gboolean gst_ocl_vision_analyser_get_frame (
     GstOclVisionAnalyser *self, GstBuffer *buffer, OclFrame *frame, GError **error);
 
-/* The same for a buffer that the subclass kept, with the video info of its time. Each of the two
+/* The same for a frame to pass to another thread. Take a reference to its buffer and finish the
+ * stream first. */
+gboolean gst_ocl_vision_analyser_get_lasting_frame (
+    GstOclVisionAnalyser *self, GstBuffer *buffer, OclFrame *frame, GError **error);
+
+/* The same for a buffer that the subclass kept, with the video info of its time. Each of the three
  * calls ends the validity of the frame from the call before. */
 gboolean gst_ocl_vision_analyser_get_earlier_frame (GstOclVisionAnalyser *self, GstBuffer *buffer,
     const GstVideoInfo *info, OclFrame *frame, GError **error);

@@ -388,7 +388,9 @@ start_job (GstOclVisionModelRunner *self, GstBuffer *buffer, guint interval, GEr
         priv->regions.rois->len, settings->inference_interval);
     return TRUE;
   }
-  if (!gst_ocl_vision_analyser_get_frame (GST_OCL_VISION_ANALYSER (self), buffer, &frame, error))
+  if (!(priv->instance->worker != NULL ? gst_ocl_vision_analyser_get_lasting_frame
+                                       : gst_ocl_vision_analyser_get_frame) (
+          GST_OCL_VISION_ANALYSER (self), buffer, &frame, error))
     return FALSE;
   if (detects (self))
     start_search (self, &frame, &job);

@@ -2,6 +2,7 @@
 #include "gst/common/gstoclvisionallocation.h"
 
 #include "gst/common/gstoclvisionbus.h"
+#include "gst/common/gstoclvisioncuda.h"
 #include "gst/oclvision/gstoclvisionbufferpool.h"
 
 /* Whether @pool gives plain system memory, as a converter's does, where ours is page-locked. */
@@ -33,6 +34,10 @@ gst_ocl_vision_propose_pool (
   gst_query_parse_allocation (query, &caps, &needs_pool);
   if (caps == NULL || !gst_video_info_from_caps (&info, caps))
     return FALSE;
+
+  /* A producer of CUDA memory brings its own pool, and no such frame is held. */
+  if (gst_ocl_vision_cuda_is_in_caps (caps, 0))
+    return TRUE;
 
   if (gst_query_get_n_allocation_pools (query) == 0)
     gst_query_add_allocation_pool (query, NULL, 0, 0, 0);

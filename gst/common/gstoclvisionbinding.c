@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "gst/common/gstoclvisionbinding.h"
 
+#include "gst/common/gstoclvisioncuda.h"
+
 struct _GstOclVisionBinding
 {
   GstElement *element;
@@ -66,6 +68,7 @@ gst_ocl_vision_binding_bind (GstOclVisionBinding *self, const gchar *selector, G
     return FALSE;
   self->selector = g_strdup (selector);
   set_context (self, context);
+  gst_ocl_vision_cuda_announce (self->element, context->engine);
   return TRUE;
 }
 

@@ -2,6 +2,7 @@
 #include "gst/common/gstoclvisionframemapper.h"
 
 #include "gst/common/gstoclvisioncategories.h"
+#include "gst/common/gstoclvisioncuda.h"
 #include "gst/common/gstoclvisionlayout.h"
 #include "gst/common/gstoclvisionuploader.h"
 #include "gst/common/gstoclvisionuploadmeta.h"
@@ -160,6 +161,35 @@ add_found (GstOclVisionFrameMapper *self, GstBuffer *buffer, OclBuffer *taken, O
   g_array_append_val (self->mappings, mapping);
 }
 
+/* The first @size bytes of a frame in CUDA memory: where they are if kernels can read them there,
+ * padding included, and else copied on the device. */
+static OclBuffer *
+get_from_cuda (
+    GstOclVisionFrameMapper *self, GstBuffer *buffer, gsize size, gboolean lasts, GError **error)
+{
+  gboolean is_local;
+  g_autoptr (OclBuffer) source =
+      gst_ocl_vision_cuda_wrap (buffer, ocl_stream_get_account (self->stream), &is_local, error);
+
+  if (source == NULL)
+    return NULL;
+
+  gboolean in_place =
+      is_local && !lasts && ocl_buffer_get_size (source) >= size + OCL_FRAME_PADDING;
+
+  GST_LOG_OBJECT (self->element,
+      "the frame at %" GST_TIME_FORMAT " is in %s CUDA context, and is %s",
+      GST_TIME_ARGS (GST_BUFFER_PTS (buffer)), is_local ? "our" : "another",
+      in_place ? "read in place" : "copied on the device");
+  if (in_place)
+    return g_steal_pointer (&source);
+
+  OclBuffer *copy = acquire (self, &self->input, size, error);
+  if (copy != NULL)
+    ocl_stream_copy (self->stream, copy, 0, source, 0, size);
+  return copy;
+}
+
 /* Fills @mapping's copy. The first @urgent bytes come before the stream's next commands, and the
  * rest by its finish. A copy upstream of the first @luma_size bytes is not sent again. */
 static gboolean
@@ -206,9 +236,15 @@ gst_ocl_vision_frame_mapper_map (GstOclVisionFrameMapper *self, GstBuffer *buffe
   self->read_colour |= reads && !wants_luma;
 
   g_autoptr (OclBuffer) found = reads ? find_copy (self, buffer, needed) : NULL;
-  if (found != NULL && !writes) {
+  if (found != NULL) {
     GST_LOG_OBJECT (self->element, "the frame at %" GST_TIME_FORMAT " is on the device already",
         GST_TIME_ARGS (GST_BUFFER_PTS (buffer)));
+  } else if (gst_ocl_vision_cuda_can_read (buffer, self->context->engine)) {
+    found = get_from_cuda (self, buffer, needed, (flags & GST_OCL_VISION_MAP_LASTING) != 0, error);
+    if (found == NULL)
+      return FALSE;
+  }
+  if (found != NULL && !writes) {
     add_found (self, buffer, g_steal_pointer (&found), frame);
     return TRUE;
   }

@@ -17,6 +17,10 @@ typedef struct _GstOclVisionFrameMapper GstOclVisionFrameMapper;
  * on the device, and its layout then has no chroma. */
 #define GST_OCL_VISION_MAP_LUMA (GST_MAP_FLAG_LAST << 8)
 
+/* The caller keeps the frame's buffer past the finish, so it is never the producer's own memory,
+ * which its pool wants back. */
+#define GST_OCL_VISION_MAP_LASTING (GST_MAP_FLAG_LAST << 9)
+
 /* All three must outlive the result. @stream is of @context; @element is named in the log. */
 GstOclVisionFrameMapper *gst_ocl_vision_frame_mapper_new (
     GstElement *element, GstOclVisionContext *context, OclStream *stream);

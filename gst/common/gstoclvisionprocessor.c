@@ -3,6 +3,7 @@
 
 #include "gst/common/gstoclvisionbus.h"
 #include "gst/common/gstoclvisioncategories.h"
+#include "gst/common/gstoclvisioncuda.h"
 #include "gst/common/gstoclvisionlayout.h"
 #include "ocl/base/lock.h"
 
@@ -120,10 +121,14 @@ gst_ocl_vision_processor_watch_context (GstOclVisionProcessor *self, GstContext 
 gboolean
 gst_ocl_vision_processor_answer_query (GstOclVisionProcessor *self, GstQuery *query)
 {
-  if (!gst_ocl_vision_is_context_query (query))
+  if (GST_QUERY_TYPE (query) != GST_QUERY_CONTEXT)
     return gst_ocl_vision_follower_answer_query (self->follower, query);
 
   g_autoptr (GstOclVisionContext) context = gst_ocl_vision_binding_get_context (self->binding);
+
+  if (!gst_ocl_vision_is_context_query (query))
+    return context != NULL && gst_ocl_vision_cuda_answer_query (query, context->engine);
+
   g_autofree gchar *device = gst_ocl_vision_processor_dup_device (self);
 
   /* Elements start from the sink up, so one that names a device may be asked before it has it. */

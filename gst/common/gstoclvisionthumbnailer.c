@@ -2,6 +2,7 @@
 #include "gst/common/gstoclvisionthumbnailer.h"
 
 #include "gst/common/gstoclvisioncategories.h"
+#include "gst/common/gstoclvisioncuda.h"
 #include "gst/common/gstoclvisionfield.h"
 #include "gst/common/gstoclvisionlayout.h"
 #include "gst/common/gstoclvisionprocessor.h"
@@ -69,8 +70,8 @@ gst_ocl_vision_thumbnailer_new (GstElement *element, const GstCaps *caps, gboole
   GstVideoInfo info;
 
   /* The range of 16-bit grey is followed on the host. */
-  if (!gst_caps_features_contains (gst_caps_get_features (caps, 0), "memory:CUDAMemory") ||
-      !gst_video_info_from_caps (&info, caps) || gst_ocl_vision_format_needs_range (&info))
+  if (!gst_ocl_vision_cuda_is_in_caps (caps, 0) || !gst_video_info_from_caps (&info, caps) ||
+      gst_ocl_vision_format_needs_range (&info))
     return NULL;
 
   GstOclVisionThumbnailer *self = g_new0 (GstOclVisionThumbnailer, 1);

@@ -11,6 +11,7 @@ common_sources = files(
   'gstoclvisionclip.c',
   'gstoclvisioncounts.c',
   'gstoclvisioncrop.c',
+  'gstoclvisioncuda.c',
   'gstoclvisionfeed.c',
   'gstoclvisionfield.c',
   'gstoclvisionfilepattern.c',

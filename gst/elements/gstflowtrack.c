@@ -91,9 +91,9 @@ G_DEFINE_FINAL_TYPE (GstFlowTrack, gst_flow_track, GST_TYPE_BASE_TRANSFORM)
 GST_ELEMENT_REGISTER_DEFINE (flowtrack, "flowtrack", GST_RANK_NONE, gst_flow_track_get_type ())
 
 static GstStaticPadTemplate sink_template = GST_STATIC_PAD_TEMPLATE (
-    "sink", GST_PAD_SINK, GST_PAD_ALWAYS, GST_STATIC_CAPS (GST_OCL_VISION_CAPS));
+    "sink", GST_PAD_SINK, GST_PAD_ALWAYS, GST_STATIC_CAPS (GST_OCL_VISION_ANALYSIS_CAPS));
 static GstStaticPadTemplate src_template = GST_STATIC_PAD_TEMPLATE (
-    "src", GST_PAD_SRC, GST_PAD_ALWAYS, GST_STATIC_CAPS (GST_OCL_VISION_CAPS));
+    "src", GST_PAD_SRC, GST_PAD_ALWAYS, GST_STATIC_CAPS (GST_OCL_VISION_ANALYSIS_CAPS));
 
 /* Why @buffer does not continue the scene, or NULL if it does. */
 static const gchar *

@@ -76,9 +76,9 @@ GST_ELEMENT_REGISTER_DEFINE (
     visionevents, "visionevents", GST_RANK_NONE, gst_vision_events_get_type ())
 
 static GstStaticPadTemplate sink_template = GST_STATIC_PAD_TEMPLATE (
-    "sink", GST_PAD_SINK, GST_PAD_ALWAYS, GST_STATIC_CAPS (GST_OCL_VISION_CAPS));
+    "sink", GST_PAD_SINK, GST_PAD_ALWAYS, GST_STATIC_CAPS (GST_OCL_VISION_ANALYSIS_CAPS));
 static GstStaticPadTemplate src_template = GST_STATIC_PAD_TEMPLATE (
-    "src", GST_PAD_SRC, GST_PAD_ALWAYS, GST_STATIC_CAPS (GST_OCL_VISION_CAPS));
+    "src", GST_PAD_SRC, GST_PAD_ALWAYS, GST_STATIC_CAPS (GST_OCL_VISION_ANALYSIS_CAPS));
 
 static void
 gst_vision_events_warn_of_unseen (GstVisionEvents *self, const GArray *places)

@@ -13,7 +13,7 @@ plugin_sources = files(
   'gstpatchmatchflow.c',
   'plugin.c',
 )
-plugin_deps = [oclvision_dep, engine_dep, gst_base_dep, json_dep]
+plugin_deps = [oclvision_dep, engine_dep, gst_base_dep, json_dep, cc.find_library('dl', required: false)]
 
 plugin = shared_library('gstoclvision', plugin_sources, base_sources, common_sources,
   dependencies: plugin_deps,

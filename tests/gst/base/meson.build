@@ -3,6 +3,7 @@ gst_folder = meson.project_source_root() / 'gst'
 
 mapper_sources = files(
   gst_folder / 'common/gstoclvisioncategories.c',
+  gst_folder / 'common/gstoclvisioncuda.c',
   gst_folder / 'common/gstoclvisionframe.c',
   gst_folder / 'common/gstoclvisionframemapper.c',
   gst_folder / 'common/gstoclvisionlayout.c',
@@ -51,6 +52,17 @@ if opencl_dep.found()
       'deps': [driver_dep],
       'devices': ['opencl-cpu'],
       'suites': ['driver'],
+    },
+  }
+endif
+
+if has_cuda_stand_in and config.get('HAVE_CUDA_MEMORY') == 1
+  gst_tests += {
+    'cuda-memory': {
+      'sources': files('cuda-memory.c'),
+      'deps': [cuda_stand_in_dep],
+      'devices': [],
+      'env': cuda_stand_in_env,
     },
   }
 endif
