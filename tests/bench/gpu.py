@@ -1,12 +1,18 @@
 #!/usr/bin/env python3
 # SPDX-License-Identifier: LGPL-2.1-or-later
-"""The networks on an NVIDIA GPU, through real pipelines, beside PyTorch in the same run.
+"""The plugin on an NVIDIA GPU, through real pipelines, on OpenCL and on CUDA.
 
-  nets      five nets against PyTorch and cuDNN replaying a CUDA graph, and against the ceilings
-  regions   sixteen regions of a frame against one
+  flow      the flow of 1080p frames at each quality
+  nets      five nets against PyTorch and cuDNN replaying a CUDA graph in the same run
   streams   one and many cameras of 1080p30, each with the default flow and ResNet-50
+  cameras   H.264 cameras, decoded on the GPU, with flow, a detector, tracks and JSON
+  regions   sixteen regions of a frame against one
   start     the first result with empty caches, the driver's own included, and with warm ones
   accuracy  fp32 and fp16 against the CPU on the labelled photos; needs OCLVISION_TEST_DATA
+
+The first four need --footage, a raw H.264 stream of 1080p without B frames, and nvh264dec to decode
+it. A number of streams holds if no frame is lost and 99% of the delays are under 100 ms; count it
+only from a run of --seconds=60.
 
 On data-centre GPUs our fp32 makes each product of three TF32 ones on tensor cores, which keeps 22
 of a float's 24 bits. The peer's fp32, and that ceiling, use no tensor cores.
@@ -22,7 +28,6 @@ import statistics
 import subprocess
 import sys
 import tempfile
-from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
 
@@ -32,9 +37,10 @@ from pipeline import BUILD
 
 PRECISIONS = {"fp32": 4, "fp16": 2}  # with the bytes of a weight
 FULL_HD = "1920x1080"
+RATE = 30
+MAX_DELAY_MS = 100
 
 folder = tempfile.TemporaryDirectory()
-extra_models = []
 
 
 def run(command, **env):
@@ -50,8 +56,31 @@ def run(command, **env):
 
 
 def run_cameras(elements, env=None, **options):
-    flags = [f"--{name}={value}" for name, value in options.items()]
+    flags = [f"--{key}" if value is True else f"--{key}={value}" for key, value in options.items()]
     return json.loads(run(["bench-gpu-cameras", *flags, elements], **(env or {})))
+
+
+def run_footage(elements, source, **options):
+    """Runs with the footage in one kind of memory, on the device that the kind is meant for."""
+    if arguments.footage is None:
+        sys.exit("This part needs --footage.")
+    footage = (
+        f'filesrc location="{arguments.footage}" ! h264parse config-interval=-1'
+        " ! video/x-h264,stream-format=byte-stream,alignment=au"
+    )
+    if source != "encoded":
+        memory = "(memory:CUDAMemory)" if source == "cuda" else ""
+        footage += f" ! nvh264dec ! video/x-raw{memory},format=NV12"
+    if source == "pool":
+        options["pool"] = True
+    env = {"GST_OCLVISION_DEVICE": "cuda"} if source in ("cuda", "encoded") else {}
+    return run_cameras(elements, env, footage=footage, **options)
+
+
+def time_frames(elements, source):
+    """The mean milliseconds of a frame, and the whole report."""
+    report = run_footage(elements, source, frames=500)
+    return 1000 / report["frames_per_second"], report
 
 
 @cache
@@ -65,32 +94,43 @@ def classifier(name, precision):
     return f'caffeclassify model-file="{export(name)[1]}" preprocess=imagenet precision={precision}'
 
 
+def time_flow():
+    print("\nms per 1080p frame   ordinary memory  our pool  CUDA memory  launches")
+    for quality in ("fast", "balanced", "best"):
+        (system, report), (pool, _), (cuda, _) = (
+            time_frames(f"patchmatchflow quality={quality}", source)
+            for source in ("system", "pool", "cuda")
+        )
+        print(
+            f"{quality:18} {system:17.3f} {pool:9.3f} {cuda:12.3f}"
+            f" {report['launches_per_frame']:9.0f}   on {report['device']}"
+        )
+
+
 def compare_nets():
     bandwidth = gpu_peer.measure_bandwidth_ceiling()
     for precision, weight_bytes in PRECISIONS.items():
         flops = gpu_peer.measure_flops_ceiling(precision)
         print(f"\n{precision}: ceilings of {flops / 1e12:.0f} TFLOP/s, {bandwidth / 1e12:.2f} TB/s")
-        print("ms per frame    peer   ours  ratio  of ceiling   ours from 1080p  ratio")
+        print("ms per 1080p frame        peer  our pool  ratio  CUDA memory  ratio  of ceiling")
         ratios = []
         for name in gpu_peer.NETS:
             net = export(name)[0]
             peer = gpu_peer.time_net(net, precision)
-            reports = [
-                run_cameras(classifier(name, precision), size=size, frames=500)
-                for size in ("224x224", FULL_HD)
-            ]
-            small, large = (1000 / report["frames_per_second"] for report in reports)
+            pool, cuda = (
+                time_frames(classifier(name, precision), source)[0] for source in ("pool", "cuda")
+            )
             floor = 1000 * max(
                 gpu_peer.count_flops(net) / flops,
                 gpu_peer.count_weights(net) * weight_bytes / bandwidth,
             )
-            ratios.append((small / peer, large / peer))
+            ratios.append((pool / peer, cuda / peer))
             print(
-                f"{name:14} {peer:5.3f}  {small:5.3f}  {small / peer:5.2f}  {floor / small:10.1%}"
-                f"   {large:15.3f}  {large / peer:5.2f}"
+                f"{name:24} {peer:5.3f} {pool:9.3f} {pool / peer:6.2f} {cuda:12.3f}"
+                f" {cuda / peer:6.2f} {floor / cuda:11.1%}"
             )
-        small, large = (statistics.geometric_mean(column) for column in zip(*ratios, strict=True))
-        print(f"geometric mean {small:19.2f} {large:37.2f}   on {reports[0]['device']}")
+        pool, cuda = (statistics.geometric_mean(column) for column in zip(*ratios, strict=True))
+        print(f"geometric mean {pool:32.2f} {cuda:19.2f}")
 
 
 def compare_regions():
@@ -105,30 +145,40 @@ def compare_regions():
             print(f"{name:14} {precision} {one:10.3f} {many:11.3f} {many / one:6.2f}")
 
 
-def run_streams():
-    print(
-        "\n1080p, flow and ResNet-50              frames/s  cores  delay in ms: median, 99%, worst"
-    )
-    for processes, streams, rate, precision in (
-        (1, 1, 30, "fp32"),
-        (1, 32, 0, "fp16"),
-        (1, 32, 30, "fp16"),
-        (2, 16, 30, "fp16"),
-    ):
-        elements = f"patchmatchflow ! {classifier('resnet50', precision)}"
-        options = {"size": FULL_HD, "streams": streams, "rate": rate, "frames": 120 if rate else 45}
-        # Each process starts timing once it is warm, so two of them overlap only in part.
-        with ThreadPoolExecutor() as pool:
-            runs = [pool.submit(run_cameras, elements, **options) for _ in range(processes)]
-        rates, cores, *delays = (
-            [run.result()[key] for run in runs]
-            for key in ("frames_per_second", "cores", "median_ms", "p99_ms", "worst_ms")
+def run_live(title, elements, runs):
+    """Runs each number of streams from its source for --seconds."""
+    print(f"\n{title}\nstreams  from     frames/s  cores  lost  delay in ms: median, 99%, worst")
+    for source, streams in runs:
+        report = run_footage(
+            elements, source, streams=streams, rate=RATE, frames=RATE * arguments.seconds
         )
+        holds = report["lost"] == 0 and report["p99_ms"] < MAX_DELAY_MS
         print(
-            f"{processes} x {streams:2} streams, {f'{rate} frames/s' if rate else 'flat out':12}"
-            f" {precision} {sum(rates):13.1f} {sum(cores):6.2f}" + " " * 14,
-            *(f"{max(delay):6.2f}" for delay in delays),
+            f"{streams:7}  {source:7} {report['frames_per_second']:9.1f} {report['cores']:6.2f}"
+            f" {report['lost']:5} {report['median_ms']:19.1f} {report['p99_ms']:6.1f}"
+            f" {report['worst_ms']:6.1f}  {'holds' if holds else 'FAILS'} for {report['seconds']} s"
         )
+
+
+def run_streams():
+    run_live(
+        "1080p30, default flow and ResNet-50 in fp16",
+        f"patchmatchflow ! {classifier('resnet50', 'fp16')}",
+        [(source, int(count)) for source, count in (run.split(":") for run in arguments.streams)],
+    )
+
+
+def run_decoding_cameras():
+    if arguments.detector is None:
+        sys.exit("This part needs --detector.")
+    run_live(
+        "H.264 1080p30, fast flow, the detector on every fifth frame, tracks and JSON",
+        "nvh264dec max-display-delay=0 ! video/x-raw(memory:CUDAMemory)"
+        " ! patchmatchflow quality=fast output=device"
+        f' ! visiondetect model-file="{arguments.detector}" inference-interval=5'
+        " ! flowtrack ! visionjsonenc",
+        [("encoded", count) for count in arguments.cameras],
+    )
 
 
 def time_start():
@@ -162,7 +212,7 @@ def compare_accuracy():
     data = Path(os.environ["OCLVISION_TEST_DATA"])
     photos = sorted((data / "photos" / "imagenet").iterdir())
     folders = [data / "models" / name for name in ("squeezenet_v1.1", "onnx_mobilenet_v1_025")]
-    models = {path.name: f'caffeclassify model-file="{path}"' for path in folders + extra_models}
+    models = {path.name: f'caffeclassify model-file="{path}"' for path in folders + arguments.model}
     models |= {
         f"{name}, logits": f"{classifier(name, 'fp32')} softmax=off" for name in gpu_peer.NETS
     }
@@ -180,9 +230,11 @@ def compare_accuracy():
 
 
 PARTS = {
+    "flow": time_flow,
     "nets": compare_nets,
-    "regions": compare_regions,
     "streams": run_streams,
+    "cameras": run_decoding_cameras,
+    "regions": compare_regions,
     "start": time_start,
     "accuracy": compare_accuracy,
 }
@@ -192,9 +244,21 @@ if __name__ == "__main__":
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("parts", nargs="+", choices=PARTS)
-    parser.add_argument("--model", type=Path, action="append", help="a further one for accuracy")
+    parser.add_argument("--footage", type=Path, help="a raw H.264 stream")
+    parser.add_argument("--detector", type=Path, help="the model for cameras, such as YOLOX-nano")
+    parser.add_argument("--seconds", type=int, default=60, help="of each run of many streams")
+    parser.add_argument(
+        "--streams",
+        nargs="+",
+        default=["pool:1", "cuda:1", "pool:48", "cuda:80"],
+        metavar="MEMORY:COUNT",
+        help="the runs of streams, from system, pool or cuda memory",
+    )
+    parser.add_argument("--cameras", nargs="+", type=int, default=[128], metavar="COUNT")
+    parser.add_argument(
+        "--model", type=Path, action="append", default=[], help="a further one for accuracy"
+    )
     arguments = parser.parse_args()
-    extra_models += arguments.model or []
     os.environ.setdefault("GST_OCLVISION_DEVICE", "gpu")
     print(gpu_peer.describe())
     for part in arguments.parts:

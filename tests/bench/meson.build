@@ -10,5 +10,5 @@ if get_option('gstreamer')
   executable('bench-regions', 'regions.c',
     dependencies: [gst_video_dep, dependency('gstreamer-check-1.0')])
   executable('bench-overlay', 'overlay.c', dependencies: gst_test_deps)
-  executable('bench-gpu-cameras', 'gpu-cameras.c', dependencies: gst_test_deps)
+  executable('bench-gpu-cameras', 'gpu-cameras.c', 'footage.c', dependencies: gst_test_deps)
 endif
