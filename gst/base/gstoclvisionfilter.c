@@ -30,6 +30,8 @@ typedef struct
   GstVideoInfo info;
   gint width, height; /* the visible size of the held frames */
   GstOclVisionFrameQueue *queue;
+  GstBuffer *kept;
+  GstVideoInfo kept_info;
   GstOclVisionCanvas *canvas;
   GstOclVisionCadence cadence;
   OclRangeFollower grey;
@@ -128,6 +130,7 @@ static void
 reset (GstOclVisionFilter *self)
 {
   gst_ocl_vision_frame_queue_flush (PRIVATE (self)->queue);
+  gst_clear_buffer (&PRIVATE (self)->kept);
   PRIVATE (self)->grey = (OclRangeFollower){ 0 };
   SUBCLASS (self)->reset (self);
 }
@@ -480,6 +483,16 @@ gst_ocl_vision_filter_drop_oldest (GstOclVisionFilter *self)
   gst_ocl_vision_frame_queue_drop_oldest (PRIVATE (self)->queue);
 }
 
+void
+gst_ocl_vision_filter_keep (GstOclVisionFilter *self, guint index)
+{
+  GstOclVisionFilterPrivate *priv = PRIVATE (self);
+
+  gst_clear_buffer (&priv->kept);
+  priv->kept = gst_buffer_copy_deep (gst_ocl_vision_filter_peek_held (self, index));
+  priv->kept_info = priv->info;
+}
+
 GstFlowReturn
 gst_ocl_vision_filter_analyse (GstOclVisionFilter *self, GstOclVisionFilterFunc func, gpointer data)
 {
@@ -527,17 +540,20 @@ gst_ocl_vision_filter_get_frame (
     GstOclVisionFilter *self, guint index, OclFrame *frame, OclTexelFrame *texels, GError **error)
 {
   const GstOclVisionFilterPrivate *priv = PRIVATE (self);
+  gboolean is_kept = index == GST_OCL_VISION_FILTER_KEPT;
+  GstBuffer *buffer = is_kept ? priv->kept : gst_ocl_vision_filter_peek_held (self, index);
+  const GstVideoInfo *info = is_kept ? &priv->kept_info : &priv->info;
   OclFrame mapped;
 
-  if (!gst_ocl_vision_frame_mapper_map (gst_ocl_vision_binding_get_mapper (BINDING (self)),
-          gst_ocl_vision_filter_peek_held (self, index), &priv->info, GST_MAP_READ, &mapped, error))
+  if (!gst_ocl_vision_frame_mapper_map (gst_ocl_vision_binding_get_mapper (BINDING (self)), buffer,
+          info, GST_MAP_READ, &mapped, error))
     return FALSE;
-  if (gst_ocl_vision_format_needs_range (&priv->info) && priv->grey.range.white > 0)
+  if (gst_ocl_vision_format_needs_range (info) && priv->grey.range.white > 0)
     ocl_grey_range_apply (priv->grey.range, &mapped.layout);
   if (frame != NULL)
     *frame = mapped;
   if (texels != NULL)
-    *texels = gst_ocl_vision_get_texels (&priv->info, &mapped);
+    *texels = gst_ocl_vision_get_texels (info, &mapped);
   return TRUE;
 }
 
@@ -561,34 +577,4 @@ void
 gst_ocl_vision_filter_invalidate (GstOclVisionFilter *self)
 {
   gst_ocl_vision_processor_invalidate (PRIVATE (self)->processor);
-}
-
-static gboolean
-is_plain (const GstMeta *meta)
-{
-  const gchar *const *tags = gst_meta_api_type_get_tags (meta->info->api);
-
-  for (; tags != NULL && *tags != NULL; tags++) {
-    if (!g_str_equal (*tags, GST_META_TAG_VIDEO_STR) &&
-        !g_str_equal (*tags, GST_META_TAG_VIDEO_COLORSPACE_STR))
-      return FALSE;
-  }
-  /* This one keeps the source's pixels alive. */
-  return meta->info->api != GST_PARENT_BUFFER_META_API_TYPE;
-}
-
-void
-gst_ocl_vision_filter_copy_plain_metas (GstBuffer *output, GstBuffer *source)
-{
-  GQuark copy = g_quark_from_static_string ("gst-copy");
-  GstMetaTransformCopy whole = { .region = FALSE, .size = (gsize) -1 };
-  gpointer state = NULL;
-
-  /* A repeat has them already. */
-  if (output->pool == NULL)
-    return;
-  for (GstMeta *meta; (meta = gst_buffer_iterate_meta (source, &state)) != NULL;) {
-    if (meta->info->transform_func != NULL && is_plain (meta))
-      meta->info->transform_func (output, meta, source, copy, &whole);
-  }
 }

@@ -13,6 +13,7 @@
 #include <gst/base/gstbasetransform.h>
 #include <gst/video/video.h>
 
+#include "gst/base/gstoclvisionfiltermetas.h"
 #include "ocl/warp/texels.h"
 
 #define GST_TYPE_OCL_VISION_FILTER (gst_ocl_vision_filter_get_type ())
@@ -57,6 +58,11 @@ guint gst_ocl_vision_filter_count_held (GstOclVisionFilter *self);
 GstBuffer *gst_ocl_vision_filter_peek_held (GstOclVisionFilter *self, guint index);
 void gst_ocl_vision_filter_drop_oldest (GstOclVisionFilter *self);
 
+/* Copies held frame @index, to last until the next call or a reset.
+ * gst_ocl_vision_filter_get_frame() finds the copy at this index. */
+#define GST_OCL_VISION_FILTER_KEPT G_MAXUINT
+void gst_ocl_vision_filter_keep (GstOclVisionFilter *self, guint index);
+
 /* Within submit, once at most: runs @func for the newest frame. Under on-error=passthrough it
  * returns GST_FLOW_OK even though @func has failed or was not called. */
 GstFlowReturn gst_ocl_vision_filter_analyse (
@@ -90,6 +96,3 @@ void gst_ocl_vision_filter_set_delay (GstOclVisionFilter *self, guint frames);
 
 /* Any thread; takes no lock. Asks for plan to be called before the next work on the device. */
 void gst_ocl_vision_filter_invalidate (GstOclVisionFilter *self);
-
-/* Copies the metas of @source that hold wherever its pixels go, such as captions and time codes. */
-void gst_ocl_vision_filter_copy_plain_metas (GstBuffer *output, GstBuffer *source);

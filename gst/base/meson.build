@@ -4,6 +4,7 @@ base_sources = files(
   'gstoclvisionanalyser.c',
   'gstoclvisionencoder.c',
   'gstoclvisionfilter.c',
+  'gstoclvisionfiltermetas.c',
   'gstoclvisionmodelinstance.c',
   'gstoclvisionmodelinterval.c',
   'gstoclvisionmodelproperties.c',

@@ -5,6 +5,7 @@ plugin_sources = files(
   'gsteventgate.c',
   'gstfloenc.c',
   'gstflowoverlay.c',
+  'gstflowstabilize.c',
   'gstflowtrack.c',
   'gstmotionregions.c',
   'gstvisiondetect.c',

@@ -33,6 +33,7 @@ plugin_init (GstPlugin *plugin)
   registered &= GST_ELEMENT_REGISTER (eventgate, plugin);
   registered &= GST_ELEMENT_REGISTER (floenc, plugin);
   registered &= GST_ELEMENT_REGISTER (flowoverlay, plugin);
+  registered &= GST_ELEMENT_REGISTER (flowstabilize, plugin);
   registered &= GST_ELEMENT_REGISTER (flowtrack, plugin);
   registered &= GST_ELEMENT_REGISTER (motionregions, plugin);
   registered &= GST_ELEMENT_REGISTER (visiondetect, plugin);

@@ -94,6 +94,24 @@ class Recipes(unittest.TestCase):
         left = 40 + STEP * (FRAMES - 1)
         np.testing.assert_allclose(np.flatnonzero(row)[[0, -1]], [left, left + SIDE], atol=10)
 
+    def test_stabilize_keeps_the_sound_and_every_frame(self):
+        world = texture(1, HEIGHT + 8, WIDTH + 8)
+        shaky = [world[y : y + HEIGHT, x : x + WIDTH] for x, y in [(0, 6), (7, 1), (2, 3)] * 4]
+        clip, steady = self.folder / "shaky.avi", self.folder / "steady.mkv"
+        launch("fdsrc", "!", *RAW, "!", *JPEG, "!", "avimux", "name=mux", "!", "filesink",
+               f"location={clip}", "audiotestsrc", "num-buffers=12", "samplesperbuffer=1920", "!",
+               "audio/x-raw,rate=48000,channels=1", "!", "mux.", frames=shaky)  # fmt: skip
+        self.assertIn(b"%", self.run_recipe("stabilize", clip, steady, check=False).stderr)
+
+        decode = ("filesrc", f"location={steady}", "!", "decodebin", "!")
+        video = launch(*decode, "videoconvert", "!", "video/x-raw,format=GRAY8", "!", "fdsink")
+        frames = np.frombuffer(video, np.uint8).reshape(len(shaky), HEIGHT, WIDTH)
+        self.assertLess(np.abs(np.diff(frames.astype(int), axis=0)).mean(), 5)
+        sound = launch(*decode, "audioconvert", "!", "audio/x-raw,format=S8", "!", "fdsink")
+        self.assertAlmostEqual(len(sound), 12 * 1920, delta=960)
+
+        self.assertEqual(self.run_recipe("stabilize", steady, steady, check=False).returncode, 1)
+
     def test_mosaic(self):
         picture = colourful(self.watch("mosaic", *[self.clip] * 4, shape=(720, 1280)))
         tiles = picture.reshape(2, 360, 2, 640).sum(axis=(1, 3))

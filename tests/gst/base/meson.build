@@ -47,6 +47,12 @@ if opencl_dep.found()
       'devices': ['opencl-cpu'],
       'suites': ['driver'],
     },
+    'filter-faults': {
+      'sources': files('filter-faults.c'),
+      'deps': [driver_dep],
+      'devices': ['opencl-cpu'],
+      'suites': ['slow'],
+    },
     'transfers': {
       'sources': files('transfers.c'),
       'deps': [driver_dep],

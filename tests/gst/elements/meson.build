@@ -48,3 +48,7 @@ foreach name : ['eventgate', 'visionevents']
       'env': {'TSAN_OPTIONS': 'ignore_noninstrumented_modules=1'}},
   }
 endforeach
+
+gst_tests += {
+  'flowstabilize': {'sources': files('flowstabilize.c'), 'devices': [test_devices[0]]},
+}

@@ -18,6 +18,7 @@ HERE = Path(__file__).resolve().parent
 MANUAL = HERE.parents[2] / "docs" / "elements.md"
 SHARED_SECTION = "Every analyser"
 ANALYSERS = ("patchmatchflow", "caffeclassify", "visiondetect")
+FILTERS = ("flowstabilize", "flowinterpolate")
 
 
 @dataclass
@@ -101,6 +102,8 @@ def check_documented():
 
     for element in manual.keys() & elements.keys():
         rows = manual[element] | (shared if element in ANALYSERS else {})
+        if element in FILTERS:
+            rows = {name: row for name, row in shared.items() if name != "post-messages"} | rows
         properties = elements[element]
         # Every base transform has this one; it is worth a row only where it is on.
         if "qos" in properties and properties["qos"].default == "false":
