@@ -2,6 +2,7 @@
 /* Judges the finished field at each cell: its doubt (one float per cell, with aprons), and partial
  * sums of the luma difference in 0...255 that warping leaves at one frame pixel in the cell.
  * A work-item has a span of one row of cells. */
+#include "kernels/flow/awake.h"
 #include "kernels/flow/detail.h"
 #include "kernels/flow/tuning.h"
 #include "kernels/flow/warp.h"
@@ -9,7 +10,8 @@
 kernel void
 flow_assess (global const ushort *source_frame, global const ushort *target_frame, OclPlane frame,
     global const ushort *source_luma, global const float *field, global const float *fit,
-    global float *doubts, global float *costs, OclFlowLevel level, int scale)
+    global const float *awake, global float *doubts, global float *costs, OclFlowLevel level,
+    int scale)
 {
   int item = get_global_id (0), y = get_global_id (1);
   OclPlane pixels = level.pixels, cells = level.cells;
@@ -26,6 +28,20 @@ flow_assess (global const ushort *source_frame, global const ushort *target_fram
         lesser (to_floats (count_from (x) * OCL_FLOW_CELL + 2), (float) (pixels.width - 1)));
     global const float *here = field + plane_row (pixels, OCL_FIELD_CHANNELS, line);
     floats u = gather_floats (here, column), v = gather_floats (here + pixels.pitch, column);
+
+    ints frame_column = column * scale;
+    floats luma = 0.0f;
+    UNROLL
+    EACH_LANE (lane)
+      LANE (luma, lane) =
+          source_frame[plane_row (frame, 1, frame_line) + LANE (frame_column, lane)];
+    floats other = sample_cubic (target_frame, frame, to_floats (frame_column) + u * (float) scale,
+        (float) frame_line + v * (float) scale);
+    cost += count_from (x) < cells.width ? magnitude (other - luma * (1.0f / OCL_LUMA_ONE)) : 0.0f;
+
+    ints is_awake = cells_are_awake (awake, cells, x, y);
+    if (lane_bits (is_awake) == 0)
+      continue;
 
     ints back_x = to_ints (
         limit ((to_floats (column) + u) * (1.0f / OCL_FLOW_CELL), 0.0f, (float) (cells.width - 1)));
@@ -44,16 +60,8 @@ flow_assess (global const ushort *source_frame, global const ushort *target_fram
     floats faint =
         faintness (cell_detail (source_luma, pixels, count_from (x), y), speed * (float) scale);
 
-    ints frame_column = column * scale;
-    floats luma = 0.0f;
-    UNROLL
-    EACH_LANE (lane)
-      LANE (luma, lane) =
-          source_frame[plane_row (frame, 1, frame_line) + LANE (frame_column, lane)];
-    floats other = sample_cubic (target_frame, frame, to_floats (frame_column) + u * (float) scale,
-        (float) frame_line + v * (float) scale);
-    cost += count_from (x) < cells.width ? magnitude (other - luma * (1.0f / OCL_LUMA_ONE)) : 0.0f;
-    store_row_floats (row, x, cells.width, greater (doubt * (float) scale, DOUBT_FAINT * faint));
+    store_row_floats (row, x, cells.width,
+        is_awake ? greater (doubt * (float) scale, DOUBT_FAINT * faint) : load_floats (row + x));
   }
   costs[span_number (item, y, cells.width)] = sum_lanes (cost);
 }

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Turns matches into samples: each gets a sub-pixel position, and a weight from how good, how sharp
  * and how mutual it is. A work-item has a span of one row of cells, in one direction. */
+#include "kernels/flow/awake.h"
 #include "kernels/flow/cells.h"
 #include "kernels/flow/prior.h"
 #include "kernels/flow/tuning.h"
@@ -44,7 +45,7 @@ cost_beside (floats up, floats down, ints component, ints low, ints high)
 kernel void
 flow_check (global const ushort *source, global const ushort *target,
     global const ushort *source_luma, global const ushort *target_luma, global const int *matches,
-    global float *samples, OclFlowLevel level)
+    global float *samples, global const float *awake, OclFlowLevel level)
 {
   int item = get_global_id (0), row = get_global_id (1);
   OclPlane cells = level.cells;
@@ -54,7 +55,17 @@ flow_check (global const ushort *source, global const ushort *target,
     return;
 
   FOR_SPAN (x, item, cells.width, LANES) {
+    global float *sample_row = samples + plane_row (cells, OCL_SAMPLE_CHANNELS, row);
+    ints is_awake = cells_are_awake (awake, cells, x, row);
+    floats saved[OCL_SAMPLE_CHANNELS];
+
+    if (lane_bits (is_awake) == 0)
+      continue;
+    save_sleepers (saved, sample_row, cells, OCL_SAMPLE_CHANNELS, x, is_awake);
+
     Cells cell = cells_at (&level, source, target, x, row);
+    cell.exists = is_awake;
+
     ints vector = load_ints (matches + plane_row (cells, OCL_MATCH_CHANNELS, row) + x);
     ints u = cell.exists ? vector_u (vector) : 0, v = cell.exists ? vector_v (vector) : 0;
     ints left = cell.x * OCL_FLOW_CELL, top = cell.y * OCL_FLOW_CELL;
@@ -97,5 +108,6 @@ flow_check (global const ushort *source, global const ushort *target,
         block_means (cell.direction ? target_luma : source_luma, level.pixels, left, top));
     store_floats (at + OCL_SAMPLE_MATCHED_LUMA * cells.pitch,
         block_means (cell.direction ? source_luma : target_luma, level.pixels, left + u, top + v));
+    restore_sleepers (saved, sample_row, cells, OCL_SAMPLE_CHANNELS, x, is_awake);
   }
 }

@@ -3,8 +3,6 @@
 #include "kernels/flow/check.h"
 #include "kernels/flow/fit.h"
 #include "kernels/flow/densify.h"
-#include "kernels/flow/warp.h"
-#include "kernels/flow/linearise.h"
 #include "kernels/flow/median.h"
 #include "kernels/flow/assess.h"
 #include "kernels/flow/output.h"

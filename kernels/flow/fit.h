@@ -5,7 +5,7 @@
  *
  * The samples lie on rays from the cell. Each hides those behind it by its weight, so the fit is
  * local among good matches and reaches far across a hole. */
-#include "kernels/flow/level.h"
+#include "kernels/flow/awake.h"
 #include "kernels/flow/prior.h"
 #include "kernels/flow/tuning.h"
 
@@ -214,7 +214,8 @@ add_sample (Moments *sums, const Affine *model, Tap tap, floats weight, floats u
 }
 
 kernel void
-flow_fit (global const float *samples, global float *fit, OclFlowLevel level)
+flow_fit (
+    global const float *samples, global float *fit, global const float *awake, OclFlowLevel level)
 {
   int item = get_global_id (0), row = get_global_id (1);
   OclPlane cells = level.cells;
@@ -226,6 +227,16 @@ flow_fit (global const float *samples, global float *fit, OclFlowLevel level)
     return;
 
   FOR_SPAN (x, item, cells.width, LANES) {
+    global float *to = fit + plane_row (cells, OCL_FIT_CHANNELS, row);
+    ints is_awake = cells_are_awake (awake, cells, x, row);
+    floats saved[OCL_FIT_CHANNELS];
+
+    store_row_floats (to + OCL_FIT_U * pitch, x, cells.width, 0.0f);
+    store_row_floats (to + OCL_FIT_V * pitch, x, cells.width, 0.0f);
+    if (lane_bits (is_awake) == 0)
+      continue;
+    save_sleepers (saved, to, cells, OCL_FIT_CHANNELS, x, is_awake);
+
     global const float *own = samples + plane_row (cells, OCL_SAMPLE_CHANNELS, row) + x;
     floats own_u = load_floats (own + OCL_SAMPLE_U * pitch),
            own_v = load_floats (own + OCL_SAMPLE_V * pitch);
@@ -264,12 +275,12 @@ flow_fit (global const float *samples, global float *fit, OclFlowLevel level)
       improve_model (&model, &sums);
     }
 
-    global float *to = fit + plane_row (cells, OCL_FIT_CHANNELS, row);
     store_row_floats (to + OCL_FIT_U * pitch, x, cells.width, limit (model.u, -reach, reach));
     store_row_floats (to + OCL_FIT_V * pitch, x, cells.width, limit (model.v, -reach, reach));
     store_row_floats (to + OCL_FIT_SUPPORT * pitch, x, cells.width,
         agreeing * inverse (seen.weight + OWN_WEIGHT * own_weight + HALF_SUPPORT));
     store_row_floats (to + OCL_FIT_GAIN * pitch, x, cells.width,
         1.0f + (seen.luma - seen.matched_luma) * inverse (seen.matched_luma));
+    restore_sleepers (saved, to, cells, OCL_FIT_CHANNELS, x, is_awake);
   }
 }

@@ -37,7 +37,33 @@ typedef struct
   int radius; /* of the random search, in pixels */
   int random; /* the seed, mixed with the level */
   int has_history; /* the fit still holds the last frame's motion */
+  int can_sleep; /* see awake.h; needs history */
+  int block_shift; /* a block's side is 2 to this power in cells, and may be less than one */
+  OclPlane blocks;
 } OclFlowPass;
+
+/* One level of the pyramid is watched for change, in blocks of this many pixels on a side. */
+#define OCL_FLOW_BLOCK_SHIFT 2
+#define OCL_FLOW_BLOCK (OCL_FLOW_CELL << OCL_FLOW_BLOCK_SHIFT)
+
+typedef struct
+{
+  OclPlane pixels, blocks;
+  int has_history; /* the blocks are those of the last frame */
+  float memory; /* the share of the drift that a frame passes on */
+  float max_noise;
+} OclFlowWatch;
+
+/* Floats per block, which last from frame to frame. Luma is in 0...255. */
+enum
+{
+  OCL_BLOCK_HOLD, /* the frames for which its cells must be awake, this one included */
+  OCL_BLOCK_NOISE, /* the usual variance of the difference between the pictures */
+  OCL_BLOCK_DRIFT_X, /* the covariance of that difference with the gradient, summed over frames */
+  OCL_BLOCK_DRIFT_Y,
+  OCL_BLOCK_CONTRAST, /* the gradient's variance when it was last awake */
+  OCL_BLOCK_CHANNELS,
+};
 
 /* Ints per cell: PatchMatch's state. Vectors are whole pixels, x in the low half and y in the
  * high. */
@@ -79,8 +105,8 @@ enum
   OCL_FIELD_CHANNELS,
 };
 
-/* Floats per pixel: the linear system of the refinement. A pixel's vector should be
- * M (T + the sum of its four neighbours' vectors, each times the link to it). */
+/* Floats per pixel: the linear system of the refinement, where no tile holds it. A pixel's vector
+ * should be M (T + the sum of its four neighbours' vectors, each times the link to it). */
 enum
 {
   OCL_SYSTEM_M_UU,
@@ -90,20 +116,23 @@ enum
   OCL_SYSTEM_T_V,
   OCL_SYSTEM_LINK_RIGHT, /* 0 at the picture's edge */
   OCL_SYSTEM_LINK_DOWN,
-  OCL_SYSTEM_MISS, /* the squared difference in luma that the field left, for the median */
   OCL_SYSTEM_CHANNELS,
 };
 
-/* The solver takes this many steps on each system. */
+/* Two planes have a single float. `awake` is 1 for the cells of either direction that are worked
+ * on, and 0 for those that sleep (see awake.h). `misses`, with aprons, has the squared difference
+ * in luma that the field left at each pixel before it was last refined. */
+
+/* The solver takes this many steps on each system, which is also the halo of a tile. */
 #define OCL_FLOW_SOLVER_STEPS 8
 
-/* The solver's largest tile on a CPU. The rows in use then take about 250 KB, which fits the second
- * cache, and the halo adds a quarter to the work. */
-#define OCL_FLOW_CPU_TILE_WIDTH 320
-#define OCL_FLOW_CPU_TILE_HEIGHT 48
+/* A CPU refines tiles of at most this width, halo included. The rows in use take about 100 KB. */
+#define OCL_FLOW_CPU_REGION_WIDTH 224
 
-/* A group of the GPU's solver: its work-items, and the rows of its tile. */
+/* The work-items in a GPU's tiled groups, and the pixels that a group refines, halo included. */
 #define OCL_FLOW_GPU_GROUP_SIZE 256
-#define OCL_FLOW_GPU_TILE_HEIGHT 16
+#define OCL_FLOW_GPU_SMALL_GROUP_SIZE 64 /* which every GPU has */
+#define OCL_FLOW_GPU_REGION_WIDTH 64
+#define OCL_FLOW_GPU_REGION_HEIGHT 32
 
 #endif

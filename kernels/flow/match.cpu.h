@@ -7,13 +7,14 @@ kernel void
 flow_match (global const ushort *source, global const ushort *target,
     global const float *coarse_field, global const float *coarse_samples,
     global const float *coarse_fit, global const float *last_fit, global const int *before,
-    global int *after, global float *samples, OclFlowLevel level, OclFlowPass first,
-    global int *spare, int n_passes, int rows)
+    global int *after, global float *samples, global const float *blocks, global float *awake,
+    OclFlowLevel level, OclFlowPass first, global int *spare, int n_passes, int rows)
 {
   int left = get_global_id (0) * OCL_FLOW_TILE_COLUMNS, tile_row = get_global_id (1);
   int right = min (left + OCL_FLOW_TILE_COLUMNS, level.cells.width);
   int direction = tile_row % OCL_FLOW_DIRECTIONS, top = tile_row / OCL_FLOW_DIRECTIONS * rows;
-  Hints hints = { before, coarse_field, coarse_samples, coarse_fit, last_fit, samples };
+  Hints hints = { before, coarse_field, coarse_samples, coarse_fit, last_fit, samples, blocks,
+    awake };
   OclFlowPass pass = first;
 
   for (int remaining = n_passes; remaining > 0; remaining--, pass.index++) {
@@ -26,7 +27,7 @@ flow_match (global const ushort *source, global const ushort *target,
         Match best = starting_match (&level, &pass, &cell, &hints);
 
         search_cells (&level, &pass, &cell, &hints, &best);
-        store_match (&level, &pass, x, row, &best, matches, samples);
+        store_match (&level, &pass, x, row, &best, matches, samples, awake);
       }
     }
     hints.matches = matches;

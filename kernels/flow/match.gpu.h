@@ -9,8 +9,8 @@ kernel void
 flow_match (global const ushort *source, global const ushort *target,
     global const float *coarse_field, global const float *coarse_samples,
     global const float *coarse_fit, global const float *last_fit, global const int *before,
-    global int *after, global float *samples, OclFlowLevel level, OclFlowPass first,
-    global int *spare, int n_passes, int rows)
+    global int *after, global float *samples, global const float *blocks, global float *awake,
+    OclFlowLevel level, OclFlowPass first, global int *spare, int n_passes, int rows)
 {
   local int2 found[2][OCL_FLOW_GPU_GROUP_SIZE]; /* vector and cost */
   int item = get_local_id (0), tile_row = get_group_id (1);
@@ -19,22 +19,24 @@ flow_match (global const ushort *source, global const ushort *target,
   int x = get_group_id (0) * OCL_FLOW_TILE_COLUMNS + place % OCL_FLOW_TILE_COLUMNS;
   int y = tile_row / OCL_FLOW_DIRECTIONS * rows + place / OCL_FLOW_TILE_COLUMNS;
   int row = tile_row % OCL_FLOW_DIRECTIONS * level.cells.height + min (y, level.cells.height - 1);
-  Hints hints = { before, coarse_field, coarse_samples, coarse_fit, last_fit, samples };
+  Hints hints = { before, coarse_field, coarse_samples, coarse_fit, last_fit, samples, blocks,
+    awake };
   Cells cell = cells_at (&level, source, target, x, row);
   OclFlowPass pass = first;
-  Match best = starting_match (&level, &pass, &cell, &hints);
 
   cell.exists &= y < level.cells.height;
+
+  Match best = starting_match (&level, &pass, &cell, &hints);
   for (int remaining = n_passes; remaining > 0; remaining--, pass.index++) {
     global int *matches = remaining & 1 ? after : spare;
 
     for (int round = 0; round < 2; round++) {
       Match own = best;
 
-      for (int k = slice * share; k < (slice + 1) * share; k++) {
+      for (int k = slice * share; best.is_awake && k < (slice + 1) * share; k++) {
         int vector = candidate_of (&level, &pass, &cell, &hints, &best, round, k);
 
-        keep_better (&own, vector, candidate_cost (&level, &cell, &own, vector, cell.exists));
+        keep_better (&own, vector, candidate_cost (&level, &cell, &own, vector, 1));
       }
       found[round][item] = (int2) (own.vector, own.cost);
       barrier (CLK_LOCAL_MEM_FENCE);
@@ -43,7 +45,7 @@ flow_match (global const ushort *source, global const ushort *target,
     }
 
     if (slice == 0 && cell.exists)
-      store_match (&level, &pass, x, row, &best, matches, samples);
+      store_match (&level, &pass, x, row, &best, matches, samples, awake);
     hints.matches = matches;
     barrier (CLK_GLOBAL_MEM_FENCE);
   }

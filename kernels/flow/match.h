@@ -6,10 +6,12 @@ kernel void
 flow_match (global const ushort *source, global const ushort *target,
     global const float *coarse_field, global const float *coarse_samples,
     global const float *coarse_fit, global const float *last_fit, global const int *before,
-    global int *after, global float *samples, OclFlowLevel level, OclFlowPass pass)
+    global int *after, global float *samples, global const float *blocks, global float *awake,
+    OclFlowLevel level, OclFlowPass pass)
 {
   int x = get_global_id (0), row = get_global_id (1);
-  Hints hints = { before, coarse_field, coarse_samples, coarse_fit, last_fit, samples };
+  Hints hints = { before, coarse_field, coarse_samples, coarse_fit, last_fit, samples, blocks,
+    awake };
 
   if (x >= level.cells.width || row >= OCL_FLOW_DIRECTIONS * level.cells.height)
     return;
@@ -17,5 +19,5 @@ flow_match (global const ushort *source, global const ushort *target,
   Cells cell = cells_at (&level, source, target, x, row);
   Match best = starting_match (&level, &pass, &cell, &hints);
   search_cells (&level, &pass, &cell, &hints, &best);
-  store_match (&level, &pass, x, row, &best, after, samples);
+  store_match (&level, &pass, x, row, &best, after, samples, awake);
 }

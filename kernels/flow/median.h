@@ -2,19 +2,20 @@
 /* Moves each vector towards the weighted mode of those around it, as a median filter would. Pixels
  * that look alike and match well count most, which pulls a motion's edge onto the picture's and
  * fills what is hidden from its own side. A work-item has a span of one row. */
-#include "kernels/flow/level.h"
+#include "kernels/flow/awake.h"
 #include "kernels/flow/tuning.h"
 #include "kernels/image/lanes.h"
 
 #define MEDIAN_TAPS 17
 
 kernel void
-flow_median (global const ushort *source, global const float *system, global const float *field,
-    global float *next, OclPlane pixels)
+flow_median (global const ushort *source, global const float *misses, global const float *awake,
+    global const float *field, global float *next, OclFlowLevel level)
 {
   /* The pixel and four rings of four, which reach across a cell and stay within the apron. */
   const int tap_x[MEDIAN_TAPS] = { 0, 1, -1, 1, -1, 3, -3, 0, 0, 4, -4, 4, -4, 7, -7, 0, 0 };
   const int tap_y[MEDIAN_TAPS] = { 0, 1, -1, -1, 1, 0, 0, 3, -3, 4, -4, -4, 4, 0, 0, 7, -7 };
+  OclPlane pixels = level.pixels;
   int item = get_global_id (0), y = get_global_id (1), pitch = pixels.pitch;
 
   if (y >= pixels.height)
@@ -22,6 +23,14 @@ flow_median (global const ushort *source, global const float *system, global con
 
   int row = plane_row (pixels, OCL_FIELD_CHANNELS, y);
   FOR_SPAN (x, item, pixels.width, LANES) {
+    ints is_awake = pixels_are_awake (awake, &level, x, y);
+
+    if (lane_bits (is_awake) == 0) {
+      store_row_floats (next + row, x, pixels.width, 0.0f);
+      store_row_floats (next + row + pitch, x, pixels.width, 0.0f);
+      continue;
+    }
+
     floats luma = load_luma (source + plane_row (pixels, 1, y) + x);
     floats own_u = load_floats (field + row + x), own_v = load_floats (field + row + pitch + x);
     floats weights[MEDIAN_TAPS], us[MEDIAN_TAPS], vs[MEDIAN_TAPS];
@@ -33,8 +42,7 @@ flow_median (global const ushort *source, global const float *system, global con
       global const float *at =
           field + plane_nearest_row (pixels, OCL_FIELD_CHANNELS, line) + column;
       floats contrast = load_luma (source + plane_nearest_row (pixels, 1, line) + column) - luma;
-      floats miss = load_floats (system + plane_nearest_row (pixels, OCL_SYSTEM_CHANNELS, line) +
-          OCL_SYSTEM_MISS * pitch + column);
+      floats miss = load_floats (misses + plane_nearest_row (pixels, 1, line) + column);
 
       weights[i] = rough_inverse ((MEDIAN_CONTRAST * MEDIAN_CONTRAST + contrast * contrast) *
           (MEDIAN_MISS * MEDIAN_MISS + miss));
@@ -57,7 +65,9 @@ flow_median (global const ushort *source, global const float *system, global con
       sum_u += weight * us[i];
       sum_v += weight * vs[i];
     }
-    store_row_floats (next + row, x, pixels.width, own_u + sum_u * inverse (total));
-    store_row_floats (next + row + pitch, x, pixels.width, own_v + sum_v * inverse (total));
+    store_row_floats (
+        next + row, x, pixels.width, is_awake ? own_u + sum_u * inverse (total) : 0.0f);
+    store_row_floats (
+        next + row + pitch, x, pixels.width, is_awake ? own_v + sum_v * inverse (total) : 0.0f);
   }
 }

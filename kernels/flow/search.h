@@ -7,6 +7,7 @@
 #ifndef OCL_KERNELS_FLOW_SEARCH_H
 #define OCL_KERNELS_FLOW_SEARCH_H
 
+#include "kernels/flow/awake.h"
 #include "kernels/flow/cells.h"
 #include "kernels/flow/prior.h"
 #include "kernels/flow/resample.h"
@@ -19,6 +20,7 @@ typedef struct
   global const float *coarse_field, *coarse_samples, *coarse_fit;
   global const float *last_fit;
   global const float *samples; /* their priors, after the first pass */
+  global const float *blocks, *awake; /* the latter likewise */
 } Hints;
 
 typedef struct
@@ -26,6 +28,7 @@ typedef struct
   ints vector, cost;
   floats prior_u, prior_v;
   ints prior; /* the nearest vector allowed */
+  ints is_awake;
 } Match;
 
 /* INT_MAX for a vector that is not @wanted, or that cannot beat the @best. */
@@ -76,11 +79,18 @@ starting_match (
   Match match;
 
   if (pass->index == 0) {
-    match.vector = NO_VECTOR;
     match.cost = INT_MAX;
     match.prior_u = inherit_prior (level, cell, hints, 0);
     match.prior_v = inherit_prior (level, cell, hints, 1);
     settle_prior (&match.prior_u, &match.prior_v);
+    match.is_awake = cell->exists;
+    if (pass->can_sleep) {
+      ints must_wake = cells_must_wake (
+          cells, pass, hints->blocks, hints->last_fit, cell->x, cell->y, cell->direction);
+
+      match.is_awake &= must_wake | is_waking (match.prior_u, match.prior_v);
+    }
+    match.vector = match.is_awake ? (ints) NO_VECTOR : 0;
   } else {
     global const int *before = hints->matches +
         cells_row (cells, OCL_MATCH_CHANNELS, cell->direction, cell->y) + LANE (cell->x, 0);
@@ -90,6 +100,9 @@ starting_match (
     match.cost = load_ints (before + OCL_MATCH_COST * cells.pitch);
     match.prior_u = load_floats (sample + OCL_SAMPLE_PRIOR_U * cells.pitch);
     match.prior_v = load_floats (sample + OCL_SAMPLE_PRIOR_V * cells.pitch);
+    match.is_awake = cell->exists &
+        cells_are_awake (
+            hints->awake, cells, LANE (cell->x, 0), cell->direction * cells.height + cell->y);
   }
   match.prior = cells_limit (cell, round_to_ints (match.prior_u), round_to_ints (match.prior_v));
   return match;
@@ -225,7 +238,7 @@ keep_better (Match *best, ints vector, ints cost)
 
 INLINE void
 store_match (const OclFlowLevel *level, const OclFlowPass *pass, int x, int row, const Match *match,
-    global int *matches, global float *samples)
+    global int *matches, global float *samples, global float *awake)
 {
   OclPlane cells = level->cells;
   global int *at = matches + plane_row (cells, OCL_MATCH_CHANNELS, row);
@@ -236,6 +249,7 @@ store_match (const OclFlowLevel *level, const OclFlowPass *pass, int x, int row,
   if (pass->index == 0) {
     store_floats (sample + OCL_SAMPLE_PRIOR_U * cells.pitch, match->prior_u);
     store_floats (sample + OCL_SAMPLE_PRIOR_V * cells.pitch, match->prior_v);
+    store_floats (awake + plane_row (cells, 1, row) + x, match->is_awake ? (floats) 1.0f : 0.0f);
   }
 }
 
@@ -244,7 +258,7 @@ INLINE void
 search_cells (const OclFlowLevel *level, const OclFlowPass *pass, const Cells *cell,
     const Hints *hints, Match *best)
 {
-  for (int round = 0; round < 2; round++) {
+  for (int round = 0; round < 2 && lane_bits (best->is_awake) != 0; round++) {
     Match start = *best;
 #ifdef WHOLE_ROWS
     ints tried[OCL_FLOW_CANDIDATES];
@@ -252,7 +266,7 @@ search_cells (const OclFlowLevel *level, const OclFlowPass *pass, const Cells *c
 
     for (int k = 0; k < OCL_FLOW_CANDIDATES; k++) {
       ints vector = candidate_of (level, pass, cell, hints, &start, round, k);
-      ints wanted = cell->exists & (vector != start.vector);
+      ints wanted = start.is_awake & (vector != start.vector);
 
       /* Most neighbours agree. Other devices would keep this array in slow memory. */
 #ifdef WHOLE_ROWS

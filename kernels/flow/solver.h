@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The arithmetic of the solver, which its three kernels share so that they agree to the bit.
  *
- * It is Jacobi's method with Chebyshev's acceleration: a step reads only the two before it, so
- * pixels may be done in any order, and a tile with a halo as wide as the number of steps needs no
- * other. */
+ * It is Chebyshev's method on a checkerboard. Step n moves the pixels whose x + y + n is even, in
+ * place, and reads only the others. So they may be done in any order, and a tile with a halo as
+ * wide as the number of steps needs no other. */
 #ifndef OCL_KERNELS_FLOW_SOLVER_H
 #define OCL_KERNELS_FLOW_SOLVER_H
 
@@ -37,26 +37,13 @@ typedef struct
   floats uu, uv, vv, u, v, left, right, up, down;
 } Equation;
 
-INLINE Equation
-load_equation (global const float *system, OclPlane pixels, int x, int y)
-{
-  global const float *at = system + plane_row (pixels, OCL_SYSTEM_CHANNELS, y) + x;
-  int pitch = pixels.pitch;
-  Equation equation = { load_floats (at + OCL_SYSTEM_M_UU * pitch),
-    load_floats (at + OCL_SYSTEM_M_UV * pitch), load_floats (at + OCL_SYSTEM_M_VV * pitch),
-    load_floats (at + OCL_SYSTEM_T_U * pitch), load_floats (at + OCL_SYSTEM_T_V * pitch),
-    count_from (x) > 0 ? load_floats (at + OCL_SYSTEM_LINK_RIGHT * pitch - 1) : 0.0f,
-    load_floats (at + OCL_SYSTEM_LINK_RIGHT * pitch),
-    y > 0 ? load_floats (at + (OCL_SYSTEM_LINK_DOWN - OCL_SYSTEM_CHANNELS) * pitch) : 0.0f,
-    load_floats (at + OCL_SYSTEM_LINK_DOWN * pitch) };
-
-  return equation;
-}
-
+/* From the nearest row that exists. */
 INLINE Vector
-load_vector (global const float *at, int pitch)
+load_vector (global const float *field, OclPlane pixels, int x, int y)
 {
-  return make_vector (load_floats (at), load_floats (at + pitch));
+  global const float *at = field + plane_nearest_row (pixels, OCL_FIELD_CHANNELS, y) + x;
+
+  return make_vector (load_floats (at), load_floats (at + pixels.pitch));
 }
 
 INLINE void
@@ -68,7 +55,7 @@ store_vector (global float *field, OclPlane pixels, int x, int y, Vector vector)
   store_row_floats (row + pixels.pitch, x, pixels.width, vector.y);
 }
 
-/* How far a step goes from the vector two steps back towards Jacobi's. */
+/* How far a step goes from the present vector towards the one that its equation asks for. */
 INLINE float
 momentum_of (int step)
 {
@@ -80,7 +67,7 @@ momentum_of (int step)
 }
 
 INLINE Vector
-relax (Equation equation, Vector left, Vector right, Vector up, Vector down, Vector older,
+relax (Equation equation, Vector left, Vector right, Vector up, Vector down, Vector own,
     float momentum)
 {
   floats u = equation.u + (equation.left * left.x + equation.right * right.x) +
@@ -88,8 +75,8 @@ relax (Equation equation, Vector left, Vector right, Vector up, Vector down, Vec
   floats v = equation.v + (equation.left * left.y + equation.right * right.y) +
       (equation.up * up.y + equation.down * down.y);
 
-  return make_vector (blend (older.x, equation.uu * u + equation.uv * v, momentum),
-      blend (older.y, equation.vv * v + equation.uv * u, momentum));
+  return make_vector (blend (own.x, equation.uu * u + equation.uv * v, momentum),
+      blend (own.y, equation.vv * v + equation.uv * u, momentum));
 }
 
 #endif

@@ -100,7 +100,7 @@
 
 /* The squared spectral radius that the steps are tuned for. Near 1 they reach far across smooth
  * areas, which is where the error lies. */
-#define SQUARED_RADIUS 0.994f
+#define SQUARED_RADIUS 0.999f
 
 /* median.h */
 

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Samples the target picture where the field points, with a cubic filter. The result is one float
- * per pixel, with aprons: luma in 0...255, or OUT_OF_VIEW. A work-item has a span of one row. */
+/* Samples the target picture where the field points, with a cubic filter. */
 #ifndef OCL_KERNELS_FLOW_WARP_H
 #define OCL_KERNELS_FLOW_WARP_H
 
@@ -55,26 +54,18 @@ sample_cubic (global const ushort *luma, OclPlane plane, floats x, floats y)
   return limit (value * (1.0f / OCL_LUMA_ONE), 0.0f, 255.0f);
 }
 
-kernel void
-flow_warp (
-    global const ushort *target, global const float *field, global float *warped, OclPlane pixels)
+/* Luma in 0...255, or OUT_OF_VIEW, as which a pixel that is not @awake counts too. */
+INLINE floats
+warp_pixels (
+    global const ushort *target, OclPlane pixels, int x, int y, floats u, floats v, ints awake)
 {
-  int item = get_global_id (0), y = get_global_id (1);
+  floats to_x = to_floats (count_from (x)) + u, to_y = (float) y + v;
+  ints in_view = awake & (to_x >= -0.5f) & (to_x <= (float) pixels.width - 0.5f) & (to_y >= -0.5f) &
+      (to_y <= (float) pixels.height - 0.5f);
 
-  if (y >= pixels.height)
-    return;
-
-  global const float *vectors = field + plane_row (pixels, OCL_FIELD_CHANNELS, y);
-  global float *row = warped + plane_row (pixels, 1, y);
-  FOR_SPAN (x, item, pixels.width, LANES) {
-    floats to_x = to_floats (count_from (x)) + load_floats (vectors + x);
-    floats to_y = (float) y + load_floats (vectors + pixels.pitch + x);
-    ints in_view = (to_x >= -0.5f) & (to_x <= (float) pixels.width - 0.5f) & (to_y >= -0.5f) &
-        (to_y <= (float) pixels.height - 0.5f);
-
-    store_row_floats (
-        row, x, pixels.width, in_view ? sample_cubic (target, pixels, to_x, to_y) : OUT_OF_VIEW);
-  }
+  if (lane_bits (in_view) == 0)
+    return OUT_OF_VIEW;
+  return in_view ? sample_cubic (target, pixels, to_x, to_y) : OUT_OF_VIEW;
 }
 
 #endif

@@ -195,6 +195,8 @@ lane_bits (ints condition)
 #endif
 }
 
+#define ALL_LANES ((1 << LANES) - 1)
+
 /* Compilers for SPIR, such as Oclgrind's, may lack clang's builtin. */
 #if defined(__SPIR__)
 #define LOWEST_BIT(bits) (31 - clz ((bits) & -(bits)))

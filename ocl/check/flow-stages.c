@@ -8,6 +8,8 @@
 /* Weights come from rough inverses, which are up to 1.5% low. */
 #define ROUGH 0.03
 #define EXACT 1e-4
+/* What those errors can make of the solver's update. */
+#define UPDATE 0.1
 
 /* What a lenient check allows: this much in place of EXACT, and this share of any size. */
 #define LENIENT 1e-3
@@ -99,6 +101,129 @@ compare (Bench *bench, const gchar *stage, const gfloat *ours, Reference referen
   return passes;
 }
 
+static void
+upload (Bench *bench, OclBuffer *buffer, gfloat *values)
+{
+  g_ptr_array_add (bench->copies, values);
+  ocl_stream_write (bench->stream, buffer, 0, values, ocl_buffer_get_size (buffer));
+}
+
+/* A whole plane of the level's pixels, in plain C. */
+static const gfloat *
+expect_pixels (Bench *bench, Reference reference, gint channels)
+{
+  OclPlane pixels = bench->host.level.pixels;
+  gfloat *plane = g_malloc0 (ocl_flow_get_pixels_size (pixels, channels));
+  g_autofree gdouble *values = g_new (gdouble, channels);
+
+  g_ptr_array_add (bench->copies, plane);
+  for (gint i = 0; i < pixels.width * pixels.height; i++) {
+    reference (&bench->host, i % pixels.width, i / pixels.width, values);
+    for (gint c = 0; c < channels; c++)
+      plane[reference_index (pixels, channels, c, i % pixels.width, i / pixels.width)] =
+          (gfloat) values[c];
+  }
+  return plane;
+}
+
+static gboolean
+get_kept (const ReferenceFlow *flow, gint x, gint row, gint channels, gdouble *values)
+{
+  OclPlane cells = flow->level.cells;
+
+  for (gint c = 0; c < channels; c++)
+    values[c] = flow->kept[reference_cell_index (
+        cells, channels, c, row / cells.height, x, row % cells.height)];
+  return !reference_is_awake (flow, x, row);
+}
+
+static void
+expect_sample (const ReferenceFlow *flow, gint x, gint row, gdouble *sample)
+{
+  if (!get_kept (flow, x, row, OCL_SAMPLE_CHANNELS, sample))
+    reference_flow_check (flow, x, row, sample);
+}
+
+static void
+expect_fit (const ReferenceFlow *flow, gint x, gint row, gdouble *fit)
+{
+  if (get_kept (flow, x, row, OCL_FIT_CHANNELS, fit))
+    fit[OCL_FIT_U] = fit[OCL_FIT_V] = 0;
+  else
+    reference_flow_fit (flow, x, row, fit);
+}
+
+static void
+expect_doubt (const ReferenceFlow *flow, gint x, gint y, gdouble *doubt)
+{
+  if (!get_kept (flow, x, y, 1, doubt))
+    reference_flow_doubt (flow, x, y, doubt);
+}
+
+static void
+expect_awake (const ReferenceFlow *flow, gint x, gint row, gdouble *awake)
+{
+  *awake = reference_flow_wake (flow, flow->pass, x, row);
+}
+
+static void
+expect_block (const ReferenceFlow *flow, gint x, gint y, gdouble *block)
+{
+  reference_flow_watch (flow, flow->watch, x, y, block);
+}
+
+/* A picture with itself, which leaves no noise to hide a change; then with the other. */
+static gboolean
+check_watch (Bench *bench)
+{
+  OclFlowBuffers *buffers = &bench->buffers;
+  ReferenceFlow *host = &bench->host;
+  const guint16 *target_luma = host->luma[1];
+  OclPlane pixels = buffers->level.pixels;
+  OclFlowWatch watch = { pixels, ocl_flow_make_blocks (pixels), .memory = 0.75f,
+    .max_noise = 1e4f };
+  gboolean passes = TRUE;
+
+  host->watch = &watch;
+  for (guint i = 0; passes && i < 5; i++, watch.has_history = TRUE) {
+    host->luma[1] = i < 2 ? host->luma[0] : target_luma;
+    ocl_flow_stages_watch (bench->stages, buffers->source,
+        i < 2 ? buffers->source : buffers->target, buffers->blocks, &watch);
+
+    const gfloat *blocks = download (bench, buffers->blocks);
+    passes =
+        compare (bench, "watch", blocks, expect_block, watch.blocks, OCL_BLOCK_CHANNELS, LENIENT);
+    host->blocks = blocks;
+  }
+  host->watch = NULL;
+  return passes;
+}
+
+/* Makes it seem that few blocks have changed, and that most of the last frame was at rest. */
+static void
+lull (Bench *bench, OclFlowPass *pass)
+{
+  OclFlowBuffers *buffers = &bench->buffers;
+  OclPlane cells = buffers->level.cells, blocks = ocl_flow_make_blocks (buffers->level.pixels);
+  gfloat *holds = g_malloc0 (ocl_buffer_get_size (buffers->blocks));
+  gfloat *fit = g_memdup2 (bench->host.fit, ocl_buffer_get_size (buffers->fit));
+
+  pass->can_sleep = TRUE;
+  pass->block_shift = bench->params->grid_size > 4 ? -1 : OCL_FLOW_BLOCK_SHIFT;
+  pass->blocks = blocks;
+  holds[reference_index (blocks, OCL_BLOCK_CHANNELS, OCL_BLOCK_HOLD, 1, 0)] = 1;
+  for (gint row = 0; row < OCL_FLOW_DIRECTIONS * cells.height; row++) {
+    gfloat *at = fit + OCL_PLANE_MARGIN + (gsize) row * OCL_FIT_CHANNELS * cells.pitch;
+
+    for (gint x = -OCL_PLANE_APRON; row % 7 != 5 && x < cells.width + OCL_PLANE_APRON; x++)
+      at[OCL_FIT_U * cells.pitch + x] = at[OCL_FIT_V * cells.pitch + x] = 0;
+  }
+  upload (bench, buffers->blocks, holds);
+  upload (bench, buffers->fit, fit);
+  bench->host.blocks = holds;
+  bench->host.fit = fit;
+}
+
 static OclPlane
 both_directions (OclPlane cells)
 {
@@ -136,7 +261,11 @@ check_passes (Bench *bench, OclFlowPass pass, guint n_passes)
   bench->host.samples = download (bench, bench->buffers.samples);
 
   const gint32 *matches = download (bench, bench->buffers.matches[0]);
-  gboolean passes = matches != NULL;
+  bench->host.awake = download (bench, bench->buffers.awake);
+  bench->host.pass = &pass;
+
+  gboolean passes = compare (bench, "wake", bench->host.awake, expect_awake, cells, 1, 0);
+  bench->host.pass = NULL;
   for (guint i = 0; passes && i < n_passes; i++, pass.index++)
     bench->host.matches = expect_pass (bench, &pass);
   for (gint i = 0; passes && i < count; i++) {
@@ -162,19 +291,25 @@ check_cells (Bench *bench, gboolean has_history)
     .random = 77,
     .has_history = has_history };
 
-  /* A whole run and the start of the next, or a single pass. */
-  if (!check_passes (bench, pass, has_history ? 1 : OCL_FLOW_RUN_PASSES + 1))
+  /* With no coarser level, no motion is expected that would wake the cells. */
+  if (is_top && has_history)
+    lull (bench, &pass);
+
+  /* A whole run and the start of the next, or a part of one. */
+  if (!check_passes (bench, pass, has_history ? 2 : OCL_FLOW_RUN_PASSES + 1))
     return FALSE;
 
+  host->kept = host->samples;
   ocl_flow_stages_check (bench->stages, &bench->buffers);
   host->samples = download (bench, bench->buffers.samples);
-  if (!compare (bench, "check", host->samples, reference_flow_check, cells, OCL_SAMPLE_CHANNELS,
-          bench->exact))
+  if (!compare (
+          bench, "check", host->samples, expect_sample, cells, OCL_SAMPLE_CHANNELS, bench->exact))
     return FALSE;
 
+  host->kept = download (bench, bench->buffers.fit);
   ocl_flow_stages_fit (bench->stages, &bench->buffers);
   host->fit = download (bench, bench->buffers.fit);
-  return compare (bench, "fit", host->fit, reference_flow_fit, cells, OCL_FIT_CHANNELS, 2 * ROUGH);
+  return compare (bench, "fit", host->fit, expect_fit, cells, OCL_FIT_CHANNELS, 2 * ROUGH);
 }
 
 static void
@@ -182,6 +317,53 @@ get_field (const ReferenceFlow *flow, gint x, gint y, gdouble *vector)
 {
   for (gint c = 0; c < OCL_FIELD_CHANNELS; c++)
     vector[c] = flow->field[reference_index (flow->level.pixels, OCL_FIELD_CHANNELS, c, x, y)];
+}
+
+/* What refining has added to @before, as a new plane. */
+static const gfloat *
+get_update (Bench *bench, const gfloat *before, const gfloat *after)
+{
+  OclPlane pixels = bench->host.level.pixels;
+  gfloat *update = g_malloc0 (ocl_flow_get_pixels_size (pixels, OCL_FIELD_CHANNELS));
+
+  g_ptr_array_add (bench->copies, update);
+  for (gint i = 0; i < OCL_FIELD_CHANNELS * pixels.width * pixels.height; i++) {
+    gint pixel = i / OCL_FIELD_CHANNELS;
+    gsize index = reference_index (pixels, OCL_FIELD_CHANNELS, i % OCL_FIELD_CHANNELS,
+        pixel % pixels.width, pixel / pixels.width);
+
+    update[index] = after[index] - before[index];
+  }
+  return update;
+}
+
+/* The update is compared, as the vectors themselves would hide its faults. */
+static gboolean
+check_refinement (Bench *bench)
+{
+  ReferenceFlow *host = &bench->host;
+  OclPlane pixels = host->level.pixels;
+  const gfloat *before = host->field;
+
+  host->warped = expect_pixels (bench, reference_flow_warp, 1);
+  host->system = expect_pixels (bench, reference_flow_linearise, OCL_SYSTEM_CHANNELS);
+
+  g_autofree gfloat *solved = reference_flow_solve (host);
+  const gfloat *expected = get_update (bench, before, solved);
+  for (gboolean densifies = FALSE; densifies <= TRUE; densifies++) {
+    ocl_flow_stages_refine (bench->stages, &bench->buffers, densifies);
+    host->misses = download (bench, bench->buffers.misses);
+
+    const gfloat *after = download (bench, bench->buffers.fields[0]);
+    host->field = expected;
+    if (after == NULL ||
+        !compare (bench, "warp", host->misses, reference_flow_miss, pixels, 1, LENIENT) ||
+        !compare (bench, "refine", get_update (bench, before, after), get_field, pixels,
+            OCL_FIELD_CHANNELS, UPDATE))
+      return FALSE;
+    host->field = after;
+  }
+  return TRUE;
 }
 
 static gboolean
@@ -197,25 +379,8 @@ check_pixels (Bench *bench)
           bench->exact))
     return FALSE;
 
-  ocl_flow_stages_warp (bench->stages, buffers);
-  host->warped = download (bench, buffers->warped);
-  if (!compare (bench, "warp", host->warped, reference_flow_warp, pixels, 1, bench->exact))
+  if (!check_refinement (bench))
     return FALSE;
-
-  ocl_flow_stages_linearise (bench->stages, buffers);
-  host->system = download (bench, buffers->system);
-  if (!compare (bench, "linearise", host->system, reference_flow_linearise, pixels,
-          OCL_SYSTEM_CHANNELS, ROUGH))
-    return FALSE;
-
-  ocl_flow_stages_solve (bench->stages, buffers);
-  gfloat *expected = reference_flow_solve (host);
-  g_ptr_array_add (bench->copies, expected);
-  host->field = expected;
-  const gfloat *solved = download (bench, buffers->fields[0]);
-  if (!compare (bench, "solve", solved, get_field, pixels, OCL_FIELD_CHANNELS, bench->exact))
-    return FALSE;
-  host->field = solved;
 
   ocl_flow_stages_median (bench->stages, buffers);
   const gfloat *filtered = download (bench, buffers->fields[0]);
@@ -280,10 +445,10 @@ check_result (Bench *bench, gint size)
     make_floats (bench, ocl_rows_count_spans (bench->family, grid.width, grid.height)),
     make_floats (bench, ocl_rows_count_spans (bench->family, cells.width, cells.height)) };
 
+  bench->host.kept = download (bench, buffers->doubts);
   ocl_flow_stages_assess (bench->stages, buffers, buffers->source, buffers->target, &target);
   bench->host.doubts = download (bench, buffers->doubts);
-  return compare (
-             bench, "assess", bench->host.doubts, reference_flow_doubt, cells, 1, bench->exact) &&
+  return compare (bench, "assess", bench->host.doubts, expect_doubt, cells, 1, bench->exact) &&
       check_sum (bench, "costs", target.costs, reference_flow_cost (&bench->host),
           10 * bench->exact * cells.width * cells.height) &&
       check_output (bench, &target);
@@ -312,6 +477,10 @@ enter_level (Bench *bench, OclPyramid *source, OclPyramid *target, guint index)
   buffers->fit = make_buffer (bench, ocl_flow_get_cells_size (cells, OCL_FIT_CHANNELS));
   buffers->warped = make_buffer (bench, ocl_flow_get_pixels_size (pixels, 1));
   buffers->system = make_buffer (bench, ocl_flow_get_pixels_size (pixels, OCL_SYSTEM_CHANNELS));
+  buffers->misses = make_buffer (bench, ocl_flow_get_pixels_size (pixels, 1));
+  buffers->awake = make_buffer (bench, ocl_flow_get_cells_size (cells, 1));
+  buffers->blocks = make_buffer (
+      bench, ocl_flow_get_pixels_size (ocl_flow_make_blocks (pixels), OCL_BLOCK_CHANNELS));
   buffers->doubts = make_buffer (bench, ocl_flow_get_pixels_size (cells, 1));
   buffers->coarse_samples = coarse.source != NULL ? coarse.samples : buffers->warped;
   buffers->coarse_fit = coarse.source != NULL ? coarse.fit : buffers->warped;
@@ -349,8 +518,8 @@ ocl_check_flow_stages (OclStream *stream, OclFamily family, OclFlowStages *stage
   gboolean passes = target != NULL;
 
   for (guint index = 2; passes && index-- > 0;) {
-    passes = enter_level (&bench, source, target, index) && check_cells (&bench, FALSE) &&
-        (index > 0 || check_cells (&bench, TRUE)) && check_pixels (&bench);
+    passes = enter_level (&bench, source, target, index) && (index > 0 || check_watch (&bench)) &&
+        check_cells (&bench, FALSE) && check_cells (&bench, TRUE) && check_pixels (&bench);
   }
   if (passes && check_result (&bench, params->grid_size))
     return TRUE;

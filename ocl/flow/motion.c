@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* flow mode: from the coarsest level to the finest, match cells in both directions, fit a motion to
  * the matches that agree, and refine it at every pixel. docs/flow.md tells the method. */
+#include "kernels/flow/still.h"
 #include "ocl/base/log.h"
 #include "ocl/flow/cut.h"
 #include "ocl/flow/matcher.h"
@@ -40,6 +41,39 @@ motion_load (OclMatcher *matcher, guint slot, const OclFrame *frame)
   ocl_pyramid_build (motion->pyramids[slot], frame);
 }
 
+/* The level that is watched for change. Halving takes away most of a sensor's noise. */
+static guint
+get_watched_level (const Motion *motion)
+{
+  return MIN (MAX (motion->recipe.finest, 1), motion->recipe.top);
+}
+
+static OclPlane
+get_blocks (const Motion *motion)
+{
+  return ocl_flow_make_blocks (get_level (motion, get_watched_level (motion)).pixels);
+}
+
+static void
+watch_blocks (Motion *motion, const OclMatchStep *step)
+{
+  guint index = get_watched_level (motion);
+  const OclPyramidLevel *source = ocl_pyramid_get_level (motion->pyramids[step->source], index);
+  OclFlowWatch watch = {
+    .pixels = source->plane,
+    .blocks = get_blocks (motion),
+    .has_history = step->has_history,
+    /* The difference from a lasting reference is a sum over frames already. */
+    .memory = motion->params.reference == OCL_FLOW_REFERENCE_PREVIOUS ? DRIFT_MEMORY : 0,
+    .max_noise = index > 0 ? MAX_NOISE : MAX_FRAME_NOISE,
+  };
+
+  ocl_stream_set_label (motion->stream, "change");
+  ocl_flow_stages_watch (motion->stages, source,
+      ocl_pyramid_get_level (motion->pyramids[1 - step->source], index), motion->scratch.blocks,
+      &watch);
+}
+
 static void
 match_cells (Motion *motion, OclFlowBuffers *buffers, guint index, const OclMatchStep *step,
     const OclFlowEffort *effort)
@@ -50,6 +84,10 @@ match_cells (Motion *motion, OclFlowBuffers *buffers, guint index, const OclMatc
     .radius = effort->radius,
     .random = ocl_matcher_mix_seed (motion->params.seed, index),
     .has_history = step->has_history,
+    /* The top level costs little, and carries a new motion across blank areas at once. */
+    .can_sleep = step->has_history && index < motion->recipe.top,
+    .block_shift = OCL_FLOW_BLOCK_SHIFT + (gint) get_watched_level (motion) - (gint) index,
+    .blocks = get_blocks (motion),
   };
 
   ocl_flow_stages_match (motion->stages, buffers, &first, effort->passes);
@@ -60,11 +98,10 @@ match_cells (Motion *motion, OclFlowBuffers *buffers, guint index, const OclMatc
 static void
 refine_pixels (Motion *motion, OclFlowBuffers *buffers, const OclFlowEffort *effort)
 {
-  ocl_flow_stages_densify (motion->stages, buffers);
+  if (effort->refinements == 0)
+    ocl_flow_stages_densify (motion->stages, buffers);
   for (guint i = 0; i < effort->refinements; i++) {
-    ocl_flow_stages_warp (motion->stages, buffers);
-    ocl_flow_stages_linearise (motion->stages, buffers);
-    ocl_flow_stages_solve (motion->stages, buffers);
+    ocl_flow_stages_refine (motion->stages, buffers, i == 0);
     if (i < effort->medians)
       ocl_flow_stages_median (motion->stages, buffers);
   }
@@ -78,6 +115,7 @@ motion_match (OclMatcher *matcher, const OclMatchStep *step, OclFlowOutput *outp
   const OclPyramid *from = motion->pyramids[step->source], *to = motion->pyramids[1 - step->source];
   OclFlowBuffers buffers = motion->scratch;
 
+  watch_blocks (motion, step);
   for (guint index = motion->recipe.top + 1; index-- > motion->recipe.finest;) {
     guint coarse = MIN (index + 1, motion->recipe.top);
     g_autofree gchar *label = g_strdup_printf ("level %u", index);
@@ -163,10 +201,18 @@ allocate_buffers (Motion *motion, GError **error)
             ocl_flow_get_pixels_size (finest.pixels, OCL_FIELD_CHANNELS), error))
       return FALSE;
   }
-  return allocate (motion, &scratch->warped, "warped luma",
-             ocl_flow_get_pixels_size (finest.pixels, 1), error) &&
-      allocate (motion, &scratch->system, "refinement",
-          ocl_flow_get_pixels_size (finest.pixels, OCL_SYSTEM_CHANNELS), error) &&
+  if (ocl_flow_stages_need_system (motion->stages) &&
+      (!allocate (motion, &scratch->warped, "warped luma",
+           ocl_flow_get_pixels_size (finest.pixels, 1), error) ||
+          !allocate (motion, &scratch->system, "refinement",
+              ocl_flow_get_pixels_size (finest.pixels, OCL_SYSTEM_CHANNELS), error)))
+    return FALSE;
+  return allocate (motion, &scratch->blocks, "blocks",
+             ocl_flow_get_pixels_size (get_blocks (motion), OCL_BLOCK_CHANNELS), error) &&
+      allocate (
+          motion, &scratch->awake, "awake", ocl_flow_get_cells_size (finest.cells, 1), error) &&
+      allocate (
+          motion, &scratch->misses, "misses", ocl_flow_get_pixels_size (finest.pixels, 1), error) &&
       allocate (
           motion, &scratch->doubts, "doubts", ocl_flow_get_pixels_size (finest.cells, 1), error);
 }

@@ -1,24 +1,34 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "ocl/flow/stages.h"
 
+/* What the GPU's flow_refine keeps in local memory: three floats for each pixel. */
+#define REFINE_LOCAL_MEMORY \
+  (sizeof (gfloat) * 3 * OCL_FLOW_GPU_REGION_WIDTH * OCL_FLOW_GPU_REGION_HEIGHT)
+
+/* A CPU's tiles are tall, so that the halo adds little, but enough for threads to share evenly. */
+#define TILES_PER_THREAD 4
+#define TILE_HEIGHT 48 /* about the least */
+
 typedef enum
 {
+  KERNEL_WATCH,
   KERNEL_MATCH,
   KERNEL_CHECK,
   KERNEL_FIT,
   KERNEL_DENSIFY,
+  KERNEL_REFINE,
   KERNEL_WARP,
   KERNEL_LINEARISE,
-  KERNEL_SOLVE,
+  KERNEL_RELAX,
   KERNEL_MEDIAN,
   KERNEL_ASSESS,
   KERNEL_OUTPUT,
   N_KERNELS,
 } Kernel;
 
-static const gchar *const kernel_names[N_KERNELS] = { "flow_match", "flow_check", "flow_fit",
-  "flow_densify", "flow_warp", "flow_linearise", "flow_solve", "flow_median", "flow_assess",
-  "flow_output" };
+static const gchar *const kernel_names[N_KERNELS] = { "flow_watch", "flow_match", "flow_check",
+  "flow_fit", "flow_densify", "flow_refine", "flow_warp", "flow_linearise", "flow_relax",
+  "flow_median", "flow_assess", "flow_output" };
 
 const OclRowsProgram ocl_motion_programs = { "flow/motion", "flow/motion.cpu", "flow/motion.gpu" };
 
@@ -26,9 +36,9 @@ struct _OclFlowStages
 {
   OclStream *stream;
   OclFamily family;
-  gboolean solves_tiles; /* with flow_solve; else flow_relax takes one step at a time */
-  guint solve_width; /* of a group on a GPU */
-  gint match_size;
+  gboolean refines_tiles; /* with flow_refine; else with flow_warp, flow_linearise and flow_relax */
+  gint match_size; /* of a group on a GPU */
+  gint compute_units;
   OclKernel *kernels[N_KERNELS];
 };
 
@@ -54,28 +64,27 @@ ocl_flow_level_make (const OclPyramidLevel *level, const OclPyramidLevel *coarse
   return made;
 }
 
-/* A work-item of flow_solve holds 13 floats for each pixel of its column. That is 8 pixels in a
- * wide group, and 4 in a narrow one, where the halo is more of the work. */
-static guint
-choose_solve_width (const OclDevice *device)
+static gboolean
+is_used (const OclFlowStages *stages, Kernel kernel)
 {
-  return device->many_registers ? 64 : 32;
+  if (kernel == KERNEL_WARP || kernel == KERNEL_LINEARISE || kernel == KERNEL_RELAX)
+    return !stages->refines_tiles;
+  return kernel != KERNEL_REFINE || stages->refines_tiles;
 }
 
 static OclKernelDesc
-describe_kernel (const OclFlowStages *stages, const OclDevice *device, Kernel kernel)
+describe_kernel (const OclFlowStages *stages, Kernel kernel)
 {
+  const guint group_sizes[N_KERNELS] = {
+    [KERNEL_WATCH] = OCL_FLOW_GPU_SMALL_GROUP_SIZE,
+    [KERNEL_MATCH] = stages->match_size,
+    [KERNEL_REFINE] = OCL_FLOW_GPU_GROUP_SIZE,
+  };
   OclKernelDesc desc =
       ocl_rows_describe_kernel (ocl_motion_programs, stages->family, kernel_names[kernel]);
 
-  if (kernel == KERNEL_SOLVE && !stages->solves_tiles) {
-    desc.name = "flow_relax";
-  } else if (kernel == KERNEL_SOLVE && stages->family == OCL_FAMILY_GPU) {
-    desc.group[0] = stages->solve_width;
-    desc.group[1] = OCL_FLOW_GPU_GROUP_SIZE / stages->solve_width;
-    desc.fixed_group = TRUE;
-  } else if (kernel == KERNEL_MATCH && stages->family == OCL_FAMILY_GPU) {
-    desc.group[0] = stages->match_size;
+  if (stages->family == OCL_FAMILY_GPU && group_sizes[kernel] > 0) {
+    desc.group[0] = group_sizes[kernel];
     desc.group[1] = 1;
     desc.fixed_group = TRUE;
   }
@@ -92,19 +101,21 @@ ocl_flow_stages_new (OclStream *stream, OclFamily family, GError **error)
 
   stages->stream = stream;
   stages->family = family;
-  stages->solves_tiles = family == OCL_FAMILY_CPU;
+  stages->compute_units = (gint) device->compute_units;
+  stages->refines_tiles = family == OCL_FAMILY_CPU;
   if (family == OCL_FAMILY_GPU) {
-    stages->solves_tiles = device->max_group_size >= OCL_FLOW_GPU_GROUP_SIZE;
-    stages->solve_width = choose_solve_width (device);
-    stages->match_size =
-        stages->solves_tiles ? OCL_FLOW_GPU_GROUP_SIZE : OCL_FLOW_TILE_COLUMNS * OCL_FLOW_TILE_ROWS;
-    defines = g_strdup_printf ("-DSOLVE_WIDTH=%u%s%s", stages->solve_width,
-        device->many_registers ? " -DMANY_REGISTERS" : "",
-        device->nvidia_capability > 0 ? " -DNVIDIA_PTX" : "");
+    gboolean has_large_groups = device->max_group_size >= OCL_FLOW_GPU_GROUP_SIZE;
+
+    stages->refines_tiles = has_large_groups && device->local_memory >= REFINE_LOCAL_MEMORY;
+    stages->match_size = has_large_groups ? OCL_FLOW_GPU_GROUP_SIZE : OCL_FLOW_GPU_SMALL_GROUP_SIZE;
+    defines = g_strconcat (device->many_registers ? "-DMANY_REGISTERS" : "",
+        device->nvidia_capability > 0 ? " -DNVIDIA_PTX" : "", NULL);
   }
   for (guint i = 0; i < N_KERNELS; i++) {
-    OclKernelDesc desc = describe_kernel (stages, device, i);
+    OclKernelDesc desc = describe_kernel (stages, i);
 
+    if (!is_used (stages, i))
+      continue;
     desc.defines = defines;
     stages->kernels[i] = ocl_kernel_new (context, &desc, error);
     if (stages->kernels[i] == NULL)
@@ -119,6 +130,12 @@ ocl_flow_stages_free (OclFlowStages *stages)
   for (guint i = 0; i < N_KERNELS; i++)
     g_clear_pointer (&stages->kernels[i], ocl_kernel_free);
   g_free (stages);
+}
+
+gboolean
+ocl_flow_stages_need_system (const OclFlowStages *stages)
+{
+  return !stages->refines_tiles;
 }
 
 static OclRange
@@ -189,6 +206,18 @@ warped_arg (const OclFlowBuffers *buffers)
 }
 
 static OclArg
+awake_arg (const OclFlowBuffers *buffers)
+{
+  return cells_arg (buffers->awake, buffers->level.cells, 1);
+}
+
+static OclArg
+misses_arg (const OclFlowBuffers *buffers)
+{
+  return pixels_arg (buffers->misses, buffers->level.pixels, 1);
+}
+
+static OclArg
 system_arg (const OclFlowBuffers *buffers)
 {
   return pixels_arg (buffers->system, buffers->level.pixels, OCL_SYSTEM_CHANNELS);
@@ -204,6 +233,18 @@ promote (OclBuffer **buffers)
   buffers[0] = newest;
 }
 
+void
+ocl_flow_stages_watch (OclFlowStages *stages, const OclPyramidLevel *source,
+    const OclPyramidLevel *target, OclBuffer *blocks, const OclFlowWatch *watch)
+{
+  gsize items = stages->family == OCL_FAMILY_GPU ? OCL_FLOW_GPU_SMALL_GROUP_SIZE : 1;
+
+  ocl_launch (stages->stream, stages->kernels[KERNEL_WATCH],
+      OCL_RANGE (watch->blocks.width * items, watch->blocks.height),
+      ocl_pyramid_level_luma_arg (source), ocl_pyramid_level_luma_arg (target),
+      pixels_arg (blocks, watch->blocks, OCL_BLOCK_CHANNELS), OCL_STRUCT (*watch));
+}
+
 /* One launch, which on tiles may take several passes. */
 static void
 launch_match (
@@ -216,8 +257,9 @@ launch_match (
     ocl_pyramid_level_features_arg (buffers->target), coarse_field_arg (buffers),
     cells_arg (buffers->coarse_samples, buffers->level.coarse_cells, OCL_SAMPLE_CHANNELS),
     coarse_fit_arg (buffers), fit_arg (buffers), matches_arg (buffers, 0), matches_arg (buffers, 1),
-    samples_arg (buffers), OCL_STRUCT (buffers->level), OCL_STRUCT (*pass),
-    matches_arg (buffers, 2), OCL_INT (count), OCL_INT (rows) };
+    samples_arg (buffers), pixels_arg (buffers->blocks, pass->blocks, OCL_BLOCK_CHANNELS),
+    awake_arg (buffers), OCL_STRUCT (buffers->level), OCL_STRUCT (*pass), matches_arg (buffers, 2),
+    OCL_INT (count), OCL_INT (rows) };
   guint n_args = G_N_ELEMENTS (args);
 
   if (stages->family == OCL_FAMILY_PORTABLE) {
@@ -261,14 +303,15 @@ ocl_flow_stages_check (OclFlowStages *stages, OclFlowBuffers *buffers)
       ocl_pyramid_level_features_arg (buffers->source),
       ocl_pyramid_level_features_arg (buffers->target),
       ocl_pyramid_level_luma_arg (buffers->source), ocl_pyramid_level_luma_arg (buffers->target),
-      matches_arg (buffers, 0), samples_arg (buffers), OCL_STRUCT (buffers->level));
+      matches_arg (buffers, 0), samples_arg (buffers), awake_arg (buffers),
+      OCL_STRUCT (buffers->level));
 }
 
 void
 ocl_flow_stages_fit (OclFlowStages *stages, OclFlowBuffers *buffers)
 {
   ocl_launch (stages->stream, stages->kernels[KERNEL_FIT], over_cells (stages, buffers),
-      samples_arg (buffers), fit_arg (buffers), OCL_STRUCT (buffers->level));
+      samples_arg (buffers), fit_arg (buffers), awake_arg (buffers), OCL_STRUCT (buffers->level));
 }
 
 void
@@ -277,67 +320,87 @@ ocl_flow_stages_densify (OclFlowStages *stages, OclFlowBuffers *buffers)
   ocl_launch (stages->stream, stages->kernels[KERNEL_DENSIFY], over (stages, buffers->level.pixels),
       ocl_pyramid_level_features_arg (buffers->source),
       ocl_pyramid_level_features_arg (buffers->target), coarse_field_arg (buffers),
-      fit_arg (buffers), field_arg (buffers, 0), OCL_STRUCT (buffers->level));
+      fit_arg (buffers), awake_arg (buffers), field_arg (buffers, 0), OCL_STRUCT (buffers->level));
 }
 
-void
-ocl_flow_stages_warp (OclFlowStages *stages, OclFlowBuffers *buffers)
+static void
+refine_in_steps (OclFlowStages *stages, OclFlowBuffers *buffers)
 {
-  ocl_launch (stages->stream, stages->kernels[KERNEL_WARP], over (stages, buffers->level.pixels),
-      ocl_pyramid_level_luma_arg (buffers->target), field_arg (buffers, 0), warped_arg (buffers),
-      OCL_STRUCT (buffers->level.pixels));
-}
-
-void
-ocl_flow_stages_linearise (OclFlowStages *stages, OclFlowBuffers *buffers)
-{
-  ocl_launch (stages->stream, stages->kernels[KERNEL_LINEARISE],
-      over (stages, buffers->level.pixels), ocl_pyramid_level_luma_arg (buffers->source),
-      warped_arg (buffers), field_arg (buffers, 0), fit_arg (buffers), system_arg (buffers),
-      OCL_STRUCT (buffers->level));
-}
-
-void
-ocl_flow_stages_solve (OclFlowStages *stages, OclFlowBuffers *buffers)
-{
-  OclKernel *kernel = stages->kernels[KERNEL_SOLVE];
   OclPlane pixels = buffers->level.pixels;
 
-  if (stages->family == OCL_FAMILY_CPU) {
-    /* Tiles of equal width share out evenly among threads. */
-    gint columns = ocl_divide_up (pixels.width, OCL_FLOW_CPU_TILE_WIDTH);
-    gint tile_width =
-        ocl_divide_up (pixels.width, columns * OCL_PLANE_ALIGNMENT) * OCL_PLANE_ALIGNMENT;
+  ocl_launch (stages->stream, stages->kernels[KERNEL_WARP], over (stages, pixels),
+      ocl_pyramid_level_luma_arg (buffers->target), field_arg (buffers, 0), awake_arg (buffers),
+      warped_arg (buffers), OCL_STRUCT (buffers->level));
+  ocl_launch (stages->stream, stages->kernels[KERNEL_LINEARISE], over (stages, pixels),
+      ocl_pyramid_level_luma_arg (buffers->source), warped_arg (buffers), field_arg (buffers, 0),
+      fit_arg (buffers), awake_arg (buffers), system_arg (buffers), misses_arg (buffers),
+      OCL_STRUCT (buffers->level));
+  for (guint step = 0; step < OCL_FLOW_SOLVER_STEPS; step++)
+    ocl_launch (stages->stream, stages->kernels[KERNEL_RELAX],
+        OCL_RANGE (ocl_divide_up (pixels.width, 2), pixels.height), system_arg (buffers),
+        field_arg (buffers, 0), OCL_STRUCT (pixels), OCL_INT (step));
+}
 
-    ocl_launch (stages->stream, kernel,
-        OCL_RANGE (columns, ocl_divide_up (pixels.height, OCL_FLOW_CPU_TILE_HEIGHT)),
-        system_arg (buffers), field_arg (buffers, 0), field_arg (buffers, 1), OCL_STRUCT (pixels),
-        OCL_INT (tile_width));
-    promote (buffers->fields);
-  } else if (stages->solves_tiles) {
-    gint width = (gint) stages->solve_width;
-    gsize columns = ocl_divide_up (pixels.width, width - 2 * OCL_FLOW_SOLVER_STEPS),
-          rows = ocl_divide_up (pixels.height, OCL_FLOW_GPU_TILE_HEIGHT);
+static void
+refine_on_cpu (OclFlowStages *stages, OclFlowBuffers *buffers)
+{
+  OclPlane pixels = buffers->level.pixels;
+  gint columns =
+      ocl_divide_up (pixels.width, OCL_FLOW_CPU_REGION_WIDTH - 2 * OCL_FLOW_SOLVER_STEPS);
+  gint width = ocl_divide_up (pixels.width, columns * OCL_PLANE_ALIGNMENT) * OCL_PLANE_ALIGNMENT;
+  gint rows = ocl_divide_up (TILES_PER_THREAD * stages->compute_units, columns);
 
-    ocl_launch (stages->stream, kernel,
-        OCL_RANGE (columns * width, rows * (OCL_FLOW_GPU_GROUP_SIZE / width)), system_arg (buffers),
-        field_arg (buffers, 0), field_arg (buffers, 1), OCL_STRUCT (pixels));
+  rows = CLAMP (rows, 1, ocl_divide_up (pixels.height, TILE_HEIGHT));
+  ocl_launch (stages->stream, stages->kernels[KERNEL_REFINE], OCL_RANGE (columns, rows),
+      ocl_pyramid_level_luma_arg (buffers->source), ocl_pyramid_level_luma_arg (buffers->target),
+      fit_arg (buffers), awake_arg (buffers), field_arg (buffers, 0), field_arg (buffers, 1),
+      misses_arg (buffers), OCL_STRUCT (buffers->level), OCL_INT (width),
+      OCL_INT (ocl_divide_up (pixels.height, rows)));
+  promote (buffers->fields);
+}
+
+static void
+refine_on_gpu (OclFlowStages *stages, OclFlowBuffers *buffers, gboolean densifies)
+{
+  OclPlane pixels = buffers->level.pixels;
+  gsize columns =
+      ocl_divide_up (pixels.width, OCL_FLOW_GPU_REGION_WIDTH - 2 * OCL_FLOW_SOLVER_STEPS);
+  gsize rows =
+      ocl_divide_up (pixels.height, OCL_FLOW_GPU_REGION_HEIGHT - 2 * OCL_FLOW_SOLVER_STEPS);
+
+  if (!densifies)
     promote (buffers->fields);
-  } else {
-    for (guint step = 0; step < OCL_FLOW_SOLVER_STEPS; step++) {
-      ocl_launch (stages->stream, kernel, over (stages, pixels), system_arg (buffers),
-          field_arg (buffers, 0), field_arg (buffers, 1), OCL_STRUCT (pixels), OCL_INT (step));
-      promote (buffers->fields);
-    }
+  ocl_launch (stages->stream, stages->kernels[KERNEL_REFINE],
+      OCL_RANGE (columns * OCL_FLOW_GPU_GROUP_SIZE, rows),
+      ocl_pyramid_level_luma_arg (buffers->source), ocl_pyramid_level_luma_arg (buffers->target),
+      fit_arg (buffers), awake_arg (buffers),
+      densifies ? coarse_field_arg (buffers) : field_arg (buffers, 1), field_arg (buffers, 0),
+      misses_arg (buffers), OCL_STRUCT (buffers->level),
+      ocl_pyramid_level_features_arg (buffers->source),
+      ocl_pyramid_level_features_arg (buffers->target), OCL_INT (densifies));
+}
+
+void
+ocl_flow_stages_refine (OclFlowStages *stages, OclFlowBuffers *buffers, gboolean densifies)
+{
+  if (stages->family == OCL_FAMILY_GPU && stages->refines_tiles) {
+    refine_on_gpu (stages, buffers, densifies);
+    return;
   }
+  if (densifies)
+    ocl_flow_stages_densify (stages, buffers);
+  if (stages->refines_tiles)
+    refine_on_cpu (stages, buffers);
+  else
+    refine_in_steps (stages, buffers);
 }
 
 void
 ocl_flow_stages_median (OclFlowStages *stages, OclFlowBuffers *buffers)
 {
   ocl_launch (stages->stream, stages->kernels[KERNEL_MEDIAN], over (stages, buffers->level.pixels),
-      ocl_pyramid_level_luma_arg (buffers->source), system_arg (buffers), field_arg (buffers, 0),
-      field_arg (buffers, 1), OCL_STRUCT (buffers->level.pixels));
+      ocl_pyramid_level_luma_arg (buffers->source), misses_arg (buffers), awake_arg (buffers),
+      field_arg (buffers, 0), field_arg (buffers, 1), OCL_STRUCT (buffers->level));
   promote (buffers->fields);
 }
 
@@ -348,7 +411,7 @@ ocl_flow_stages_assess (OclFlowStages *stages, OclFlowBuffers *buffers,
   ocl_launch (stages->stream, stages->kernels[KERNEL_ASSESS], over (stages, buffers->level.cells),
       ocl_pyramid_level_luma_arg (source), ocl_pyramid_level_luma_arg (target),
       OCL_STRUCT (source->plane), ocl_pyramid_level_luma_arg (buffers->source),
-      field_arg (buffers, 0), fit_arg (buffers),
+      field_arg (buffers, 0), fit_arg (buffers), awake_arg (buffers),
       pixels_arg (buffers->doubts, buffers->level.cells, 1), output->costs,
       OCL_STRUCT (buffers->level), OCL_INT (output->grid.scale));
 }

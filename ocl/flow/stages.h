@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The launches of flow mode: one function per kernel of kernels/flow/motion.cl, with the kernel
+/* The launches of flow mode: one function per stage of kernels/flow/motion.cl, with the kernel
  * chosen by family. Each only queues its work. kernels/flow/level.h describes the planes. */
 #pragma once
 
@@ -22,7 +22,8 @@ typedef struct
   OclBuffer *coarse_samples, *coarse_fit, *coarse_field; /* any buffers at the top level */
   OclBuffer *matches[3]; /* the last is for the passes within a launch */
   OclBuffer *fields[2];
-  OclBuffer *warped, *system, *doubts;
+  OclBuffer *blocks, *awake, *misses, *doubts;
+  OclBuffer *warped, *system; /* see ocl_flow_stages_need_system() */
 } OclFlowBuffers;
 
 static inline gsize
@@ -37,12 +38,26 @@ ocl_flow_get_pixels_size (OclPlane pixels, guint channels)
   return ocl_plane_get_size (pixels, sizeof (gfloat) * channels);
 }
 
+static inline OclPlane
+ocl_flow_make_blocks (OclPlane pixels)
+{
+  return ocl_plane_make (
+      ocl_divide_up (pixels.width, OCL_FLOW_BLOCK), ocl_divide_up (pixels.height, OCL_FLOW_BLOCK));
+}
+
 /* @coarse is NULL for the top level. */
 OclFlowLevel ocl_flow_level_make (
     const OclPyramidLevel *level, const OclPyramidLevel *coarse, gint patch);
 
 OclFlowStages *ocl_flow_stages_new (OclStream *stream, OclFamily family, GError **error);
 void ocl_flow_stages_free (OclFlowStages *stages);
+
+/* Whether refining uses the buffers `warped` and `system`. */
+gboolean ocl_flow_stages_need_system (const OclFlowStages *stages);
+
+/* Brings @blocks up to date with a new pair of pictures. */
+void ocl_flow_stages_watch (OclFlowStages *stages, const OclPyramidLevel *source,
+    const OclPyramidLevel *target, OclBuffer *blocks, const OclFlowWatch *watch);
 
 /* On cells, in both directions. Matching takes @count passes. */
 void ocl_flow_stages_match (
@@ -52,9 +67,8 @@ void ocl_flow_stages_fit (OclFlowStages *stages, OclFlowBuffers *buffers);
 
 /* On pixels. The coarse field may be the second field, and is used up by densify. */
 void ocl_flow_stages_densify (OclFlowStages *stages, OclFlowBuffers *buffers);
-void ocl_flow_stages_warp (OclFlowStages *stages, OclFlowBuffers *buffers);
-void ocl_flow_stages_linearise (OclFlowStages *stages, OclFlowBuffers *buffers);
-void ocl_flow_stages_solve (OclFlowStages *stages, OclFlowBuffers *buffers);
+/* Warps, linearises and solves. With @densifies it does that first, which can save a launch. */
+void ocl_flow_stages_refine (OclFlowStages *stages, OclFlowBuffers *buffers, gboolean densifies);
 void ocl_flow_stages_median (OclFlowStages *stages, OclFlowBuffers *buffers);
 
 /* On the finest level. @source and @target are the pyramids' levels of the frame's size. */

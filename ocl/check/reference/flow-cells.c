@@ -201,7 +201,8 @@ reference_flow_match (const ReferenceFlow *flow, const OclFlowPass *pass, gint x
   Step best = { 0 }, centre = { 0 };
   gint least = G_MAXINT, area = flow->level.patch * flow->level.patch;
 
-  for (gint k = pass->index > 0 ? -1 : 0; k < 2 * OCL_FLOW_CANDIDATES; k++) {
+  for (gint k = pass->index > 0 ? -1 : 0;
+       reference_is_awake (flow, x, row) && k < 2 * OCL_FLOW_CANDIDATES; k++) {
     Step step;
 
     if (k == OCL_FLOW_CANDIDATES)

@@ -75,6 +75,19 @@ is_inside (const ReferenceFlow *flow, gdouble x, gdouble y)
       y <= flow->level.pixels.height - 0.5;
 }
 
+static gboolean
+is_awake (const ReferenceFlow *flow, gint x, gint y)
+{
+  return reference_is_awake (flow, x / OCL_FLOW_CELL, y / OCL_FLOW_CELL);
+}
+
+static gdouble
+get_gain (const ReferenceFlow *flow, gint x, gint y)
+{
+  return flow->fit[reference_index (
+      flow->level.cells, OCL_FIT_CHANNELS, OCL_FIT_GAIN, x / OCL_FLOW_CELL, y / OCL_FLOW_CELL)];
+}
+
 static gdouble
 get_pixel_cost (const ReferenceFlow *flow, gint x, gint y, gdouble u, gdouble v)
 {
@@ -89,6 +102,10 @@ reference_flow_densify (const ReferenceFlow *flow, gint x, gint y, gdouble *vect
 {
   OclPlane coarse = flow->level.coarse_pixels;
   gdouble choices[2][5]; /* the prior, then four cells */
+
+  vector[0] = vector[1] = 0;
+  if (!is_awake (flow, x, y))
+    return;
 
   for (gint c = 0; c < 2; c++) {
     vector[c] = get_fit (flow, c, x, y);
@@ -143,7 +160,8 @@ sample_target (const ReferenceFlow *flow, gint x, gint y)
 void
 reference_flow_warp (const ReferenceFlow *flow, gint x, gint y, gdouble *luma)
 {
-  *luma = is_inside (flow, x + get_field (flow, 0, x, y), y + get_field (flow, 1, x, y))
+  *luma = is_awake (flow, x, y) &&
+          is_inside (flow, x + get_field (flow, 0, x, y), y + get_field (flow, 1, x, y))
       ? sample_target (flow, x, y)
       : -1;
 }
@@ -171,7 +189,7 @@ reference_flow_linearise (const ReferenceFlow *flow, gint x, gint y, gdouble *sy
   /* For the value and each first derivative, the two that say how it changes with u and v. */
   static const gint slopes[3][2] = { { 1, 2 }, { 3, 4 }, { 4, 5 } };
   OclPlane pixels = flow->level.pixels;
-  gdouble gain = get_fit (flow, OCL_FIT_GAIN, x, y), mean[6] = { 0 }, miss[6] = { 0 }, weights[3];
+  gdouble gain = get_gain (flow, x, y), mean[6] = { 0 }, miss[6] = { 0 }, weights[3];
   gboolean usable = TRUE;
 
   for (gint i = 0; i < 9; i++) {
@@ -210,18 +228,26 @@ reference_flow_linearise (const ReferenceFlow *flow, gint x, gint y, gdouble *sy
     vv += get_link (flow, x, y, side);
   }
 
-  system[OCL_SYSTEM_M_UU] = vv / (uu * vv - uv * uv);
-  system[OCL_SYSTEM_M_UV] = -uv / (uu * vv - uv * uv);
-  system[OCL_SYSTEM_M_VV] = uu / (uu * vv - uv * uv);
+  gdouble scale = is_awake (flow, x, y) ? 1 / (uu * vv - uv * uv) : 0;
+  system[OCL_SYSTEM_M_UU] = vv * scale;
+  system[OCL_SYSTEM_M_UV] = -uv * scale;
+  system[OCL_SYSTEM_M_VV] = uu * scale;
   system[OCL_SYSTEM_T_U] = pull_u;
   system[OCL_SYSTEM_T_V] = pull_v;
   system[OCL_SYSTEM_LINK_RIGHT] = get_link (flow, x, y, 0);
   system[OCL_SYSTEM_LINK_DOWN] = get_link (flow, x, y, 1);
-  system[OCL_SYSTEM_MISS] =
-      pow (flow->warped[reference_index (pixels, 1, 0, x, y)] < 0 ? UNSEEN_MISS : miss[0], 2);
 }
 
-/* Moves @next, which holds the step before the present field, past Jacobi's update. */
+void
+reference_flow_miss (const ReferenceFlow *flow, gint x, gint y, gdouble *miss)
+{
+  gdouble other = flow->warped[reference_index (flow->level.pixels, 1, 0, x, y)];
+
+  *miss =
+      pow (other < 0 ? UNSEEN_MISS : get_gain (flow, x, y) * other - get_luma (flow, 0, x, y), 2);
+}
+
+/* Moves a pixel of @next, which is the present field, past what its equation asks for. */
 static void
 relax (const ReferenceFlow *flow, gint x, gint y, gdouble momentum, gfloat *next)
 {
@@ -250,18 +276,19 @@ reference_flow_solve (const ReferenceFlow *flow)
 {
   OclPlane pixels = flow->level.pixels;
   gsize size = (reference_index (pixels, 2, 1, pixels.width, pixels.height) + 1) * sizeof (gfloat);
-  gfloat *fields[] = { g_memdup2 (flow->field, size), g_memdup2 (flow->field, size) };
+  gfloat *field = g_memdup2 (flow->field, size);
   ReferenceFlow now = *flow;
   gdouble momentum = 1;
 
+  now.field = field;
   for (gint step = 0; step < OCL_FLOW_SOLVER_STEPS; step++) {
-    now.field = fields[step % 2];
-    for (gint i = 0; i < pixels.width * pixels.height; i++)
-      relax (&now, i % pixels.width, i / pixels.width, momentum, fields[1 - step % 2]);
+    for (gint y = 0; y < pixels.height; y++) {
+      for (gint x = (y + step) % 2; x < pixels.width; x += 2)
+        relax (&now, x, y, momentum, field);
+    }
     momentum = 1 / (1 - SQUARED_RADIUS * momentum / (step == 0 ? 2 : 4));
   }
-  g_free (fields[1 - OCL_FLOW_SOLVER_STEPS % 2]);
-  return fields[OCL_FLOW_SOLVER_STEPS % 2];
+  return field;
 }
 
 void
@@ -270,7 +297,8 @@ reference_flow_median (const ReferenceFlow *flow, gint x, gint y, gdouble *vecto
   /* The centre is one tap, and each ring four, a right angle apart. */
   static const gint rings[5][2] = { { 0, 0 }, { 1, 1 }, { 3, 0 }, { 4, 4 }, { 7, 0 } };
 
-  for (gint round = 0; round < 2; round++) {
+  vector[0] = vector[1] = 0;
+  for (gint round = 0; round < 2 && is_awake (flow, x, y); round++) {
     gdouble total = 0, sum[2] = { 0 };
 
     for (gint i = 3; i < 20; i++) {
@@ -281,7 +309,8 @@ reference_flow_median (const ReferenceFlow *flow, gint x, gint y, gdouble *vecto
       gdouble weight = 1 /
           (pow (MEDIAN_CONTRAST, 2) +
               pow (get_luma (flow, 0, column, row) - get_luma (flow, 0, x, y), 2)) /
-          (pow (MEDIAN_MISS, 2) + get_system (flow, OCL_SYSTEM_MISS, column, row));
+          (pow (MEDIAN_MISS, 2) +
+              flow->misses[reference_index (flow->level.pixels, 1, 0, column, row)]);
 
       if (round > 0)
         weight /= pow (MEDIAN_SPREAD, 2) + pow (u - vector[0], 2) + pow (v - vector[1], 2);

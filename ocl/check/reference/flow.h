@@ -18,7 +18,13 @@ typedef struct
   const gint32 *matches;
   const gfloat *samples, *fit;
   const gfloat *coarse_samples, *coarse_fit, *coarse_field;
-  const gfloat *field, *warped, *system, *doubts;
+  const gfloat *field, *warped, *system, *misses, *doubts;
+  const gfloat *blocks, *awake;
+  /* For the comparison: the plane that a stage writes, as it was before, and the stage's settings
+   */
+  const gfloat *kept;
+  const OclFlowPass *pass;
+  const OclFlowWatch *watch;
 } ReferenceFlow;
 
 /* The index of the nearest element that exists. */
@@ -37,6 +43,18 @@ reference_cell_index (OclPlane cells, gint channels, gint channel, gint directio
   return reference_index (cells, channels, channel, x, y) +
       (gsize) direction * cells.height * channels * cells.pitch;
 }
+
+/* @row counts through both directions. */
+static inline gboolean
+reference_is_awake (const ReferenceFlow *flow, gint x, gint row)
+{
+  return flow->awake[OCL_PLANE_MARGIN + row * flow->level.cells.pitch + x] > 0;
+}
+
+/* A block's channels after one more pair of pictures, and whether a cell is awake in @pass. */
+void reference_flow_watch (
+    const ReferenceFlow *flow, const OclFlowWatch *watch, gint x, gint y, gdouble *block);
+gboolean reference_flow_wake (const ReferenceFlow *flow, const OclFlowPass *pass, gint x, gint row);
 
 /* A channel at the centre of element (x, y) of a plane whose elements are @step of this one's. */
 gdouble reference_resample (const gfloat *values, OclPlane plane, gint channels, gint channel,
@@ -57,6 +75,7 @@ void reference_flow_fit (const ReferenceFlow *flow, gint x, gint row, gdouble *f
 void reference_flow_densify (const ReferenceFlow *flow, gint x, gint y, gdouble *vector);
 void reference_flow_warp (const ReferenceFlow *flow, gint x, gint y, gdouble *luma);
 void reference_flow_linearise (const ReferenceFlow *flow, gint x, gint y, gdouble *system);
+void reference_flow_miss (const ReferenceFlow *flow, gint x, gint y, gdouble *miss);
 void reference_flow_median (const ReferenceFlow *flow, gint x, gint y, gdouble *vector);
 
 /* The whole field after the solver's steps. Free with g_free(). */

@@ -291,7 +291,7 @@ START_TEST (a_fault_is_laid_at_the_right_door)
   spoil_in_checker (&(OclKernelDesc){ "image/pyramid.cpu", "pyramid_step" },
       _i == 0 ? TEST_SPOIL_LOST : TEST_SPOIL_CRASH);
   reopen ("opencl-cpu");
-  assert_usable (&(OclKernelDesc){ "flow/motion.cpu", "flow_solve" });
+  assert_usable (&(OclKernelDesc){ "flow/motion.cpu", "flow_refine" });
   run_flow ();
   ck_assert_uint_eq (ocl_context_count_refusals (context), 1);
   assert_one_warning ("image/pyramid.cpu");

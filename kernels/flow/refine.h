@@ -1,0 +1,78 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* One refinement in many launches, for devices that cannot run tiles. A work-item has one pixel. */
+#include "kernels/flow/linearise.h"
+#include "kernels/flow/warp.h"
+
+/* @warped has one float per pixel, with aprons. */
+kernel void
+flow_warp (global const ushort *target, global const float *field, global const float *awake,
+    global float *warped, OclFlowLevel level)
+{
+  int x = get_global_id (0), y = get_global_id (1);
+  OclPlane pixels = level.pixels;
+
+  if (x >= pixels.width || y >= pixels.height)
+    return;
+
+  Vector vector = load_vector (field, pixels, x, y);
+  store_row_floats (warped + plane_row (pixels, 1, y), x, pixels.width,
+      warp_pixels (
+          target, pixels, x, y, vector.x, vector.y, pixels_are_awake (awake, &level, x, y)));
+}
+
+kernel void
+flow_linearise (global const ushort *source, global const float *warped, global const float *field,
+    global const float *fit, global const float *awake, global float *system, global float *misses,
+    OclFlowLevel level)
+{
+  int x = get_global_id (0), y = get_global_id (1);
+  OclPlane pixels = level.pixels;
+  int pitch = pixels.pitch;
+  Vector vectors[9];
+  Around around;
+  float miss;
+
+  if (x >= pixels.width || y >= pixels.height)
+    return;
+
+  UNROLL
+  for (int i = 0; i < 9; i++) {
+    vectors[i] = load_vector (field, pixels, x + i % 3 - 1, y + i / 3 - 1);
+    around.other[i] = warped[plane_nearest_row (pixels, 1, y + i / 3 - 1) + x + i % 3 - 1];
+  }
+  look_at_source (&around, source, pixels, x, y, vectors);
+
+  Equation equation = linearise (
+      &level, fit, &around, x, y, vectors[4], pixels_are_awake (awake, &level, x, y), &miss);
+  global float *at = system + plane_row (pixels, OCL_SYSTEM_CHANNELS, y) + x;
+  at[OCL_SYSTEM_M_UU * pitch] = equation.uu;
+  at[OCL_SYSTEM_M_UV * pitch] = equation.uv;
+  at[OCL_SYSTEM_M_VV * pitch] = equation.vv;
+  at[OCL_SYSTEM_T_U * pitch] = equation.u;
+  at[OCL_SYSTEM_T_V * pitch] = equation.v;
+  at[OCL_SYSTEM_LINK_RIGHT * pitch] = equation.right;
+  at[OCL_SYSTEM_LINK_DOWN * pitch] = equation.down;
+  store_row_floats (misses + plane_row (pixels, 1, y), x, pixels.width, miss);
+}
+
+/* One step of the solver. The range has every second column. */
+kernel void
+flow_relax (global const float *system, global float *field, OclPlane pixels, int step)
+{
+  int y = get_global_id (1), x = 2 * get_global_id (0) + ((y + step) & 1), pitch = pixels.pitch;
+
+  if (x >= pixels.width || y >= pixels.height)
+    return;
+
+  global const float *at = system + plane_row (pixels, OCL_SYSTEM_CHANNELS, y) + x;
+  Equation equation = { at[OCL_SYSTEM_M_UU * pitch], at[OCL_SYSTEM_M_UV * pitch],
+    at[OCL_SYSTEM_M_VV * pitch], at[OCL_SYSTEM_T_U * pitch], at[OCL_SYSTEM_T_V * pitch],
+    x > 0 ? at[OCL_SYSTEM_LINK_RIGHT * pitch - 1] : 0.0f, at[OCL_SYSTEM_LINK_RIGHT * pitch],
+    y > 0 ? at[(OCL_SYSTEM_LINK_DOWN - OCL_SYSTEM_CHANNELS) * pitch] : 0.0f,
+    at[OCL_SYSTEM_LINK_DOWN * pitch] };
+
+  store_vector (field, pixels, x, y,
+      relax (equation, load_vector (field, pixels, x - 1, y), load_vector (field, pixels, x + 1, y),
+          load_vector (field, pixels, x, y - 1), load_vector (field, pixels, x, y + 1),
+          load_vector (field, pixels, x, y), momentum_of (step)));
+}
