@@ -369,6 +369,9 @@ gst_ocl_vision_filter_query (GstBaseTransform *base, GstPadDirection direction, 
     return TRUE;
   if (GST_QUERY_TYPE (query) == GST_QUERY_DRAIN && direction == GST_PAD_SINK)
     drain (self);
+  /* GstBaseTransform follows only the frames that it pushes itself. */
+  if (GST_QUERY_TYPE (query) == GST_QUERY_POSITION)
+    return gst_pad_peer_query (direction == GST_PAD_SRC ? base->sinkpad : base->srcpad, query);
   if (!PARENT_CLASS->query (base, direction, query))
     return FALSE;
   if (GST_QUERY_TYPE (query) == GST_QUERY_LATENCY && direction == GST_PAD_SRC)

@@ -14,6 +14,7 @@
 
 #include "gst/base/gstoclvisionanalyser.h"
 #include "gst/common/gstoclvisionframe.h"
+#include "gst/common/gstoclvisionquality.h"
 #include "gst/elements/gstoclvisionelements.h"
 #include "gst/oclvision/gstoclvisionflowmeta-private.h"
 #include "gst/oclvision/gstoclvisionmemory-private.h"
@@ -310,19 +311,13 @@ gst_patch_match_flow_get_property (GObject *object, guint id, GValue *value, GPa
 static void
 install_properties (GObjectClass *klass)
 {
-  static const GEnumValue qualities[] = {
-    { OCL_FLOW_QUALITY_FAST, "Fastest, and least accurate", "fast" },
-    { OCL_FLOW_QUALITY_BALANCED, "Accurate, in real time", "balanced" },
-    { OCL_FLOW_QUALITY_BEST, "Most accurate, and slowest", "best" },
-    { 0 },
-  };
   static const GEnumValue outputs[] = {
     { OUTPUT_HOST, "In host memory", "host" },
     { OUTPUT_DEVICE, "On the device, downloaded only when they are read; no confidence", "device" },
     { OUTPUT_BOTH, "In host memory and on the device", "both" },
     { 0 },
   };
-  GType quality_type = g_enum_register_static ("GstPatchMatchFlowQuality", qualities);
+  GType quality_type = gst_ocl_vision_flow_quality_get_type ();
   GType output_type = g_enum_register_static ("GstPatchMatchFlowOutput", outputs);
   GParamFlags flags =
       G_PARAM_READWRITE | G_PARAM_CONSTRUCT | G_PARAM_STATIC_STRINGS | GST_PARAM_MUTABLE_PLAYING;

@@ -4,6 +4,7 @@ plugin_sources = files(
   'gstclassifyoverlay.c',
   'gsteventgate.c',
   'gstfloenc.c',
+  'gstflowinterpolate.c',
   'gstflowoverlay.c',
   'gstflowstabilize.c',
   'gstflowtrack.c',

@@ -32,6 +32,7 @@ plugin_init (GstPlugin *plugin)
   registered &= GST_ELEMENT_REGISTER (classifyoverlay, plugin);
   registered &= GST_ELEMENT_REGISTER (eventgate, plugin);
   registered &= GST_ELEMENT_REGISTER (floenc, plugin);
+  registered &= GST_ELEMENT_REGISTER (flowinterpolate, plugin);
   registered &= GST_ELEMENT_REGISTER (flowoverlay, plugin);
   registered &= GST_ELEMENT_REGISTER (flowstabilize, plugin);
   registered &= GST_ELEMENT_REGISTER (flowtrack, plugin);

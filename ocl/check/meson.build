@@ -7,6 +7,7 @@ check_sources = files(
   'flow.c',
   'flow-stages.c',
   'image.c',
+  'interpolation.c',
   'net.c',
   'net-gpu.c',
   'net-layers.c',

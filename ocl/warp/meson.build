@@ -2,3 +2,4 @@
 engine_sources += files('texels.c')
 engine_sources += files('background-fit.c', 'band-matrix.c', 'camera-tracker.c', 'mesh-warp.c', 'path.c',
   'remap.c', 'smoother.c', 'stabilizer.c', 'warp-parts.c')
+engine_sources += files('interpolation-stages.c', 'interpolator.c')

@@ -13,52 +13,18 @@ ffmpeg with vid.stab.
 
 import argparse
 import os
-import subprocess
 import tempfile
 import time
-from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
 
 import cv2
 import numpy as np
 import pipeline
+from raw_video import Video, decode, ffmpeg
 
 # The zoom is measured on every so many frames.
 ZOOM_STRIDE = 10
-
-
-@dataclass
-class Video:
-    """A file of raw I420 frames."""
-
-    path: Path
-    width: int
-    height: int
-    rate: int
-
-    def read_luma(self) -> np.ndarray:
-        frames = np.fromfile(self.path, np.uint8).reshape(-1, self.height * 3 // 2, self.width)
-        return frames[:, : self.height]
-
-    def beside(self, suffix: str) -> "Video":
-        return Video(self.path.with_suffix(suffix), self.width, self.height, self.rate)
-
-
-def ffmpeg(*arguments: str | Path) -> None:
-    subprocess.run(["ffmpeg", "-v", "error", "-y", *arguments], check=True)
-
-
-def decode(clip: Path, path: Path, frames: int, size: tuple[int, int] | None = None) -> Video:
-    capture = cv2.VideoCapture(str(clip))
-    height, width = capture.read()[1].shape[:2]
-    # GStreamer pads rows of other widths.
-    width, height = size or (width // 8 * 8, height // 2 * 2)
-    ffmpeg(
-        *("-i", clip, "-frames:v", str(frames), "-s", f"{width}x{height}"),
-        *("-pix_fmt", "yuv420p", "-f", "rawvideo", path),
-    )
-    return Video(path, width, height, round(capture.get(cv2.CAP_PROP_FPS)))
 
 
 def run_peer(video: Video, *output: str | Path) -> None:

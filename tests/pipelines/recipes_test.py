@@ -10,6 +10,7 @@ import unittest
 from pathlib import Path
 
 import numpy as np
+from needs import needs_element
 from rtsp_camera import Camera
 
 RECIPES = Path(__file__).resolve().parents[2] / "pipelines"
@@ -111,6 +112,27 @@ class Recipes(unittest.TestCase):
         self.assertAlmostEqual(len(sound), 12 * 1920, delta=960)
 
         self.assertEqual(self.run_recipe("stabilize", steady, steady, check=False).returncode, 1)
+
+    @needs_element("pitch")
+    def test_slow_motion_keeps_the_sound_in_step(self):
+        clip, slow = self.folder / "fast.avi", self.folder / "slow.mkv"
+        frames = [np.roll(self.frames[0], 4 * i, axis=1) for i in range(10)]
+        # It ticks at 0 and 0.2 seconds.
+        launch("fdsrc", "!", *RAW, "!", *JPEG, "!", "avimux", "name=mux", "!", "filesink",
+               f"location={clip}", "audiotestsrc", "num-buffers=10", "samplesperbuffer=1920",
+               "wave=ticks", "tick-interval=200000000", "!", "audio/x-raw,rate=48000,channels=1",
+               "!", "mux.", frames=frames)  # fmt: skip
+        self.assertIn(b"%", self.run_recipe("slow-motion", clip, slow, "0.5", check=False).stderr)
+
+        decode = ("filesrc", f"location={slow}", "!", "decodebin", "!")
+        video = launch(*decode, "videoconvert", "!", "video/x-raw,format=GRAY8", "!", "fdsink")
+        new = np.frombuffer(video, np.uint8).reshape(2 * len(frames), HEIGHT, WIDTH).astype(int)
+        self.assertLess(np.abs(new[9] - np.roll(new[8], 2, axis=1)).mean(), 4)
+        sound = launch(*decode, "audioconvert", "!", "audio/x-raw,format=S8", "!", "fdsink")
+        loud = np.flatnonzero(np.abs(np.frombuffer(sound, np.int8)) > 20) / 48000
+        self.assertAlmostEqual(loud[loud > 0.2].mean(), 0.4, delta=0.06)
+
+        self.assertEqual(self.run_recipe("slow-motion", clip, slow, "0", check=False).returncode, 1)
 
     def test_mosaic(self):
         picture = colourful(self.watch("mosaic", *[self.clip] * 4, shape=(720, 1280)))

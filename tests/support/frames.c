@@ -295,3 +295,14 @@ test_frame_get_luma (const TestFrame *frame, gint x, gint y)
   test_frame_get_rgb (frame, x, y, rgb);
   return OCL_LUMA_RED * rgb[0] + OCL_LUMA_GREEN * rgb[1] + OCL_LUMA_BLUE * rgb[2];
 }
+
+OclTexelFrame
+test_frame_upload_texels (TestFrame *frame, TestFormat format, OclStream *stream)
+{
+  OclFrame uploaded = test_frame_upload (frame, stream);
+
+  return ocl_texel_frame_make (&uploaded,
+      &(OclTexelFormat){ .is_cosited_x = format % 2,
+          .alpha_is_first = format == TEST_FORMAT_XRGB || format == TEST_FORMAT_XBGR,
+          .is_grey = format == TEST_FORMAT_GRAY8 || format >= TEST_FORMAT_GRAY16_LE });
+}

@@ -2,7 +2,7 @@
 /* Generated video frames in every layout that the engine takes, without GStreamer. */
 #pragma once
 
-#include "ocl/image/frame.h"
+#include "ocl/warp/texels.h"
 
 typedef enum
 {
@@ -71,6 +71,9 @@ void test_frame_free (TestFrame *frame);
 /* The frame on the device, in a buffer that @frame owns until it is freed or uploaded again. Ends
  * the program on failure. */
 OclFrame test_frame_upload (TestFrame *frame, OclStream *stream);
+
+/* The same for resampling. Every other @format has its chroma cosited. */
+OclTexelFrame test_frame_upload_texels (TestFrame *frame, TestFormat format, OclStream *stream);
 
 /* What kernels/image/sample.h reads, in plain C. */
 gfloat test_frame_get_component (const TestFrame *frame, guint c, gint x, gint y);

@@ -26,7 +26,7 @@ catmull_rom (gdouble distance)
 }
 
 gdouble
-reference_texel_sample (
+reference_texel_filter (
     const guint8 *data, const OclTexelPlane *plane, gint c, gdouble x, gdouble y)
 {
   gdouble sum = 0;
@@ -38,6 +38,15 @@ reference_texel_sample (
       sum += catmull_rom (x - column) * catmull_rom (y - row) *
           reference_texel_load (data, plane, c, column, row);
   }
+  return sum;
+}
+
+gdouble
+reference_texel_sample (
+    const guint8 *data, const OclTexelPlane *plane, gint c, gdouble x, gdouble y)
+{
+  gdouble sum = reference_texel_filter (data, plane, c, x, y);
+
   return CLAMP (sum, 0, (1 << MAX (plane->sample.depth, 8)) - 1);
 }
 

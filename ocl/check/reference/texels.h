@@ -7,7 +7,11 @@
 /* Channel @c of a texel of the frame in @data. Outside the plane, its edges are repeated. */
 gint reference_texel_load (const guint8 *data, const OclTexelPlane *plane, gint c, gint x, gint y);
 
-/* The same between texels, by Catmull-Rom, and held within the range of the codes. */
+/* The same between texels, by Catmull-Rom. */
+gdouble reference_texel_filter (
+    const guint8 *data, const OclTexelPlane *plane, gint c, gdouble x, gdouble y);
+
+/* That, held within the range of the codes. */
 gdouble reference_texel_sample (
     const guint8 *data, const OclTexelPlane *plane, gint c, gdouble x, gdouble y);
 

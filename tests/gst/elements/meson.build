@@ -5,6 +5,11 @@ gst_tests += {
   'classifyoverlay': {'sources': files('classifyoverlay.c'), 'devices': []},
   'classifyoverlay-tracks': {'sources': files('classifyoverlay-tracks.c'), 'devices': []},
   'encoders': {'sources': files('encoders.c'), 'devices': [test_devices[0]]},
+  'flowinterpolate': {'sources': files('flowinterpolate.c')},
+  'flowinterpolate-times': {
+    'sources': files('flowinterpolate-times.c'),
+    'devices': [test_devices[0]],
+  },
   'flowoverlay': {'sources': files('flowoverlay.c'), 'devices': [], 'suites': ['threads']},
   'flow-clips': {
     'sources': files('flow-clips.c'),

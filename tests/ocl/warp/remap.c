@@ -6,17 +6,6 @@
 
 #include <math.h>
 
-static OclTexelFrame
-upload (TestFrame *frame, TestFormat format, OclStream *stream)
-{
-  OclFrame uploaded = test_frame_upload (frame, stream);
-
-  return ocl_texel_frame_make (&uploaded,
-      &(OclTexelFormat){ .is_cosited_x = format % 2,
-          .alpha_is_first = format == TEST_FORMAT_XRGB || format == TEST_FORMAT_XBGR,
-          .is_grey = format == TEST_FORMAT_GRAY8 || format >= TEST_FORMAT_GRAY16_LE });
-}
-
 /* Every byte that is no sample must stay as it was. */
 static void
 check_other_bytes (const TestFrame *frame, const OclTexelFrame *texels, guint8 *result)
@@ -43,8 +32,8 @@ check_remap (OclStream *stream, const TestFrameParams *params, gfloat bend)
   g_autoptr (TestFrame) from = test_frame_new_random (params, 1);
   g_autoptr (TestFrame) to = test_frame_new_random (
       &(TestFrameParams){ params->format, params->width, params->height }, 2);
-  OclTexelFrame source = upload (from, params->format, stream);
-  OclTexelFrame target = upload (to, params->format, stream);
+  OclTexelFrame source = test_frame_upload_texels (from, params->format, stream);
+  OclTexelFrame target = test_frame_upload_texels (to, params->format, stream);
   g_autoptr (OclRemap) remap = ocl_remap_new (stream, &target, &error);
   g_autofree guint8 *result = g_malloc (to->size);
 

@@ -1,0 +1,257 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Overlapped block motion compensation: writes one plane of a new frame (see texel-plane.h), which
+ * is not cropped. A texel is the weighted mean of what the hypotheses at its tile's corners point
+ * at in both frames (see interpolation.h), and a corner's weight falls off linearly across the
+ * tile.
+ *
+ * A work-item computes a block: one texel, or with WHOLE_ROWS each tile of a row of them in turn.
+ */
+#include "kernels/warp/interpolation-tuning.h"
+#include "kernels/warp/interpolation.h"
+#include "kernels/warp/texels.h"
+
+#if LANES > 1
+#define BLOCK_ROWS OCL_TILE
+#else
+#define BLOCK_ROWS 1
+#endif
+
+typedef struct
+{
+  int x, y, rows; /* in the target's texels */
+  floats across;
+  float down, down_step; /* the place in the tile, in 0...1 */
+  global const uchar *overlay;
+  int tile_columns, height;
+} Block;
+
+typedef struct
+{
+  Texel texels[BLOCK_ROWS];
+  floats weights[BLOCK_ROWS];
+} Sums;
+
+/* The overlay's bits from a pixel on, at least OCL_TILE of them. */
+INLINE int
+overlay_bits (const Block *block, int x, int y)
+{
+  int byte = (x + OCL_TILE) >> OCL_TILE_SHIFT;
+
+  if (byte < 0 || byte > block->tile_columns || y < 0 || y >= block->height)
+    return 0;
+
+  global const uchar *at = block->overlay + y * (block->tile_columns + 2) + byte;
+  return (at[0] | at[1] << 8) >> (x & (OCL_TILE - 1));
+}
+
+/* Adds one row of samples. @corners has their weights at the tile's corners, row by row; @shift is
+ * where they were taken, in pixels; and @on_overlay and @elsewhere scale the weights. */
+INLINE void
+add_row (Sums *sums, const Block *block, const OclTexelPlane *to, int row, Texel texel,
+    float4 corners, int2 shift, float on_overlay, float elsewhere)
+{
+  float2 sides =
+      corners.lo + (corners.hi - corners.lo) * (block->down + (float) row * block->down_step);
+  floats weight = blend (sides.x, sides.y, block->across);
+  int bits = overlay_bits (
+      block, (block->x << to->shift_x) + shift.x, ((block->y + row) << to->shift_y) + shift.y);
+
+  if (bits != 0) {
+    ints places = (count_from (0) << to->shift_x) & (OCL_TILE - 1);
+
+    weight *= ((ints) (bits) >> places & 1) != 0 ? (floats) (on_overlay) : (floats) (elsewhere);
+  } else {
+    weight *= elsewhere;
+  }
+  sums->texels[row] = texel_add (sums->texels[row], texel, weight);
+  sums->weights[row] += weight;
+}
+
+#if LANES > 1
+INLINE Texel
+filter_texels (Texel a, Texel b, Texel c, Texel d, const CubicWeights *weights)
+{
+  Texel sum = texel_add (texel_scale (a, weights->first), b, weights->second);
+
+  return texel_add (texel_add (sum, c, weights->third), d, weights->fourth);
+}
+
+INLINE Texel
+filter_across (global const uchar *frame, const OclTexelPlane *from, int kind, int x, int y,
+    const CubicWeights *weights)
+{
+  y = min (max (y, 0), from->height - 1);
+  return filter_texels (texel_load (frame, from, kind, x - 1, y),
+      texel_load (frame, from, kind, x, y), texel_load (frame, from, kind, x + 1, y),
+      texel_load (frame, from, kind, x + 2, y), weights);
+}
+#endif
+
+/* Adds what @frame has at @offset from the block. */
+INLINE void
+add_block (Sums *sums, const Block *block, global const uchar *frame, const OclTexelPlane *from,
+    const OclTexelPlane *to, int kind, int offset, float4 corners, float on_overlay,
+    float elsewhere)
+{
+  int2 parts = (int2) (offset & 0xffff, offset >> 16);
+  int2 shift = (parts + OCL_OFFSET_ONE / 2) / OCL_OFFSET_ONE - OCL_OFFSET_ZERO / OCL_OFFSET_ONE;
+  float2 pixels = convert_float2 (parts - OCL_OFFSET_ZERO) * (1.0f / OCL_OFFSET_ONE);
+  floats x = texel_from_pixel_x (
+      from, texel_to_pixel_x (to, to_floats (count_from (block->x))) + pixels.x);
+  floats y = texel_from_pixel_y (from, texel_to_pixel_y (to, (float) block->y) + pixels.y);
+
+#if LANES > 1
+  /* All texels have the same weights, and each filtered row serves four. */
+  if (x[0] >= 1.0f && x[0] < (float) (from->width - 2 - (OCL_TILE >> to->shift_x)) &&
+      y[0] >= 0.0f && y[0] < (float) (from->height - block->rows)) {
+    int left = (int) x[0], top = (int) y[0];
+    CubicWeights across = cubic_weights (x[0] - (float) left);
+    CubicWeights down = cubic_weights (y[0] - (float) top);
+    Texel a = filter_across (frame, from, kind, left, top - 1, &across);
+    Texel b = filter_across (frame, from, kind, left, top, &across);
+    Texel c = filter_across (frame, from, kind, left, top + 1, &across);
+
+    for (int row = 0; row < block->rows; row++) {
+      Texel d = filter_across (frame, from, kind, left, top + row + 2, &across);
+
+      add_row (sums, block, to, row, filter_texels (a, b, c, d, &down), corners, shift, on_overlay,
+          elsewhere);
+      a = b;
+      b = c;
+      c = d;
+    }
+    return;
+  }
+#endif
+  for (int row = 0; row < (LANES > 1 ? block->rows : 1); row++)
+    add_row (sums, block, to, row, texel_sample (frame, from, kind, x, y + (float) row), corners,
+        shift, on_overlay, elsewhere);
+}
+
+INLINE global const OclFrameHypotheses *
+at_corner (global const OclHypotheses *first, const Block *block, int corner, int side)
+{
+  return &first[(corner >> 1) * (block->tile_columns + 1) + (corner & 1)].frames[side];
+}
+
+/* The weights of entry @index at the four corners. On a CPU, the first of the entries that have one
+ * offset takes all their weights, so that the block is resampled once. */
+INLINE float4
+corner_weights (
+    global const OclHypotheses *first, const Block *block, int side, int corner, int index)
+{
+  global const OclFrameHypotheses *own = at_corner (first, block, corner, side);
+#if LANES > 1
+  float4 corners = 0.0f;
+
+  UNROLL
+  for (int other = 0; other < 4; other++) {
+    global const OclFrameHypotheses *theirs = at_corner (first, block, other, side);
+    float4 same =
+        vload4 (0, theirs->offsets) == own->offsets[index] ? vload4 (0, theirs->weights) : 0.0f;
+
+    if (any ((same > 0.0f) & ((int4) (0, 1, 2, 3) + 4 * other < 4 * corner + index)))
+      return 0.0f;
+    corners[other] = (same.x + same.y) + (same.z + same.w);
+  }
+  return corners;
+#else
+  return (int4) (0, 1, 2, 3) == (int4) (corner) ? (float4) (own->weights[index]) : (float4) (0.0f);
+#endif
+}
+
+INLINE void
+add_frame (Sums *sums, const Block *block, global const OclHypotheses *first, int side,
+    global const uchar *frame, const OclTexelPlane *from, const OclTexelPlane *to, int kind,
+    float overlay_weight)
+{
+  /* The last round is the overlay's. */
+  for (int i = 0; i < 4 * OCL_MAX_HYPOTHESES + (overlay_weight > 0.0f); i++) {
+    int corner = i / OCL_MAX_HYPOTHESES, index = i % OCL_MAX_HYPOTHESES, offset = OCL_OFFSET_STILL;
+    float4 corners = (float4) (overlay_weight);
+
+    if (corner < 4) {
+      global const OclFrameHypotheses *own = at_corner (first, block, corner, side);
+
+      if (own->weights[index] == 0.0f)
+        continue;
+      offset = own->offsets[index];
+      corners = corner_weights (first, block, side, corner, index);
+      if (corners.x + corners.y + corners.z + corners.w == 0.0f)
+        continue;
+    }
+    add_block (sums, block, frame, from, to, kind, offset, corners,
+        corner < 4 ? DRAGGED_OVERLAY : 1.0f, corner < 4 ? 1.0f : 0.0f);
+  }
+}
+
+INLINE void
+compensate_span (global const uchar *earlier, const OclTexelPlane *earlier_plane,
+    global const uchar *later, const OclTexelPlane *later_plane, global uchar *target,
+    const OclTexelPlane *to, global const OclHypotheses *hypotheses, Block block, float phase,
+    int kind, int item)
+{
+  int tile_width = OCL_TILE >> to->shift_x, step = min (LANES, tile_width);
+  float across_step = (float) (1 << to->shift_x) * (1.0f / OCL_TILE);
+  OclTexelPlane part = *to;
+
+  hypotheses += (block.y << to->shift_y >> OCL_TILE_SHIFT) * (block.tile_columns + 1);
+  FOR_SPAN (x, item, to->width, step) {
+    global const OclHypotheses *first = hypotheses + (x << to->shift_x >> OCL_TILE_SHIFT);
+    Sums sums;
+    int bits = 0;
+
+    block.x = x;
+    block.across = (to_floats (count_from (x & (tile_width - 1))) + 0.5f) * across_step;
+    for (int row = 0; row < (LANES > 1 ? block.rows : 1); row++) {
+      Texel black = { 0.0f, 0.0f, 0.0f, 0.0f };
+
+      sums.texels[row] = black;
+      sums.weights[row] = 0.0f;
+      bits |= overlay_bits (&block, x << to->shift_x, (block.y + row) << to->shift_y);
+    }
+
+    float standing = (bits & ((1 << (step << to->shift_x)) - 1)) != 0 ? STANDING_OVERLAY : 0.0f;
+    for (int side = 0; side < 2; side++) {
+      OclTexelPlane from = *earlier_plane;
+
+      if (side == 1)
+        from = *later_plane;
+      add_frame (&sums, &block, first, side, side == 1 ? later : earlier, &from, to, kind,
+          standing * (side == 1 ? phase : 1.0f - phase));
+    }
+
+    /* The lanes past the tile are another block's. */
+    part.width = min (to->width, x + step);
+    for (int row = 0; row < (LANES > 1 ? block.rows : 1); row++)
+      texel_store (target, &part, kind, x, block.y + row,
+          texel_scale (sums.texels[row], inverse (sums.weights[row])));
+  }
+}
+
+kernel void
+interpolate_compensate (global const uchar *earlier, OclTexelPlane earlier_plane,
+    global const uchar *later, OclTexelPlane later_plane, global uchar *target, OclTexelPlane to,
+    global const int *hypotheses, global const uchar *overlay, OclInterpolationGrid grid,
+    OclInterpolationTime time)
+{
+  int tile_height = OCL_TILE >> to.shift_y, rows = min (BLOCK_ROWS, tile_height);
+  int item = get_global_id (0), y = get_global_id (1) * rows;
+
+  if (y >= to.height)
+    return;
+
+  Block block;
+  block.y = y;
+  block.rows = min (rows, to.height - y);
+  block.down_step = (float) (1 << to.shift_y) * (1.0f / OCL_TILE);
+  block.down = ((float) (y & (tile_height - 1)) + 0.5f) * block.down_step;
+  block.overlay = overlay;
+  block.tile_columns = grid.tile_columns;
+  block.height = grid.height;
+  block.x = 0;
+  block.across = 0.0f;
+  FOR_TEXEL_KIND (kind, to,
+      compensate_span (earlier, &earlier_plane, later, &later_plane, target, &to,
+          (global const OclHypotheses *) hypotheses, block, time.phase, kind, item))
+}
