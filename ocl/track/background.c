@@ -39,6 +39,14 @@
  * is one object on a plain background. */
 #define LONE_WIDTH 0.45f
 
+/* A camera that drives straight ahead or back may be fitted as still, since what is far stands. It
+ * advances if on each side this share of the picture moves outwards or inwards, and the second
+ * share of the outermost eighth. That takes a speed in diagonals per second, and a cosine. */
+#define ADVANCING_SHARE 0.15f
+#define ADVANCING_EDGE_SHARE 0.08f
+#define ADVANCING_SPEED 0.008f
+#define ADVANCING_COSINE 0.7f
+
 /* The largest motion at a corner of the frame. */
 static gfloat
 get_extent (const OclAffineMotion *motion, const OclMotionGrid *grid)
@@ -54,6 +62,21 @@ get_extent (const OclAffineMotion *motion, const OclMotionGrid *grid)
 
 typedef struct
 {
+  OclPoint position, vector;
+} Probe;
+
+static inline Probe
+get_probe (const OclMotionGrid *grid, gint index)
+{
+  const gint column = (2 * (index % PROBES) + 1) * grid->columns / (2 * PROBES);
+  const gint row = (2 * (index / PROBES) + 1) * grid->rows / (2 * PROBES);
+
+  return (Probe){ ocl_motion_grid_get_position (grid, column, row),
+    grid->vectors[row * grid->columns + column] };
+}
+
+typedef struct
+{
   gfloat standing; /* the share of the detail that keeps its place */
   gfloat moving_width; /* the share of the frame's width over which the rest lies */
 } Survey;
@@ -64,9 +87,8 @@ survey_detail (const OclMotionGrid *grid, const OclLumaHistory *luma)
   gint detailed = 0, standing = 0, first = PROBES, last = 0;
 
   for (gint i = 0; i < PROBES * PROBES; i++) {
-    const gint column = (2 * (i % PROBES) + 1) * grid->columns / (2 * PROBES);
-    const gint row = (2 * (i / PROBES) + 1) * grid->rows / (2 * PROBES);
-    const OclPoint at = ocl_motion_grid_get_position (grid, column, row);
+    const Probe probe = get_probe (grid, i);
+    const OclPoint at = probe.position;
     const gfloat camera = ocl_vector_get_length (ocl_affine_motion_at (&grid->camera, at));
 
     if (!ocl_photometric_has_detail (luma, at))
@@ -74,8 +96,7 @@ survey_detail (const OclMotionGrid *grid, const OclLumaHistory *luma)
     detailed++;
     if (ocl_photometric_is_unchanged (luma, at) &&
         (camera > CLEAR_CAMERA ||
-            ocl_vector_get_length (grid->vectors[row * grid->columns + column]) <=
-                STANDING_MOTION * camera + FIT_NOISE)) {
+            ocl_vector_get_length (probe.vector) <= STANDING_MOTION * camera + FIT_NOISE)) {
       standing++;
     } else {
       first = MIN (first, i % PROBES);
@@ -84,6 +105,44 @@ survey_detail (const OclMotionGrid *grid, const OclLumaHistory *luma)
   }
   return (Survey){ (gfloat) standing / (gfloat) MAX (detailed, 1),
     first <= last ? (gfloat) (last - first + 1) / PROBES : 1 };
+}
+
+/* The share by which the scene has spread out from the middle; negative
+ * if it has drawn in, and 0 unless it has on both sides. */
+static gfloat
+measure_advance (const OclMotionGrid *grid, gfloat elapsed)
+{
+  const OclPoint middle = { (gfloat) grid->width / 2, (gfloat) grid->height / 2 };
+  const gfloat least = ADVANCING_SPEED * ocl_motion_grid_get_diagonal (grid) * elapsed;
+  struct
+  {
+    gint sides[2], edges[2];
+    gfloat sum;
+  } ways[2] = { 0 };
+
+  for (gint i = 0; i < PROBES * PROBES; i++) {
+    const Probe probe = get_probe (grid, i);
+    const OclPoint ray = ocl_vector_subtract (probe.position, middle);
+    const gfloat along = ocl_vector_dot (probe.vector, ray),
+                 square = ocl_vector_get_square (probe.vector);
+
+    if (square > least * least &&
+        along * along >
+            ADVANCING_COSINE * ADVANCING_COSINE * square * ocl_vector_get_square (ray)) {
+      ways[along > 0].sides[ray.x > 0]++;
+      ways[along > 0].edges[ray.x > 0] += fabsf (ray.x) > 0.75f * middle.x;
+      ways[along > 0].sum += along / ocl_vector_get_square (ray);
+    }
+  }
+
+  const gint way = ways[1].sides[0] + ways[1].sides[1] > ways[0].sides[0] + ways[0].sides[1];
+
+  return (gfloat) MIN (ways[way].sides[0], ways[way].sides[1]) >
+              ADVANCING_SHARE * PROBES * PROBES / 2 &&
+          (gfloat) MIN (ways[way].edges[0], ways[way].edges[1]) >
+              ADVANCING_EDGE_SHARE * PROBES * PROBES / 8
+      ? ways[way].sum / (PROBES * PROBES)
+      : 0;
 }
 
 /* Whether the camera has stayed still although its fit says otherwise. */
@@ -107,15 +166,32 @@ stays_still (OclBackground *self, const OclMotionGrid *grid, const OclLumaHistor
 }
 
 static void
-follow_camera (OclBackground *self, gfloat extent, gfloat elapsed, gboolean is_still)
+follow_camera (
+    OclBackground *self, gfloat extent, gfloat advance, gfloat elapsed, gboolean is_still)
 {
   const gfloat gain = elapsed / (MIN (self->time, COURSE_TIME) + elapsed);
 
   for (guint i = 0; i < G_N_ELEMENTS (self->camera.map); i++)
     self->velocity.map[i] += gain * (self->camera.map[i] / elapsed - self->velocity.map[i]);
   self->speed += gain * (extent / elapsed - self->speed);
+  self->advance += gain * (advance / elapsed - self->advance);
+  self->depth_time = MAX (self->depth_time - elapsed, 0);
   self->time = MIN (self->time + elapsed, COURSE_TIME);
   self->still_time = is_still ? MIN (self->still_time + elapsed, COURSE_TIME) : 0;
+}
+
+/* The advance is added as a zoom about the middle. */
+static OclAffineMotion
+get_course (const OclBackground *self, const OclMotionGrid *grid, gfloat elapsed)
+{
+  const gboolean is_steady = get_extent (&self->velocity, grid) > STEADY_SHARE * self->speed;
+  const gfloat zoom = self->advance * elapsed;
+  OclAffineMotion course = { { zoom, 0, -zoom * (gfloat) grid->width / 2, 0, zoom,
+      -zoom * (gfloat) grid->height / 2 } };
+
+  for (guint i = 0; is_steady && i < G_N_ELEMENTS (course.map); i++)
+    course.map[i] += self->velocity.map[i] * elapsed;
+  return course;
 }
 
 void
@@ -123,16 +199,21 @@ ocl_background_update (OclBackground *self, const OclMotionGrid *grid, const Ocl
     gfloat elapsed, gfloat covered)
 {
   const gfloat diagonal = ocl_motion_grid_get_diagonal (grid);
+  const gfloat advance = measure_advance (grid, elapsed);
+  const gboolean was_advancing = fabsf (self->advance) / 2 > TRAVEL_SPEED;
   gboolean is_still = get_extent (&grid->camera, grid) < STILL_SPEED * diagonal * elapsed;
 
   self->camera = grid->camera;
-  if (is_still) {
+  self->course = (OclAffineMotion){ 0 };
+  if (was_advancing) {
+    is_still = FALSE;
+  } else if (is_still) {
     self->hidden_time = 0;
   } else if (stays_still (self, grid, luma, elapsed, covered)) {
     self->camera = (OclAffineMotion){ 0 };
     is_still = TRUE;
   }
-  follow_camera (self, get_extent (&self->camera, grid), elapsed, is_still);
+  follow_camera (self, get_extent (&self->camera, grid), advance, elapsed, is_still);
 
   if (self->motions == NULL)
     self->motions = g_new (OclPoint, OCL_MOTION_GRID_MAX_BLOCKS);
@@ -145,15 +226,13 @@ ocl_background_update (OclBackground *self, const OclMotionGrid *grid, const Ocl
       *motion++ = ocl_affine_motion_at (&camera, ocl_motion_grid_get_position (grid, column, row));
   }
 
-  if (self->still_time < SETTLING_TIME && self->speed > TRAVEL_SPEED * diagonal) {
-    const gboolean is_steady = get_extent (&self->velocity, grid) > STEADY_SHARE * self->speed;
-    OclAffineMotion course = { 0 };
-
-    for (guint i = 0; is_steady && i < G_N_ELEMENTS (course.map); i++)
-      course.map[i] = self->velocity.map[i] * elapsed;
+  if (was_advancing ||
+      (self->still_time < SETTLING_TIME && self->speed > TRAVEL_SPEED * diagonal)) {
+    self->course = get_course (self, grid, elapsed);
     if (self->parallax == NULL)
       self->parallax = ocl_parallax_new ();
-    ocl_parallax_find (self->parallax, grid, &course, self->motions);
+    if (ocl_parallax_find (self->parallax, grid, &self->course, self->motions))
+      self->depth_time = COURSE_TIME;
   }
 }
 
@@ -161,7 +240,7 @@ void
 ocl_background_wait (OclBackground *self, gfloat elapsed)
 {
   self->camera = (OclAffineMotion){ 0 };
-  follow_camera (self, 0, elapsed, TRUE);
+  follow_camera (self, 0, 0, elapsed, TRUE);
 }
 
 void

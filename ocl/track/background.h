@@ -9,14 +9,17 @@
 typedef struct
 {
   OclAffineMotion camera; /* the grid's, or none if that is not to be believed */
+  OclAffineMotion course; /* that without its shake; none if it only shakes */
   OclPoint *motions; /* at each block, with parallax */
+  gfloat still_time; /* seconds for which the camera has been still, counted up to a half */
+  gfloat depth_time; /* over 0 if there has been parallax in the last moments */
 
   /* private */
   OclParallax *parallax;
   OclAffineMotion velocity; /* the camera's recent mean, per second */
   gfloat speed; /* the recent mean of its speed, shake included */
+  gfloat advance; /* the recent mean of the share per second by which the scene spreads out */
   gfloat time; /* seconds since the start */
-  gfloat still_time; /* for which the camera has been still */
   gfloat hidden_time; /* for which nothing has shown that it still is */
 } OclBackground;
 

@@ -19,6 +19,10 @@
  * points of a thing do that comes closer. */
 #define GROWTH_TIME 1.5f
 
+/* Blobs grow first among the points that move by this many diagonals per second, so that the slow
+ * halos of two walkers do not join them. */
+#define BRISK_SPEED 0.025f
+
 /* A vector counts unless its expected error is this many times its motion. */
 #define MAX_ERROR_RATIO 8
 
@@ -130,7 +134,7 @@ take_point (OclBlobs *self, const OclFrameMotion *frame, guint index, OclPoint *
 /* A point joins if it agrees with the mean so far. Were it enough to agree with its neighbour, the
  * ramp that smoothing leaves between two objects would join them. */
 static OclBlob
-grow_blob (OclBlobs *self, const OclFrameMotion *frame, guint seed)
+grow_blob (OclBlobs *self, const OclFrameMotion *frame, guint seed, gfloat least)
 {
   const guint stride = frame->grid->columns + 2;
   const gfloat growth = self->pitch.x * frame->elapsed / GROWTH_TIME;
@@ -149,7 +153,8 @@ grow_blob (OclBlobs *self, const OclFrameMotion *frame, guint seed)
       const OclPoint motion = self->lattice[neighbours[i]];
 
       if (is_marked (motion) &&
-          (ocl_blobs_motions_agree (self, motion, blob.motion) ||
+          ((ocl_vector_get_square (motion) > least * least &&
+               ocl_blobs_motions_agree (self, motion, blob.motion)) ||
               ocl_vector_get_distance (motion, sample->motion) < growth))
         take_point (self, frame, neighbours[i], &sum);
     }
@@ -180,9 +185,13 @@ ocl_blobs_find (OclBlobs *self, const OclFrameMotion *frame, const OclBlobParams
 
   if (!mark_samples (self, frame, params, least))
     return;
-  for (guint index = 0; index < points; index++) {
-    if (is_marked (self->lattice[index]))
-      self->blobs[self->n_blobs++] = grow_blob (self, frame, index);
+  for (gint round = 0; round < 2; round++) {
+    const gfloat speed = round == 0 ? BRISK_SPEED * unit : 0;
+
+    for (guint index = 0; index < points; index++) {
+      if (ocl_vector_get_square (self->lattice[index]) > speed * speed)
+        self->blobs[self->n_blobs++] = grow_blob (self, frame, index, speed);
+    }
   }
 }
 

@@ -103,16 +103,17 @@ solve (OclEpipolar *self, gdouble sums[SIZE][SIZE])
   }
 }
 
-void
-ocl_epipolar_fit (OclEpipolar *self, const OclMotionGrid *grid)
+OclEpipolar
+ocl_epipolar_fit (const OclMotionGrid *grid)
 {
   Point points[SIDE * SIDE];
   gfloat scale = 0;
 
   /* So x and y have a variance near 1, and noise weighs alike on the heading's three terms. */
-  *self = (OclEpipolar){ { (gfloat) grid->width / 2, (gfloat) grid->height / 2 },
+  OclEpipolar fit = { { (gfloat) grid->width / 2, (gfloat) grid->height / 2 },
     sqrtf (12) / ocl_motion_grid_get_diagonal (grid) };
-  read_points (self, grid, points);
+
+  read_points (&fit, grid, points);
   for (gint i = 0; i < SIDE * SIDE; i++)
     scale += FIRST_SCALE * ocl_vector_get_length (points[i].vector) / (SIDE * SIDE);
 
@@ -123,20 +124,23 @@ ocl_epipolar_fit (OclEpipolar *self, const OclMotionGrid *grid)
     for (const Point *point = points; point < points + G_N_ELEMENTS (points); point++) {
       /* At first the camera's model says which points are likely to be at rest. */
       const gfloat miss = round > 0
-          ? ocl_epipolar_get_squared_miss (self, point->position, point->vector)
+          ? ocl_epipolar_get_squared_miss (&fit, point->position, point->vector)
           : ocl_vector_get_square (ocl_vector_subtract (
                 point->vector, ocl_affine_motion_at (&grid->camera, point->position)));
       const gdouble share = square / (square + miss);
       const gdouble weight = point->confidence * share * (round > 0 ? share : 1);
 
+#pragma GCC unroll 9
       for (gint i = 0; i < SIZE; i++) {
         const gdouble term = weight * point->terms[i];
 
+#pragma GCC unroll 9
         for (gint k = i; k < SIZE; k++)
           sums[i][k] += term * point->terms[k];
       }
     }
-    solve (self, sums);
+    solve (&fit, sums);
     scale *= NARROWING;
   }
+  return fit;
 }

@@ -19,7 +19,7 @@ typedef struct
 } OclEpipolar;
 
 /* Fits the constraint that most of the grid obeys. In a flat scene many do, and this is any. */
-void ocl_epipolar_fit (OclEpipolar *self, const OclMotionGrid *grid);
+OclEpipolar ocl_epipolar_fit (const OclMotionGrid *grid);
 
 /* The square of the pixels by which @vector at @position misses its line. */
 static inline gfloat

@@ -11,8 +11,8 @@
 
 /* A pixel has changed if it differs by more grey levels than an encoder's second go at a picture
  * does. A frame repeats the last if it has under this share of the changes that the last had. */
-#define CHANGE_LEVELS 8
-#define REPEAT_DIVISOR 20
+#define CHANGE_LEVELS 16
+#define REPEAT_DIVISOR 10
 
 /* Loops of a fixed length, which compilers turn into vector instructions at any optimisation. */
 #define RUN 16
@@ -162,8 +162,8 @@ has_current (const OclLumaHistory *self)
 }
 
 gboolean
-ocl_luma_history_read (
-    OclLumaHistory *self, const OclBrightness *brightness, gint width, gint height)
+ocl_luma_history_read (OclLumaHistory *self, const OclBrightness *brightness, gint width,
+    gint height, gboolean may_be_recoded)
 {
   gint factor = 1;
 
@@ -187,7 +187,7 @@ ocl_luma_history_read (
 
   const guint changes = count_changes (self->next, self->current.pixels, size);
 
-  if (changes < self->last_changes / REPEAT_DIVISOR) {
+  if (may_be_recoded && changes < self->last_changes / REPEAT_DIVISOR) {
     /* So that a small motion after a large one is not taken for repeats for long. */
     self->last_changes -= self->last_changes / 4;
     return FALSE;

@@ -57,9 +57,10 @@ typedef struct
 } OclLumaHistory;
 
 /* Reads @brightness, which shows a frame of @width by @height at any size. Returns FALSE if it
- * repeats the current frame. Else ocl_luma_history_advance() must follow. */
-gboolean ocl_luma_history_read (
-    OclLumaHistory *self, const OclBrightness *brightness, gint width, gint height);
+ * repeats the current frame: exactly or, with @may_be_recoded, nearly. Else
+ * ocl_luma_history_advance() must follow. */
+gboolean ocl_luma_history_read (OclLumaHistory *self, const OclBrightness *brightness, gint width,
+    gint height, gboolean may_be_recoded);
 
 /* Makes the frame that was read the current one, @elapsed seconds after the last. */
 void ocl_luma_history_advance (OclLumaHistory *self, gfloat elapsed);

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "ocl/track/spread.h"
 #include "ocl/track/tuning.h"
 #include "ocl/track/vector.h"
 
@@ -15,19 +16,21 @@ get_gap (OclBounds first, OclBounds second)
   return MAX (MAX (common.left - common.right, common.top - common.bottom), 0);
 }
 
-static gboolean
-is_slow (const OclMotionTracks *self, OclPoint motion)
-{
-  return ocl_vector_get_length (motion) < SLOW_SLACKS * self->blobs.slack;
-}
-
 gboolean
 ocl_motion_track_grows_into (
     const OclMotionTracks *self, const OclMotionTrack *track, OclBounds bounds, OclPoint motion)
 {
-  return track->has_grown && is_slow (self, track->motion) && is_slow (self, motion) &&
-      get_gap (track->bounds, bounds) <
-      GROWTH_GAP_SHARE * sqrtf (ocl_bounds_get_area (track->bounds));
+  if (!track->has_grown ||
+      get_gap (track->bounds, bounds) >
+          GROWTH_GAP_SHARE * sqrtf (ocl_bounds_get_area (track->bounds)))
+    return FALSE;
+
+  const OclPoint apart = ocl_vector_scale (
+      ocl_vector_subtract (ocl_bounds_get_centre (bounds), ocl_bounds_get_centre (track->bounds)),
+      track->growth);
+
+  return ocl_vector_get_distance (motion, ocl_vector_add (track->motion, apart)) <
+      GROWTH_MISS_SHARE * ocl_vector_get_length (apart) + self->blobs.slack;
 }
 
 /* The blob's own vectors say where it was, which also holds after dropped frames or a turn. */
@@ -254,52 +257,15 @@ is_in_core (const OclMotionTracks *self, const OclMotionTrack *track, OclPoint m
 {
   const OclPoint mean = ocl_vector_scale (track->all.sum, 1 / (gfloat) track->all.count);
 
-  return is_slow (self, mean) ||
+  return track->has_grown || ocl_vector_get_length (mean) < SLOW_SLACKS * self->blobs.slack ||
       ocl_vector_dot (motion, mean) >= CORE_SPEED_SHARE * ocl_vector_get_square (mean);
 }
 
-/* Sums over samples, to fit their displacements with a shift and a change of scale. */
-typedef struct
-{
-  gdouble count, x, y, xx, yy, u, v, ux, vy, squares;
-} Growth;
-
-static void
-growth_add (Growth *self, OclPoint at, OclPoint displacement)
-{
-  const gdouble x = at.x, y = at.y, u = displacement.x, v = displacement.y;
-
-  *self = (Growth){ self->count + 1, self->x + x, self->y + y, self->xx + x * x, self->yy + y * y,
-    self->u + u, self->v + v, self->ux + u * x, self->vy + v * y, self->squares + u * u + v * v };
-}
-
-/* Whether the scale has changed clearly, and in both directions: a plant that bends stretches in
- * one. */
-static gboolean
-growth_is_clear (const Growth *self)
-{
-  if (self->count < MIN_GROWTH_SAMPLES)
-    return FALSE;
-
-  const gdouble share = 1 / self->count;
-  const gdouble xx = self->xx - self->x * self->x * share,
-                yy = self->yy - self->y * self->y * share;
-  const gdouble ux = self->ux - self->u * self->x * share,
-                vy = self->vy - self->v * self->y * share;
-  const gdouble squares = self->squares - (self->u * self->u + self->v * self->v) * share;
-  const gdouble growth = (ux + vy) / (xx + yy + 1);
-
-  return fabs (growth) > MIN_GROWTH && growth * (ux + vy) > MIN_GROWTH_FIT * squares &&
-      MIN (ux / (xx + 1) / growth, vy / (yy + 1) / growth) > MIN_GROWTH_EVENNESS;
-}
-
+/* Fills the tracks' sets. Only the samples that have changed keep their owner. */
 static void
 gather_samples (OclMotionTracks *self, const OclMotionStep *step)
 {
   const OclBlobs *blobs = &self->blobs;
-  const gfloat distance =
-      MAX (TRAVEL_SHARE * ocl_motion_grid_get_diagonal (step->motion.grid), MIN_TRAVEL);
-  Growth growths[OCL_MAX_MOTION_TRACKS] = { 0 };
 
   for (guint m = 0; m < blobs->n_samples; m++) {
     if (self->owners[m] != NO_TRACK)
@@ -312,20 +278,54 @@ gather_samples (OclMotionTracks *self, const OclMotionStep *step)
 
     OclMotionTrack *track = &self->tracks[self->owners[m]];
     const OclMotionSample *sample = &blobs->samples[m];
+    const gboolean is_core = is_in_core (self, track, sample->motion);
 
-    if (!is_in_core (self, track, sample->motion))
-      continue;
-    sample_set_add (&track->core, sample, blobs->pitch);
-    if (has_changed (self, step, track, m)) {
-      const OclTrajectory *trajectory = &step->motion.trajectories[sample->block];
-
+    if (is_core)
+      sample_set_add (&track->core, sample, blobs->pitch);
+    if (is_core && has_changed (self, step, track, m))
       sample_set_add (&track->changed, sample, blobs->pitch);
-      track->travelled += ocl_trajectory_has_travelled (trajectory, distance);
-      growth_add (&growths[self->owners[m]], sample->position, trajectory->displacement);
+    else
+      self->owners[m] = NO_TRACK;
+  }
+}
+
+/* Finds how far each track's samples have come, and takes the strays out of its changed ones. */
+static void
+weigh_samples (OclMotionTracks *self, const OclMotionStep *step)
+{
+  const OclBlobs *blobs = &self->blobs;
+  OclSpread past[OCL_MAX_MOTION_TRACKS] = { 0 }, present[OCL_MAX_MOTION_TRACKS] = { 0 };
+  OclBounds limits[OCL_MAX_MOTION_TRACKS] = { 0 };
+
+  for (guint m = 0; m < blobs->n_samples; m++) {
+    const OclMotionSample *sample = &blobs->samples[m];
+    const OclTrajectory *trajectory = &step->motion.trajectories[sample->block];
+    const guint owner = self->owners[m];
+
+    if (owner != NO_TRACK) {
+      self->tracks[owner].travelled += ocl_trajectory_has_travelled (trajectory, step->min_travel);
+      ocl_spread_add (&past[owner], sample->position, trajectory->displacement);
+      ocl_spread_add (&present[owner], sample->position, sample->motion);
     }
   }
-  for (guint i = 0; i < self->n_tracks; i++)
-    self->tracks[i].has_grown = growth_is_clear (&growths[i]);
+
+  for (guint i = 0; i < self->n_tracks; i++) {
+    OclMotionTrack *track = &self->tracks[i];
+
+    track->has_grown =
+        fabsf (ocl_spread_get_growth (&past[i])) > MIN_GROWTH && ocl_spread_grows_evenly (&past[i]);
+    track->growth = ocl_spread_get_growth (&present[i]);
+    track->changed = (OclSampleSet){ 0 };
+    limits[i] = ocl_spread_get_bounds (&present[i], BOX_DEVIATIONS);
+  }
+
+  for (guint m = 0; m < blobs->n_samples; m++) {
+    const OclPoint at = blobs->samples[m].position;
+    const guint owner = self->owners[m];
+
+    if (owner != NO_TRACK && get_gap (limits[owner], (OclBounds){ at.x, at.y, at.x, at.y }) == 0)
+      sample_set_add (&self->tracks[owner].changed, &blobs->samples[m], blobs->pitch);
+  }
 }
 
 void
@@ -333,4 +333,5 @@ ocl_motion_tracks_associate (OclMotionTracks *self, const OclMotionStep *step)
 {
   associate_blobs (self, step);
   gather_samples (self, step);
+  weigh_samples (self, step);
 }

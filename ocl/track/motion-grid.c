@@ -78,6 +78,8 @@ ocl_motion_grid_read (OclMotionGrid *self, const OclField *field, gfloat scale)
       set_unknown (self, column, row);
   }
 
+  gfloat energy = 0;
+
   for (gint row = 0, block = 0; row < self->rows; row++) {
     gsize cell = (gsize) (first_row + row * step) * field->grid_width + first_column;
 
@@ -90,7 +92,10 @@ ocl_motion_grid_read (OclMotionGrid *self, const OclField *field, gfloat scale)
               confidence <= 1)) {
         if (!field->on_reference)
           set_unknown (self, column, row);
-      } else if (field->on_reference) {
+        continue;
+      }
+      energy += confidence * ocl_vector_get_square (vector);
+      if (field->on_reference) {
         const OclPoint start = ocl_motion_grid_get_position (self, column, row);
 
         carry_forward (
@@ -101,6 +106,7 @@ ocl_motion_grid_read (OclMotionGrid *self, const OclField *field, gfloat scale)
       }
     }
   }
+  self->energy = energy;
 }
 
 void

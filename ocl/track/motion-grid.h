@@ -18,6 +18,7 @@ typedef struct
   OclPoint *vectors; /* how far each block's centre has come, row by row; always finite */
   gfloat *confidences;
   OclAffineMotion camera;
+  gfloat energy; /* the sum of the vectors' squares, each times its confidence */
 } OclMotionGrid;
 
 /* Reads one cell of @field for each block, and multiplies all motion by @scale. */

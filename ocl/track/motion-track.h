@@ -26,6 +26,7 @@ typedef struct
   guint age; /* in frames, repeated ones included */
   guint sightings; /* steps with a measurement */
   gfloat seen_time; /* their seconds */
+  OclPoint way; /* the sum of their motions */
   guint misses; /* steps in a row without one */
   gfloat missed_time; /* their seconds */
   guint missed_frames; /* their frames, and the repeated ones since */
@@ -43,6 +44,7 @@ typedef struct
   OclSampleSet changed; /* those of the core whose pixels are not the background's */
   guint travelled; /* how many of those have got somewhere */
   gboolean has_grown; /* they have moved apart or together, as it came closer or went away */
+  gfloat growth; /* the share by which they did in this step */
 } OclMotionTrack;
 
 /* Starts as zeros. */
@@ -67,6 +69,9 @@ typedef struct
   const OclLumaHistory *luma;
   const OclTrackerParams *params;
   guint min_samples; /* of an object */
+  gfloat min_travel; /* the pixels that it must get */
+  OclAffineMotion course; /* the camera's, without its shake */
+  gboolean has_depth; /* the camera travels past near things */
   guint64 time; /* the frame's */
 } OclMotionStep;
 

@@ -123,6 +123,7 @@ measure (const OclMotionTracks *self, const OclMotionStep *step, OclMotionTrack 
   if (has_samples) {
     correct (self, step, track);
     track->sightings += track->sightings < G_MAXUINT;
+    track->way = ocl_vector_add (track->way, track->motion);
     track->seen_time += self->elapsed;
     track->swaying_time = has_travelled (track) || step->params->confirm_frames > 0
         ? 0
@@ -166,16 +167,37 @@ static gboolean
 has_lasted (const OclMotionTrack *track)
 {
   return track->seen_time >= CONFIRM_TIME &&
-      track->sightings >=
-      (track->seen_time < LONG_CONFIRM_TIME ? CONFIRM_STEPS : MIN_CONFIRM_STEPS);
+      (gfloat) track->sightings + track->seen_time / TIME_PER_STEP >= CONFIRM_STEPS;
 }
 
+/* Flow often fails for a few frames on what is near: at the picture's edges, and in small places
+ * where it covers or uncovers what is far. But nothing at rest moves against the course of the
+ * rest. */
 static gboolean
-is_proven (const OclMotionTrack *track, const OclTrackerParams *params)
+may_be_parallax (const OclMotionTrack *track, const OclMotionStep *step)
 {
-  if (params->confirm_frames > 0)
-    return track->sightings >= params->confirm_frames;
-  return has_lasted (track) && has_travelled (track);
+  const OclMotionGrid *grid = step->motion.grid;
+  const gfloat width = (gfloat) grid->width, height = (gfloat) grid->height;
+  const gfloat margin = EDGE_SHARE * MAX (width, height);
+  const OclBounds box = track->bounds;
+  const OclPoint course = ocl_affine_motion_at (&step->course, ocl_bounds_get_centre (box));
+
+  return step->has_depth && track->seen_time < DEPTH_CONFIRM_TIME &&
+      ocl_vector_dot (ocl_vector_add (track->motion, track->background), course) >= 0 &&
+      ((gfloat) track->all.count < SMALL_SHARE * (gfloat) (grid->columns * grid->rows) ||
+          MIN (MIN (box.left, width - box.right), height - box.bottom) < margin);
+}
+
+/* Its points may have their past from something else that came by, so it must have some of its own.
+ */
+static gboolean
+is_proven (const OclMotionTrack *track, const OclMotionStep *step)
+{
+  if (step->params->confirm_frames > 0)
+    return track->sightings >= step->params->confirm_frames;
+  return has_lasted (track) && has_travelled (track) && !may_be_parallax (track, step) &&
+      (ocl_vector_get_length (track->way) >= OWN_TRAVEL_SHARE * step->min_travel ||
+          (track->has_grown && track->seen_time >= OCL_TRAJECTORY_SMOOTHING));
 }
 
 static gboolean
@@ -213,7 +235,7 @@ forget (OclMotionTracks *self, const OclTrackerParams *params, gfloat still_time
 }
 
 static void
-confirm_and_merge (OclMotionTracks *self, const OclTrackerParams *params)
+confirm_and_merge (OclMotionTracks *self, const OclMotionStep *step)
 {
   guint kept = 0, confirmed = 0;
 
@@ -224,7 +246,7 @@ confirm_and_merge (OclMotionTracks *self, const OclTrackerParams *params)
   for (OclMotionTrack *track = self->tracks; track < self->tracks + self->n_tracks; track++) {
     const OclMotionTrack *duplicate = find_duplicate (self, track, kept);
 
-    if (track->id == 0 && duplicate == NULL && is_proven (track, params)) {
+    if (track->id == 0 && duplicate == NULL && is_proven (track, step)) {
       self->is_full = confirmed++ >= OCL_TRACKER_MAX_TRACKS;
       if (!self->is_full) {
         track->id = self->last_id = self->last_id % G_MAXINT + 1;
@@ -255,7 +277,7 @@ ocl_motion_tracks_step (OclMotionTracks *self, const OclMotionStep *step)
   for (guint i = 0; i < self->n_tracks; i++)
     measure (self, step, &self->tracks[i]);
   forget (self, step->params, 0);
-  confirm_and_merge (self, step->params);
+  confirm_and_merge (self, step);
 }
 
 void

@@ -34,7 +34,7 @@
 #define EDGE_BLOCKS 2
 
 /* The scene has depth if this share of it is at rest and yet does not fit the camera's model. */
-#define MIN_DEEP_SHARE 0.05f
+#define MIN_DEEP_SHARE 0.08f
 
 /* The background behind objects is filled in on a grid of this many tiles each way. */
 #define TILES 20
@@ -68,7 +68,7 @@ struct _OclParallax
 {
   guint8 states[MAX_BLOCKS];
   guint8 hints[MAX_BLOCKS];
-  gfloat steps[MAX_BLOCKS]; /* the square of the largest difference to a neighbour on its surface */
+  gfloat least_step, step_share;
   struct
   {
     guint16 column, row;
@@ -118,54 +118,68 @@ could_be_at_rest (OclPoint vector, OclPoint camera, OclPoint course, gboolean ma
 }
 
 static void
-judge_blocks (OclParallax *self, const OclMotionGrid *grid, const OclAffineMotion *course,
+judge_blocks (OclParallax *self, const OclMotionGrid *source, const OclAffineMotion *course,
     const OclPoint *camera)
 {
-  const gint count = grid->columns * grid->rows;
-  const gfloat slope = STEP_SLOPE * grid->pitch.x / ocl_motion_grid_get_diagonal (grid);
+  const OclMotionGrid grid = *source; /* which the stores below cannot alias */
+  const OclEpipolar epipolar = ocl_epipolar_fit (&grid);
+
+  for (gint row = 0, i = 0; row < grid.rows; row++) {
+    for (gint column = 0; column < grid.columns; column++, i++) {
+      const OclPoint v = grid.vectors[i], model = camera[i];
+
+      if (fits (v, model)) {
+        self->hints[i] = HINT_FITS;
+        self->states[i] = BLOCK_ON_LINE;
+        continue;
+      }
+
+      const OclPoint at = ocl_motion_grid_get_position (&grid, column, row);
+      const gfloat miss = MISS_NOISE + MISS_SHARE * ocl_vector_get_length (v);
+
+      if (!(ocl_epipolar_get_squared_miss (&epipolar, at, v) < miss * miss))
+        self->states[i] = BLOCK_OFF_LINE;
+      else if (ocl_vector_dot (v, model) < (1 - LAG_SHARE) * ocl_vector_get_square (model))
+        self->states[i] = BLOCK_LAGGING;
+      else
+        self->states[i] = BLOCK_ON_LINE;
+
+      if (!is_at_edge (&grid, at, v))
+        self->hints[i] = HINT_NONE;
+      else if (could_be_at_rest (v, model, ocl_affine_motion_at (course, at), 2 * row < grid.rows))
+        self->hints[i] = HINT_LEAVES;
+      else
+        self->hints[i] = HINT_ENTERS;
+    }
+  }
+}
+
+/* Sets how far neighbours on one surface may differ. It grows with their own speed and with the
+ * camera's, since the ground's flow is steep also where it is slow. */
+static void
+set_steps (OclParallax *self, const OclMotionGrid *grid, const OclAffineMotion *course)
+{
   const OclPoint corner = ocl_affine_motion_at (course, (OclPoint){ 0, 0 });
   const OclPoint opposite =
       ocl_affine_motion_at (course, (OclPoint){ (gfloat) grid->width, (gfloat) grid->height });
-  const gfloat typical = (ocl_vector_get_length (corner) + ocl_vector_get_length (opposite)) / 2;
-  OclEpipolar epipolar;
 
-  ocl_epipolar_fit (&epipolar, grid);
-  for (gint row = 0, i = 0; i < count; row++) {
-    for (gint column = 0; column < grid->columns; column++, i++) {
-      const OclPoint at = ocl_motion_grid_get_position (grid, column, row), v = grid->vectors[i];
-      const gfloat length = ocl_vector_get_length (v), miss = MISS_NOISE + MISS_SHARE * length;
-      const gfloat step = STEP_NOISE + slope * (length + typical) / 2;
-
-      self->steps[i] = step * step;
-      self->hints[i] = fits (v, camera[i]) ? HINT_FITS : HINT_NONE;
-      self->states[i] = self->hints[i] == HINT_FITS ||
-              ocl_epipolar_get_squared_miss (&epipolar, at, v) < miss * miss
-          ? BLOCK_ON_LINE
-          : BLOCK_OFF_LINE;
-      if (self->states[i] == BLOCK_ON_LINE && self->hints[i] == HINT_NONE &&
-          ocl_vector_dot (v, camera[i]) < (1 - LAG_SHARE) * ocl_vector_get_square (camera[i]))
-        self->states[i] = BLOCK_LAGGING;
-      if (self->hints[i] == HINT_NONE && is_at_edge (grid, at, v)) {
-        self->hints[i] =
-            could_be_at_rest (v, camera[i], ocl_affine_motion_at (course, at), 2 * row < grid->rows)
-            ? HINT_LEAVES
-            : HINT_ENTERS;
-      }
-    }
-  }
+  self->step_share = STEP_SLOPE / 2 * grid->pitch.x / ocl_motion_grid_get_diagonal (grid);
+  self->least_step = STEP_NOISE +
+      self->step_share * (ocl_vector_get_length (corner) + ocl_vector_get_length (opposite)) / 2;
 }
 
 typedef struct
 {
   BlockState state; /* of the blocks that it takes in */
+  OclPoint vector; /* of the block whose neighbours are looked at */
+  gfloat step; /* by which they may differ from it */
   gint count;
   gint hints[N_HINTS];
   gint joints, breaks; /* along its outline */
 } Surface;
 
 static inline void
-visit (OclParallax *self, const OclMotionGrid *grid, Surface *surface, gint from, gint column,
-    gint row)
+visit (OclParallax *self, const OclMotionGrid *grid, Surface *surface, gint column, gint row)
 {
   const gint block = row * grid->columns + column;
   const BlockState state = self->states[block];
@@ -173,8 +187,8 @@ visit (OclParallax *self, const OclMotionGrid *grid, Surface *surface, gint from
   if (state == BLOCK_ISLAND)
     return;
 
-  const gboolean is_smooth = ocl_vector_get_square (ocl_vector_subtract (
-                                 grid->vectors[block], grid->vectors[from])) <= self->steps[from];
+  const gboolean is_smooth = ocl_vector_get_square (ocl_vector_subtract (grid->vectors[block],
+                                 surface->vector)) <= surface->step * surface->step;
 
   if (is_smooth && state == surface->state) {
     self->states[block] = BLOCK_ISLAND;
@@ -198,24 +212,27 @@ is_at_rest (const Surface *surface, const OclMotionGrid *grid)
 
 /* Settles the surface around a block. Returns how many of its blocks show depth. */
 static gint
-follow_surface (OclParallax *self, const OclMotionGrid *grid, gint seed)
+follow_surface (OclParallax *self, const OclMotionGrid *source, gint seed)
 {
-  Surface surface = { self->states[seed] };
+  const OclMotionGrid copy = *source, *grid = &copy; /* which the stores below cannot alias */
+  Surface surface = { self->states[seed], grid->vectors[seed] };
 
-  visit (self, grid, &surface, seed, seed % grid->columns, seed / grid->columns);
+  visit (self, grid, &surface, seed % grid->columns, seed / grid->columns);
   for (gint next = 0; next < surface.count; next++) {
     const gint column = self->queue[next].column, row = self->queue[next].row;
     const gint block = row * grid->columns + column;
 
+    surface.vector = grid->vectors[block];
+    surface.step = self->least_step + self->step_share * ocl_vector_get_length (surface.vector);
     surface.hints[self->hints[block]]++;
     if (column > 0)
-      visit (self, grid, &surface, block, column - 1, row);
+      visit (self, grid, &surface, column - 1, row);
     if (column + 1 < grid->columns)
-      visit (self, grid, &surface, block, column + 1, row);
+      visit (self, grid, &surface, column + 1, row);
     if (row > 0)
-      visit (self, grid, &surface, block, column, row - 1);
+      visit (self, grid, &surface, column, row - 1);
     if (row + 1 < grid->rows)
-      visit (self, grid, &surface, block, column, row + 1);
+      visit (self, grid, &surface, column, row + 1);
   }
 
   if (!is_at_rest (&surface, grid))
@@ -271,7 +288,7 @@ fill_tiles (OclParallax *self, const OclMotionGrid *grid, const OclPoint *camera
   }
 }
 
-void
+gboolean
 ocl_parallax_find (OclParallax *self, const OclMotionGrid *grid, const OclAffineMotion *course,
     OclPoint *background)
 {
@@ -279,6 +296,7 @@ ocl_parallax_find (OclParallax *self, const OclMotionGrid *grid, const OclAffine
   gint deep = 0;
 
   judge_blocks (self, grid, course, background);
+  set_steps (self, grid, course);
   for (BlockState state = BLOCK_ON_LINE; state <= BLOCK_LAGGING; state++) {
     for (gint i = 0; i < count; i++) {
       if (self->states[i] == state)
@@ -309,4 +327,5 @@ ocl_parallax_find (OclParallax *self, const OclMotionGrid *grid, const OclAffine
       background[i] = is_nearer ? vector : around;
     }
   }
+  return has_depth;
 }

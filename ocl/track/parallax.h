@@ -18,6 +18,7 @@ OclParallax *ocl_parallax_new (void);
 void ocl_parallax_free (OclParallax *self);
 
 /* @background holds the camera's motion at each block, and gets that of the scene at rest. Behind
- * an object that is taken from around it. @course is the camera's motion without its shake. */
-void ocl_parallax_find (OclParallax *self, const OclMotionGrid *grid, const OclAffineMotion *course,
-    OclPoint *background);
+ * an object that is taken from around it. @course is the camera's motion without its shake.
+ * Returns whether the scene shows depth. */
+gboolean ocl_parallax_find (OclParallax *self, const OclMotionGrid *grid,
+    const OclAffineMotion *course, OclPoint *background);

@@ -6,6 +6,7 @@
 
 #include "ocl/base/log.h"
 #include "ocl/track/background.h"
+#include "ocl/track/jumps.h"
 #include "ocl/track/motion-tracks.h"
 #include "ocl/track/tuning.h"
 
@@ -15,10 +16,12 @@ struct _OclTracker
   OclLumaHistory luma;
   OclMotionGrid grid;
   OclBackground background;
+  OclJumps *jumps;
   OclTrajectories trajectories;
   OclMotionTracks tracks;
   GArray *regions;
-  gfloat covered; /* the share of the last new picture that its regions filled */
+  gfloat energy; /* of the last new picture's grid */
+  gfloat covered; /* the share of that picture that its regions filled */
 
   gfloat interval; /* the usual seconds between frames; 0 before the second */
   guint repeats; /* frames since the last new picture */
@@ -31,6 +34,7 @@ ocl_tracker_new (void)
 {
   OclTracker *tracker = g_new0 (OclTracker, 1);
 
+  tracker->jumps = ocl_jumps_new ();
   tracker->regions = g_array_new (FALSE, FALSE, sizeof (OclRegion));
   return tracker;
 }
@@ -41,6 +45,7 @@ ocl_tracker_free (OclTracker *tracker)
   ocl_luma_history_clear (&tracker->luma);
   ocl_motion_grid_clear (&tracker->grid);
   ocl_background_clear (&tracker->background);
+  ocl_jumps_free (tracker->jumps);
   ocl_trajectories_clear (&tracker->trajectories);
   ocl_blobs_clear (&tracker->tracks.blobs);
   g_array_unref (tracker->regions);
@@ -56,7 +61,7 @@ ocl_tracker_reset (OclTracker *tracker)
   }
   tracker->tracks.n_tracks = 0;
   tracker->tracks.is_full = FALSE;
-  tracker->covered = tracker->interval = tracker->repeat_time = 0;
+  tracker->energy = tracker->covered = tracker->interval = tracker->repeat_time = 0;
   tracker->repeats = tracker->usual_repeats = 0;
   ocl_luma_history_clear (&tracker->luma);
   ocl_background_reset (&tracker->background);
@@ -115,10 +120,15 @@ take_picture (OclTracker *tracker, const OclTrackerFrame *frame, gfloat interval
   tracker->repeat_time = 0;
 
   ocl_luma_history_advance (&tracker->luma, elapsed);
-  ocl_motion_grid_read (&tracker->grid, frame->field, 1 / frame->field_share);
+  tracker->energy = tracker->grid.energy;
   ocl_background_update (
       &tracker->background, &tracker->grid, &tracker->luma, elapsed, tracker->covered);
   ocl_luma_history_add_motion (&tracker->luma, &tracker->background.camera);
+
+  const guint min_samples = get_min_samples (&tracker->grid, params);
+
+  if (tracker->background.still_time > 0)
+    ocl_jumps_mend (tracker->jumps, &tracker->grid, &tracker->luma, min_samples);
   ocl_trajectories_update (
       &tracker->trajectories, &tracker->grid, tracker->background.motions, elapsed);
 
@@ -127,7 +137,10 @@ take_picture (OclTracker *tracker, const OclTrackerFrame *frame, gfloat interval
         elapsed },
     .luma = &tracker->luma,
     .params = params,
-    .min_samples = get_min_samples (&tracker->grid, params),
+    .min_samples = min_samples,
+    .min_travel = MAX (TRAVEL_SHARE * ocl_motion_grid_get_diagonal (&tracker->grid), MIN_TRAVEL),
+    .course = tracker->background.course,
+    .has_depth = tracker->background.depth_time > 0,
     .time = frame->time,
   };
   ocl_motion_tracks_step (&tracker->tracks, &step);
@@ -170,8 +183,11 @@ ocl_tracker_update (
   tracker->height = frame->height;
   g_array_set_size (tracker->regions, 0);
 
-  const gboolean is_new =
-      ocl_luma_history_read (&tracker->luma, frame->brightness, frame->width, frame->height);
+  if (frame->field != NULL)
+    ocl_motion_grid_read (&tracker->grid, frame->field, 1 / frame->field_share);
+
+  const gboolean is_new = ocl_luma_history_read (&tracker->luma, frame->brightness, frame->width,
+      frame->height, tracker->grid.energy < REPEAT_ENERGY_SHARE * tracker->energy);
 
   if (frame->field == NULL) {
     ocl_luma_history_advance (&tracker->luma, 0);

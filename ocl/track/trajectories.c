@@ -17,9 +17,9 @@
 #define MIN_STRAIGHTNESS 0.6f
 #define FAR_DISTANCES 4.0f
 
-/* Pixels, far below what flow resolves. What fades below it is set to zero, since subnormal numbers
- * are slow. */
-#define NEGLIGIBLE_PATH 1e-3f
+/* Pixels. What fades below them is set to zero, which saves work and avoids subnormal numbers. */
+#define NEGLIGIBLE_MOTION 1e-4f
+#define NEGLIGIBLE_PATH 0.25f
 
 /* The golden ratio's fraction, whose multiples fill 0...1 most evenly. */
 #define PHASE_STEP 0.618034f
@@ -34,19 +34,27 @@ start_over (OclTrajectories *self, const OclMotionGrid *grid)
     grid->columns, grid->rows, 0.5f };
 }
 
-static inline OclTrajectory
-extend (const OclTrajectory *past, OclPoint motion, gfloat elapsed, gfloat least_gain, gfloat kept)
+typedef struct
 {
-  const OclPoint expected = ocl_vector_scale (past->velocity, elapsed);
+  gfloat elapsed, per_second;
+  gfloat least_gain; /* of the velocity */
+  gfloat kept; /* of the distances */
+} Rates;
+
+static inline OclTrajectory
+extend (const OclTrajectory *past, OclPoint motion, const Rates *rates)
+{
+  const OclPoint expected = ocl_vector_scale (past->velocity, rates->elapsed);
   const gfloat change = ocl_vector_get_square (ocl_vector_subtract (motion, expected)) *
       (1 / (CLEAR_CHANGE * CLEAR_CHANGE));
-  const OclPoint smooth = ocl_vector_blend (expected, motion, MIN (least_gain + change, 1));
-  const gfloat length = ocl_vector_get_length (smooth), path = past->path * kept + length;
+  const OclPoint smooth = ocl_vector_blend (expected, motion, MIN (rates->least_gain + change, 1));
+  const gfloat length = ocl_vector_get_length (smooth), path = past->path * rates->kept + length;
 
-  if (path < NEGLIGIBLE_PATH)
+  if (length < NEGLIGIBLE_MOTION && motion.x == 0 && motion.y == 0 && path < NEGLIGIBLE_PATH)
     return (OclTrajectory){ 0 };
-  return (OclTrajectory){ ocl_vector_scale (smooth, length < NEGLIGIBLE_PATH ? 0 : 1 / elapsed),
-    ocl_vector_add (ocl_vector_scale (past->displacement, kept), smooth), path };
+  return (
+      OclTrajectory){ ocl_vector_scale (smooth, length < NEGLIGIBLE_MOTION ? 0 : rates->per_second),
+    ocl_vector_add (ocl_vector_scale (past->displacement, rates->kept), motion), path };
 }
 
 void
@@ -56,8 +64,8 @@ ocl_trajectories_update (
   if (self->columns != grid->columns || self->rows != grid->rows)
     start_over (self, grid);
 
-  const gfloat gain = 1 - expf (-elapsed / OCL_TRAJECTORY_SMOOTHING),
-               kept = expf (-elapsed / MEMORY);
+  const Rates rates = { elapsed, 1 / elapsed, 1 - expf (-elapsed / OCL_TRAJECTORY_SMOOTHING),
+    expf (-elapsed / MEMORY) };
   const OclPoint per_pixel = { 1 / grid->pitch.x, 1 / grid->pitch.y };
   const gint columns = grid->columns, rows = grid->rows;
   OclTrajectory *before = self->blocks, *blocks = self->before;
@@ -77,7 +85,11 @@ ocl_trajectories_update (
       if (ocl_vector_get_square (motion) <
           OCL_PARALLAX_SHARE * OCL_PARALLAX_SHARE * ocl_vector_get_square (background[i]))
         motion = (OclPoint){ 0, 0 };
-      blocks[i] = extend (&before[y * columns + x], motion, elapsed, gain, kept);
+
+      const OclTrajectory *past = &before[y * columns + x];
+
+      blocks[i] =
+          past->path == 0 && motion.x == 0 && motion.y == 0 ? *past : extend (past, motion, &rates);
     }
   }
   self->blocks = blocks;

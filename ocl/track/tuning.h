@@ -16,6 +16,10 @@
 #define BURST_SHARE 0.75f
 #define INTERVAL_GAIN 0.2f
 
+/* A repeated picture that was encoded again has under this share of the last one's motion energy.
+ * Slow motion changes as few pixels, but its energy is steady. */
+#define REPEAT_ENERGY_SHARE 0.25f
+
 /* A picture that stands for longer does not pad a stream of one picture a second or more. */
 #define MAX_PADDING_TIME 1.05f
 
@@ -69,8 +73,10 @@
 #define SPLIT_GAP_SHARE 0.15f
 #define SPLIT_GAP_SAMPLES 2
 
-/* The far end of a thing that comes closer may lie this share of its side away. */
+/* The far end of a thing that comes closer may lie this share of its side away. Its motion
+ * may miss what the growth predicts by the second share of the difference that growth makes. */
 #define GROWTH_GAP_SHARE 0.7f
+#define GROWTH_MISS_SHARE 0.5f
 
 /* A blob below this share of a track's area, of which this share lies in the track's box, is a limb
  * that swings back or background that was uncovered. It starts no track. */
@@ -91,6 +97,10 @@
  * this share of its speed on. */
 #define CORE_SPEED_SHARE 0.35f
 
+/* Samples further than this many standard deviations from the middle are strays, and do not widen
+ * a box. A rectangle reaches to 1.7, and an outstretched arm to about 2.5. */
+#define BOX_DEVIATIONS 2.6f
+
 /* A track is slow below this many times the difference at which any motions agree. */
 #define SLOW_SLACKS 3
 
@@ -107,28 +117,32 @@
 /* Confirming, merging and reporting */
 
 /* Without `confirm-frames`, a track is confirmed once it has been seen for this long and in so many
- * steps, which errors of the flow do not last. From the long time on, fewer steps do. */
+ * steps, which errors of the flow do not last. The last time counts as one more step. */
 #define CONFIRM_TIME 0.095f
 #define CONFIRM_STEPS 3
-#define LONG_CONFIRM_TIME 0.6f
-#define MIN_CONFIRM_STEPS 2
+#define TIME_PER_STEP 0.35f
+
+/* In a scene with depth it takes this long if the track covers under the first share of the frame,
+ * or comes within the second share of a side or the bottom. */
+#define DEPTH_CONFIRM_TIME 0.6f
+#define SMALL_SHARE 0.025f
+#define EDGE_SHARE 0.04f
 
 /* It must also have travelled this share of the frame's diagonal, and so many pixels at least:
  * further than leaves sway. */
 #define TRAVEL_SHARE 0.014f
 #define MIN_TRAVEL 9.0f
 
+/* The track itself must have been followed for this share of the way. */
+#define OWN_TRAVEL_SHARE 0.5f
+
 /* That holds for a track if it does for this share of its samples and for so many. Of someone who
  * walks at the camera, the feet get there first. */
 #define MIN_TRAVELLED_SHARE 0.12f
-#define MIN_TRAVELLED_SAMPLES 2
+#define MIN_TRAVELLED_SAMPLES 3
 
-/* A thing has also travelled if it has grown or shrunk by this share. That must explain the second
- * share of how its samples have moved, and hold in each direction to the third. */
-#define MIN_GROWTH 0.06
-#define MIN_GROWTH_FIT 0.6
-#define MIN_GROWTH_EVENNESS 0.45
-#define MIN_GROWTH_SAMPLES 12
+/* A thing has also travelled if it has grown or shrunk evenly by this share. */
+#define MIN_GROWTH 0.06f
 
 /* A track that has got nowhere for this long counts as still. Turning round takes less. */
 #define MAX_SWAYING_TIME 2.0f

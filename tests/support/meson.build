@@ -10,7 +10,7 @@ support_dep = declare_dependency(dependencies: engine_dep, sources: sanitizer_so
   link_with: static_library('support', 'support.c', 'launches.c', 'frames.c', 'models.c', 'protobuf.c',
     'detectors.c', 'inference.c', dependencies: engine_dep))
 
-rig_sources = files('chain.c', 'crossing.c', 'results.c', 'rig.c', 'shaky.c')
+rig_sources = files('chain.c', 'crossing.c', 'results.c', 'rig.c', 'shaky.c', 'tracks.c')
 
 # Its cl*() functions must be the program's own, so that the engine finds them before the loader's.
 if opencl_dep.found()

@@ -6,6 +6,7 @@
 #include "ocl/track/assignment.h"
 #include "tests/support/chain.h"
 #include "tests/support/results.h"
+#include "tests/support/tracks.h"
 
 #define PETS_VIDEO "/usr/share/doc/opencv-doc/examples/data/vtest.avi"
 
@@ -13,84 +14,28 @@
  * tests/bench/tracking.py measures it. */
 #define BYTETRACK 48.9
 
-#define MAX_FRAMES 800
-#define MAX_TRUE_IDS 32
-#define MAX_IDS 256
-#define MAX_BOXES 32
 #define N_THRESHOLDS 19
 
 static const guint intervals[] = { 1, 5, 10, 0 };
 #define N_RUNS G_N_ELEMENTS (intervals)
 
-typedef struct
-{
-  guint count;
-  gint ids[MAX_BOXES];
-  OclBounds boxes[MAX_BOXES];
-} Frame;
-
-typedef struct
-{
-  Frame frames[MAX_FRAMES];
-  guint n_frames, n_boxes, n_detected;
-  guint lengths[MAX_IDS];
-} Tracks;
-
 static void
-add_box (Tracks *tracks, guint index, gint id, gdouble x, gdouble y, gdouble w, gdouble h)
-{
-  fail_unless (index < MAX_FRAMES && id < MAX_IDS && tracks->frames[index].count < MAX_BOXES);
-
-  Frame *frame = &tracks->frames[index];
-
-  frame->ids[frame->count] = id;
-  frame->boxes[frame->count++] =
-      (OclBounds){ (gfloat) x, (gfloat) y, (gfloat) (x + w), (gfloat) (y + h) };
-  tracks->lengths[id]++;
-  tracks->n_boxes++;
-}
-
-static Tracks *
-read_truth (const gchar *clip)
-{
-  g_autofree gchar *relative = g_strdup_printf ("tracks/%s/gt.txt", clip);
-  g_autofree gchar *path = test_data_path (relative);
-  g_autofree gchar *text = NULL;
-  Tracks *truth = g_new0 (Tracks, 1);
-
-  fail_unless (g_file_get_contents (path, &text, NULL, NULL));
-
-  g_auto (GStrv) lines = g_strsplit (g_strstrip (text), "\n", -1);
-
-  for (gchar **line = lines; *line != NULL; line++) {
-    gchar *next = *line;
-    gdouble row[7];
-
-    for (guint i = 0; i < G_N_ELEMENTS (row); i++)
-      row[i] = g_ascii_strtod (next + (i > 0), &next);
-    fail_unless (row[1] < MAX_TRUE_IDS);
-    if (row[6] > 0)
-      add_box (truth, (guint) row[0] - 1, (gint) row[1], row[2], row[3], row[4], row[5]);
-  }
-  return truth;
-}
-
-static void
-take_frame (GstElement *sink, GstBuffer *buffer, GstPad *pad, Tracks *tracks)
+take_frame (GstElement *sink, GstBuffer *buffer, GstPad *pad, TestTracks *tracks)
 {
   g_autoptr (GPtrArray) objects = gst_buffer_list_ocl_vision_objects (buffer);
 
   for (guint i = 0; i < objects->len; i++) {
     const GstOclVisionObject *object = objects->pdata[i];
 
-    add_box (tracks, tracks->n_frames, object->id, object->x, object->y, object->w, object->h);
+    test_tracks_add (
+        tracks, tracks->n_frames, object->id, object->x, object->y, object->w, object->h);
   }
   tracks->n_detected += gst_buffer_get_ocl_vision_detection_meta (buffer, 0) != NULL;
   tracks->n_frames++;
 }
 
 /* The tracks for each of the intervals. */
-static Tracks *
+static TestTracks *
 run (const gchar *clip, const gchar *label)
 {
   g_autofree gchar *relative = g_strdup_printf ("tracks/%s/video.mp4", clip);
@@ -98,7 +43,7 @@ run (const gchar *clip, const gchar *label)
       g_str_has_prefix (clip, "PETS") ? g_strdup (PETS_VIDEO) : test_data_path (relative);
   g_autofree gchar *model = test_data_path ("detectors/yolox_nano");
   g_autoptr (GString) branches = g_string_new (NULL);
-  Tracks *runs = g_new0 (Tracks, N_RUNS);
+  TestTracks *runs = g_new0 (TestTracks, N_RUNS);
 
   for (guint i = 0; i < N_RUNS; i++) {
     g_string_append_printf (branches,
@@ -129,14 +74,15 @@ run (const gchar *clip, const gchar *label)
 /* For each pair of a true and a found id */
 typedef struct
 {
-  gdouble affinity[MAX_TRUE_IDS][MAX_IDS]; /* on how many frames they might be the same */
-  guint hits[N_THRESHOLDS][MAX_TRUE_IDS][MAX_IDS]; /* and are, at each least IoU */
+  gdouble affinity[TEST_MAX_TRUE_IDS][TEST_MAX_IDS]; /* on how many frames they might be the same */
+  guint hits[N_THRESHOLDS][TEST_MAX_TRUE_IDS][TEST_MAX_IDS]; /* and are, at each least IoU */
 } Tally;
 
 static void
-add_affinities (Tally *tally, const Frame *marked, const Frame *found)
+add_affinities (Tally *tally, const TestBoxes *marked, const TestBoxes *found)
 {
-  gfloat ious[MAX_BOXES][MAX_BOXES], rows[MAX_BOXES] = { 0 }, columns[MAX_BOXES] = { 0 };
+  gfloat ious[TEST_MAX_BOXES][TEST_MAX_BOXES], rows[TEST_MAX_BOXES] = { 0 },
+                                               columns[TEST_MAX_BOXES] = { 0 };
 
   for (guint m = 0; m < marked->count; m++) {
     for (guint f = 0; f < found->count; f++) {
@@ -155,11 +101,11 @@ add_affinities (Tally *tally, const Frame *marked, const Frame *found)
 }
 
 static void
-add_hits (Tally *tally, const Tracks *truth, const Tracks *tracks, guint index)
+add_hits (Tally *tally, const TestTracks *truth, const TestTracks *tracks, guint index)
 {
-  const Frame *marked = &truth->frames[index], *found = &tracks->frames[index];
-  OclPair pairs[MAX_BOXES * MAX_BOXES];
-  gint owners[MAX_BOXES];
+  const TestBoxes *marked = &truth->frames[index], *found = &tracks->frames[index];
+  OclPair pairs[TEST_MAX_BOXES * TEST_MAX_BOXES];
+  gint owners[TEST_MAX_BOXES];
   guint n_pairs = 0;
 
   for (guint m = 0; m < marked->count; m++) {
@@ -182,20 +128,20 @@ add_hits (Tally *tally, const Tracks *truth, const Tracks *tracks, guint index)
 }
 
 static gdouble
-get_hota (const Tracks *truth, const Tracks *tracks)
+get_hota (const TestTracks *truth, const TestTracks *tracks)
 {
   g_autofree Tally *tally = g_new0 (Tally, 1);
   gdouble sum = 0;
 
-  for (guint i = 0; i < MAX_FRAMES; i++)
+  for (guint i = 0; i < TEST_MAX_FRAMES; i++)
     add_affinities (tally, &truth->frames[i], &tracks->frames[i]);
-  for (guint i = 0; i < MAX_FRAMES; i++)
+  for (guint i = 0; i < TEST_MAX_FRAMES; i++)
     add_hits (tally, truth, tracks, i);
   for (guint t = 0; t < N_THRESHOLDS; t++) {
     gdouble association = 0, total = 0;
 
-    for (guint i = 0; i < MAX_TRUE_IDS * MAX_IDS; i++) {
-      const guint true_id = i / MAX_IDS, id = i % MAX_IDS;
+    for (guint i = 0; i < TEST_MAX_TRUE_IDS * TEST_MAX_IDS; i++) {
+      const guint true_id = i / TEST_MAX_IDS, id = i % TEST_MAX_IDS;
       const gdouble hits = tally->hits[t][true_id][id];
 
       if (hits > 0)
@@ -215,8 +161,8 @@ GST_START_TEST (beats_bytetrack_on_a_fraction_of_the_detections)
   gdouble means[N_RUNS] = { 0 };
 
   for (guint c = 0; c < n_clips; c++) {
-    g_autofree Tracks *truth = read_truth (clips[c]);
-    g_autofree Tracks *runs = run (clips[c], "person");
+    g_autofree TestTracks *truth = test_tracks_read (clips[c]);
+    g_autofree TestTracks *runs = run (clips[c], "person");
 
     fail_unless_near (get_hota (truth, truth), 100, 1e-6);
     for (guint i = 0; i < N_RUNS; i++) {
@@ -237,15 +183,15 @@ GST_END_TEST
 static void
 check_one_id (const gchar *clip, const gchar *label)
 {
-  g_autofree Tracks *truth = read_truth (clip);
-  g_autofree Tracks *runs = run (clip, label);
+  g_autofree TestTracks *truth = test_tracks_read (clip);
+  g_autofree TestTracks *runs = run (clip, label);
 
   for (guint r = 0; r < N_RUNS; r++) {
     guint covered = 0;
     gint id = 0;
 
     for (guint i = 0; i < runs[r].n_frames; i++) {
-      const Frame *found = &runs[r].frames[i];
+      const TestBoxes *found = &runs[r].frames[i];
       gfloat best = 0.2f;
       gint nearest = 0;
 

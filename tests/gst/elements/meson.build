@@ -24,6 +24,16 @@ gst_tests += {
     'suites': ['data', 'slow'],
   },
   'motionregions': {'sources': files('motionregions.c'), 'devices': []},
+  'motionregions-clips': {
+    'sources': files('motionregions-clips.c'),
+    'devices': [test_devices[0]],
+    'suites': ['data', 'slow'],
+  },
+  'motionregions-scenes': {
+    'sources': files('motionregions-scenes.c'),
+    'devices': [test_devices[0]],
+    'suites': ['slow'],
+  },
   'visiondetect': {'sources': files('visiondetect.c'), 'suites': ['threads']},
   'what-moved': {
     'sources': files('what-moved.c'),

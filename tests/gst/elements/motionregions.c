@@ -199,6 +199,58 @@ GST_START_TEST (starts_over_after_a_seek)
 }
 GST_END_TEST
 
+/* Squares of 16 pixels, 24 apart, that move right by 4 pixels a frame. */
+static gboolean
+is_in_crowd (gint x, gint y, gint index)
+{
+  return (x + 24 - 4 * index) % 24 < 16 && y % 24 < 16;
+}
+
+static void
+get_crowd_motion (gfloat x, gfloat y, gfloat *vector, gconstpointer index)
+{
+  vector[0] = is_in_crowd ((gint) x, (gint) y, *(const gint *) index) ? 4 : 0;
+  vector[1] = 0;
+}
+
+/* The regions on the last of a few frames of a crowd that is @rows deep and 16 wide. */
+static guint
+count_crowd (gint rows, guint *warnings)
+{
+  const gint width = 16 * 24, height = rows * 24;
+  g_autoptr (TestRig) rig =
+      test_rig_new_started ("motionregions min-area=100", GST_VIDEO_FORMAT_GRAY8, width, height);
+  guint count = 0;
+
+  for (gint index = 0; index < 6; index++) {
+    guint8 *pixels = g_malloc (rig->info.size);
+    GstBuffer *frame = gst_buffer_new_wrapped (pixels, rig->info.size);
+
+    for (gint at = 0; at < width * height; at++)
+      pixels[at] = is_in_crowd (at % width, at / width, index) ? 200 : 40;
+    GST_BUFFER_PTS (frame) = index * TEST_SCENE_INTERVAL;
+    test_add_flow (frame, &rig->info, 4, get_crowd_motion, &index);
+
+    g_autoptr (GstBuffer) buffer = test_rig_push (rig, frame);
+    count = test_count_regions (buffer);
+  }
+
+  g_autofree gchar *complaints = test_rig_take_complaints (rig);
+  *warnings = test_count_text (complaints, "warning: More than 128 things move");
+  return count;
+}
+
+GST_START_TEST (follows_128_things_and_warns_once_of_more)
+{
+  guint warnings;
+
+  fail_unless_equals_int (count_crowd (7, &warnings), 7 * 16);
+  fail_unless_equals_int (warnings, 0);
+  fail_unless_equals_int (count_crowd (20, &warnings), 128);
+  fail_unless_equals_int (warnings, 1);
+}
+GST_END_TEST
+
 TEST_GST_MAIN (motionregions, obeys_its_thresholds, names_a_malformed_area, warns_once_without_flow,
     reads_every_format, disbelieves_false_flow, remembers_then_forgets_and_says_so,
-    starts_over_after_a_seek)
+    starts_over_after_a_seek, follows_128_things_and_warns_once_of_more)
