@@ -23,6 +23,7 @@
 #include "gst/elements/gstoclvisionelements.h"
 #include "gst/common/gstoclvisionfield.h"
 #include "gst/common/gstoclvisionreport.h"
+#include "gst/common/gstoclvisionthumbnailer.h"
 #include "gst/oclvision/gstoclvisionobject.h"
 #include "ocl/track/tracker.h"
 
@@ -56,6 +57,7 @@ struct _GstMotionRegions
 
   GstVideoInfo info;
   OclRangeFollower grey;
+  GstOclVisionThumbnailer *thumbnailer; /* NULL for frames on the host */
   OclTracker *tracker;
   guint64 frame;
   GstClockTime pts; /* of the last frame */
@@ -230,49 +232,72 @@ gst_motion_regions_check_room (GstMotionRegions *self)
       (NULL));
 }
 
+static void
+gst_motion_regions_update (GstMotionRegions *self, GstBuffer *buffer, const GstOclVisionField *flow,
+    const OclBrightness *brightness, const OclTrackerParams *params)
+{
+  const OclTrackerFrame frame = {
+    .width = (gint) flow->meta->width,
+    .height = (gint) flow->meta->height,
+    .brightness = brightness,
+    .field = flow->vectors != NULL ? &flow->field : NULL,
+    .field_share = gst_motion_regions_get_field_share (self, buffer, flow->meta),
+    .elapsed = (gfloat) gst_motion_regions_get_elapsed (self, buffer) / GST_SECOND,
+    .time = GST_BUFFER_PTS (buffer),
+  };
+  const GArray *regions = ocl_tracker_update (self->tracker, &frame, params);
+
+  gst_motion_regions_check_room (self);
+  GST_LOG_OBJECT (self, "frame at %" GST_TIME_FORMAT ": %u regions%s",
+      GST_TIME_ARGS (GST_BUFFER_PTS (buffer)), regions->len,
+      flow->vectors != NULL ? "" : ", without vectors");
+  if (regions->len > 0)
+    attach_regions (buffer, &flow->field, regions);
+}
+
+static OclBrightness
+get_thumbnail_brightness (const OclPicture *thumbnail)
+{
+  const OclPictureComponent *luma = &thumbnail->components[0];
+
+  return (OclBrightness){ luma->data, ((thumbnail->width - 1) >> luma->shift_x) + 1,
+    ((thumbnail->height - 1) >> luma->shift_y) + 1, luma->stride, luma->step };
+}
+
 static gboolean
 gst_motion_regions_track (
     GstMotionRegions *self, GstBuffer *buffer, const OclTrackerParams *params, GError **error)
 {
   g_auto (GstOclVisionField) flow = { 0 };
+  OclBrightness brightness;
   OclFrameLayout layout;
   GstVideoFrame video;
   gsize extent;
 
-  gboolean has_vectors = gst_ocl_vision_field_init (&flow, &self->info, buffer);
+  gst_ocl_vision_field_init_coarse (&flow, &self->info, buffer);
   if (!gst_motion_regions_check_meta (self, flow.meta)) {
     ocl_tracker_reset (self->tracker);
     return TRUE;
   }
 
+  const OclPicture *thumbnail = gst_ocl_vision_thumbnailer_take (self->thumbnailer, buffer);
+  if (thumbnail != NULL) {
+    brightness = get_thumbnail_brightness (thumbnail);
+    gst_motion_regions_update (self, buffer, &flow, &brightness, params);
+    return TRUE;
+  }
+
   if (!gst_ocl_vision_layout_from_buffer (&layout, &extent, &self->info, buffer, error))
     return FALSE;
-  if (!gst_video_frame_map (&video, &self->info, buffer, GST_MAP_READ)) {
+  if (!gst_video_frame_map (&video, &self->info, buffer, GST_MAP_READ | (GstMapFlags) GST_VIDEO_FRAME_MAP_FLAG_NO_REF)) {
     g_set_error_literal (error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_READ,
         "A frame cannot be mapped for reading. Put videoconvert before patchmatchflow, so that "
         "frames are in system memory.");
     return FALSE;
   }
-
-  const OclBrightness brightness = gst_ocl_vision_get_brightness (&video, &layout, &self->grey);
-  const OclTrackerFrame frame = {
-    .width = layout.width,
-    .height = layout.height,
-    .brightness = &brightness,
-    .field = has_vectors ? &flow.field : NULL,
-    .field_share = gst_motion_regions_get_field_share (self, buffer, flow.meta),
-    .elapsed = (gfloat) gst_motion_regions_get_elapsed (self, buffer) / GST_SECOND,
-    .time = GST_BUFFER_PTS (buffer),
-  };
-  const GArray *regions = ocl_tracker_update (self->tracker, &frame, params);
+  brightness = gst_ocl_vision_get_brightness (&video, &layout, &self->grey);
+  gst_motion_regions_update (self, buffer, &flow, &brightness, params);
   gst_video_frame_unmap (&video);
-  gst_motion_regions_check_room (self);
-  GST_LOG_OBJECT (self, "frame at %" GST_TIME_FORMAT ": %u regions%s",
-      GST_TIME_ARGS (GST_BUFFER_PTS (buffer)), regions->len,
-      has_vectors ? "" : ", without vectors");
-
-  if (regions->len > 0)
-    attach_regions (buffer, &flow.field, regions);
   return TRUE;
 }
 
@@ -322,7 +347,18 @@ gst_motion_regions_sink_event (GstBaseTransform *base, GstEvent *event)
 static gboolean
 gst_motion_regions_set_caps (GstBaseTransform *base, GstCaps *input, GstCaps *output)
 {
-  return gst_video_info_from_caps (&GST_MOTION_REGIONS (base)->info, input);
+  GstMotionRegions *self = GST_MOTION_REGIONS (base);
+
+  g_clear_pointer (&self->thumbnailer, gst_ocl_vision_thumbnailer_free);
+  self->thumbnailer = gst_ocl_vision_thumbnailer_new (GST_ELEMENT (self), input, FALSE);
+  return gst_video_info_from_caps (&self->info, input);
+}
+
+static gboolean
+gst_motion_regions_stop (GstBaseTransform *base)
+{
+  g_clear_pointer (&GST_MOTION_REGIONS (base)->thumbnailer, gst_ocl_vision_thumbnailer_free);
+  return TRUE;
 }
 
 static gboolean
@@ -471,6 +507,7 @@ gst_motion_regions_class_init (GstMotionRegionsClass *klass)
   gst_element_class_add_static_pad_template (element_class, &src_template);
 
   transform_class->start = gst_motion_regions_start;
+  transform_class->stop = gst_motion_regions_stop;
   transform_class->set_caps = gst_motion_regions_set_caps;
   transform_class->sink_event = gst_motion_regions_sink_event;
   transform_class->transform_ip = gst_motion_regions_transform_ip;

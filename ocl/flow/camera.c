@@ -9,16 +9,21 @@
  * tried beside them still find a pan. */
 #define TRIPLES 40
 #define SINGLES 12
+/* Guesses are drawn from, and scored on, this many points. One that so much of them agree with
+ * cannot be beaten by another motion. */
+#define JURY 96
+#define CLEAR_MAJORITY 0.7f
 #define POLISH_ROUNDS 4
 /* The miss in pixels beyond which a point moves by itself: at rest, and more per pixel of motion,
  * as parallax and blur grow with it. */
 #define TOLERANCE 0.75f
 #define TOLERANCE_PER_PIXEL 0.05f
-/* Polishing narrows it to this, plus a few times the mean miss of the points that agree. */
+/* Polishing narrows it to this, plus a few times the typical miss of the points that agree. */
 #define LEAST_TOLERANCE 0.2f
-#define TOLERANCE_PER_SCATTER 3.0f
-/* In squared pixels. Keeps the slopes at zero where the points lie on a line. */
-#define RIDGE 1e-3
+#define TOLERANCE_PER_SCATTER 2.5f
+/* In squared pixels. Keeps the slopes at zero where the points lie on a line or, for a single
+ * one, where rounding is all the variance there is. */
+#define RIDGE 4.0
 /* The standard deviation, as a share of the side, of points that cover half of it. */
 #define LEAST_SPREAD 0.14
 
@@ -27,7 +32,7 @@
 #define FAINT_CONFIDENCE 0.35f
 #define FAINT_WEIGHT 0.04f
 
-/* The motion at (x, y) is (u + ux * x + uy * y, v + vx * x + vy * y). */
+/* The motion at (x, y), counted from the centre, is (u + ux * x + uy * y, v + vx * x + vy * y). */
 typedef struct
 {
   gfloat ux, uy, u, vx, vy, v;
@@ -37,33 +42,100 @@ typedef struct
 typedef struct
 {
   gdouble one, x, y, xx, xy, yy, u, ux, uy, v, vx, vy;
+  gdouble squared_miss;
 } Moments;
 
-static gfloat
-get_weight (const OclCameraPoint *point)
+/* Beside a GPU this fit is most of a frame's work on the host, so points go by fours. */
+#define LANES 4
+typedef gfloat Lanes __attribute__ ((vector_size (LANES * sizeof (gfloat))));
+typedef gint32 Mask __attribute__ ((vector_size (sizeof (Lanes))));
+
+typedef struct
 {
-  if (point->confidence < FAINT_CONFIDENCE)
-    return 0;
-  return MAX (point->confidence - OCL_GUESS_CONFIDENCE, FAINT_WEIGHT);
+  Lanes x, y, u, v, weight;
+} Pack;
+
+/* The unused lanes of the last pack have no weight. */
+typedef struct
+{
+  guint count;
+  Pack packs[OCL_CAMERA_MAX_POINTS / LANES];
+} Voters;
+
+static void
+add_voter (Voters *voters, gfloat x, gfloat y, gfloat u, gfloat v, gfloat weight)
+{
+  Pack *pack = &voters->packs[voters->count / LANES];
+  const guint lane = voters->count++ % LANES;
+
+  if (lane == 0)
+    *pack = (Pack){ 0 };
+  pack->x[lane] = x;
+  pack->y[lane] = y;
+  pack->u[lane] = u;
+  pack->v[lane] = v;
+  pack->weight[lane] = weight;
 }
 
 static void
-add_point (Moments *sums, const OclCameraPoint *point, gdouble weight)
+copy_voter (Voters *to, const Voters *from, guint index)
 {
-  gdouble x = weight * point->x, y = weight * point->y;
+  const Pack *pack = &from->packs[index / LANES];
+  const guint lane = index % LANES;
 
-  sums->one += weight;
-  sums->x += x;
-  sums->y += y;
-  sums->xx += x * point->x;
-  sums->xy += x * point->y;
-  sums->yy += y * point->y;
-  sums->u += weight * point->u;
-  sums->ux += x * point->u;
-  sums->uy += y * point->u;
-  sums->v += weight * point->v;
-  sums->vx += x * point->v;
-  sums->vy += y * point->v;
+  add_voter (to, pack->x[lane], pack->y[lane], pack->u[lane], pack->v[lane], 1);
+}
+
+static inline gfloat
+sum_lanes (Lanes values)
+{
+  return (values[0] + values[1]) + (values[2] + values[3]);
+}
+
+/* Each weight is multiplied by Tukey's biweight of its miss. With @per_squared_miss 0, all agree. */
+static Moments
+sum_agreeing (const Voters *voters, const Motion *motion, gfloat per_squared_miss)
+{
+  Lanes one = { 0 }, x = one, y = one, xx = one, xy = one, yy = one, squared_miss = one;
+  Lanes u = one, ux = one, uy = one, v = one, vx = one, vy = one;
+
+  for (guint i = 0; i * LANES < voters->count; i++) {
+    const Pack *pack = &voters->packs[i];
+    const Lanes miss_u = motion->u + motion->ux * pack->x + motion->uy * pack->y - pack->u;
+    const Lanes miss_v = motion->v + motion->vx * pack->x + motion->vy * pack->y - pack->v;
+    const Lanes miss = miss_u * miss_u + miss_v * miss_v, share = 1 - miss * per_squared_miss;
+    const Lanes weight = (Lanes) ((Mask) (pack->weight * share * share) & (share > 0));
+    const Lanes weighted_x = weight * pack->x, weighted_y = weight * pack->y;
+
+    one += weight;
+    x += weighted_x;
+    y += weighted_y;
+    xx += weighted_x * pack->x;
+    xy += weighted_x * pack->y;
+    yy += weighted_y * pack->y;
+    u += weight * pack->u;
+    ux += weighted_x * pack->u;
+    uy += weighted_y * pack->u;
+    v += weight * pack->v;
+    vx += weighted_x * pack->v;
+    vy += weighted_y * pack->v;
+    squared_miss += weight * miss;
+  }
+  return (Moments){ sum_lanes (one), sum_lanes (x), sum_lanes (y), sum_lanes (xx), sum_lanes (xy),
+    sum_lanes (yy), sum_lanes (u), sum_lanes (ux), sum_lanes (uy), sum_lanes (v), sum_lanes (vx),
+    sum_lanes (vy), sum_lanes (squared_miss) };
+}
+
+static Moments
+sum_all (const Voters *voters)
+{
+  return sum_agreeing (voters, &(Motion){ 0 }, 0);
+}
+
+static gdouble
+get_variance (const Moments *sums, gdouble sum, gdouble squares)
+{
+  return (squares - sum * sum / sums->one) / sums->one;
 }
 
 static Motion
@@ -82,91 +154,58 @@ solve (const Moments *sums)
     (gfloat) v_per_x, (gfloat) v_per_y, (gfloat) (v - v_per_x * x - v_per_y * y) };
 }
 
-static inline gfloat
-squared_miss (const Motion *motion, const OclCameraPoint *point)
+/* Picks one voter from each equal part of their weights, which add up to @total. The place in the
+ * part varies, or the same columns of the lattice would be picked in every row. */
+static void
+choose_jury (Voters *jury, const Voters *voters, gfloat total)
 {
-  gfloat miss_u = motion->u + motion->ux * point->x + motion->uy * point->y - point->u;
-  gfloat miss_v = motion->v + motion->vx * point->x + motion->vy * point->y - point->v;
+  gfloat seats = 0;
 
-  return miss_u * miss_u + miss_v * miss_v;
-}
-
-/* Tukey's biweight of the point's miss, times its own weight. */
-static inline gfloat
-agreement (const Motion *motion, const OclCameraPoint *point, gfloat per_squared_miss)
-{
-  gfloat share = 1 - squared_miss (motion, point) * per_squared_miss;
-
-  share = 0.5f * (share + fabsf (share));
-  return get_weight (point) * share * share;
-}
-
-/* Draws by weight, from the running totals of the weights. */
-static const OclCameraPoint *
-draw_point (const OclCameraPoint *points, const gfloat *totals, guint n_points, guint32 *state)
-{
-  *state = *state * 1664525u + 1013904223u;
-
-  const gfloat mark = totals[n_points - 1] * (gfloat) (*state >> 8) / (1 << 24);
-  guint low = 0, high = n_points - 1;
-
-  while (low < high) {
-    const guint middle = (low + high) / 2;
-
-    if (totals[middle] > mark)
-      high = middle;
-    else
-      low = middle + 1;
+  jury->count = 0;
+  for (guint i = 0; i < voters->count; i++) {
+    seats += voters->packs[i / LANES].weight[i % LANES] * (JURY / total);
+    while (jury->count < JURY && (gfloat) jury->count + (gfloat) (jury->count * 8 % 13) / 13 < seats)
+      copy_voter (jury, voters, i);
   }
-  return &points[low];
 }
 
-/* The weight of the points that agree, times the side of the area that they span: the background
- * lies all around, while a thing is in one place. */
-static gfloat
-get_score (
-    const Motion *motion, const OclCameraPoint *points, guint n_points, gfloat per_squared_miss)
+/* The weight of a group, times the side of the area that it spans: the background lies all around,
+ * while a thing is in one place. */
+static gdouble
+get_score (const Moments *group)
 {
-  gfloat one = 0, x = 0, y = 0, xx = 0, yy = 0;
-
-  for (guint i = 0; i < n_points; i++) {
-    const gfloat weight = agreement (motion, &points[i], per_squared_miss);
-
-    one += weight;
-    x += weight * points[i].x;
-    y += weight * points[i].y;
-    xx += weight * points[i].x * points[i].x;
-    yy += weight * points[i].y * points[i].y;
-  }
-  if (!(one > 0))
+  if (!(group->one > 0))
     return 0;
 
-  const gfloat across = MAX (xx / one - x * x / (one * one), 1);
-  const gfloat down = MAX (yy / one - y * y / (one * one), 1);
-  return one * sqrtf (sqrtf (across * down));
+  const gdouble across = get_variance (group, group->x, group->xx);
+  const gdouble down = get_variance (group, group->y, group->yy);
+  return group->one * sqrt (sqrt (MAX (across, 1) * MAX (down, 1)));
 }
 
 static Motion
-find_consensus (const OclCameraPoint *points, guint n_points, gfloat per_squared_miss)
+find_consensus (const Voters *jury, gfloat per_squared_miss)
 {
-  gfloat totals[OCL_CAMERA_MAX_POINTS], total = 0;
   guint32 state = 1;
   Motion best = { 0 };
-  gfloat best_score = 0;
-
-  for (guint i = 0; i < n_points; i++)
-    totals[i] = total += get_weight (&points[i]);
+  gdouble best_score = 0;
+  Voters drawn;
 
   for (guint guess = 0; guess < SINGLES + TRIPLES; guess++) {
-    Moments sums = { 0 };
-    for (guint i = 0; i < (guess < SINGLES ? 1 : 3); i++)
-      add_point (&sums, draw_point (points, totals, n_points, &state), 1);
+    for (drawn.count = 0; drawn.count < (guess < SINGLES ? 1 : 3);) {
+      state = state * 1664525u + 1013904223u;
+      copy_voter (&drawn, jury, (guint) ((guint64) state * jury->count >> 32));
+    }
 
-    Motion motion = solve (&sums);
-    gfloat score = get_score (&motion, points, n_points, per_squared_miss);
+    const Moments sample = sum_all (&drawn);
+    const Motion motion = solve (&sample);
+    const Moments group = sum_agreeing (jury, &motion, per_squared_miss);
+    const gdouble score = get_score (&group);
+
     if (score > best_score) {
       best = motion;
       best_score = score;
+      if (group.one >= CLEAR_MAJORITY * JURY)
+        break;
     }
   }
   return best;
@@ -183,65 +222,60 @@ choose_tolerance (const OclCameraPoint *points, guint n_points)
   return (gfloat) n_points / sum;
 }
 
-/* Fits the points that agree with @motion, and narrows @tolerance to their scatter. */
-static gboolean
-polish (const OclCameraPoint *points, guint n_points, Motion *motion, gfloat *tolerance)
+/* Fits the voters that agree with @motion, and narrows @tolerance to their scatter. */
+static Motion
+polish (const Voters *voters, Motion motion, gfloat tolerance)
 {
-  gfloat per_squared_miss = 1 / (*tolerance * *tolerance), scatter = 0;
-  Moments sums = { 0 };
+  for (guint round = 0; round < POLISH_ROUNDS; round++) {
+    const Moments group = sum_agreeing (voters, &motion, 1 / (tolerance * tolerance));
 
-  for (guint i = 0; i < n_points; i++) {
-    gfloat weight = agreement (motion, &points[i], per_squared_miss);
+    if (!(group.one > 0))
+      break;
 
-    add_point (&sums, &points[i], weight);
-    scatter += weight * sqrtf (squared_miss (motion, &points[i]));
+    const gfloat scatter = sqrtf ((gfloat) (group.squared_miss / group.one));
+    motion = solve (&group);
+    tolerance = MIN (tolerance, LEAST_TOLERANCE + TOLERANCE_PER_SCATTER * scatter);
   }
-  if (!(sums.one > 0))
-    return FALSE;
-
-  *motion = solve (&sums);
-  *tolerance =
-      MIN (*tolerance, LEAST_TOLERANCE + TOLERANCE_PER_SCATTER * scatter / (gfloat) sums.one);
-  return TRUE;
+  return motion;
 }
 
 static gboolean
-is_spread_out (const OclCameraPoint *points, guint n_points, gint width, gint height)
+is_spread_out (const Moments *all, gint width, gint height)
 {
-  Moments sums = { 0 };
-
-  for (guint i = 0; i < n_points; i++)
-    add_point (&sums, &points[i], get_weight (&points[i]));
-  if (!(sums.one > 0))
-    return FALSE;
-
-  gdouble x = sums.x / sums.one, y = sums.y / sums.one;
-  return sums.xx / sums.one - x * x > pow (LEAST_SPREAD * width, 2) ||
-      sums.yy / sums.one - y * y > pow (LEAST_SPREAD * height, 2);
+  return all->one > 0 &&
+      (get_variance (all, all->x, all->xx) > pow (LEAST_SPREAD * width, 2) ||
+          get_variance (all, all->y, all->yy) > pow (LEAST_SPREAD * height, 2));
 }
 
 void
 ocl_camera_fit (
     const OclCameraPoint *points, guint n_points, gint width, gint height, gfloat camera[6])
 {
+  const gfloat centre_x = (gfloat) width / 2, centre_y = (gfloat) height / 2;
   Motion motion = { 0 };
+  Voters voters, jury;
 
-  g_return_if_fail (n_points > 0 && n_points <= OCL_CAMERA_MAX_POINTS);
+  g_return_if_fail (n_points <= OCL_CAMERA_MAX_POINTS);
 
-  if (is_spread_out (points, n_points, width, height)) {
-    gfloat tolerance = choose_tolerance (points, n_points);
+  voters.count = 0;
+  for (const OclCameraPoint *point = points; point < points + n_points; point++) {
+    if (point->confidence >= FAINT_CONFIDENCE && point->confidence <= 1)
+      add_voter (&voters, point->x - centre_x, point->y - centre_y, point->u, point->v,
+          MAX (point->confidence - OCL_GUESS_CONFIDENCE, FAINT_WEIGHT));
+  }
 
-    motion = find_consensus (points, n_points, 1 / (tolerance * tolerance));
-    for (guint round = 0; round < POLISH_ROUNDS; round++) {
-      if (!polish (points, n_points, &motion, &tolerance))
-        break;
-    }
+  const Moments all = sum_all (&voters);
+  if (is_spread_out (&all, width, height)) {
+    const gfloat tolerance = choose_tolerance (points, n_points);
+
+    choose_jury (&jury, &voters, (gfloat) all.one);
+    motion = polish (&voters, find_consensus (&jury, 1 / (tolerance * tolerance)), tolerance);
   }
 
   camera[0] = 1 + motion.ux;
   camera[1] = motion.uy;
-  camera[2] = motion.u;
+  camera[2] = motion.u - motion.ux * centre_x - motion.uy * centre_y;
   camera[3] = motion.vx;
   camera[4] = 1 + motion.vy;
-  camera[5] = motion.v;
+  camera[5] = motion.v - motion.vx * centre_x - motion.vy * centre_y;
 }
