@@ -289,7 +289,8 @@ gst_motion_regions_track (
 
   if (!gst_ocl_vision_layout_from_buffer (&layout, &extent, &self->info, buffer, error))
     return FALSE;
-  if (!gst_video_frame_map (&video, &self->info, buffer, GST_MAP_READ | (GstMapFlags) GST_VIDEO_FRAME_MAP_FLAG_NO_REF)) {
+  if (!gst_video_frame_map (&video, &self->info, buffer,
+          GST_MAP_READ | (GstMapFlags) GST_VIDEO_FRAME_MAP_FLAG_NO_REF)) {
     g_set_error_literal (error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_READ,
         "A frame cannot be mapped for reading. Put videoconvert before patchmatchflow, so that "
         "frames are in system memory.");

@@ -92,7 +92,8 @@ sum_lanes (Lanes values)
   return (values[0] + values[1]) + (values[2] + values[3]);
 }
 
-/* Each weight is multiplied by Tukey's biweight of its miss. With @per_squared_miss 0, all agree. */
+/* Each weight is multiplied by Tukey's biweight of its miss. With @per_squared_miss 0, all agree.
+ */
 static Moments
 sum_agreeing (const Voters *voters, const Motion *motion, gfloat per_squared_miss)
 {
@@ -164,7 +165,8 @@ choose_jury (Voters *jury, const Voters *voters, gfloat total)
   jury->count = 0;
   for (guint i = 0; i < voters->count; i++) {
     seats += voters->packs[i / LANES].weight[i % LANES] * (JURY / total);
-    while (jury->count < JURY && (gfloat) jury->count + (gfloat) (jury->count * 8 % 13) / 13 < seats)
+    while (
+        jury->count < JURY && (gfloat) jury->count + (gfloat) (jury->count * 8 % 13) / 13 < seats)
       copy_voter (jury, voters, i);
   }
 }

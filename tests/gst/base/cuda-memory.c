@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 
 #include "tests/support/chain.h"
+#include "tests/support/crossing.h"
 #include "tests/support/cuda/stand-in.h"
 
 #define CONTEXT_TYPE "gst.cuda.context"
@@ -95,12 +96,12 @@ decoder_clear (Decoder *self)
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Decoder, decoder_clear)
 
-/* Frame @index of the scene, valid on the device alone. */
+/* A frame with the @taken pixels, valid on the device alone. */
 static GstBuffer *
-decode (Decoder *self, guint index)
+decode_pixels (Decoder *self, GstBuffer *taken)
 {
   const GstVideoInfo *info = &self->rig->info;
-  g_autoptr (GstBuffer) pixels = test_scene_new_frame (info, index);
+  g_autoptr (GstBuffer) pixels = taken;
   GstBufferPoolAcquireParams no_wait = { .flags = GST_BUFFER_POOL_ACQUIRE_FLAG_DONTWAIT };
   GstVideoFrame from, to;
   GstBuffer *frame;
@@ -121,6 +122,12 @@ decode (Decoder *self, guint index)
   self->n_memories += gst_mini_object_get_qdata (memory, mark) == NULL;
   gst_mini_object_set_qdata (memory, mark, self, NULL);
   return frame;
+}
+
+static GstBuffer *
+decode (Decoder *self, guint index)
+{
+  return decode_pixels (self, test_scene_new_frame (&self->rig->info, index));
 }
 
 /* The results are those of frames on the host, and the memory is passed on and comes back. */
@@ -251,6 +258,27 @@ GST_START_TEST (tracks_events_and_json_take_such_frames)
 }
 GST_END_TEST
 
+GST_START_TEST (regions_are_found_without_the_frame_or_the_field)
+{
+  static const TestCrossing scene = { .things = { { 20, 40, 4, 0, TEST_THING_RED } } };
+
+  if (!load_gst_cuda ())
+    return;
+
+  TestRig *rig = test_rig_new_started (
+      "patchmatchflow quality=fast output=device ! motionregions", GST_VIDEO_FORMAT_I420, 320, 240);
+  g_auto (Decoder) decoder = decoder_start (rig, ask_downstream (rig));
+
+  for (guint i = 0; i < N_FRAMES; i++) {
+    g_autoptr (GstBuffer) out = test_rig_push (
+        rig, decode_pixels (&decoder, test_crossing_new_frame (&scene, &rig->info, i, FALSE)));
+
+    fail_unless (i + 1 < N_FRAMES || test_count_regions (out) == 1);
+  }
+  fail_unless_equals_int (test_cuda.n_frame_downloads, 0);
+}
+GST_END_TEST
+
 /* A decoder in a decodebin starts before it is linked, and asks its bins. */
 GST_START_TEST (pipelines_offer_one_context_until_they_stop)
 {
@@ -283,4 +311,4 @@ TEST_GST_MAIN (cuda_memory, frames_of_any_cuda_context_stay_on_the_device,
     rows_that_fill_their_pitch_are_not_read_past,
     another_device_downloads_once_and_prefers_system_memory,
     a_worker_does_not_keep_the_decoders_memory, tracks_events_and_json_take_such_frames,
-    pipelines_offer_one_context_until_they_stop)
+    regions_are_found_without_the_frame_or_the_field, pipelines_offer_one_context_until_they_stop)
