@@ -103,7 +103,7 @@ gst_ocl_vision_context_get_device_name (GstOclVisionContext *context)
  * gst_ocl_vision_context_get_cl_context:
  * @context: a context
  *
- * Returns: (transfer none) (nullable): the `cl_context`, or %NULL on `device=native`
+ * Returns: (transfer none) (nullable): the `cl_context`, or %NULL on `device=native` and `cuda`
  */
 gpointer
 gst_ocl_vision_context_get_cl_context (GstOclVisionContext *context)
@@ -117,7 +117,7 @@ gst_ocl_vision_context_get_cl_context (GstOclVisionContext *context)
  * gst_ocl_vision_context_get_cl_device:
  * @context: a context
  *
- * Returns: (transfer none) (nullable): the `cl_device_id`, or %NULL on `device=native`
+ * Returns: (transfer none) (nullable): the `cl_device_id`, or %NULL on `device=native` and `cuda`
  */
 gpointer
 gst_ocl_vision_context_get_cl_device (GstOclVisionContext *context)

@@ -517,7 +517,7 @@ gst_is_ocl_vision_memory (GstMemory *memory)
  *
  * Keep a reference to @memory until the commands that read the result have finished.
  *
- * Returns: (transfer none) (nullable): the `cl_mem`, or %NULL on `device=native`
+ * Returns: (transfer none) (nullable): the `cl_mem`, or %NULL on `device=native` and `cuda`
  */
 gpointer
 gst_ocl_vision_memory_get_cl_mem (GstMemory *memory)
