@@ -44,6 +44,11 @@ INEXACT += ["-mllvm", "-nvptx-fma-level=2"]
 # BAND() of kernels/cuda/builtins.h reads it.
 BAND_PARAMETER = ".param .align 4 .b8 ocl_band[8]"
 
+# clang does not pass on a kernel's group size, by which the driver shares out the registers. So it
+# is worked out as a constant of the program.
+REQUIRED_GROUP = re.compile(r"reqd_work_group_size\s*\(([^()]*)\)\)\)\s*kernel\s+void\s+(\w+)")
+GROUP_CONSTANT = re.compile(r"(?m)^\.visible \.const .* ocl_group_(\w+) = (\d+);\n")
+
 Variant = dict[str, str]
 
 
@@ -80,21 +85,37 @@ def run(command: list[str], text: str, hint: str = "") -> str:
     return result.stdout
 
 
+def adapt(ptx: str, capability: str) -> str:
+    """Make clang's output what ocl/runtime/cuda expects, and drop its comments and indentation."""
+    ptx = re.sub(r"\s*\n\s*", "\n", re.sub(r"//.*", "", ptx))
+    groups = dict(GROUP_CONSTANT.findall(ptx))
+
+    def open_kernel(match: re.Match[str]) -> str:
+        limit = f".maxntid {groups[match[2]]}\n" if match[2] in groups else ""
+        return f"{match[1]}, {BAND_PARAMETER})\n{limit}{{\n// start\n"
+
+    ptx = re.sub(r"(\.entry (\w+)\([^)]*)\)\n\{\n", open_kernel, GROUP_CONSTANT.sub("", ptx))
+    return re.sub(r"(?m)^\.target .*", f".target sm_{capability}", ptx)
+
+
 def compile_variant(program: Program, variant: Variant, late: set[str], clang: list[str]) -> str:
     lines = [f"#define {name} {value}" for name, value in variant.items()]
     lines += [f"#ifndef {n}\n#define {n} LATE_OPTION ({n})\n#endif" for n in sorted(late)]
+    lines.append(program.source)
+    lines += [
+        f"constant int ocl_group_{name} = ({sizes.replace(',', ') * (')});"
+        for sizes, name in REQUIRED_GROUP.findall(program.source)
+    ]
     accuracy = [] if EXACT.search(program.source) else INEXACT
     ptx = run(
         [*clang, *LANGUAGE, *CODE, *accuracy, "-x", "cl", "-S", "-", "-o", "-"],
-        "\n".join([*lines, program.source]),
+        "\n".join(lines),
         f"kernels/{program.name}.cl does not compile for cuda with {variant}. An option that "
         f"sizes an array or stands in an #if needs its values in {VARIANTS}.",
     )
     if missing := re.findall(r"^\.extern \.func.*?(\w+)\s*(?:\(|$)", ptx, re.MULTILINE):
         sys.exit(f"kernels/{program.name}.cl: kernels/cuda/builtins.h lacks {', '.join(missing)}")
-    ptx = re.sub(r"(\.entry \w+\([^)]*)\)", rf"\1, {BAND_PARAMETER})", ptx)
-    ptx = re.sub(r"(?m)^\.target .*", f".target sm_{variant[CAPABILITY]}", ptx)
-    return re.sub(r"\s*\n\s*", "\n", re.sub(r"//.*", "", ptx))
+    return adapt(ptx, variant[CAPABILITY])
 
 
 def embed_variants(root: Path, program: Program, clang: list[str]) -> Iterator[str]:

@@ -44,6 +44,8 @@ test_device_runs_family (OclFamily family)
 
   if (family == OCL_FAMILY_CPU && ocl_device_is_llvmpipe (device))
     test_skip ("llvmpipe does not get the CPU kernels");
+  else if (family == OCL_FAMILY_CPU && device->api == OCL_API_CUDA)
+    test_skip ("cuda has no CPU kernels");
   else if (family == OCL_FAMILY_GPU && device->kind == OCL_DEVICE_NATIVE)
     test_skip ("native has no GPU kernels");
   else if (family == OCL_FAMILY_GPU && device->local_memory < GPU_LOCAL_MEMORY)
@@ -53,6 +55,17 @@ test_device_runs_family (OclFamily family)
   else
     return TRUE;
   return FALSE;
+}
+
+gboolean
+test_device_imitates_gpus (void)
+{
+  g_autoptr (OclContext) context = test_context_new (NULL);
+  gboolean is_cuda = ocl_context_get_device (context)->api == OCL_API_CUDA;
+
+  if (is_cuda)
+    test_skip ("cuda has no variants for other GPUs");
+  return !is_cuda;
 }
 
 OclContext *

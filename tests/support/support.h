@@ -20,6 +20,9 @@ OclContext *test_context_new (const gchar *limits);
  * reported as a skip. */
 gboolean test_device_runs_family (OclFamily family);
 
+/* Whether it runs the GPU kernels with lower limits than its own. FALSE is reported as a skip. */
+gboolean test_device_imitates_gpus (void);
+
 /* A private context whose kernel family is forced to @family. */
 OclContext *test_context_new_for_family (OclFamily family);
 

@@ -4,17 +4,26 @@
  * has every fourth score, and every fourth quad of the output.
  *
  * A query and a key are DEPTH adjacent elements and a value WIDTH, in aligned quads. INPUT_HALF is
- * the type of keys and values. */
+ * the type of keys and values. With HEAD_ROOM, which is at least both, neither sizes an array. */
 #include "kernels/net/gpu/quad.h"
 #include "kernels/net/matrices.h"
 
 #define QUERIES NET_ATTENTION_QUERIES
 #define KEYS NET_ATTENTION_KEYS
 #define SCORES (KEYS / 4)
-#define RESULTS ((WIDTH / 4 + 3) / 4)
+
+#ifdef HEAD_ROOM
+#define LONGEST_KEY HEAD_ROOM
+#define LONGEST_VALUE HEAD_ROOM
+#else
+#define LONGEST_KEY DEPTH
+#define LONGEST_VALUE WIDTH
+#endif
+
+#define RESULTS ((LONGEST_VALUE / 4 + 3) / 4)
 
 /* In quads. The spare one spreads a column over the banks. */
-#define PITCH ((DEPTH > WIDTH ? DEPTH : WIDTH) / 4 + 1)
+#define PITCH ((LONGEST_KEY > LONGEST_VALUE ? LONGEST_KEY : LONGEST_VALUE) / 4 + 1)
 
 /* Copies @rows rows of @quads quads to local memory. Those past the first @count repeat the last.
  */

@@ -7,8 +7,15 @@
 #define WARP 32
 #define QUAD_BYTES 16
 
+#define TILED_PROGRAM "net/gpu/attention.gpu"
+#define TILED_GROUP_SIZE (4 * NET_ATTENTION_QUERIES)
+#define TENSOR_PROGRAM "net/gpu/attention-mma.gpu"
+
 /* Warps that share the keys of 16 queries. A ViT has too few queries to fill a GPU without. */
 #define SLICES 4
+
+/* Where a head's size has no variant of its own, it takes one with room for a multiple of this. */
+#define HEAD_ROOM_STEP 64
 
 static gboolean
 accepts_product (const OclStep *step, const OclNetTarget *target)
@@ -78,42 +85,52 @@ launch_attention (const OclTask *task, guint batch, guint group_size)
           ocl_stack_get_count (&args.stack)));
 }
 
-static gboolean
-has_variant (
+/* The options that say how large a head is for @program, or NULL if @device has none that fit. */
+static gchar *
+describe_heads (
     const OclDevice *device, const gchar *program, guint group_size, const NetAttention *args)
 {
-  g_autofree gchar *defines = g_strdup_printf (
-      "-DGROUP_SIZE=%u -DDEPTH=%d -DWIDTH=%d", group_size, args->depth, args->width);
+  g_autoptr (GString) defines = g_string_new (NULL);
 
-  return ocl_device_has_variant (device, program, defines);
+  g_string_printf (defines, "-DGROUP_SIZE=%u ", group_size);
+  gsize start = defines->len;
+  g_string_append_printf (defines, "-DDEPTH=%d -DWIDTH=%d", args->depth, args->width);
+  if (!ocl_device_has_variant (device, program, defines->str)) {
+    g_string_append_printf (defines, " -DHEAD_ROOM=%d",
+        ocl_divide_up (MAX (args->depth, args->width), HEAD_ROOM_STEP) * HEAD_ROOM_STEP);
+  }
+  return ocl_device_has_variant (device, program, defines->str) ? g_strdup (defines->str + start)
+                                                                : NULL;
 }
 
 static gboolean
 accepts_tiled (const OclStep *step, const OclNetTarget *target)
 {
   NetAttention args = ocl_step_get_attention (step, 1);
+  g_autofree gchar *heads = describe_heads (target->device, TILED_PROGRAM, TILED_GROUP_SIZE, &args);
   guint quads =
       (NET_ATTENTION_QUERIES + NET_ATTENTION_KEYS) * (MAX (args.depth, args.width) / 4 + 1) +
       NET_ATTENTION_QUERIES * (NET_ATTENTION_KEYS / 4 + 2);
 
-  return has_aligned_heads (&args, 4, 4) &&
-      ocl_gpu_group_fits (target->device, 4 * NET_ATTENTION_QUERIES, quads * QUAD_BYTES) &&
-      has_variant (target->device, "net/gpu/attention.gpu", 4 * NET_ATTENTION_QUERIES, &args);
+  return heads != NULL && has_aligned_heads (&args, 4, 4) &&
+      ocl_gpu_group_fits (target->device, TILED_GROUP_SIZE, quads * QUAD_BYTES);
 }
 
 static gboolean
 prepare_tiled (OclTask *task, GError **error)
 {
   NetAttention args = ocl_step_get_attention (task->step, 1);
+  g_autofree gchar *heads =
+      describe_heads (task->target->device, TILED_PROGRAM, TILED_GROUP_SIZE, &args);
 
-  return ocl_gpu_add_kernel (task, "net/gpu/attention.gpu", "attend", 4 * NET_ATTENTION_QUERIES,
-      error, "-DDEPTH=%d -DWIDTH=%d -DINPUT_HALF=%d", args.depth, args.width, args.keys.is_half);
+  return ocl_gpu_add_kernel (task, TILED_PROGRAM, "attend", TILED_GROUP_SIZE, error,
+      "%s -DINPUT_HALF=%d", heads, args.keys.is_half);
 }
 
 static void
 launch_tiled (const OclTask *task, guint batch)
 {
-  launch_attention (task, batch, 4 * NET_ATTENTION_QUERIES);
+  launch_attention (task, batch, TILED_GROUP_SIZE);
 }
 
 const OclMethod ocl_gpu_attention_method = {
@@ -128,13 +145,13 @@ static gboolean
 accepts_tensor (const OclStep *step, const OclNetTarget *target)
 {
   NetAttention args = ocl_step_get_attention (step, 1);
+  g_autofree gchar *heads = describe_heads (target->device, TENSOR_PROGRAM, SLICES * WARP, &args);
   guint quads = SLICES * NET_ATTENTION_QUERIES * (args.width / 4 + 1);
   gboolean is_wanted = target->variant != NULL ? strstr (target->variant, "QUERIES_HALF") != NULL
                                                : target->device->nvidia_capability >= 80;
 
   return is_wanted && args.keys.is_half && has_aligned_heads (&args, 32, 8) &&
-      ocl_gpu_group_fits (target->device, SLICES * WARP, quads * QUAD_BYTES) &&
-      has_variant (target->device, "net/gpu/attention-mma.gpu", SLICES * WARP, &args);
+      ocl_gpu_group_fits (target->device, SLICES * WARP, quads * QUAD_BYTES) && heads != NULL;
 }
 
 static gboolean
@@ -142,7 +159,7 @@ prepare_tensor (OclTask *task, GError **error)
 {
   NetAttention args = ocl_step_get_attention (task->step, 1);
 
-  return ocl_gpu_add_kernel (task, "net/gpu/attention-mma.gpu", "attend", SLICES * WARP, error,
+  return ocl_gpu_add_kernel (task, TENSOR_PROGRAM, "attend", SLICES * WARP, error,
       "-DDEPTH=%d -DWIDTH=%d -DQUERIES_HALF=%d -DHAS_BIAS=%d -DBIAS_HALF=%d", args.depth,
       args.width, args.queries.is_half, args.has_bias, args.bias.is_half);
 }

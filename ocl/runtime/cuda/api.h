@@ -26,6 +26,11 @@ typedef struct
   gpointer *arguments, *extra;
 } CUDA_KERNEL_NODE_PARAMS;
 
+typedef struct
+{
+  guint8 from_port, to_port, type, reserved[5];
+} CUgraphEdgeData;
+
 enum
 {
   CUDA_SUCCESS = 0,
@@ -73,6 +78,8 @@ enum
   CU_JIT_ERROR_LOG_BUFFER = 5,
   CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES = 6,
   CU_JIT_INPUT_PTX = 1,
+  CU_GRAPH_KERNEL_NODE_PORT_PROGRAMMATIC = 1,
+  CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC = 1,
 };
 
 /* F (name, the suffix of its symbol, parameters) for each function. All return a CUresult. */
@@ -130,4 +137,9 @@ enum
       const CUDA_KERNEL_NODE_PARAMS *params)) \
   F (cuGraphExecDestroy, , (CUgraphExec exec)) \
   F (cuGraphLaunch, , (CUgraphExec exec, CUstream stream))
+
+/* Those that came with CUDA 12.3 */
+#define OCL_CUDA_NEWER_FUNCTIONS(F) \
+  F (cuGraphAddDependencies, _v2, (CUgraph graph, const CUgraphNode *from, const CUgraphNode *to, \
+      const CUgraphEdgeData *edges, gsize count))
 /* clang-format on */

@@ -69,20 +69,24 @@ ocl_cuda_check (CUresult result, const gchar *call, GError **error)
 static const gchar *
 find_functions (gpointer library)
 {
+  /* clang-format off */
   static const struct
   {
     const gchar *symbol;
     gsize offset;
+    gboolean is_needed;
   } functions[] = {
-#define ROW(name, suffix, parameters) { #name #suffix, offsetof (OclCudaDriver, name) },
-    OCL_CUDA_FUNCTIONS (ROW)
-#undef ROW
+#define NEEDED(name, suffix, parameters) { #name #suffix, offsetof (OclCudaDriver, name), TRUE },
+#define NEWER(name, suffix, parameters) { #name #suffix, offsetof (OclCudaDriver, name), FALSE },
+    OCL_CUDA_FUNCTIONS (NEEDED)
+    OCL_CUDA_NEWER_FUNCTIONS (NEWER)
   };
+  /* clang-format on */
 
   for (guint i = 0; i < G_N_ELEMENTS (functions); i++) {
     gpointer function = dlsym (library, functions[i].symbol);
 
-    if (function == NULL)
+    if (function == NULL && functions[i].is_needed)
       return functions[i].symbol;
     memcpy ((guint8 *) &ocl_cuda + functions[i].offset, &function, sizeof (function));
   }

@@ -10,6 +10,7 @@ typedef struct
 /* NOLINTNEXTLINE(bugprone-macro-parentheses) */
 #define DECLARE(name, suffix, parameters) CUresult (*name) parameters;
   OCL_CUDA_FUNCTIONS (DECLARE)
+  OCL_CUDA_NEWER_FUNCTIONS (DECLARE) /* NULL in an older driver */
 #undef DECLARE
 
   gchar *version; /* the CUDA version that it supports, such as "12.4" */

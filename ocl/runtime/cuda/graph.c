@@ -1,6 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A recorded run of launches as a CUDA graph: a chain of kernel nodes that is instantiated once. A
- * replay updates in place only the nodes whose arguments have changed. */
+ * replay updates in place only the nodes whose arguments have changed.
+ *
+ * Most kernels of a frame take a few microseconds, which is also the gap between two launches.
+ * Where the GPU can, each is therefore launched while the one before it still runs. */
 #include "ocl/runtime/cuda/session.h"
 
 struct _OclSequence
@@ -14,6 +17,10 @@ struct _OclSequence
 static gboolean
 build (OclSequence *sequence, const OclCommand *launches, guint n_launches, GError **error)
 {
+  static const CUgraphEdgeData early_start = { CU_GRAPH_KERNEL_NODE_PORT_PROGRAMMATIC,
+    .type = CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC };
+  const gboolean overlaps = sequence->session->overlaps;
+
   if (!OCL_CUDA_TRY (error, cuGraphCreate, &sequence->graph, 0))
     return FALSE;
 
@@ -25,7 +32,11 @@ build (OclSequence *sequence, const OclCommand *launches, guint n_launches, GErr
     if (launch.band.total > OCL_CUDA_MAX_BAND)
       return FALSE;
     if (!OCL_CUDA_TRY (error, cuGraphAddKernelNode, &sequence->nodes[i], sequence->graph,
-            i > 0 ? &sequence->nodes[i - 1] : NULL, MIN (i, 1), &launch.params))
+            i > 0 ? &sequence->nodes[i - 1] : NULL, i > 0 && !overlaps, &launch.params))
+      return FALSE;
+    if (i > 0 && overlaps &&
+        !OCL_CUDA_TRY (error, cuGraphAddDependencies, sequence->graph, &sequence->nodes[i - 1],
+            &sequence->nodes[i], &early_start, 1))
       return FALSE;
   }
   return OCL_CUDA_TRY (error, cuGraphInstantiateWithFlags, &sequence->exec, sequence->graph, 0);

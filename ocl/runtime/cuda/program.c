@@ -27,8 +27,9 @@ gchar *
 ocl_cuda_get_program_key (OclSession *session, const OclProgramSource *source, const gchar *defines)
 {
   const OclPtxVariant *variant = find_variant (session, source, defines);
-  g_autofree gchar *identity = g_strdup_printf ("%s\n%s\n%u\n%s", OCL_CUDA_PLATFORM,
-      session->device->name, session->device->nvidia_capability, ocl_cuda.identity);
+  g_autofree gchar *identity =
+      g_strdup_printf ("%s\n%s\n%u\n%s\n%d", OCL_CUDA_PLATFORM, session->device->name,
+          session->device->nvidia_capability, ocl_cuda.identity, session->overlaps);
   g_autofree gchar *code = variant == NULL
       ? g_strdup (source->name)
       : g_compute_checksum_for_data (
@@ -101,7 +102,7 @@ ocl_cuda_program_new (
   gboolean was_cached = program.module != NULL;
 
   if (!was_cached) {
-    g_autofree gchar *ptx = ocl_ptx_specialize (variant, defines, error);
+    g_autofree gchar *ptx = ocl_ptx_specialize (variant, defines, session->overlaps, error);
 
     OCL_DEBUG (OCL_LOG_PROGRAM, "building %s with %s", source->name, shown);
     program.module = ptx != NULL ? compile (ptx, source->name, key, error) : NULL;

@@ -8,6 +8,9 @@
 /* LATE_OPTION() of kernels/cuda/builtins.h writes this, the option's name and a semicolon. */
 #define LATE_PREFIX "OCL_OPTION_"
 
+/* build-aux/ptx.py opens the body of each kernel with this. */
+#define KERNEL_START "// start\n"
+
 /* From the name of each "-DNAME=VALUE" to its value, "1" for a bare "-DNAME", and NULL for
  * "-UNAME".
  */
@@ -80,8 +83,19 @@ unpack (const OclPtxVariant *variant, GError **error)
   return g_steal_pointer (&text);
 }
 
+static void
+allow_overlap (GString *ptx, guint capability)
+{
+  g_autofree gchar *head = g_strdup_printf (".version 7.0\n.target sm_%u\n", capability);
+
+  g_string_replace (ptx, head, ".version 7.8\n.target sm_90\n", 1);
+  g_string_replace (
+      ptx, KERNEL_START, "griddepcontrol.wait;\ngriddepcontrol.launch_dependents;\n", 0);
+}
+
 gchar *
-ocl_ptx_specialize (const OclPtxVariant *variant, const gchar *defines, GError **error)
+ocl_ptx_specialize (
+    const OclPtxVariant *variant, const gchar *defines, gboolean overlaps, GError **error)
 {
   g_autoptr (GHashTable) values = parse_options (defines);
   g_autofree gchar *text = unpack (variant, error);
@@ -107,5 +121,7 @@ ocl_ptx_specialize (const OclPtxVariant *variant, const gchar *defines, GError *
     rest = end;
   }
   g_string_append (ptx, rest);
+  if (overlaps)
+    allow_overlap (ptx, variant->capability);
   return g_string_free (g_steal_pointer (&ptx), FALSE);
 }

@@ -28,5 +28,9 @@ extern const OclPtxProgram ocl_ptx_programs[];
 const OclPtxVariant *ocl_ptx_find (const gchar *program, const gchar *defines, guint capability);
 
 /* The PTX of @variant, with the values that @defines gives its late options. Fails with
- * OCL_ERROR_BUILD. */
-gchar *ocl_ptx_specialize (const OclPtxVariant *variant, const gchar *defines, GError **error);
+ * OCL_ERROR_BUILD.
+ *
+ * With @overlaps, which needs capability 9.0, a graph may start its kernels early: each first waits
+ * for the one before it to end, and then lets the next one start. */
+gchar *ocl_ptx_specialize (
+    const OclPtxVariant *variant, const gchar *defines, gboolean overlaps, GError **error);

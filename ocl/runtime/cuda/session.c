@@ -40,6 +40,7 @@ session_open (const OclDevice *device, gpointer foreign, GError **error)
   OclSession *session = g_new0 (OclSession, 1);
   session->device = device;
   session->context = context;
+  session->overlaps = device->nvidia_capability >= 90 && ocl_cuda.cuGraphAddDependencies != NULL;
   g_mutex_init (&session->service_lock);
   return session;
 }

@@ -9,6 +9,7 @@ struct _OclSession
 {
   const OclDevice *device;
   CUcontext context;
+  gboolean overlaps; /* a graph's kernel may start, and then waits, while the one before it ends */
   gint n_busy_queues; /* atomic */
 
   /* For filling new memory; made at first use. */

@@ -21,9 +21,8 @@ buffer_new (gsize size, gconstpointer data)
 
 /* Source n holds n + i at i. */
 static void
-set_up (void)
+open_stream (void)
 {
-  test_cuda_reset ();
   context = ocl_context_new ("cuda", NULL, NULL);
   stream = ocl_stream_new (context, "test", OCL_STREAM_DEFAULT, NULL);
   scale = ocl_kernel_new (context, &(OclKernelDesc){ "runtime/service", "scale_reversed" }, NULL);
@@ -102,10 +101,23 @@ START_TEST (a_list_becomes_one_graph_whose_nodes_are_updated)
 }
 END_TEST
 
+/* The stand-in refuses an early start for a kernel that does not wait. */
+START_TEST (kernels_start_early_from_capability_9)
+{
+  tear_down ();
+  test_cuda.capability = _i == 0 ? 89 : 90;
+  open_stream ();
+  replay_frames ();
+  ck_assert_uint_eq (test_cuda.n_graph_launches, N_FRAMES - 1);
+  ck_assert_uint_eq (test_cuda.n_early_starts, _i == 0 ? 0 : 2);
+}
+END_TEST
+
 START_TEST (launches_take_the_place_of_a_graph_that_fails)
 {
   static const gchar *const functions[] = { "cuGraphCreate", "cuGraphAddKernelNode",
-    "cuGraphInstantiate", "cuGraphExecKernelNodeSetParams", "cuGraphLaunch" };
+    "cuGraphAddDependencies", "cuGraphInstantiate", "cuGraphExecKernelNodeSetParams",
+    "cuGraphLaunch" };
 
   test_cuda.failing = functions[_i];
   test_cuda.n_failures = 1;
@@ -180,9 +192,10 @@ main (void)
 {
   TCase *cases = tcase_create ("queue");
 
-  tcase_add_checked_fixture (cases, set_up, tear_down);
+  tcase_add_checked_fixture (cases, open_stream, tear_down);
   tcase_add_test (cases, a_list_becomes_one_graph_whose_nodes_are_updated);
-  tcase_add_loop_test (cases, launches_take_the_place_of_a_graph_that_fails, 0, 5);
+  tcase_add_loop_test (cases, launches_take_the_place_of_a_graph_that_fails, 0, 6);
+  tcase_add_loop_test (cases, kernels_start_early_from_capability_9, 0, 2);
   tcase_add_test (cases, reads_into_pageable_memory_do_not_spin);
   tcase_add_test (cases, a_write_sees_what_an_earlier_read_brought);
   tcase_add_test (cases, a_long_wait_ends_up_blocked);

@@ -80,12 +80,13 @@ START_TEST (late_options_are_written_into_the_ptx)
   const gchar *rare = "-DGROUP_SIZE=128 -DSLICES=1 -DWINDOW_HEIGHT=3 -DWINDOW_WIDTH=4321";
   const OclPtxVariant *variant = ocl_ptx_find (POOL, rare, 90);
   g_autofree gchar *whole = g_strconcat (rare, " -DINPUT_HALF=0", NULL);
-  g_autofree gchar *ptx = ocl_ptx_specialize (variant, whole, NULL);
+  g_autofree gchar *ptx = ocl_ptx_specialize (variant, whole, FALSE, NULL);
   g_autoptr (GError) error = NULL;
 
   ck_assert_ptr_ne (variant, ocl_ptx_find (POOL, common, 90));
   ck_assert_ptr_nonnull (strstr (ptx, ", 4321;"));
-  ck_assert_ptr_null (ocl_ptx_specialize (variant, rare, &error));
+  ck_assert_ptr_nonnull (strstr (ptx, ".maxntid 128\n"));
+  ck_assert_ptr_null (ocl_ptx_specialize (variant, rare, FALSE, &error));
   ck_assert_error_says (error, "needs a number for the option INPUT_HALF");
 }
 END_TEST
@@ -109,7 +110,7 @@ START_TEST (the_flow_leaves_the_driver_no_rounding_to_choose)
     if (strstr (ocl_program_find (program->name)->source, "FP_CONTRACT OFF") == NULL)
       continue;
 
-    g_autofree gchar *ptx = ocl_ptx_specialize (program->variants, NULL, NULL);
+    g_autofree gchar *ptx = ocl_ptx_specialize (program->variants, NULL, FALSE, NULL);
     ck_assert_msg (ptx != NULL &&
             !g_regex_match_simple (
                 "\\n((add|sub|mul)(\\.ftz)?\\.f32|div\\.full|(div|sqrt|rsqrt|rcp)\\.approx)", ptx,

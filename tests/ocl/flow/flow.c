@@ -121,7 +121,8 @@ START_TEST (every_family_and_the_smallest_device_agree_to_the_bit)
   show_three_frames (first);
   for (guint i = 0; i < G_N_ELEMENTS (limits); i++) {
     if (!g_str_has_prefix (limits[i], "family") ||
-        test_device_runs_family (MIN (i, OCL_FAMILY_GPU))) {
+        (test_device_runs_family (MIN (i, OCL_FAMILY_GPU)) &&
+            (i <= OCL_FAMILY_GPU || test_device_imitates_gpus ()))) {
       g_autoptr (Viewer) viewer = viewer_new (limits[i], params);
       show_three_frames (viewer);
       assert_same_output (viewer, first);

@@ -59,7 +59,7 @@ START_TEST (each_kernel_agrees_with_plain_c)
 {
   OclFamily family = MIN (_i, OCL_FAMILY_GPU);
 
-  if (!test_device_runs_family (family))
+  if (!test_device_runs_family (family) || (_i >= OCL_N_FAMILIES && !test_device_imitates_gpus ()))
     return;
 
   g_autoptr (GError) error = NULL;

@@ -23,6 +23,11 @@ add_indices (OclGraph *graph, const OclShape *shape, gint length)
 static void
 check (guint family, OclGraph *graph)
 {
+  if (!test_device_runs_family (families[family])) {
+    ocl_graph_free (graph);
+    return;
+  }
+
   g_autoptr (OclContext) context = test_context_new_for_family (families[family]);
 
   ocl_net_free (check_graph (context, graph, (TestRun){ .batch = 2 }));

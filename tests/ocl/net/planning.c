@@ -190,6 +190,9 @@ END_TEST
 
 START_TEST (a_tight_budget_keeps_weights_at_their_own_size)
 {
+  if (!test_device_runs_family (OCL_FAMILY_CPU))
+    return;
+
   g_autoptr (OclContext) cpu = test_context_new_for_family (OCL_FAMILY_CPU);
   g_autoptr (OclNet) roomy = check_graph (cpu, build_deep_graph (), (TestRun){ 0 });
   OclGraph *graph = build_deep_graph ();

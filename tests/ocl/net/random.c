@@ -485,7 +485,8 @@ START_TEST (random_graphs_match_the_reference)
   const gchar *wanted = g_getenv ("OCLVISION_TEST_GRAPHS");
   guint count = wanted != NULL ? (guint) g_ascii_strtoull (wanted, NULL, 10) : runs[_i].count;
 
-  if (!test_device_runs_family (runs[_i].family))
+  if (!test_device_runs_family (runs[_i].family) ||
+      (runs[_i].limits != NULL && !test_device_imitates_gpus ()))
     return;
 
   g_autoptr (OclContext) context = runs[_i].limits != NULL

@@ -7,6 +7,7 @@
 /* NOLINTNEXTLINE(bugprone-macro-parentheses) */
 #define DECLARE(name, suffix, parameters) CUresult name##suffix parameters;
 OCL_CUDA_FUNCTIONS (DECLARE)
+OCL_CUDA_NEWER_FUNCTIONS (DECLARE)
 #undef DECLARE
 
 struct CUctx_st

@@ -17,6 +17,7 @@ struct CUlinkState_st
 struct CUfunc_st
 {
   const OclSignature *signature;
+  gboolean waits; /* for the kernel before it, so that it may be started early */
   guint sizes[OCL_MAX_PARAMETERS + 1]; /* of its parameters, the last of which is the band */
 };
 
@@ -32,6 +33,7 @@ struct CUgraphNode_st
   CUDA_KERNEL_NODE_PARAMS params;
   gpointer values[OCL_MAX_PARAMETERS + 1];
   guint index; /* in its graph */
+  gboolean follows; /* it depends on the node before it */
 };
 
 /* Also a CUgraphExec. */
@@ -60,7 +62,8 @@ cuLinkAddData_v2 (CUlinkState state, gint type, gpointer data, gsize size, const
   g_strlcpy (state->log, "ptxas fatal: it is no good", state->log_size);
   ENTER ();
   if (target == NULL || strtol (strchr (target, '_') + 1, NULL, 10) > test_cuda.capability ||
-      strstr (data, "OCL_OPTION") != NULL)
+      strstr (data, "OCL_OPTION") != NULL ||
+      (strstr (data, "griddepcontrol") != NULL && strstr (data, "7.8\n.target sm_90") == NULL))
     return CUDA_ERROR_INVALID_PTX;
 
   *state->log = '\0';
@@ -93,6 +96,8 @@ read_parameters (CUfunction function, const gchar *ptx)
   const gchar *start = strstr (ptx, opening);
 
   g_assert_nonnull (start);
+  function->waits = g_str_has_prefix (strchr (start, '{'), "{\ngriddepcontrol.wait;");
+
   g_autofree gchar *list = g_strndup (start, strcspn (start, ")"));
   g_auto (GStrv) parameters = g_strsplit (list, ",", -1);
 
@@ -244,7 +249,6 @@ cuGraphDestroy (CUgraph graph)
   return stand_in_free (graph);
 }
 
-/* Nodes run in the order of their making, so only a chain is right. */
 CUresult
 cuGraphAddKernelNode (CUgraphNode *node, CUgraph graph, const CUgraphNode *dependencies,
     gsize n_dependencies, const CUDA_KERNEL_NODE_PARAMS *params)
@@ -252,12 +256,22 @@ cuGraphAddKernelNode (CUgraphNode *node, CUgraph graph, const CUgraphNode *depen
   guint index = graph->nodes->len;
 
   ENTER ();
-  g_assert_cmpuint (n_dependencies, ==, MIN (index, 1));
-  g_assert_true (index == 0 || dependencies[0] == graph->nodes->pdata[index - 1]);
   if (check_launch (params) != CUDA_SUCCESS)
     return check_launch (params);
   *node = node_new (params, index);
+  (*node)->follows = n_dependencies == 1 && dependencies[0]->index + 1 == index;
   g_ptr_array_add (graph->nodes, *node);
+  return CUDA_SUCCESS;
+}
+
+CUresult
+cuGraphAddDependencies_v2 (CUgraph graph, const CUgraphNode *from, const CUgraphNode *to,
+    const CUgraphEdgeData *edges, gsize count)
+{
+  ENTER ();
+  g_assert_true (count == 1 && edges->type == CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC);
+  to[0]->follows = from[0]->index + 1 == to[0]->index && to[0]->params.function->waits;
+  test_cuda.n_early_starts++;
   return CUDA_SUCCESS;
 }
 
@@ -268,8 +282,13 @@ cuGraphInstantiateWithFlags (CUgraphExec *exec, CUgraph graph, guint64 flags)
   CUgraph copy = stand_in_new (sizeof (*copy));
 
   copy->nodes = g_ptr_array_new_with_free_func (node_free);
-  for (guint i = 0; i < graph->nodes->len; i++)
-    g_ptr_array_add (copy->nodes, node_new (&((CUgraphNode) graph->nodes->pdata[i])->params, i));
+  for (guint i = 0; i < graph->nodes->len; i++) {
+    CUgraphNode node = graph->nodes->pdata[i];
+
+    /* Nodes run in the order of their making, so only a chain is right. */
+    g_assert_true (i == 0 || node->follows);
+    g_ptr_array_add (copy->nodes, node_new (&node->params, i));
+  }
   *exec = (CUgraphExec) copy;
   test_cuda.n_instantiations++;
   return CUDA_SUCCESS;

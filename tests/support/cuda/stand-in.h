@@ -37,6 +37,7 @@ typedef struct
   CUresult ruin;
   gint n_objects; /* that have been made and not destroyed */
   guint n_faults, n_builds, n_launches, n_instantiations, n_node_updates, n_graph_launches;
+  guint n_early_starts; /* edges of graphs that let a kernel start before the last has ended */
   guint n_queries, n_blocks; /* on events */
   guint n_frame_downloads; /* by libgstcuda */
   guint n_spins; /* calls in which the real driver would have spun until queued work was done */

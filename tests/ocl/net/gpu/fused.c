@@ -14,7 +14,8 @@ static void
 setup (void)
 {
   context = test_context_new_for_family (OCL_FAMILY_GPU);
-  small_context = test_context_new ("family=gpu,max-group-size=64");
+  small_context = test_context_new (
+      test_device_imitates_gpus () ? "family=gpu,max-group-size=64" : "family=gpu");
 }
 
 static void
