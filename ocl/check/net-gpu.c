@@ -211,9 +211,17 @@ build_separable (OclCheckNet *net)
     window.pad_after[axis] = window.kernel[axis] / 2;
 
   OclTensor *x = ocl_check_net_input (net, OCL_SHAPE (1, depth, side, side));
-  x = activate (net, ocl_check_net_conv (net, x, depth, window, depth), "INNER_ACTIVATION");
+  x = get (net, "POOLS", FALSE) ? ocl_check_net_pool (net, x, OCL_POOL_MAX, window) : activate (net, ocl_check_net_conv (net, x, depth, window, depth), "INNER_ACTIVATION");
   x = ocl_check_net_conv (net, x, outputs, ocl_check_window (1, 1, 1), 1);
   ocl_check_net_output (net, activate (net, x, "ACTIVATION"));
+}
+
+static void
+list_separables (const OclDevice *device, GStrvBuilder *variants)
+{
+  g_strv_builder_add (variants, "-DPOOLS=0 -DINPUT_HALF=0");
+  if (device->api != OCL_API_CUDA)
+    g_strv_builder_add (variants, "-DPOOLS=1 -DINPUT_HALF=1");
 }
 
 static void
@@ -272,7 +280,7 @@ const OclCheck ocl_gpu_net_checks[] = {
   { "net/gpu/mma", .build = build_gemm, .list_variants = list_mma },
   { "net/gpu/pool", .build = build_pool, .list_variants = list_windows },
   { "net/gpu/product", .build = build_product, .list_variants = list_products },
-  { "net/gpu/separable", .build = build_separable },
+  { "net/gpu/separable", .build = build_separable, .list_variants = list_separables },
   { "net/gpu/softmax", .build = build_softmax },
   { "net/gpu/tiled", .build = build_gemm, .list_variants = list_tiled },
   { NULL },

@@ -132,6 +132,32 @@ join_convolutions (OclPlan *plan, const OclPlanStep *steps, guint count, const g
   return join_pooling (&joined->step, &steps[2].step, uses) ? 3 : 2;
 }
 
+static guint
+join_pool_and_pointwise (OclPlan *plan, const OclPlanStep *steps, const guint *uses,
+    const OclNetTarget *target, OclPlanStep *joined)
+{
+  const OclStep *pool = &steps[0].step, *conv = &steps[1].step;
+  OclStep *step = &joined->step;
+
+  if (pool->kind != OCL_STEP_POOL || pool->operation != NET_POOL_MAX || !is_pointwise (conv) ||
+      !feeds (pool, conv, uses))
+    return 0;
+
+  *joined = (OclPlanStep){ {
+      .kind = OCL_STEP_POOL_POINTWISE,
+      .name = pool->name,
+      .n_inputs = 2 + conv->n_inputs,
+      .inputs = { [0] = pool->inputs[0], [3] = conv->inputs[1] },
+      .output = conv->output,
+      .window = pool->window,
+      .activation = conv->activation,
+  } };
+  if (ocl_method_choose (step, target) == NULL || !add_weights (plan, &steps[1], &step->inputs[2]))
+    return 0;
+  step->inputs[1] = step->inputs[2];
+  return 2;
+}
+
 static const gfloat *
 get_constant (const OclPlan *plan, const OclView *view)
 {
@@ -178,6 +204,8 @@ ocl_plan_join_steps (OclPlan *plan, const OclNetTarget *target)
 
     if (left > 1)
       taken = join_convolutions (plan, &steps[i], left, uses, target, &joined);
+    if (left > 1 && taken == 0)
+      taken = join_pool_and_pointwise (plan, &steps[i], uses, target, &joined);
     if (left > 1 && taken == 0)
       taken = join_layer_norm (plan, &steps[i], uses, target, &joined);
     steps[count++] = taken > 0 ? joined : steps[i];

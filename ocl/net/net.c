@@ -231,6 +231,7 @@ count_flops (const OclStep *step)
       return 2 * (outputs + ocl_shape_get_count (input)) *
           (guint64) step->inputs[1].shape.dims[input->rank - 1];
     case OCL_STEP_SEPARABLE:
+    case OCL_STEP_POOL_POINTWISE:
       return 2 * (guint64) input->dims[1] *
           (outputs +
               outputs / (guint64) step->output.shape.dims[1] *

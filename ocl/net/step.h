@@ -32,6 +32,9 @@ typedef enum
    * step is made only where a tuned method accepts it. */
   OCL_STEP_SEPARABLE,
   OCL_STEP_POINTWISE_DEPTHWISE, /* the same in the other order, without a residual */
+  /* As SEPARABLE, with the maximum over @window in place of the depthwise CONV. Both inputs for
+   * weights are those of the pointwise one. */
+  OCL_STEP_POOL_POINTWISE,
 } OclStepKind;
 
 #define OCL_STEP_MAX_INPUTS 4

@@ -210,8 +210,8 @@ prepare_footage (Camera *camera)
                                    : footage_draw (width, height);
   if (error == NULL && uses_pool)
     footage_move_to_pool (footage, &error);
-  if (error != NULL)
-    fail (error->message);
+  if (error != NULL || footage == NULL)
+    fail (error != NULL ? error->message : "There is no footage.");
   frame_duration = GST_SECOND / (rate > 0 ? rate : 30);
   footage->caps = gst_caps_make_writable (footage->caps);
   gst_caps_set_simple (
@@ -269,8 +269,9 @@ report (Camera *cameras, gint64 launch_time)
   gint64 end_time = 0, sent = 0;
 
   for (Camera *camera = cameras; camera < cameras + n_streams; camera++) {
-    gst_message_unref (gst_bus_timed_pop_filtered (
-        GST_ELEMENT_BUS (camera->pipeline), GST_CLOCK_TIME_NONE, GST_MESSAGE_EOS));
+    g_autoptr (GstBus) bus = gst_element_get_bus (camera->pipeline);
+
+    gst_message_unref (gst_bus_timed_pop_filtered (bus, GST_CLOCK_TIME_NONE, GST_MESSAGE_EOS));
     end_time = MAX (end_time, camera->last_result);
   }
 

@@ -55,3 +55,10 @@ filter_site (
         load_quad (filters, (tap + 1) * layer->input.channels + site.channel, false);
   return sum;
 }
+
+/* Unlike fmax(), this lets a NaN through. */
+INLINE float4
+keep_larger (float4 largest, float4 quad)
+{
+  return select (largest, quad, (quad > largest) | (quad != quad));
+}

@@ -6,12 +6,10 @@
 #define TAPS (WINDOW_HEIGHT * WINDOW_WIDTH)
 #define GROUP_QUADS (GROUP_SIZE / SLICES)
 
-/* Unlike fmax(), this lets a NaN through. */
 INLINE float4
 gather (float4 total, float4 quad, int kind)
 {
-  return kind == NET_POOL_MAX ? select (total, quad, (quad > total) | (quad != quad))
-                              : total + quad;
+  return kind == NET_POOL_MAX ? keep_larger (total, quad) : total + quad;
 }
 
 /* How many of the taps at first + i * dilation lie in [low, high). */

@@ -4,12 +4,25 @@
  * sums one quad of PIXELS pixels over every SLICES'th quad of the input channels.
  *
  * Both sets of weights are panels of ocl_step_pack_panel(). ACTIVATION and INNER_ACTIVATION are the
- * kinds of the two activations. */
+ * kinds of the two activations. With POOLS the filter is the window's maximum, and has no weights. */
 #include "kernels/net/gpu/channelwise.h"
 
 #define PIXELS NET_SEPARABLE_PIXELS
 #define PARTS (GROUP_SIZE / (TILE_QUADS * SLICES))
 #define TILE_PIXELS (PARTS * PIXELS)
+
+INLINE float4
+pool_site (global const float *input, const NetChannelwise *layer, Site site)
+{
+  float4 largest = -INFINITY;
+
+#pragma unroll
+  for (int tap = 0; tap < WINDOW_HEIGHT * WINDOW_WIDTH; tap++) {
+    largest = keep_larger (
+        largest, load_tap (input, layer, site, tap / WINDOW_WIDTH, tap % WINDOW_WIDTH, -INFINITY));
+  }
+  return largest;
+}
 
 __attribute__ ((reqd_work_group_size (GROUP_SIZE, 1, 1))) kernel void
 convolve (global const float *restrict input, global const float *restrict filters,
@@ -25,7 +38,7 @@ convolve (global const float *restrict input, global const float *restrict filte
   for (int i = id; i < rows * quads; i += GROUP_SIZE) {
     const Site site = locate_site (&step.filter, first_pixel * quads + i);
 
-    room[i + divide (i, step.filter.pixel_quads)] = activate_quad (
+    room[i + divide (i, step.filter.pixel_quads)] = POOLS ? pool_site (input, &step.filter, site) : activate_quad (
         filter_site (input, filters, &step.filter, site), INNER_ACTIVATION, step.inner_activation);
   }
   barrier (CLK_LOCAL_MEM_FENCE);

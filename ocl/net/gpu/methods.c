@@ -10,6 +10,7 @@ const OclMethod *const ocl_gpu_methods[] = {
   &ocl_gpu_pool_method,
   &ocl_gpu_softmax_method,
   &ocl_gpu_separable_method,
+  &ocl_gpu_pool_pointwise_method,
   &ocl_gpu_product_method,
   &ocl_gpu_tensor_attention_method,
   &ocl_gpu_attention_method,

@@ -10,6 +10,7 @@ extern const OclMethod ocl_gpu_tiled_method;
 extern const OclMethod ocl_gpu_pool_method;
 extern const OclMethod ocl_gpu_softmax_method;
 extern const OclMethod ocl_gpu_separable_method;
+extern const OclMethod ocl_gpu_pool_pointwise_method;
 extern const OclMethod ocl_gpu_product_method;
 extern const OclMethod ocl_gpu_tensor_attention_method;
 extern const OclMethod ocl_gpu_attention_method;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* A depthwise and a pointwise convolution in one launch. */
+/* A depthwise convolution or a maximum pooling, and a pointwise convolution, in one launch. */
 #include "ocl/net/gpu/channelwise.h"
 #include "ocl/net/gpu/methods.h"
 
@@ -12,6 +12,9 @@
 /* With more multiplications than this for each compute unit, the launch that is saved is worth less
  * than the tuned convolution's tiles and tensor cores. */
 #define MAX_UNIT_WORK (256 << 10)
+
+/* Pooling is lighter than a depthwise convolution, so less is saved by not writing its result. */
+#define MAX_POOLING_UNIT_WORK (64 << 10)
 
 /* A work-item sums about this many input channels, so that its loads are under way together. */
 #define SLICE_CHANNELS 32
@@ -53,16 +56,15 @@ get_local_size (const OclStep *step, const Tile *tile)
 }
 
 static gboolean
-accepts (const OclStep *step, const OclNetTarget *target)
+fits (const OclStep *step, const OclNetTarget *target, guint64 max_unit_work)
 {
   const OclDevice *device = target->device;
   Tile tile = choose_tile (step, device);
   guint64 work =
       (guint64) ocl_shape_get_count (&step->output.shape) * step->inputs[0].shape.dims[1];
 
-  return work <= (guint64) MAX_UNIT_WORK * device->compute_units &&
+  return work <= max_unit_work * device->compute_units &&
       ocl_channelwise_count_taps (step) <= MAX_TAPS && ocl_channelwise_accepts (step, target) &&
-      !step->inputs[0].is_half &&
       (step->n_inputs < 4 || ocl_gpu_view_is_aligned (&step->inputs[3], 4)) &&
       ocl_gpu_group_fits (
           device, tile.group_size, (guint64) get_local_size (step, &tile) * QUAD_BYTES) &&
@@ -72,15 +74,30 @@ accepts (const OclStep *step, const OclNetTarget *target)
 }
 
 static gboolean
+accepts (const OclStep *step, const OclNetTarget *target)
+{
+  return !step->inputs[0].is_half && fits (step, target, MAX_UNIT_WORK);
+}
+
+/* The pair takes the GPU no less time than two launches do. So it pays only where each launch costs
+ * the host, and not in a CUDA graph. */
+static gboolean
+accepts_pooling (const OclStep *step, const OclNetTarget *target)
+{
+  return target->device->api != OCL_API_CUDA &&
+      fits (step, target, target->variant != NULL ? MAX_UNIT_WORK : MAX_POOLING_UNIT_WORK);
+}
+
+static gboolean
 prepare (OclTask *task, GError **error)
 {
   const OclStep *step = task->step;
   Tile tile = choose_tile (step, task->target->device);
 
   return ocl_gpu_add_kernel (task, "net/gpu/separable.gpu", "convolve", tile.group_size, error,
-      "-DINPUT_HALF=0 -DWINDOW_HEIGHT=%d -DWINDOW_WIDTH=%d -DTILE_QUADS=%u -DSLICES=%u "
+      "-DPOOLS=%d -DINPUT_HALF=%d -DWINDOW_HEIGHT=%d -DWINDOW_WIDTH=%d -DTILE_QUADS=%u -DSLICES=%u "
       "-DLOCAL_SIZE=%u -DINNER_ACTIVATION=%d -DACTIVATION=%d",
-      step->window.height, step->window.width, tile.quads, tile.slices,
+      step->kind == OCL_STEP_POOL_POINTWISE, step->inputs[0].is_half, step->window.height, step->window.width, tile.quads, tile.slices,
       get_local_size (step, &tile), ocl_gpu_prefer_clip (step->inner_activation).kind,
       ocl_gpu_prefer_clip (step->activation).kind);
 }
@@ -116,6 +133,14 @@ const OclMethod ocl_gpu_separable_method = {
   .name = "separable",
   .kind = OCL_STEP_SEPARABLE,
   .accepts = accepts,
+  .prepare = prepare,
+  .launch = launch,
+};
+
+const OclMethod ocl_gpu_pool_pointwise_method = {
+  .name = "pool and pointwise",
+  .kind = OCL_STEP_POOL_POINTWISE,
+  .accepts = accepts_pooling,
   .prepare = prepare,
   .launch = launch,
 };

@@ -64,6 +64,8 @@ build_detector (void)
     x = build_conv (graph, x, (TestConv){ 64, window, .groups = 64, .pad = window / 2 });
     x = build_silu (graph, build_conv (graph, build_silu (graph, x), (TestConv){ 64 }));
   }
+  x = build_pool (graph, x, OCL_POOL_MAX, (TestConv){ 0, 3, .pad = 1 });
+  build_relu (graph, build_conv (graph, x, (TestConv){ 16 }));
   return graph;
 }
 

@@ -141,6 +141,22 @@ START_TEST (separable)
 }
 END_TEST
 
+START_TEST (pool_joins_pointwise)
+{
+  OclGraph *graph = build_graph (SHAPE (1, 40, 5, 7));
+  OclTensor *x = build_unary (graph, OCL_UNARY_TANH, ocl_graph_get_input (graph, 0));
+  OclWindow window = build_window ((TestConv){ 0, 3, .stride = 1 + _i, .pad = 1 });
+
+  x = NODE (graph, INPUTS (x), OCL_OP_POOL, .pool = { window, OCL_POOL_MAX });
+  x = build_relu (graph, build_conv (graph, x, (TestConv){ 12 }));
+  build_binary (graph, OCL_BINARY_MUL, x, x);
+  if (ocl_context_get_device (context)->api == OCL_API_CUDA)
+    check_method (context, graph, _i, "pool");
+  else
+    check_method (_i ? small_context : context, graph, _i, "pool and pointwise");
+}
+END_TEST
+
 /* A row-major operand of halves, whose values are also left in @values as the device has them. */
 static OclBuffer *
 upload_halves (OclStream *stream, OclView *view, const OclShape *shape, guint seed, gfloat **values)
@@ -243,6 +259,7 @@ main (void)
   tcase_add_test (cases, attention_takes_any_layout);
   tcase_add_loop_test (cases, product, 0, 8);
   tcase_add_loop_test (cases, separable, 0, 2 * (G_N_ELEMENTS (separables) - large));
+  tcase_add_loop_test (cases, pool_joins_pointwise, 0, 2);
   tcase_add_loop_test (cases, tensor_core_attention, 0, G_N_ELEMENTS (tensor_attentions) - large);
   return test_run ("gpu-fused", cases);
 }
