@@ -150,12 +150,11 @@ accepts (const OclStep *step, const OclNetTarget *target, gboolean tiled)
       ocl_tile_choose (step, target->device, design, 1) != NULL;
 }
 
-/* A task holds a kernel each for batches of about 1, 4, 16 and 64. Tiles differ in the order of
- * their sums. */
+/* A task holds a kernel each for batches of about 1, 4, 16 and 64. */
 static guint
 get_kernel_index (const OclTask *task, guint batch)
 {
-  return task->batch_invariant ? 0 : MIN (g_bit_storage (batch) / 2, OCL_STEP_MAX_KERNELS - 1);
+  return MIN (g_bit_storage (batch) / 2, OCL_STEP_MAX_KERNELS - 1);
 }
 
 static const OclTile *
@@ -165,8 +164,13 @@ choose_tile (const OclTask *task, guint kernel_index)
 
   if (wanted != NULL)
     return wanted;
-  return ocl_tile_choose (task->step, task->target->device,
-      choose_design (task->step, task->target), MIN (1U << 2 * kernel_index, task->max_batch));
+
+  const OclDevice *device = task->target->device;
+  guint batch = MIN (1U << 2 * kernel_index, task->max_batch);
+  const OclTile *tile = ocl_tile_choose (
+      task->step, device, choose_design (task->step, task->target), task->batch_invariant ? 1 : batch);
+
+  return task->batch_invariant ? ocl_tile_choose_alike (task->step, device, tile, batch) : tile;
 }
 
 /* Its weights must not need splitting, which may end in a method that cannot normalise. */

@@ -144,15 +144,16 @@ estimate_time (const OclTile *tile, const OclGemmShape *shape, guint batch, guin
       (gdouble) ocl_gpu_divide_up (rounds, tiled ? 1 : tile->stages) * cost->wait;
 }
 
-const OclTile *
-ocl_tile_choose (const OclStep *step, const OclDevice *device, OclDesign design, guint batch)
+/* Of the tiles with that many @slices, or of all if that is 0. */
+static const OclTile *
+choose (const OclStep *step, const OclDevice *device, OclDesign design, guint batch, guint slices)
 {
   OclGemmShape shape = ocl_gemm_get_shape (step, design);
   const OclTile *best = NULL;
   gdouble least = G_MAXDOUBLE;
 
   for (const OclTile *tile = ocl_tiles; tile < ocl_tiles + ocl_n_tiles; tile++) {
-    if (tile->design != design || !ocl_tile_fits (tile, device) || !is_meant_for (tile, device))
+    if (tile->design != design || !ocl_tile_fits (tile, device) || !is_meant_for (tile, device) || (slices != 0 && tile->slices != slices))
       continue;
 
     gdouble time = estimate_time (tile, &shape, batch, count_units (device));
@@ -162,4 +163,21 @@ ocl_tile_choose (const OclStep *step, const OclDevice *device, OclDesign design,
     }
   }
   return best;
+}
+
+const OclTile *
+ocl_tile_choose (const OclStep *step, const OclDevice *device, OclDesign design, guint batch)
+{
+  return choose (step, device, design, batch, 0);
+}
+
+/* On tensor cores the slices alone decide the order of a sum. In the tiled design the stages do
+ * too, and a layer norm's sums are shared out by the tile's size. */
+const OclTile *
+ocl_tile_choose_alike (
+    const OclStep *step, const OclDevice *device, const OclTile *tile, guint batch)
+{
+  if (tile->design == OCL_DESIGN_TILED || step->normalizes)
+    return tile;
+  return choose (step, device, tile->design, batch, tile->slices);
 }

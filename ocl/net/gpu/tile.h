@@ -54,3 +54,7 @@ gboolean ocl_tile_fits (const OclTile *tile, const OclDevice *device);
 /* The tile of @design that should be the fastest for @batch items, or NULL if none fits @device. */
 const OclTile *ocl_tile_choose (
     const OclStep *step, const OclDevice *device, OclDesign design, guint batch);
+
+/* The same among those that give the very bits that @tile gives. */
+const OclTile *ocl_tile_choose_alike (
+    const OclStep *step, const OclDevice *device, const OclTile *tile, guint batch);

@@ -37,9 +37,9 @@ get_layer (guint index)
 
 static OclContext *context;
 
-/* Inputs lie within @input_range of zero and weights within @weight_range. */
-static void
-check_tile (const OclDevice *device, const OclTile *tile, const TestLayer *layer,
+/* Inputs lie within @input_range of zero and weights within @weight_range. Returns the outputs. */
+static gfloat *
+run_tile (const OclDevice *device, const OclTile *tile, const TestLayer *layer,
     gfloat input_range, gfloat weight_range)
 {
   const OclStep step = test_layer_get_step (layer);
@@ -83,6 +83,14 @@ check_tile (const OclDevice *device, const OclTile *tile, const TestLayer *layer
   gdouble relative = test_relative_error (ours, expected, count);
   ck_assert_msg (relative < (layer->half_input || layer->half_output ? 2e-3 : 2e-6),
       "%s %s is off by %g", desc.program, defines, relative);
+  return g_steal_pointer (&ours);
+}
+
+static void
+check_tile (const OclDevice *device, const OclTile *tile, const TestLayer *layer,
+    gfloat input_range, gfloat weight_range)
+{
+  g_free (run_tile (device, tile, layer, input_range, weight_range));
 }
 
 /* Each layer in float and in half is a program of its own. */
@@ -127,6 +135,28 @@ START_TEST (test_lesser_devices)
   check_variant (&device, &ocl_tiles[ocl_n_tiles - 1], 0);
   device.nvidia_capability = device.api == OCL_API_CUDA ? 50 : 0;
   check_variant (&device, &ocl_tiles[1], 1);
+}
+END_TEST
+
+/* A batch across streams may take any of these in place of a single item's tile. */
+START_TEST (test_equal_slices_give_equal_bits)
+{
+  const OclDevice *device = ocl_context_get_device (context);
+
+  for (const OclTile *tile = ocl_tiles + 1; tile < ocl_tiles + ocl_n_tiles; tile++) {
+    if (tile->design == OCL_DESIGN_TILED || tile->design != tile[-1].design ||
+        tile->slices != tile[-1].slices)
+      continue;
+
+    TestLayer layer = get_layer (_i);
+    layer.half_input = tile->design == OCL_DESIGN_TENSOR_HALF;
+
+    const OclStep step = test_layer_get_step (&layer);
+    g_autofree gfloat *first = run_tile (device, tile - 1, &layer, 1, 1);
+    g_autofree gfloat *second = run_tile (device, tile, &layer, 1, 1);
+
+    ck_assert (test_relative_error (first, second, test_map_count (&step.output)) == 0);
+  }
 }
 END_TEST
 
@@ -193,10 +223,12 @@ main (void)
     if (device->nvidia_capability != 0 || ocl_tiles[i].design == OCL_DESIGN_TILED || i % 5 == 2)
       tcase_add_loop_test (cases, test_tile, i, i + 1);
   }
-  if (device->nvidia_capability != 0)
+  if (device->nvidia_capability != 0) {
     tcase_add_test (cases, test_lesser_devices);
-  else
+    tcase_add_loop_test (cases, test_equal_slices_give_equal_bits, 0, G_N_ELEMENTS (layers));
+  } else {
     test_skip ("only NVIDIA's driver builds inline PTX");
+  }
   if (!device->has_half)
     test_skip ("this device has no half arithmetic");
   tcase_add_test (cases, test_half_range);
