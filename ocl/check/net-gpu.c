@@ -211,7 +211,9 @@ build_separable (OclCheckNet *net)
     window.pad_after[axis] = window.kernel[axis] / 2;
 
   OclTensor *x = ocl_check_net_input (net, OCL_SHAPE (1, depth, side, side));
-  x = get (net, "POOLS", FALSE) ? ocl_check_net_pool (net, x, OCL_POOL_MAX, window) : activate (net, ocl_check_net_conv (net, x, depth, window, depth), "INNER_ACTIVATION");
+  x = get (net, "POOLS", FALSE)
+      ? ocl_check_net_pool (net, x, OCL_POOL_MAX, window)
+      : activate (net, ocl_check_net_conv (net, x, depth, window, depth), "INNER_ACTIVATION");
   x = ocl_check_net_conv (net, x, outputs, ocl_check_window (1, 1, 1), 1);
   ocl_check_net_output (net, activate (net, x, "ACTIVATION"));
 }

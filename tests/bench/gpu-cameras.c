@@ -324,7 +324,9 @@ main (int argc, char **argv)
   g_thread_pool_free (starters, FALSE, TRUE);
   report (cameras, launch_time);
 
-  /* Stopping the last pipeline also writes the program cache. */
+  /* One pipeline is stopped, which writes the program cache. A hundred would take many seconds. */
+  if (n_streams > 1)
+    _Exit (EXIT_SUCCESS);
   g_ptr_array_set_size (footage->buffers, 0);
   for (gint i = 0; i < n_streams; i++) {
     gst_element_set_state (cameras[i].pipeline, GST_STATE_NULL);

@@ -60,17 +60,31 @@ def run_cameras(elements, env=None, **options):
     return json.loads(run(["bench-gpu-cameras", *flags, elements], **(env or {})))
 
 
-def run_footage(elements, source, **options):
-    """Runs with the footage in one kind of memory, on the device that the kind is meant for."""
+def read_footage():
     if arguments.footage is None:
         sys.exit("This part needs --footage.")
-    footage = (
+    return (
         f'filesrc location="{arguments.footage}" ! h264parse config-interval=-1'
         " ! video/x-h264,stream-format=byte-stream,alignment=au"
     )
-    if source != "encoded":
-        memory = "(memory:CUDAMemory)" if source == "cuda" else ""
-        footage += f" ! nvh264dec ! video/x-raw{memory},format=NV12"
+
+
+@cache
+def read_pictures():
+    """The footage's first pictures, decoded once: the decoder takes seconds to start."""
+    path = Path(folder.name) / "pictures"
+    decode = (
+        f"nvh264dec ! video/x-raw,format=NV12 ! identity eos-after=50 ! filesink location={path}"
+    )
+    run(["gst-launch-1.0", "-q", *f"{read_footage()} ! {decode}".split()])
+    return f"filesrc location={path} ! rawvideoparse format=nv12 width=1920 height=1080"
+
+
+def run_footage(elements, source, **options):
+    """Runs with the footage in one kind of memory, on the device that the kind is meant for."""
+    footage = read_pictures() if source in ("system", "pool") else read_footage()
+    if source == "cuda":
+        footage += " ! nvh264dec ! video/x-raw(memory:CUDAMemory),format=NV12"
     if source == "pool":
         options["pool"] = True
     env = {"GST_OCLVISION_DEVICE": "cuda"} if source in ("cuda", "encoded") else {}

@@ -4,7 +4,8 @@
  * sums one quad of PIXELS pixels over every SLICES'th quad of the input channels.
  *
  * Both sets of weights are panels of ocl_step_pack_panel(). ACTIVATION and INNER_ACTIVATION are the
- * kinds of the two activations. With POOLS the filter is the window's maximum, and has no weights. */
+ * kinds of the two activations. With POOLS the filter is the window's maximum, and has no weights.
+ */
 #include "kernels/net/gpu/channelwise.h"
 
 #define PIXELS NET_SEPARABLE_PIXELS
@@ -38,8 +39,10 @@ convolve (global const float *restrict input, global const float *restrict filte
   for (int i = id; i < rows * quads; i += GROUP_SIZE) {
     const Site site = locate_site (&step.filter, first_pixel * quads + i);
 
-    room[i + divide (i, step.filter.pixel_quads)] = POOLS ? pool_site (input, &step.filter, site) : activate_quad (
-        filter_site (input, filters, &step.filter, site), INNER_ACTIVATION, step.inner_activation);
+    room[i + divide (i, step.filter.pixel_quads)] = POOLS
+        ? pool_site (input, &step.filter, site)
+        : activate_quad (filter_site (input, filters, &step.filter, site), INNER_ACTIVATION,
+              step.inner_activation);
   }
   barrier (CLK_LOCAL_MEM_FENCE);
 

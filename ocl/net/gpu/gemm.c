@@ -167,8 +167,8 @@ choose_tile (const OclTask *task, guint kernel_index)
 
   const OclDevice *device = task->target->device;
   guint batch = MIN (1U << 2 * kernel_index, task->max_batch);
-  const OclTile *tile = ocl_tile_choose (
-      task->step, device, choose_design (task->step, task->target), task->batch_invariant ? 1 : batch);
+  const OclTile *tile = ocl_tile_choose (task->step, device,
+      choose_design (task->step, task->target), task->batch_invariant ? 1 : batch);
 
   return task->batch_invariant ? ocl_tile_choose_alike (task->step, device, tile, batch) : tile;
 }

@@ -97,8 +97,9 @@ prepare (OclTask *task, GError **error)
   return ocl_gpu_add_kernel (task, "net/gpu/separable.gpu", "convolve", tile.group_size, error,
       "-DPOOLS=%d -DINPUT_HALF=%d -DWINDOW_HEIGHT=%d -DWINDOW_WIDTH=%d -DTILE_QUADS=%u -DSLICES=%u "
       "-DLOCAL_SIZE=%u -DINNER_ACTIVATION=%d -DACTIVATION=%d",
-      step->kind == OCL_STEP_POOL_POINTWISE, step->inputs[0].is_half, step->window.height, step->window.width, tile.quads, tile.slices,
-      get_local_size (step, &tile), ocl_gpu_prefer_clip (step->inner_activation).kind,
+      step->kind == OCL_STEP_POOL_POINTWISE, step->inputs[0].is_half, step->window.height,
+      step->window.width, tile.quads, tile.slices, get_local_size (step, &tile),
+      ocl_gpu_prefer_clip (step->inner_activation).kind,
       ocl_gpu_prefer_clip (step->activation).kind);
 }
 

@@ -153,7 +153,8 @@ choose (const OclStep *step, const OclDevice *device, OclDesign design, guint ba
   gdouble least = G_MAXDOUBLE;
 
   for (const OclTile *tile = ocl_tiles; tile < ocl_tiles + ocl_n_tiles; tile++) {
-    if (tile->design != design || !ocl_tile_fits (tile, device) || !is_meant_for (tile, device) || (slices != 0 && tile->slices != slices))
+    if (tile->design != design || !ocl_tile_fits (tile, device) || !is_meant_for (tile, device) ||
+        (slices != 0 && tile->slices != slices))
       continue;
 
     gdouble time = estimate_time (tile, &shape, batch, count_units (device));

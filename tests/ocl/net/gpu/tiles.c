@@ -39,8 +39,8 @@ static OclContext *context;
 
 /* Inputs lie within @input_range of zero and weights within @weight_range. Returns the outputs. */
 static gfloat *
-run_tile (const OclDevice *device, const OclTile *tile, const TestLayer *layer,
-    gfloat input_range, gfloat weight_range)
+run_tile (const OclDevice *device, const OclTile *tile, const TestLayer *layer, gfloat input_range,
+    gfloat weight_range)
 {
   const OclStep step = test_layer_get_step (layer);
   const gsize count = test_map_count (&step.output);
