@@ -2,9 +2,9 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 """Runs flowinterpolate beside ffmpeg's minterpolate, on clips without every second frame.
 
-For each clip it prints the luma PSNR of the frames that they rebuild, and their times per new frame.
-A PSNR is the mean over frames; "pooled" is the gain in the PSNR of their mean squared error. Times
-run from the start of the process to its last frame, from a file of raw frames to another.
+For each clip it prints the luma PSNR of the rebuilt frames, and the time per new frame. A PSNR is
+the mean over frames; "pooled" is the gain in the PSNR of their mean squared error. Times run from
+the start of the process to its last frame, from a file of raw frames to another.
 
 The clips are cockatoo.mp4, vtest.avi and the shaky and DAVIS clips of OCLVISION_TEST_DATA, unless
 others are named. Needs numpy, OpenCV and ffmpeg.

@@ -117,11 +117,11 @@ class Recipes(unittest.TestCase):
     def test_slow_motion_keeps_the_sound_in_step(self):
         clip, slow = self.folder / "fast.avi", self.folder / "slow.mkv"
         frames = [np.roll(self.frames[0], 4 * i, axis=1) for i in range(10)]
-        # It ticks at 0 and 0.2 seconds.
+        time, tone = np.arange(19200) / 48000, self.folder / "tone.raw"
+        (9000 * np.sin(3000 * time) * ((time > 0.2) & (time < 0.3))).astype("<i2").tofile(tone)
         launch("fdsrc", "!", *RAW, "!", *JPEG, "!", "avimux", "name=mux", "!", "filesink",
-               f"location={clip}", "audiotestsrc", "num-buffers=10", "samplesperbuffer=1920",
-               "wave=ticks", "tick-interval=200000000", "!", "audio/x-raw,rate=48000,channels=1",
-               "!", "mux.", frames=frames)  # fmt: skip
+               f"location={clip}", "filesrc", f"location={tone}", "!", "rawaudioparse",
+               "sample-rate=48000", "num-channels=1", "!", "mux.", frames=frames)  # fmt: skip
         self.assertIn(b"%", self.run_recipe("slow-motion", clip, slow, "0.5", check=False).stderr)
 
         decode = ("filesrc", f"location={slow}", "!", "decodebin", "!")
@@ -129,8 +129,10 @@ class Recipes(unittest.TestCase):
         new = np.frombuffer(video, np.uint8).reshape(2 * len(frames), HEIGHT, WIDTH).astype(int)
         self.assertLess(np.abs(new[9] - np.roll(new[8], 2, axis=1)).mean(), 4)
         sound = launch(*decode, "audioconvert", "!", "audio/x-raw,format=S8", "!", "fdsink")
+        self.assertAlmostEqual(len(sound) / 48000, 0.8, delta=0.03)
         loud = np.flatnonzero(np.abs(np.frombuffer(sound, np.int8)) > 20) / 48000
-        self.assertAlmostEqual(loud[loud > 0.2].mean(), 0.4, delta=0.06)
+        # Stretching repeats pieces of the sound, which spreads a note by a tenth of a second.
+        self.assertAlmostEqual(loud.mean(), 0.5, delta=0.08)
 
         self.assertEqual(self.run_recipe("slow-motion", clip, slow, "0", check=False).returncode, 1)
 
