@@ -15,6 +15,7 @@
 #include <math.h>
 
 #include "gst/base/gstoclvisionfilter.h"
+#include "gst/common/gstoclvisionpicture.h"
 #include "gst/common/gstoclvisiontimeline.h"
 #include "gst/elements/gstoclvisionelements.h"
 #include "ocl/warp/stabilizer.h"
@@ -66,6 +67,7 @@ struct _GstFlowStabilize
   gint width, height;
   Mode mode;
   GstClockTime last_pts;
+  OclRangeFollower grey;
 
   OclRemap *remap;
 };
@@ -247,6 +249,19 @@ take_interval (GstFlowStabilize *self, GstBuffer *buffer)
                                                                               : seconds;
 }
 
+/* Returns whether @buffer is the new key frame. */
+static gboolean
+advance_tracker (GstFlowStabilize *self, GstBuffer *buffer, OclCameraStep *step, gdouble seconds)
+{
+  const GstVideoInfo *info = gst_ocl_vision_filter_get_video_info (&self->parent);
+  g_auto (GstOclVisionPicture) mapping = { 0 };
+  const OclPicture *picture = self->mode == MODE_LOCK
+      ? gst_ocl_vision_picture_map (&mapping, info, buffer, &self->grey)
+      : NULL;
+
+  return ocl_camera_tracker_advance (self->tracker, step, picture, seconds);
+}
+
 static GstFlowReturn
 gst_flow_stabilize_submit (GstOclVisionFilter *base)
 {
@@ -261,7 +276,7 @@ gst_flow_stabilize_submit (GstOclVisionFilter *base)
   if (!measurement.is_done) {
     measurement.step = (OclCameraStep){ TRUE,
       ocl_mesh_warp_make (ocl_mesh_warp_get_extent (self->width, self->height), 1) };
-  } else if (ocl_camera_tracker_advance (self->tracker, &measurement.step, seconds)) {
+  } else if (advance_tracker (self, buffer, &measurement.step, seconds)) {
     gst_ocl_vision_filter_keep (base, newest);
   }
   if (measurement.step.starts_shot)

@@ -1,13 +1,16 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The camera fit finds the background among the points that are believed to be part of it.
- * Reweighted least squares turns its affine map into a homography, and then bends that. */
+ * Reweighted least squares turns its affine map into a homography, and then bends that.
+ *
+ * With parallax, no map suits all points, and one that changed from the near ones to the far ones
+ * would pass for a jolt. So between neighbours, each point's own motion in the last frame is first
+ * taken off its vector. All points then tell of the same shake, at whatever distance they are. */
 #include "ocl/warp/background-fit.h"
 
 #include <math.h>
 
 #include "ocl/flow/camera.h"
-#include "ocl/image/field.h"
-#include "ocl/warp/band-matrix.h"
+#include "ocl/warp/homography-step.h"
 
 /* Two dozen for each node of the mesh. */
 #define MAX_POINTS 2000
@@ -18,18 +21,19 @@
  * of motion, as parallax, blur and a rolling shutter's skew grow with it. */
 #define TOLERANCE 0.0015
 #define TOLERANCE_PER_PIXEL 0.1
+/* The flow errs no less in a frame that is smaller than this. */
+#define LEAST_SIDE 480
+/* A bend is first tried with this many times that tolerance. */
+#define BEND_TOLERANCE 2
 /* What curving the mesh costs, and what leaving the homography does, in points of full weight.
  * Rows are exposed one after another, so it curves most easily from top to bottom. */
 #define STIFFNESS_ACROSS 30
 #define STIFFNESS_DOWN 5
 #define PULL 0.1
-/* Where the background is only a strip, it cannot tell shear and perspective. They are held with
- * this weight for each point, which is about a hundredth of what a whole picture says of them. */
-#define SHAPE_PULL 0.0005
 /* The flow's own errors make a bend of up to this many times the points' scatter. */
 #define NOISE_PER_SCATTER 0.7
 /* Against an old reference they are larger, as the light has changed. */
-#define KEY_NOISE_PER_SCATTER 1.5
+#define KEY_NOISE_PER_SCATTER 3.0
 /* After the first round, the tolerance narrows to this many times the scatter, but no further than
  * this share of the longer side. */
 #define LEAST_TOLERANCE 0.0001
@@ -44,12 +48,26 @@
 #define MINORITY_FRAMES 90
 #define REMNANT 0.04
 
+/* How much of its own motion a point loses in each frame, which draws the map towards it: if it is
+ * believed, and if the background has been given up. */
+#define BELIEVED_FADING 0.07
+#define FADING 0.03
+/* The weight between neighbours of a point that is not believed. */
+#define OTHERS_WEIGHT 0.3
+
+/* What is remembered of a place in the last frame. */
+typedef struct
+{
+  gfloat belief; /* 0...1, that it is background */
+  gfloat x, y; /* its own motion: its vector, less the map's */
+} Trace;
+
 typedef struct
 {
   OclVector from, motion;
   gfloat confidence;
   gfloat sureness; /* 0...1, and 0 for a guess */
-  gfloat belief; /* 0...1, that it is background */
+  Trace trace; /* once its own motion is off @motion, only as much as was taken */
   OclVector miss; /* from the latest fit */
   gdouble weight; /* in the next */
 } Point;
@@ -63,7 +81,8 @@ struct _OclBackgroundFit
   /* The points are a lattice of the grid's cells. */
   gint step, columns, rows, count;
   Point *points;
-  gfloat *beliefs; /* at the lattice, in the last frame */
+  Trace *traces; /* at the lattice */
+  gboolean is_given_up; /* none of the points is believed more than another */
   guint minority_frames;
   gdouble shape[9]; /* a homography with the shear and perspective that are expected */
 };
@@ -85,7 +104,7 @@ ocl_background_fit_new (const OclFlowParams *params)
     self->count = self->columns * self->rows;
   } while (self->count > MAX_POINTS);
   self->points = g_new (Point, self->count);
-  self->beliefs = g_new (gfloat, self->count);
+  self->traces = g_new (Trace, self->count);
   ocl_background_fit_reset (self);
   return self;
 }
@@ -94,7 +113,7 @@ void
 ocl_background_fit_free (OclBackgroundFit *self)
 {
   g_free (self->points);
-  g_free (self->beliefs);
+  g_free (self->traces);
   g_free (self);
 }
 
@@ -102,19 +121,48 @@ void
 ocl_background_fit_reset (OclBackgroundFit *self)
 {
   for (gint i = 0; i < self->count; i++)
-    self->beliefs[i] = 1;
+    self->traces[i] = (Trace){ 1 };
   self->minority_frames = 0;
   memset (self->shape, 0, sizeof (self->shape));
 }
 
-static gfloat
-get_belief (const OclBackgroundFit *self, OclVector place)
+void
+ocl_background_fit_copy_beliefs (OclBackgroundFit *self, const OclBackgroundFit *other)
 {
-  gfloat pitch = (gfloat) (self->step * self->params.grid_size);
-  gint column = ocl_field_clamp_index ((gfloat) (place.x + self->extent.x) / pitch, self->columns);
-  gint row = ocl_field_clamp_index ((gfloat) (place.y + self->extent.y) / pitch, self->rows);
+  for (gint i = 0; i < self->count; i++)
+    self->traces[i] = (Trace){ other->traces[i].belief };
+  self->minority_frames = other->minority_frames;
+}
 
-  return self->beliefs[row * self->columns + column];
+static gboolean
+has_one_reference (const OclBackgroundFit *self)
+{
+  return self->params.reference == OCL_FLOW_REFERENCE_FIRST;
+}
+
+/* Interpolated between the lattice's points. */
+static Trace
+get_trace (const OclBackgroundFit *self, OclVector place)
+{
+  const gint middle = self->step / 2;
+  const gdouble cell = self->params.grid_size, first = (middle + 0.5) * cell - 0.5;
+  const gdouble x =
+      CLAMP ((place.x + self->extent.x - first) / (self->step * cell), 0, self->columns - 1);
+  const gdouble y =
+      CLAMP ((place.y + self->extent.y - first) / (self->step * cell), 0, self->rows - 1);
+  const gint column = (gint) x, row = (gint) y;
+  Trace sum = { 0 };
+
+  for (gint j = row; j <= MIN (row + 1, self->rows - 1); j++) {
+    for (gint i = column; i <= MIN (column + 1, self->columns - 1); i++) {
+      const Trace *trace = &self->traces[j * self->columns + i];
+      gfloat share = (gfloat) ((1 - fabs (x - i)) * (1 - fabs (y - j)));
+
+      sum = (Trace){ sum.belief + share * trace->belief, sum.x + share * trace->x,
+        sum.y + share * trace->y };
+    }
+  }
+  return sum;
 }
 
 static void
@@ -137,39 +185,60 @@ read_points (OclBackgroundFit *self, const OclFlowResult *flow)
       from = (OclVector){ from.x - motion.x, from.y - motion.y };
 
     gfloat sure = MAX (confidence[at] - OCL_GUESS_CONFIDENCE, 0) / (1 - OCL_GUESS_CONFIDENCE);
-    self->points[i] = (Point){ from, motion, confidence[at], sure, get_belief (self, from) };
+    self->points[i] = (Point){ from, motion, confidence[at], sure, get_trace (self, from) };
   }
 }
 
-static void
+/* Returns whether the believed points are a minority. */
+static gboolean
 check_beliefs (OclBackgroundFit *self)
 {
   gdouble all = 0, believed = 0;
 
   for (gint i = 0; i < self->count; i++) {
     all += self->points[i].sureness;
-    believed += self->points[i].belief > BELIEVED ? self->points[i].sureness : 0;
+    believed += self->points[i].trace.belief > BELIEVED ? self->points[i].sureness : 0;
   }
   self->minority_frames = believed < MINORITY * all ? self->minority_frames + 1 : 0;
-  if (believed > REMNANT * all && self->minority_frames < MINORITY_FRAMES)
-    return;
-  for (gint i = 0; i < self->count; i++)
-    self->points[i].belief = 1;
+  self->is_given_up = believed <= REMNANT * all || self->minority_frames >= MINORITY_FRAMES;
+  return believed < MINORITY * all;
 }
 
+static gboolean
+is_believed (const OclBackgroundFit *self, const Point *point)
+{
+  return self->is_given_up || point->trace.belief > BELIEVED;
+}
+
+static void
+take_off_own_motion (OclBackgroundFit *self)
+{
+  for (Point *point = self->points; point < self->points + self->count; point++) {
+    Trace *trace = &point->trace;
+    gfloat kept =
+        (gfloat) (1 - MAX (trace->belief * BELIEVED_FADING, self->is_given_up ? FADING : 0));
+
+    trace->x *= kept;
+    trace->y *= kept;
+    point->motion = (OclVector){ point->motion.x - trace->x, point->motion.y - trace->y };
+  }
+}
+
+/* The camera fit distrusts points in one small part of the frame, unless @is_remnant says that they
+ * are known background. */
 static OclMeshWarp
-fit_affine (const OclBackgroundFit *self)
+fit_affine (const OclBackgroundFit *self, gboolean is_remnant)
 {
   OclCameraPoint chosen[OCL_CAMERA_MAX_POINTS];
   guint n_chosen = 0, n_believed = 0, share = 0;
   gfloat c[6];
 
   for (gint i = 0; i < self->count; i++)
-    n_believed += self->points[i].belief > BELIEVED;
+    n_believed += is_believed (self, &self->points[i]);
   for (gint i = 0; i < self->count; i++) {
     const Point *point = &self->points[i];
 
-    share += point->belief > BELIEVED ? MIN (n_believed, OCL_CAMERA_MAX_POINTS) : 0;
+    share += is_believed (self, point) ? MIN (n_believed, OCL_CAMERA_MAX_POINTS) : 0;
     if (share < MAX (n_believed, 1))
       continue;
     share -= n_believed;
@@ -177,7 +246,8 @@ fit_affine (const OclBackgroundFit *self)
       (gfloat) (point->from.y + self->extent.y), (gfloat) point->motion.x, (gfloat) point->motion.y,
       point->confidence };
   }
-  ocl_camera_fit (chosen, n_chosen, self->params.width, self->params.height, c);
+  ocl_camera_fit (chosen, n_chosen, is_remnant ? 1 : self->params.width,
+      is_remnant ? 1 : self->params.height, c);
 
   const OclVector e = self->extent;
   return (OclMeshWarp){ e,
@@ -185,98 +255,54 @@ fit_affine (const OclBackgroundFit *self)
         c[5] + c[3] * e.x + (c[4] - 1) * e.y, 0, 0, 1 } };
 }
 
-/* Tukey's biweight. */
-static gdouble
-get_agreement (const Point *point, gdouble tolerance)
+static OclVector
+get_miss (const OclMeshWarp *motion, const Point *point)
 {
-  gdouble square = point->miss.x * point->miss.x + point->miss.y * point->miss.y;
-  gdouble share = MAX (1 - square / (tolerance * tolerance), 0);
+  OclVector to = ocl_mesh_warp_apply (motion, point->from);
 
-  return share * share;
+  return (
+      OclVector){ point->from.x + point->motion.x - to.x, point->from.y + point->motion.y - to.y };
 }
 
 /* Sets the points' misses and weights, and returns their scatter: the mean miss by weight. */
 static gdouble
 weigh_points (OclBackgroundFit *self, const OclMeshWarp *motion, gdouble tolerance)
 {
+  const gdouble least = self->is_given_up ? 1 : has_one_reference (self) ? 0 : OTHERS_WEIGHT;
   gdouble scatter = 0, total = G_MINDOUBLE;
 
   for (Point *point = self->points; point < self->points + self->count; point++) {
     if (point->sureness == 0)
       continue;
 
-    OclVector to = ocl_mesh_warp_apply (motion, point->from);
-    OclVector miss = { point->from.x + point->motion.x - to.x,
-      point->from.y + point->motion.y - to.y };
+    OclVector miss = get_miss (motion, point);
+    gdouble square = miss.x * miss.x + miss.y * miss.y;
 
     point->miss = miss;
-    point->weight = point->sureness * point->belief * get_agreement (point, tolerance);
-    scatter += point->weight * sqrt (miss.x * miss.x + miss.y * miss.y);
+    point->weight =
+        point->sureness * MAX (point->trace.belief, least) * ocl_get_biweight (square, tolerance);
+    scatter += point->weight * sqrt (square);
     total += point->weight;
   }
   return scatter / total;
 }
 
-/* Adds the pull on the homography @h to the equations for a step. */
 static void
-hold_shape (const OclBackgroundFit *self, const gdouble *h, OclBandMatrix *matrix, gdouble *step)
+refine_homography (const OclBackgroundFit *self, OclMeshWarp *motion)
 {
-  static const struct
-  {
-    gint count, unknowns[2];
-    gdouble factors[2];
-  } terms[] = { { 2, { 0, 4 }, { 1, -1 } }, { 2, { 1, 3 }, { 1, 1 } }, { 1, { 6 }, { 1 } },
-    { 1, { 7 }, { 1 } } };
-  const gdouble weight = SHAPE_PULL * self->count;
+  OclHomographyStep step = ocl_homography_step_begin (self->extent);
 
-  for (guint t = 0; t < G_N_ELEMENTS (terms); t++) {
-    const gint *unknowns = terms[t].unknowns;
-    gdouble miss = 0;
+  for (const Point *point = self->points; point < self->points + self->count; point++) {
+    OclVector to = { point->from.x + point->motion.x, point->from.y + point->motion.y };
 
-    for (gint i = 0; i < terms[t].count; i++)
-      miss += terms[t].factors[i] * (self->shape[unknowns[i]] - h[unknowns[i]]);
-    miss *= unknowns[0] >= 6 ? self->side / 2 : 1;
-    ocl_band_matrix_add_square (matrix, terms[t].count, unknowns, terms[t].factors, weight);
-    for (gint i = 0; i < terms[t].count; i++)
-      step[unknowns[i]] += weight * terms[t].factors[i] * miss;
-  }
-}
-
-/* A step of Gauss and Newton, in places that are divided by the longer side's half. The small pull
- * on every term keeps what the points say nothing of. */
-static void
-refine_homography (OclBackgroundFit *self, OclMeshWarp *motion)
-{
-  static const gint unknowns[2][5] = { { 0, 1, 2, 6, 7 }, { 3, 4, 5, 6, 7 } };
-  const gdouble unit = 2 / self->side;
-  g_auto (OclBandMatrix) matrix = ocl_band_matrix_make (8, 7);
-  gdouble step[8] = { 0 }, *h = motion->homography;
-
-  for (gint i = 0; i < self->count; i++) {
-    Point *point = &self->points[i];
     if (point->weight == 0)
       continue;
-
-    OclVector miss = point->miss;
-    gdouble weight = point->weight;
-    gdouble x = point->from.x * unit, y = point->from.y * unit;
-
-    for (gint axis = 0; axis < 2; axis++) {
-      gdouble to = axis == 0 ? x + point->motion.x * unit : y + point->motion.y * unit;
-      const gdouble factors[5] = { x, y, 1, -x * to, -y * to };
-
-      ocl_band_matrix_add_square (&matrix, 5, unknowns[axis], factors, weight);
-      for (gint k = 0; k < 5; k++)
-        step[unknowns[axis][k]] += weight * factors[k] * (axis == 0 ? miss.x : miss.y) * unit;
-    }
+    ocl_homography_step_add (
+        &step, point->from, to, (OclVector){ 1, 0 }, point->miss.x, point->weight);
+    ocl_homography_step_add (
+        &step, point->from, to, (OclVector){ 0, 1 }, point->miss.y, point->weight);
   }
-  for (gint k = 0; k < 8; k++)
-    *ocl_band_matrix_at (&matrix, k, k) += PULL;
-  hold_shape (self, h, &matrix, step);
-  ocl_band_matrix_factor (&matrix);
-  ocl_band_matrix_solve (&matrix, step, 1);
-  for (gint k = 0; k < 8; k++)
-    h[k] += step[k] * (k >= 6 ? unit : k % 3 == 2 ? 1 / unit : 1);
+  ocl_homography_step_finish (&step, motion, self->shape, self->count);
 }
 
 static void
@@ -354,15 +380,24 @@ shrink_bend (const OclBackgroundFit *self, OclMeshWarp *motion, gdouble noise)
 
 /* Returns the support. */
 static gdouble
-update_beliefs (OclBackgroundFit *self, gdouble tolerance)
+update_traces (OclBackgroundFit *self, const OclMeshWarp *motion, gdouble tolerance)
 {
   gdouble support = 0;
 
   for (gint i = 0; i < self->count; i++) {
     const Point *point = &self->points[i];
-    gdouble agreement = get_agreement (point, tolerance), rate = point->sureness > 0 ? LEARNING : 0;
+    OclVector own = get_miss (motion, point);
 
-    self->beliefs[i] = (gfloat) (point->belief + rate * (sqrt (agreement) - point->belief));
+    own = (OclVector){ own.x + point->trace.x, own.y + point->trace.y };
+
+    gdouble agreement = ocl_get_biweight (own.x * own.x + own.y * own.y, tolerance);
+    gdouble rate = point->sureness > 0 ? LEARNING : 0, belief = point->trace.belief;
+
+    self->traces[i] = (Trace){ (gfloat) (belief + rate * (sqrt (agreement) - belief)) };
+    if (!has_one_reference (self)) {
+      self->traces[i].x = (gfloat) own.x;
+      self->traces[i].y = (gfloat) own.y;
+    }
     support += point->sureness * agreement;
   }
   return support / self->count;
@@ -372,12 +407,13 @@ gdouble
 ocl_background_fit_update (OclBackgroundFit *self, const OclFlowResult *flow, OclMeshWarp *motion)
 {
   read_points (self, flow);
-  check_beliefs (self);
-  *motion = fit_affine (self);
 
-  const gboolean has_one_reference = self->params.reference == OCL_FLOW_REFERENCE_FIRST;
+  const gboolean is_minority = check_beliefs (self);
+  take_off_own_motion (self);
+  *motion = fit_affine (self, is_minority && !self->is_given_up);
+
   const gdouble speed = hypot (motion->homography[2], motion->homography[5]);
-  const gdouble widest = TOLERANCE * self->side + TOLERANCE_PER_PIXEL * speed;
+  const gdouble widest = TOLERANCE * MAX (self->side, LEAST_SIDE) + TOLERANCE_PER_PIXEL * speed;
   gdouble scatter = weigh_points (self, motion, widest);
 
   for (gint round = 0; round < HOMOGRAPHY_ROUNDS + BEND_ROUNDS; round++) {
@@ -385,12 +421,16 @@ ocl_background_fit_update (OclBackgroundFit *self, const OclFlowResult *flow, Oc
       refine_homography (self, motion);
     else
       refit_bend (self, motion);
-    scatter = weigh_points (self, motion,
-        CLAMP (TOLERANCE_PER_SCATTER * scatter, LEAST_TOLERANCE * self->side, widest));
+
+    /* What the homography leaves may be a bend, and must not be shut out before it was tried. */
+    gdouble tolerance = round == HOMOGRAPHY_ROUNDS - 1
+        ? BEND_TOLERANCE * widest
+        : CLAMP (TOLERANCE_PER_SCATTER * scatter, LEAST_TOLERANCE * self->side, widest);
+    scatter = weigh_points (self, motion, tolerance);
   }
-  shrink_bend (
-      self, motion, (has_one_reference ? KEY_NOISE_PER_SCATTER : NOISE_PER_SCATTER) * scatter);
-  if (has_one_reference)
+  shrink_bend (self, motion,
+      (has_one_reference (self) ? KEY_NOISE_PER_SCATTER : NOISE_PER_SCATTER) * scatter);
+  if (has_one_reference (self))
     memcpy (self->shape, motion->homography, sizeof (self->shape));
-  return update_beliefs (self, widest);
+  return update_traces (self, motion, widest);
 }

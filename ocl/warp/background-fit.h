@@ -17,6 +17,9 @@ void ocl_background_fit_free (OclBackgroundFit *background);
 /* Forgets earlier frames. */
 void ocl_background_fit_reset (OclBackgroundFit *background);
 
+/* Takes over which parts are background from @other, which is for frames of the same size. */
+void ocl_background_fit_copy_beliefs (OclBackgroundFit *background, const OclBackgroundFit *other);
+
 /* Sets @motion to the map from the reference to the current frame of @flow, whose status is OK.
  * Returns its support: the share of the picture that surely follows it. */
 gdouble ocl_background_fit_update (

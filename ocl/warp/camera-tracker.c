@@ -4,9 +4,10 @@
 #include "ocl/base/log.h"
 #include "ocl/flow/flow.h"
 #include "ocl/warp/background-fit.h"
+#include "ocl/warp/landmarks.h"
 
 /* Frames are matched at no more than this size. A fit has thousands of vectors to average, and
- * gains little from finer ones. */
+ * gains nothing measurable from finer ones or from a better quality. */
 #define MATCH_SIZE 640
 /* Frames of fewer pixels than this get a finer grid, to have enough vectors. */
 #define SMALL_FRAME (400 * 300)
@@ -14,7 +15,7 @@
 /* Shares of the best support that a key frame has had. Under the first it has faded, and under the
  * second it is not believed. */
 #define FADED 0.5
-#define LOST 0.15
+#define LOST 0.08
 /* A lorry or a cloud's shadow has passed in this many seconds. */
 #define PATIENCE 10.0
 
@@ -34,6 +35,7 @@ struct _OclCameraTracker
   Matcher neighbour, key;
 
   /* If anchored */
+  OclLandmarks *landmarks;
   OclMeshWarp key_pose, last_pose; /* from the shot's first frame */
   gdouble best_support;
   gdouble faded_time;
@@ -46,10 +48,11 @@ ocl_camera_tracker_new (gint width, gint height, gboolean is_anchored)
 
   self->extent = ocl_mesh_warp_get_extent (width, height);
   self->is_anchored = is_anchored;
+  self->landmarks = is_anchored ? ocl_landmarks_new (self->extent) : NULL;
   self->key.params = self->neighbour.params = (OclFlowParams){
     .width = width,
     .height = height,
-    .quality = OCL_FLOW_QUALITY_BALANCED,
+    .quality = OCL_FLOW_QUALITY_FAST,
     .grid_size = (gint64) width * height < SMALL_FRAME ? 4 : 8,
     .max_size = MATCH_SIZE,
     .scene_cut_threshold = OCL_FLOW_DEFAULT_SCENE_CUT_THRESHOLD,
@@ -67,6 +70,7 @@ ocl_camera_tracker_free (OclCameraTracker *self)
   ocl_camera_tracker_release (self);
   ocl_background_fit_free (self->neighbour.background);
   ocl_background_fit_free (self->key.background);
+  g_clear_pointer (&self->landmarks, ocl_landmarks_free);
   g_free (self);
 }
 
@@ -158,7 +162,8 @@ ocl_camera_tracker_measure (OclCameraTracker *self, OclCameraFrameFunc get_frame
     if (keyed.support > LOST * self->best_support) {
       step->motion = ocl_mesh_warp_compose (&self->key_pose, &keyed.motion);
       step->support = keyed.support;
-      forget_reference (&self->neighbour);
+      self->neighbour.has_reference = FALSE;
+      ocl_background_fit_copy_beliefs (self->neighbour.background, self->key.background);
       return TRUE;
     }
   }
@@ -174,7 +179,8 @@ ocl_camera_tracker_measure (OclCameraTracker *self, OclCameraFrameFunc get_frame
 }
 
 gboolean
-ocl_camera_tracker_advance (OclCameraTracker *self, const OclCameraStep *step, gdouble seconds)
+ocl_camera_tracker_advance (
+    OclCameraTracker *self, OclCameraStep *step, const OclPicture *picture, gdouble seconds)
 {
   self->is_in_shot = TRUE;
   if (step->starts_shot)
@@ -182,6 +188,10 @@ ocl_camera_tracker_advance (OclCameraTracker *self, const OclCameraStep *step, g
   if (!self->is_anchored)
     return FALSE;
 
+  if (picture != NULL && step->starts_shot)
+    ocl_landmarks_restart (self->landmarks, picture);
+  else if (picture != NULL)
+    ocl_landmarks_refine (self->landmarks, picture, &step->motion, seconds);
   self->last_pose = step->motion;
   self->best_support = MAX (self->best_support, step->support);
   self->faded_time = step->support > FADED * self->best_support ? 0 : self->faded_time + seconds;

@@ -6,6 +6,7 @@
  * tracker has learnt outlives a plan. Used by one thread at a time. */
 #pragma once
 
+#include "ocl/image/picture.h"
 #include "ocl/warp/mesh-warp.h"
 
 typedef struct _OclCameraTracker OclCameraTracker;
@@ -42,7 +43,8 @@ void ocl_camera_tracker_reset (OclCameraTracker *tracker);
 gboolean ocl_camera_tracker_measure (OclCameraTracker *tracker, OclCameraFrameFunc get_frame,
     gpointer data, OclCameraStep *step, GError **error);
 
-/* Moves on from the frame that gave @step, @seconds after the one before it. Returns whether the
- * caller must keep it as the key frame. */
+/* Moves on from the frame that gave @step, @seconds after the one before it. An anchored tracker
+ * first corrects @step by that frame's @picture, unless it is NULL. Returns whether the caller must
+ * keep the frame as the key. */
 gboolean ocl_camera_tracker_advance (
-    OclCameraTracker *tracker, const OclCameraStep *step, gdouble seconds);
+    OclCameraTracker *tracker, OclCameraStep *step, const OclPicture *picture, gdouble seconds);

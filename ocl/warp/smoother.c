@@ -29,6 +29,9 @@
 /* The response in predicted frames, as a share of that in known ones. */
 #define PREDICTED_RESPONSE 0.6
 
+/* In longer sides per second: as likely a pan as shake. */
+#define PAN_SPEED 0.2
+
 /* The bend follows faster than the rest: slow changes of it are the scene's real perspective. */
 #define BEND_RESPONSE 0.25
 /* The shares of the margin that these parts may use. */
@@ -73,7 +76,7 @@ struct _OclSmoother
   gdouble mean_weight;
 
   /* The virtual camera, at the last frame that had its turn */
-  gboolean has_begun;
+  gboolean has_begun, began_blind;
   Zoom zoom;
   OclMeshWarp view;
   OclWarpParts velocity;
@@ -117,6 +120,11 @@ ocl_smoother_add (OclSmoother *self, const OclMeshWarp *motion, gdouble seconds)
   Frame frame = { *motion, ocl_warp_parts_from_warp (motion), seconds };
   gdouble rate = -expm1 (-seconds / MEAN_TIME), fading = exp (-seconds / SWING_TIME);
 
+  /* The first frame has no motion. */
+  g_ptr_array_add (self->frames, g_memdup2 (&frame, sizeof (frame)));
+  if (self->frames->len == 1)
+    return;
+
   self->mean_weight += rate * (1 - self->mean_weight);
   for (gint p = 0; p < OCL_N_PARTS; p++) {
     gdouble *mean = &self->mean_velocity.values[p], *swing = &self->swing.values[p];
@@ -124,7 +132,6 @@ ocl_smoother_add (OclSmoother *self, const OclMeshWarp *motion, gdouble seconds)
     *mean += rate / self->mean_weight * (frame.parts.values[p] / seconds - *mean);
     *swing = *swing * fading + frame.parts.values[p] - *mean * seconds;
   }
-  g_ptr_array_add (self->frames, g_memdup2 (&frame, sizeof (frame)));
 }
 
 /* The margin that the shake in all known frames takes. */
@@ -338,6 +345,20 @@ plan_shift_and_turn (const OclSmoother *self, Plan *plan)
     plan->parts[i / 3].values[i % 3] = paths[i] / units[i % 3];
 }
 
+/* For a camera that had to begin without seeing any motion. If the first is too fast for shake, it
+ * is a pan that was under way. */
+static void
+guess_velocity (OclSmoother *self)
+{
+  const Frame *frame = get_frame (self, self->next);
+  const gdouble *motion = frame->parts.values;
+  gdouble speed = hypot (motion[OCL_PART_X], motion[OCL_PART_Y]) / frame->seconds;
+  gdouble excess = pow (speed / (PAN_SPEED * 2 * MAX (self->extent.x, self->extent.y)), 2);
+
+  for (gint p = 0; p < OCL_N_PARTS; p++)
+    self->velocity.values[p] = excess / (1 + excess) * motion[p] / frame->seconds;
+}
+
 /* The seconds of the horizon that lie beyond the known frames. */
 static gdouble
 get_unknown_time (const OclSmoother *self)
@@ -366,6 +387,9 @@ ocl_smoother_next (OclSmoother *self, gdouble smoothing, gdouble zoom, gboolean 
   advance_zoom (&self->zoom, get_frame (self, self->next)->seconds);
 
   const gdouble scale = 1 - self->zoom.margin;
+  if (self->began_blind)
+    guess_velocity (self);
+  self->began_blind = self->frames->len == 1;
   if (self->has_begun) {
     plan.frames.last_interval = get_frame (self, self->next - 1)->seconds;
     parts[0] = follow_view (self, scale, old_scale);

@@ -56,21 +56,19 @@ test_shaky_new_frame (const TestShot *shot, guint index)
       gdouble x = shot->x + along * u - across * v + aside, y = shot->y + across * u + along * v;
       gdouble luma = x + WIDTH / 2.0 < shot->mover && shot->mover > 0
           ? get_texture (x - shot->mover, y, MOVER_WORLD)
-          : get_texture (x, y, shot->world);
+          : get_texture (x, y, shot->world + (row < shot->next_world * HEIGHT));
       /* Dither, so that a mean over pixels is finer than a code. */
       gdouble dither = 0.5 + ((column * 3 + row * 5) % 8 - 3.5) / 8;
       guint16 *at = codes + (gsize) row * WIDTH + column;
 
-      if (shot->next_world > 0)
-        luma += shot->next_world * (get_texture (x, y, shot->world + 1) - luma);
-      at[0] = GUINT16_TO_LE ((guint16) (MIDDLE + luma));
+      at[0] = GUINT16_TO_LE ((guint16) (MIDDLE + luma * (1 - shot->darkness)));
       at[PLANE] = GUINT16_TO_LE ((guint16) (MIDDLE + CODES_PER_PIXEL * x + dither));
       at[2 * PLANE] = GUINT16_TO_LE ((guint16) (MIDDLE + CODES_PER_PIXEL * y + dither));
     }
   }
 
   GstBuffer *buffer = gst_buffer_new_wrapped (codes, 3 * PLANE * sizeof (guint16));
-  GST_BUFFER_PTS (buffer) = index * TEST_SCENE_INTERVAL;
+  GST_BUFFER_PTS (buffer) = index * (shot->is_time_lapse ? GST_SECOND : TEST_SCENE_INTERVAL);
   GST_BUFFER_DURATION (buffer) = TEST_SCENE_INTERVAL;
   return buffer;
 }

@@ -17,8 +17,10 @@ typedef struct
   gdouble growth; /* the view's size, less 1 */
   gdouble wobble; /* how far the middle row is moved aside from the top and bottom rows */
   guint world; /* which texture */
-  gdouble next_world; /* the share of the next texture that is mixed in */
+  gdouble next_world; /* the share of the rows that show the next one */
+  gdouble darkness; /* 0...1 */
   gdouble mover; /* how far a thing with its own texture has come in from the left */
+  gboolean is_time_lapse; /* frames are a second apart */
 } TestShot;
 
 /* Frame @index, with its timestamp. */

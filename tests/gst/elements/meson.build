@@ -66,4 +66,9 @@ endforeach
 
 gst_tests += {
   'flowstabilize': {'sources': files('flowstabilize.c'), 'devices': [test_devices[0]]},
+  'flowstabilize-motion': {
+    'sources': files('flowstabilize-motion.c'),
+    'devices': [test_devices[0]],
+    'suites': ['slow'],
+  },
 }
