@@ -245,6 +245,13 @@ texel_filter_row (Quad words, const OclTexelPlane *plane, int kind, const CubicW
 #define TAPS_INSIDE 1 /* clear of the sides */
 #define TAPS_ANYWHERE 2
 
+/* Takes each lane from the one that @order names, where one instruction does that. */
+#if LANES == 16 && defined(__AVX512F__)
+#define PERMUTE(values, order) __builtin_ia32_permvarsi512 (values, order)
+#elif LANES == 8 && defined(__AVX2__)
+#define PERMUTE(values, order) __builtin_ia32_permvarsi256 (values, order)
+#endif
+
 /* The words from column @x - 1 to @x + 2 of row @y. */
 INLINE Quad
 texel_read_taps (
@@ -253,16 +260,16 @@ texel_read_taps (
   int step = texel_step (plane, kind);
   Quad words;
 
-#if LANES > 1
+#ifdef PERMUTE
   if (taps == TAPS_NEAR) {
     global const uchar *at =
         base + min (max (y[0], 0), plane->height - 1) * plane->stride + x[0] * step;
     ints order = x - x[0];
 
-    words.first = __builtin_shufflevector (texel_load_words (at - step, plane, kind), order);
-    words.second = __builtin_shufflevector (texel_load_words (at, plane, kind), order);
-    words.third = __builtin_shufflevector (texel_load_words (at + step, plane, kind), order);
-    words.fourth = __builtin_shufflevector (texel_load_words (at + 2 * step, plane, kind), order);
+    words.first = PERMUTE (texel_load_words (at - step, plane, kind), order);
+    words.second = PERMUTE (texel_load_words (at, plane, kind), order);
+    words.third = PERMUTE (texel_load_words (at + step, plane, kind), order);
+    words.fourth = PERMUTE (texel_load_words (at + 2 * step, plane, kind), order);
     return words;
   }
 #endif
@@ -319,8 +326,10 @@ texel_sample (global const uchar *frame, const OclTexelPlane *plane, int kind, f
 
 #if LANES > 1
   if (lane_bits ((column < 1) | (column > plane->width - 3)) == 0) {
+#ifdef PERMUTE
     if (lane_bits ((row != row[0]) | (((column - column[0]) & -LANES) != 0)) == 0)
       return texel_filter (base, plane, kind, TAPS_NEAR, column, row, &across, down);
+#endif
     if (kind != TEXEL_ANY)
       return texel_filter (base, plane, kind, TAPS_INSIDE, column, row, &across, down);
   }

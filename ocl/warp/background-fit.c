@@ -14,7 +14,7 @@
 
 /* Two dozen for each node of the mesh. */
 #define MAX_POINTS 2000
-#define HOMOGRAPHY_ROUNDS 3
+#define HOMOGRAPHY_ROUNDS 2
 #define BEND_ROUNDS 3
 
 /* The miss beyond which a point moves by itself: as a share of the longer side, and more per pixel
@@ -68,6 +68,7 @@ typedef struct
   gfloat confidence;
   gfloat sureness; /* 0...1, and 0 for a guess */
   Trace trace; /* once its own motion is off @motion, only as much as was taken */
+  OclWarpCell cell; /* around @from */
   OclVector miss; /* from the latest fit */
   gdouble weight; /* in the next */
 } Point;
@@ -185,7 +186,8 @@ read_points (OclBackgroundFit *self, const OclFlowResult *flow)
       from = (OclVector){ from.x - motion.x, from.y - motion.y };
 
     gfloat sure = MAX (confidence[at] - OCL_GUESS_CONFIDENCE, 0) / (1 - OCL_GUESS_CONFIDENCE);
-    self->points[i] = (Point){ from, motion, confidence[at], sure, get_trace (self, from) };
+    self->points[i] = (Point){ from, motion, confidence[at], sure, get_trace (self, from),
+      ocl_mesh_warp_find_cell (self->extent, from) };
   }
 }
 
@@ -255,13 +257,14 @@ fit_affine (const OclBackgroundFit *self, gboolean is_remnant)
         c[5] + c[3] * e.x + (c[4] - 1) * e.y, 0, 0, 1 } };
 }
 
-static OclVector
+static inline OclVector
 get_miss (const OclMeshWarp *motion, const Point *point)
 {
-  OclVector to = ocl_mesh_warp_apply (motion, point->from);
+  OclVector flat = ocl_mesh_warp_project (motion, point->from);
+  OclVector bend = ocl_mesh_warp_get_bend (motion, &point->cell);
 
-  return (
-      OclVector){ point->from.x + point->motion.x - to.x, point->from.y + point->motion.y - to.y };
+  return (OclVector){ point->from.x + point->motion.x - flat.x - bend.x,
+    point->from.y + point->motion.y - flat.y - bend.y };
 }
 
 /* Sets the points' misses and weights, and returns their scatter: the mean miss by weight. */
@@ -333,23 +336,17 @@ refit_bend (OclBackgroundFit *self, OclMeshWarp *motion)
   gdouble bend[OCL_WARP_NODES][2] = { 0 };
 
   add_stiffness (&matrix);
-  for (gint i = 0; i < self->count; i++) {
-    Point *point = &self->points[i];
+  for (const Point *point = self->points; point < self->points + self->count; point++) {
     if (point->weight == 0)
       continue;
 
-    OclWarpCell cell = ocl_mesh_warp_find_cell (self->extent, point->from);
-    OclVector wanted = point->miss;
-    gdouble weight = point->weight;
+    const OclWarpCell *cell = &point->cell;
+    OclVector now = ocl_mesh_warp_get_bend (motion, cell);
 
+    ocl_band_matrix_add_square (&matrix, 4, cell->nodes, cell->shares, point->weight);
     for (gint k = 0; k < 4; k++) {
-      wanted.x += cell.shares[k] * motion->bend[cell.nodes[k]].x;
-      wanted.y += cell.shares[k] * motion->bend[cell.nodes[k]].y;
-    }
-    ocl_band_matrix_add_square (&matrix, 4, cell.nodes, cell.shares, weight);
-    for (gint k = 0; k < 4; k++) {
-      bend[cell.nodes[k]][0] += weight * cell.shares[k] * wanted.x;
-      bend[cell.nodes[k]][1] += weight * cell.shares[k] * wanted.y;
+      bend[cell->nodes[k]][0] += point->weight * cell->shares[k] * (now.x + point->miss.x);
+      bend[cell->nodes[k]][1] += point->weight * cell->shares[k] * (now.y + point->miss.y);
     }
   }
   ocl_band_matrix_factor (&matrix);
@@ -368,7 +365,7 @@ shrink_bend (const OclBackgroundFit *self, OclMeshWarp *motion, gdouble noise)
     if (point->weight == 0)
       continue;
 
-    OclVector bend = ocl_mesh_warp_get_bend (motion, point->from);
+    OclVector bend = ocl_mesh_warp_get_bend (motion, &point->cell);
     power += point->weight * (bend.x * bend.x + bend.y * bend.y);
     total += point->weight;
   }

@@ -28,11 +28,13 @@ ocl_band_matrix_at (const OclBandMatrix *matrix, gint row, gint column)
 }
 
 /* Adds the term @weight * (sum of @factors[i] * x[@unknowns[i]])^2. @unknowns rise. */
-static inline void
+static inline __attribute__ ((always_inline)) void
 ocl_band_matrix_add_square (
     OclBandMatrix *matrix, gint count, const gint *unknowns, const gdouble *factors, gdouble weight)
 {
+#pragma GCC unroll 8
   for (gint i = 0; i < count; i++) {
+#pragma GCC unroll 8
     for (gint j = 0; j <= i; j++)
       *ocl_band_matrix_at (matrix, unknowns[i], unknowns[j]) += weight * factors[i] * factors[j];
   }

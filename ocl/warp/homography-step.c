@@ -9,15 +9,23 @@
 OclHomographyStep
 ocl_homography_step_begin (OclVector extent)
 {
-  return (OclHomographyStep){ 1 / MAX (extent.x, extent.y),
-    ocl_band_matrix_make (N_UNKNOWNS, N_UNKNOWNS - 1) };
+  return (OclHomographyStep){ 1 / MAX (extent.x, extent.y) };
 }
 
-static inline void
+static OclBandMatrix
+get_matrix (OclHomographyStep *step)
+{
+  return (OclBandMatrix){ N_UNKNOWNS, N_UNKNOWNS - 1, step->entries };
+}
+
+static inline __attribute__ ((always_inline)) void
 add_term (OclHomographyStep *step, gint count, const gint *unknowns, const gdouble *factors,
     gdouble miss, gdouble weight)
 {
-  ocl_band_matrix_add_square (&step->matrix, count, unknowns, factors, weight);
+  OclBandMatrix matrix = get_matrix (step);
+
+  ocl_band_matrix_add_square (&matrix, count, unknowns, factors, weight);
+#pragma GCC unroll 8
   for (gint i = 0; i < count; i++)
     step->sides[unknowns[i]] += weight * factors[i] * miss;
 }
@@ -47,6 +55,7 @@ ocl_homography_step_finish (
     OclHomographyStep *step, OclMeshWarp *warp, const gdouble shape[9], gint full_count)
 {
   const gdouble weight = SHAPE_WEIGHT * full_count, unit = step->unit;
+  OclBandMatrix matrix = get_matrix (step);
   gdouble *h = warp->homography;
 
   add_term (
@@ -56,11 +65,10 @@ ocl_homography_step_finish (
   for (gint k = 6; k < N_UNKNOWNS; k++)
     add_term (step, 1, &k, (gdouble[]){ 1 }, (shape[k] - h[k]) / unit, weight);
   for (gint k = 0; k < N_UNKNOWNS; k++)
-    *ocl_band_matrix_at (&step->matrix, k, k) += DAMPING;
+    *ocl_band_matrix_at (&matrix, k, k) += DAMPING;
 
-  ocl_band_matrix_factor (&step->matrix);
-  ocl_band_matrix_solve (&step->matrix, step->sides, 1);
+  ocl_band_matrix_factor (&matrix);
+  ocl_band_matrix_solve (&matrix, step->sides, 1);
   for (gint k = 0; k < N_UNKNOWNS; k++)
     h[k] += step->sides[k] * (k >= 6 ? unit : k % 3 == 2 ? 1 / unit : 1);
-  ocl_band_matrix_clear (&step->matrix);
 }

@@ -8,8 +8,7 @@
 typedef struct
 {
   gdouble unit; /* places are multiplied by it, to lie within -1...1 */
-  OclBandMatrix matrix;
-  gdouble sides[8];
+  gdouble entries[8 * 8], sides[8]; /* the normal equations */
 } OclHomographyStep;
 
 /* Tukey's weight for a miss, which falls from 1 to 0 at @tolerance. */
@@ -28,7 +27,7 @@ OclHomographyStep ocl_homography_step_begin (OclVector extent);
 void ocl_homography_step_add (OclHomographyStep *step, OclVector from, OclVector to,
     OclVector direction, gdouble miss, gdouble weight);
 
-/* Changes @warp, and clears @step. A strip of the picture cannot tell shear and perspective, so
+/* Changes @warp. A strip of the picture cannot tell shear and perspective, so
  * they are held to those of the homography @shape, by about a hundredth of what @full_count sure
  * places all over the picture would say of them. */
 void ocl_homography_step_finish (

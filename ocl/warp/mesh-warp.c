@@ -5,8 +5,6 @@
 
 #define CELLS (OCL_WARP_SIDE - 1)
 
-/* No picture comes near a homography's horizon; this keeps one from a bad fit finite. */
-#define LEAST_DEPTH 0.1
 /* In pixels. At a black and white edge, it is half a level. */
 #define UNSEEN_SHIFT 0.002
 /* Halvings, for a share that is right to a thousandth. */
@@ -55,32 +53,11 @@ ocl_mesh_warp_find_cell (OclVector extent, OclVector place)
     { (1 - x) * (1 - y), x * (1 - y), (1 - x) * y, x * y } };
 }
 
-static OclVector
-project (const gdouble h[9], OclVector place)
-{
-  gdouble scale = 1 / MAX (h[6] * place.x + h[7] * place.y + h[8], LEAST_DEPTH);
-
-  return (OclVector){ (h[0] * place.x + h[1] * place.y + h[2]) * scale,
-    (h[3] * place.x + h[4] * place.y + h[5]) * scale };
-}
-
-OclVector
-ocl_mesh_warp_get_bend (const OclMeshWarp *warp, OclVector place)
-{
-  OclWarpCell cell = ocl_mesh_warp_find_cell (warp->extent, place);
-  OclVector result = { 0 };
-
-  for (gint i = 0; i < 4; i++) {
-    result.x += cell.shares[i] * warp->bend[cell.nodes[i]].x;
-    result.y += cell.shares[i] * warp->bend[cell.nodes[i]].y;
-  }
-  return result;
-}
-
 OclVector
 ocl_mesh_warp_apply (const OclMeshWarp *warp, OclVector place)
 {
-  OclVector flat = project (warp->homography, place), bend = ocl_mesh_warp_get_bend (warp, place);
+  OclWarpCell cell = ocl_mesh_warp_find_cell (warp->extent, place);
+  OclVector flat = ocl_mesh_warp_project (warp, place), bend = ocl_mesh_warp_get_bend (warp, &cell);
 
   return (OclVector){ flat.x + bend.x, flat.y + bend.y };
 }
@@ -88,7 +65,7 @@ ocl_mesh_warp_apply (const OclMeshWarp *warp, OclVector place)
 static OclVector
 apply_to_node (const OclMeshWarp *warp, gint node)
 {
-  OclVector result = project (warp->homography, ocl_mesh_warp_get_node (warp->extent, node));
+  OclVector result = ocl_mesh_warp_project (warp, ocl_mesh_warp_get_node (warp->extent, node));
 
   return (OclVector){ result.x + warp->bend[node].x, result.y + warp->bend[node].y };
 }
@@ -104,7 +81,7 @@ ocl_mesh_warp_compose (const OclMeshWarp *first, const OclMeshWarp *second)
       h[i] += second->homography[i / 3 * 3 + k] * first->homography[3 * k + i % 3];
   }
   for (gint i = 0; i < 9; i++)
-    h[i] /= MAX (h[8], LEAST_DEPTH);
+    h[i] /= MAX (h[8], OCL_WARP_LEAST_DEPTH);
   for (gint node = 0; node < OCL_WARP_NODES; node++) {
     OclVector whole = ocl_mesh_warp_apply (second, apply_to_node (first, node));
     OclVector flat = apply_to_node (&both, node);

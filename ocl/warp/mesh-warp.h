@@ -41,7 +41,34 @@ OclVector ocl_mesh_warp_get_node (OclVector extent, gint node);
 /* A place outside the picture counts as the nearest one inside. */
 OclWarpCell ocl_mesh_warp_find_cell (OclVector extent, OclVector place);
 
-OclVector ocl_mesh_warp_get_bend (const OclMeshWarp *warp, OclVector place);
+/* No picture comes near a homography's horizon; this keeps one from a bad fit finite. */
+#define OCL_WARP_LEAST_DEPTH 0.1
+
+/* Where the homography alone takes @place. */
+static inline OclVector
+ocl_mesh_warp_project (const OclMeshWarp *warp, OclVector place)
+{
+  const gdouble *h = warp->homography;
+  gdouble scale = 1 / MAX (h[6] * place.x + h[7] * place.y + h[8], OCL_WARP_LEAST_DEPTH);
+
+  return (OclVector){ (h[0] * place.x + h[1] * place.y + h[2]) * scale,
+    (h[3] * place.x + h[4] * place.y + h[5]) * scale };
+}
+
+static inline OclVector
+ocl_mesh_warp_get_bend (const OclMeshWarp *warp, const OclWarpCell *cell)
+{
+  OclVector bend = { 0 };
+
+#pragma GCC unroll 4
+  for (gint i = 0; i < 4; i++) {
+    bend.x += cell->shares[i] * warp->bend[cell->nodes[i]].x;
+    bend.y += cell->shares[i] * warp->bend[cell->nodes[i]].y;
+  }
+  return bend;
+}
+
+/* The sum of those two. */
 OclVector ocl_mesh_warp_apply (const OclMeshWarp *warp, OclVector place);
 
 /* The map that applies @first and then @second. */
