@@ -15,15 +15,18 @@
 #define CROWD 3
 #define CROWDED_SLEEP 1500
 
-/* The shortest recent wait: sleeping for that long is rarely too long. */
+/* The second shortest of the recent waits: sleeping for that long is rarely too long, and one frame
+ * with little to do does not make the next ones late. */
 static gint64
 predict_wait (const OclWaiter *waiter)
 {
-  gint64 shortest = waiter->waits[0];
+  gint64 shortest = G_MAXINT64, second = G_MAXINT64;
 
-  for (guint i = 1; i < OCL_WAIT_HISTORY; i++)
+  for (guint i = 0; i < OCL_WAIT_HISTORY; i++) {
+    second = MIN (second, MAX (shortest, waiter->waits[i]));
     shortest = MIN (shortest, waiter->waits[i]);
-  return shortest;
+  }
+  return second;
 }
 
 void

@@ -136,7 +136,9 @@ END_TEST
 START_TEST (a_device_has_one_shared_context)
 {
   g_autoptr (OclContext) first = ocl_context_acquire (NULL, NULL);
-  const gchar *name = ocl_context_get_device (first)->name;
+  const OclDevice *device = ocl_context_get_device (first);
+  /* A GPU's name means its OpenCL device first. */
+  const gchar *name = device->api == OCL_API_CUDA ? "cuda" : device->name;
   g_autoptr (OclContext) by_name = ocl_context_acquire (name, NULL);
   g_autoptr (OclContext) unshared = test_context_new (NULL);
 
@@ -153,7 +155,7 @@ START_TEST (an_applications_context_is_used_as_it_is)
   g_autoptr (OclContext) own = test_context_new (NULL);
   gpointer handle = ocl_context_get_cl_context (own);
 
-  if (ocl_context_get_device (own)->kind == OCL_DEVICE_NATIVE) {
+  if (ocl_context_get_device (own)->api != OCL_API_OPENCL) {
     ck_assert_ptr_null (handle);
     return;
   }
