@@ -165,7 +165,7 @@ def main() -> None:
     else:
         if args.command == "compile":
             program = Program(args.root, args.program[0])
-            inputs += [*program.files, args.root / VARIANTS]
+            inputs += [*program.files, args.root / VARIANTS, Path(__file__).with_name("kernels.py")]
             lines += embed_variants(args.root, program, args.clang)
         else:
             lines += list_programs(args.program)

@@ -3,7 +3,7 @@
  * replay updates in place only the nodes whose arguments have changed.
  *
  * Most kernels of a frame take a few microseconds, which is also the gap between two launches.
- * Where the GPU can, each is therefore launched while the one before it still runs. */
+ * Where the GPU can, each is therefore launched while the one before it is ending. */
 #include "ocl/runtime/cuda/session.h"
 
 struct _OclSequence

@@ -83,14 +83,15 @@ unpack (const OclPtxVariant *variant, GError **error)
   return g_steal_pointer (&text);
 }
 
+/* A kernel could also let the next one in as soon as it starts itself. That one's waiting groups
+ * then take room from it, which slowed the flow by 5% and sped up no net reliably. */
 static void
 allow_overlap (GString *ptx, guint capability)
 {
   g_autofree gchar *head = g_strdup_printf (".version 7.0\n.target sm_%u\n", capability);
 
   g_string_replace (ptx, head, ".version 7.8\n.target sm_90\n", 1);
-  g_string_replace (
-      ptx, KERNEL_START, "griddepcontrol.wait;\ngriddepcontrol.launch_dependents;\n", 0);
+  g_string_replace (ptx, KERNEL_START, "griddepcontrol.wait;\n", 0);
 }
 
 gchar *

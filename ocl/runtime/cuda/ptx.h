@@ -31,6 +31,6 @@ const OclPtxVariant *ocl_ptx_find (const gchar *program, const gchar *defines, g
  * OCL_ERROR_BUILD.
  *
  * With @overlaps, which needs capability 9.0, a graph may start its kernels early: each first waits
- * for the one before it to end, and then lets the next one start. */
+ * for the one before it to end. */
 gchar *ocl_ptx_specialize (
     const OclPtxVariant *variant, const gchar *defines, gboolean overlaps, GError **error);
