@@ -36,4 +36,15 @@ typedef struct
   int border; /* a multiple of OCL_PLANE_ALIGNMENT */
 } OclFeaturePlane;
 
+/* The sizes of a pyramid's level. A plane that it lacks is empty. */
+typedef struct
+{
+  OclPlane plane;
+  OclFeaturePlane features;
+} OclLevelShape;
+
+/* A GPU makes several levels from one in a launch. From the frame those are two, in tiles of this
+ * side; from a level they are three, in tiles of half that side. */
+#define OCL_PYRAMID_GPU_TILE 64
+
 #endif

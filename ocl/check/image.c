@@ -114,20 +114,23 @@ download (OclStream *stream, OclArg plane)
   return values;
 }
 
+/* Level @index, and the halving of it into the next. */
 static gboolean
-check_levels (
-    OclStream *stream, const OclPyramidLevel *fine, const OclPyramidLevel *coarse, GError **error)
+check_level (OclStream *stream, const OclPyramid *pyramid, guint index, GError **error)
 {
+  const OclPyramidLevel *fine = ocl_pyramid_get_level (pyramid, index),
+                        *coarse = ocl_pyramid_get_level (pyramid, index + 1);
   g_autofree guint16 *luma = download (stream, ocl_pyramid_level_luma_arg (fine));
   g_autofree guint16 *halved = download (stream, ocl_pyramid_level_luma_arg (coarse));
   g_autofree guint16 *features = download (stream, ocl_pyramid_level_features_arg (fine));
   gboolean passes = ocl_stream_finish (stream, error);
 
-  for (gint y = 0; y < FRAME_HEIGHT; y++) {
-    for (gint x = 0; passes && x < FRAME_WIDTH; x++) {
-      passes =
-          ocl_check_value (luma[reference_index (fine->plane, 1, 0, x, y)],
-              OCL_LUMA_ONE * paint_speckles (x, y, 0, NULL), 1, error, "the luma at %d,%d", x, y) &&
+  for (gint y = 0; y < fine->plane.height; y++) {
+    for (gint x = 0; passes && x < fine->plane.width; x++) {
+      passes = (index > 0 ||
+                   ocl_check_value (luma[reference_index (fine->plane, 1, 0, x, y)],
+                       OCL_LUMA_ONE * paint_speckles (x, y, 0, NULL), 1, error, "the luma at %d,%d",
+                       x, y)) &&
           ocl_check_value (halved[reference_index (coarse->plane, 1, 0, x / 2, y / 2)],
               OCL_LUMA_ONE * reference_pyramid_halve (luma, fine->plane, x / 2, y / 2), 1, error,
               "the halved luma at %d,%d", x / 2, y / 2);
@@ -143,7 +146,7 @@ static gboolean
 check_pyramid (OclStream *stream, const gchar *defines, GError **error)
 {
   const OclPyramidParams params = { ocl_context_get_family (ocl_stream_get_context (stream)),
-    FRAME_WIDTH, FRAME_HEIGHT, .n_levels = 2, .border = 3 };
+    FRAME_WIDTH, FRAME_HEIGHT, .n_levels = 6, .border = 3 };
   g_autoptr (OclPyramid) pyramid = ocl_pyramid_new (stream, &params, error);
   gboolean passes = pyramid != NULL;
 
@@ -155,8 +158,8 @@ check_pyramid (OclStream *stream, const gchar *defines, GError **error)
     if (pixels == NULL)
       return FALSE;
     ocl_pyramid_build (pyramid, &frame);
-    passes = check_levels (
-        stream, ocl_pyramid_get_level (pyramid, 0), ocl_pyramid_get_level (pyramid, 1), error);
+    for (guint index = 0; passes && index + 1 < params.n_levels; index++)
+      passes = check_level (stream, pyramid, index, error);
   }
   return passes;
 }

@@ -7,7 +7,7 @@
 
 #include <math.h>
 
-#define N_LEVELS 3
+#define N_LEVELS 7
 
 static guint16 *
 download (OclArg plane)
@@ -37,7 +37,7 @@ check_pyramid (OclStream *stream, OclFamily family, const TestFrameParams *param
   g_autoptr (TestFrame) frame = test_frame_new_random (params, params->format);
   g_autoptr (OclPyramid) pyramid = ocl_pyramid_new (stream,
       &(OclPyramidParams){ family, params->width, params->height, N_LEVELS,
-          params->format == TEST_FORMAT_GRAY8 ? 0 : N_LEVELS - 1, 3 },
+          params->format == TEST_FORMAT_GRAY8 ? 0 : 2, 3 },
       &error);
   g_autofree guint16 *finer = NULL;
 
@@ -73,7 +73,8 @@ check_pyramid (OclStream *stream, OclFamily family, const TestFrameParams *param
 
 START_TEST (every_layout_agrees_with_plain_c)
 {
-  static const gint sizes[][2] = { { 19, 3 }, { 1, 1 }, { 2, 7 }, { 32, 4 }, { 83, 21 } };
+  static const gint sizes[][2] = { { 19, 3 }, { 1, 1 }, { 2, 7 }, { 32, 4 }, { 83, 21 },
+    { 133, 70 } };
   OclFamily family = _i;
 
   if (!test_device_runs_family (family))
