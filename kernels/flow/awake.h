@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Which cells and pixels are worked on.
  *
- * A cell sleeps where the picture stands still. Its match, its fitted vector and the field at its
- * pixels are then zero. All else that is known of it, such as its weight and its support, stays as
- * it was in the last frame that it was awake, which showed the same. */
+ * A cell sleeps where the picture stands still. Its match, its sample, its fitted vector and the
+ * field at its pixels are then zero. All else that is known of it, such as its weight and its
+ * support, stays as it was in the last frame that it was awake, which showed the same. */
 #ifndef OCL_KERNELS_FLOW_AWAKE_H
 #define OCL_KERNELS_FLOW_AWAKE_H
 
@@ -69,6 +69,21 @@ cells_must_wake (OclPlane cells, const OclFlowPass *pass, global const float *bl
         load_floats (at + OCL_FIT_U * cells.pitch), load_floats (at + OCL_FIT_V * cells.pitch));
   }
   return wakes;
+}
+
+/* A sleeping cell's sample says that nothing moved, whatever noise it last saw. The check writes
+ * the matched luma of the others later. */
+INLINE void
+rest_samples (global float *samples, OclPlane cells, ints awake)
+{
+  global float *u = samples + OCL_SAMPLE_U * cells.pitch, *v = samples + OCL_SAMPLE_V * cells.pitch;
+  global float *matched = samples + OCL_SAMPLE_MATCHED_LUMA * cells.pitch;
+
+  if (lane_bits (awake) == ALL_LANES)
+    return;
+  store_floats (u, awake ? load_floats (u) : 0.0f);
+  store_floats (v, awake ? load_floats (v) : 0.0f);
+  store_floats (matched, load_floats (samples + OCL_SAMPLE_LUMA * cells.pitch));
 }
 
 /* A stage writes whole vectors, so it calls these two around its work where only some lanes are

@@ -68,11 +68,12 @@ covariance_of (const int *sums, int products, int a, int b, float count)
   return ((float) sums[products] * count - (float) sums[a] * (float) sums[b]) * (share * share);
 }
 
-/* Whether @covariance with a gradient whose variance is @contrast is that of motion. */
+/* Whether @covariance, with a gradient whose variance is @contrast, is that of a motion of @least
+ * pixels, and its square more than @chance. */
 INLINE int
 is_motion (float covariance, float contrast, float chance, float least)
 {
-  return covariance * covariance > contrast * fmax (chance, least * least * contrast);
+  return covariance * covariance > fmax (chance, least * least * contrast * contrast);
 }
 
 INLINE void
@@ -105,16 +106,20 @@ judge_block (const OclFlowWatch *watch, const int *sums, int x, int y, global fl
         (float) sums[SUM_PEAK] * (1.0f / 256) > PEAK_RISE * noise + PEAK_FLOOR ||
         contrast > CONTRAST_CHANGE * known_contrast || known_contrast > CONTRAST_CHANGE * contrast;
     float chance = SHIFT_SIGNIFICANCE * share * variance;
-    if (has_changed || is_motion (xd, xx, chance, MIN_SHIFT) ||
-        is_motion (yd, yy, chance, MIN_SHIFT))
+    if (has_changed)
       hold = fmax (hold, CHANGE_HOLD);
+    if (is_motion (xd, xx, chance * xx, MIN_SHIFT) || is_motion (yd, yy, chance * yy, MIN_SHIFT))
+      hold = fmax (hold, SHIFT_HOLD);
 
     if (!has_changed) {
       drift_x = watch->memory * block[OCL_BLOCK_DRIFT_X * pitch] + xd;
       drift_y = watch->memory * block[OCL_BLOCK_DRIFT_Y * pitch] + yd;
     }
-    chance = DRIFT_SIGNIFICANCE * share * fmax (variance, noise);
-    if (is_motion (drift_x, xx, chance, MIN_DRIFT) || is_motion (drift_y, yy, chance, MIN_DRIFT))
+
+    float scatter = fmax (variance, noise);
+    chance = DRIFT_SIGNIFICANCE * share * scatter;
+    if (is_motion (drift_x, xx, chance * (xx + DRIFT_NOISE * scatter), MIN_DRIFT) ||
+        is_motion (drift_y, yy, chance * (yy + DRIFT_NOISE * scatter), MIN_DRIFT))
       hold = DRIFT_HOLD;
     noise += NOISE_GAIN * (seen_noise - noise);
   }

@@ -17,6 +17,10 @@ typedef struct
   int low_v, high_v;
   int y, direction;
   global const ushort *own, *other; /* the pictures' features */
+  int holds_patches;
+#ifdef HOLDS_PATCH
+  HeldPatch held;
+#endif
 } Cells;
 
 /* @row counts through both directions. */
@@ -43,7 +47,18 @@ cells_at (const OclFlowLevel *level, global const ushort *source, global const u
   cell.high_v = last_top + OVERHANG - top;
   cell.own = cell.direction ? target : source;
   cell.other = cell.direction ? source : target;
+  cell.holds_patches = 0;
   return cell;
+}
+
+/* Speeds up cells_cost(), where it will be called many times. */
+INLINE void
+cells_hold_patches (const OclFlowLevel *level, Cells *cell)
+{
+#ifdef HOLDS_PATCH
+  cell->holds_patches = level->patch == STRIP;
+  hold_patch (&cell->held, cell->own, cell->patch, level->features.plane.pitch);
+#endif
 }
 
 /* Where the nearest row that exists starts, in one direction of a plane of cells. */
@@ -67,6 +82,10 @@ cells_cost (const OclFlowLevel *level, const Cells *cell, ints u, ints v, ints w
 {
   int pitch = level->features.plane.pitch;
 
+#ifdef HOLDS_PATCH
+  if (cell->holds_patches)
+    return held_patch_costs (&cell->held, cell->other, cell->patch + v * pitch + u, pitch, wanted);
+#endif
   return patch_costs (cell->own, cell->patch, cell->other, cell->patch + v * pitch + u, pitch,
       level->patch, wanted);
 }

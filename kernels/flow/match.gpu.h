@@ -25,6 +25,7 @@ flow_match (global const ushort *source, global const ushort *target,
   OclFlowPass pass = first;
 
   cell.exists &= y < level.cells.height;
+  cells_hold_patches (&level, &cell);
 
   Match best = starting_match (&level, &pass, &cell, &hints);
   for (int remaining = n_passes; remaining > 0; remaining--, pass.index++) {

@@ -6,15 +6,16 @@
 #include "kernels/flow/tuning.h"
 #include "kernels/image/lanes.h"
 
-#define MEDIAN_TAPS 17
+#define MEDIAN_TAPS 13
 
 kernel void
 flow_median (global const ushort *source, global const float *misses, global const float *awake,
     global const float *field, global float *next, OclFlowLevel level)
 {
-  /* The pixel and four rings of four, which reach across a cell and stay within the apron. */
-  const int tap_x[MEDIAN_TAPS] = { 0, 1, -1, 1, -1, 3, -3, 0, 0, 4, -4, 4, -4, 7, -7, 0, 0 };
-  const int tap_y[MEDIAN_TAPS] = { 0, 1, -1, -1, 1, 0, 0, 3, -3, 4, -4, -4, 4, 0, 0, 7, -7 };
+  /* The pixel and three rings of four, which reach across a cell and stay within the apron. */
+  const int tap_x[MEDIAN_TAPS] = { 0, 2, -2, 0, 0, 3, -3, 3, -3, 7, -7, 0, 0 };
+  const int tap_y[MEDIAN_TAPS] = { 0, 0, 0, 2, -2, 3, -3, -3, 3, 0, 0, 7, -7 };
+  const float half_contrast = MEDIAN_CONTRAST * OCL_LUMA_ONE;
   OclPlane pixels = level.pixels;
   int item = get_global_id (0), y = get_global_id (1), pitch = pixels.pitch;
 
@@ -31,8 +32,7 @@ flow_median (global const ushort *source, global const float *misses, global con
       continue;
     }
 
-    floats luma = load_luma (source + plane_row (pixels, 1, y) + x);
-    floats own_u = load_floats (field + row + x), own_v = load_floats (field + row + pitch + x);
+    ints luma = load_ushorts (source + plane_row (pixels, 1, y) + x);
     floats weights[MEDIAN_TAPS], us[MEDIAN_TAPS], vs[MEDIAN_TAPS];
     floats total = 0.0f, sum_u = 0.0f, sum_v = 0.0f;
 
@@ -41,13 +41,14 @@ flow_median (global const ushort *source, global const float *misses, global con
       int column = x + tap_x[i], line = y + tap_y[i];
       global const float *at =
           field + plane_nearest_row (pixels, OCL_FIELD_CHANNELS, line) + column;
-      floats contrast = load_luma (source + plane_nearest_row (pixels, 1, line) + column) - luma;
+      floats contrast =
+          to_floats (load_ushorts (source + plane_nearest_row (pixels, 1, line) + column) - luma);
       floats miss = load_floats (misses + plane_nearest_row (pixels, 1, line) + column);
 
-      weights[i] = rough_inverse ((MEDIAN_CONTRAST * MEDIAN_CONTRAST + contrast * contrast) *
+      weights[i] = crude_inverse ((half_contrast * half_contrast + contrast * contrast) *
           (MEDIAN_MISS * MEDIAN_MISS + miss));
-      us[i] = load_floats (at) - own_u;
-      vs[i] = load_floats (at + pitch) - own_v;
+      us[i] = load_floats (at);
+      vs[i] = load_floats (at + pitch);
       total += weights[i];
       sum_u += weights[i] * us[i];
       sum_v += weights[i] * vs[i];
@@ -59,15 +60,14 @@ flow_median (global const ushort *source, global const float *misses, global con
     for (int i = 0; i < MEDIAN_TAPS; i++) {
       floats du = us[i] - mean_u, dv = vs[i] - mean_v;
       floats weight =
-          weights[i] * rough_inverse (MEDIAN_SPREAD * MEDIAN_SPREAD + du * du + dv * dv);
+          weights[i] * crude_inverse (MEDIAN_SPREAD * MEDIAN_SPREAD + du * du + dv * dv);
 
       total += weight;
       sum_u += weight * us[i];
       sum_v += weight * vs[i];
     }
+    store_row_floats (next + row, x, pixels.width, is_awake ? sum_u * inverse (total) : 0.0f);
     store_row_floats (
-        next + row, x, pixels.width, is_awake ? own_u + sum_u * inverse (total) : 0.0f);
-    store_row_floats (
-        next + row + pitch, x, pixels.width, is_awake ? own_v + sum_v * inverse (total) : 0.0f);
+        next + row + pitch, x, pixels.width, is_awake ? sum_v * inverse (total) : 0.0f);
   }
 }

@@ -44,6 +44,59 @@ strip_cost (global const ushort *a, global const ushort *b, int pitch, int colum
 #endif
 }
 
+/* Patches of the usual size, packed two rows to a register, for comparing them many times. */
+#ifdef __AVX2__
+#define HOLDS_PATCH
+typedef char two_strips __attribute__ ((vector_size (32)));
+typedef struct
+{
+  int8 rows[LANES][STRIP / 2];
+} HeldPatch;
+
+INLINE int8
+load_two_strips (global const ushort *at, int pitch)
+{
+  return (int8) (as_int4 (*(global const strip_bytes *) at),
+      as_int4 (*(global const strip_bytes *) (at + pitch)));
+}
+
+INLINE void
+hold_patch (HeldPatch *patch, global const ushort *features, ints indices, int pitch)
+{
+  EACH_LANE (lane) {
+    UNROLL
+    for (int y = 0; y < STRIP; y += 2)
+      patch->rows[lane][y / 2] = load_two_strips (features + indices[lane] + y * pitch, pitch);
+  }
+}
+
+INLINE ints
+held_patch_costs (
+    const HeldPatch *patch, global const ushort *features, ints indices, int pitch, ints wanted)
+{
+  union
+  {
+    ints all;
+    int lanes[LANES];
+  } to = { indices }, costs = { 0 };
+
+  EACH_LANE_WHERE (lane, wanted) {
+    global const ushort *at = features + to.lanes[lane];
+    int8 sums = 0;
+
+    UNROLL
+    for (int y = 0; y < STRIP; y += 2)
+      sums += as_int8 (__builtin_ia32_psadbw256 (
+          __builtin_astype (load_two_strips (at + y * pitch, pitch), two_strips),
+          __builtin_astype (patch->rows[lane][y / 2], two_strips)));
+
+    int4 four = sums.lo + sums.hi;
+    costs.lanes[lane] = four.x + four.z;
+  }
+  return costs.all;
+}
+#endif
+
 #elif defined(WORD_LOADS)
 
 INLINE uint
@@ -84,6 +137,68 @@ strip_cost (global const ushort *a, global const ushort *b, int pitch, int colum
   }
   return (int) sum;
 }
+
+/* A patch of the usual size, which a work-item keeps for all its comparisons where it has the
+ * registers. */
+#if defined(MANY_REGISTERS) && defined(NVIDIA_PTX)
+#define HOLDS_PATCH
+
+typedef struct
+{
+  uint4 rows[STRIP];
+} HeldPatch;
+
+INLINE uint
+shift_pair (uint low, uint high, uint bits)
+{
+  uint word;
+
+  asm("shf.r.clamp.b32 %0, %1, %2, %3;" : "=r"(word) : "r"(low), "r"(high), "r"(bits));
+  return word;
+}
+
+/* The strip in row @y of the patch @at, from three aligned loads. */
+INLINE uint4
+load_strip (global const ushort *at, int pitch, int y)
+{
+  int offset = (size_t) at >> 1 & 3;
+  global const uint2 *pairs = (global const uint2 *) (at - offset) + y * (pitch >> 2);
+  uint2 first = pairs[0], second = pairs[1], third = pairs[2];
+  uint4 words = offset & 2 ? (uint4) (first.y, second, third.x) : (uint4) (first, second);
+  uint4 next = (uint4) (words.yzw, offset & 2 ? third.y : third.x);
+  uint shift = (offset & 1) * 16;
+
+  return (uint4) (shift_pair (words.x, next.x, shift), shift_pair (words.y, next.y, shift),
+      shift_pair (words.z, next.z, shift), shift_pair (words.w, next.w, shift));
+}
+
+INLINE void
+hold_patch (HeldPatch *patch, global const ushort *features, int index, int pitch)
+{
+  UNROLL
+  for (int y = 0; y < STRIP; y++)
+    patch->rows[y] = load_strip (features + index, pitch, y);
+}
+
+INLINE int
+held_patch_costs (
+    const HeldPatch *patch, global const ushort *features, int index, int pitch, int wanted)
+{
+  uint left = 0, right = 0;
+
+  if (!wanted)
+    return 0;
+
+  UNROLL
+  for (int y = 0; y < STRIP; y++) {
+    uint4 own = patch->rows[y], other = load_strip (features + index, pitch, y);
+
+    left = add_differences (own.y, other.y, add_differences (own.x, other.x, left));
+    right = add_differences (own.w, other.w, add_differences (own.z, other.z, right));
+  }
+  return (int) (left + right);
+}
+#endif
 
 #else
 

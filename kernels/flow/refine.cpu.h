@@ -31,7 +31,7 @@ typedef struct
 {
   char is_awake[STRIPS]; /* a cell of the strip is */
   char is_near[STRIPS]; /* or one beside it */
-  int any_awake;
+  int any_awake, any_near;
 } CellRow;
 
 typedef struct
@@ -127,7 +127,7 @@ survey_cells (Rows *rows, const Tile *tile, int cell_y)
   global const float *awake = tile->awake + plane_nearest_row (cells, 1, cell_y);
   CellRow *row = &rows->cells[cell_y % CELL_ROWS];
 
-  row->any_awake = 0;
+  row->any_awake = row->any_near = 0;
   for (int strip = 0; strip < tile->strips; strip++) {
     int first = (tile->first + strip * STRIP_WIDTH) / OCL_FLOW_CELL;
     int end = min (first + STRIP_WIDTH / OCL_FLOW_CELL, cells.width), is_awake = 0;
@@ -138,6 +138,7 @@ survey_cells (Rows *rows, const Tile *tile, int cell_y)
     row->is_near[strip] =
         is_awake || awake[max (first - 1, 0)] > 0.0f || awake[min (end, cells.width - 1)] > 0.0f;
     row->any_awake |= is_awake;
+    row->any_near |= row->is_near[strip];
   }
 }
 
@@ -175,7 +176,7 @@ warp_row (Rows *rows, const Tile *tile, int y)
   PictureRow *row = &rows->pictures[y % PICTURE_ROWS];
   HalfRow *halves = rows->field[y % FIELD_ROWS];
 
-  for (int strip = 0; strip < tile->strips; strip++) {
+  for (int strip = 0; (above->any_near || below->any_near) && strip < tile->strips; strip++) {
     int left = tile->first + strip * STRIP_WIDTH;
     floats us[2], vs[2];
 
@@ -206,6 +207,13 @@ warp_row (Rows *rows, const Tile *tile, int y)
   }
 }
 
+INLINE void
+fill_row (global float *row, const Tile *tile, int end, float value)
+{
+  for (int x = tile->left; x < end; x += LANES)
+    store_row_floats (row, x, tile->level->pixels.width, value);
+}
+
 #define PICK_LANES(pick, early, late) \
   ((Equation){ pick (early.uu, late.uu), pick (early.uv, late.uv), pick (early.vv, late.vv), \
       pick (early.u, late.u), pick (early.v, late.v), pick (early.left, late.left), \
@@ -220,6 +228,11 @@ linearise_row (Rows *rows, const Tile *tile, int y)
     &rows->pictures[y % PICTURE_ROWS], &rows->pictures[nearest_line (tile, y + 1) % PICTURE_ROWS] };
   int end = y >= tile->top && y < tile->bottom ? tile->right : 0;
   floats found[2 * STRIPS];
+
+  if (!cells->any_awake) {
+    fill_row (tile->misses + plane_row (pixels, 1, y), tile, end, UNSEEN_MISS * UNSEEN_MISS);
+    return;
+  }
 
   for (int strip = 0; strip < tile->strips; strip++) {
     Equation pair[2];
@@ -289,6 +302,14 @@ store_line (const Rows *rows, const Tile *tile, int y)
   const CellRow *cells = cells_of (rows, tile, y);
   const HalfRow *halves = rows->field[y % FIELD_ROWS];
   floats us[2 * STRIPS], vs[2 * STRIPS];
+
+  if (!cells->any_awake) {
+    global float *row = tile->next + plane_row (tile->level->pixels, OCL_FIELD_CHANNELS, y);
+
+    fill_row (row, tile, tile->right, 0.0f);
+    fill_row (row + tile->level->pixels.pitch, tile, tile->right, 0.0f);
+    return;
+  }
 
   for (int strip = 0; strip < tile->strips; strip++) {
     int at = 1 + strip;

@@ -250,15 +250,20 @@ store_match (const OclFlowLevel *level, const OclFlowPass *pass, int x, int row,
     store_floats (sample + OCL_SAMPLE_PRIOR_U * cells.pitch, match->prior_u);
     store_floats (sample + OCL_SAMPLE_PRIOR_V * cells.pitch, match->prior_v);
     store_floats (awake + plane_row (cells, 1, row) + x, match->is_awake ? (floats) 1.0f : 0.0f);
+    rest_samples (sample, cells, match->is_awake);
   }
 }
 
 /* A whole pass for consecutive cells, which tries their candidates in turn. */
 INLINE void
-search_cells (const OclFlowLevel *level, const OclFlowPass *pass, const Cells *cell,
-    const Hints *hints, Match *best)
+search_cells (const OclFlowLevel *level, const OclFlowPass *pass, Cells *cell, const Hints *hints,
+    Match *best)
 {
-  for (int round = 0; round < 2 && lane_bits (best->is_awake) != 0; round++) {
+  if (lane_bits (best->is_awake) == 0)
+    return;
+
+  cells_hold_patches (level, cell);
+  for (int round = 0; round < 2; round++) {
     Match start = *best;
 #ifdef WHOLE_ROWS
     ints tried[OCL_FLOW_CANDIDATES];

@@ -11,9 +11,9 @@
 /* A block has changed if the difference's variance, or the square of its largest value, is this
  * many times the usual variance, plus what a codec leaves in a picture without noise. */
 #define VARIANCE_RISE 1.8f
-#define VARIANCE_FLOOR 0.25f
+#define VARIANCE_FLOOR 0.4f
 #define PEAK_RISE 22.0f
-#define PEAK_FLOOR 9.0f
+#define PEAK_FLOOR 16.0f
 /* The share of a frame's variance in the usual one. */
 #define NOISE_GAIN 0.25f
 /* More variance than this is never taken for noise. On the half-size level it is that of a sensor
@@ -26,20 +26,25 @@
  * its square is this many times what white noise gives, in one frame or summed over several, and if
  * it amounts to this many pixels. */
 #define SHIFT_SIGNIFICANCE 28.0f
-#define DRIFT_SIGNIFICANCE 52.0f
-#define MIN_SHIFT 0.015f
-#define MIN_DRIFT 0.06f
+#define DRIFT_SIGNIFICANCE 24.0f
+#define MIN_SHIFT 0.02f
+#define MIN_DRIFT 0.09f
 #define DRIFT_MEMORY 0.875f
+/* Noise has a gradient of its own, which is new in each frame, so its share of the sum does not
+ * cancel. That counts as this much more contrast for each unit of the difference's variance. */
+#define DRIFT_NOISE 0.2f
 
 /* What is known of a sleeping cell is renewed when the gradient's variance, plus this floor, has
  * changed by this factor, as it does at dusk. */
 #define CONTRAST_FLOOR 0.5f
 #define CONTRAST_CHANGE 1.4f
 
-/* A change keeps a block awake for a second frame, so that it falls asleep on a still picture. Slow
- * motion is at the edge of what can be seen, and is given longer. */
+/* A change keeps a block awake for a second frame, so that it falls asleep on a still picture. A
+ * shift is too slight to need that. Drift is at the edge of what can be seen, and is given longer.
+ */
 #define CHANGE_HOLD 2.0f
-#define DRIFT_HOLD 4.0f
+#define SHIFT_HOLD 1.0f
+#define DRIFT_HOLD 3.0f
 
 /* A cell is also awake if the coarser level expects this many pixels of motion there, or if the
  * last frame had as much in it or this many cells to a side. So motion spreads into blank areas. */

@@ -62,10 +62,9 @@ warp_pixels (
   floats to_x = to_floats (count_from (x)) + u, to_y = (float) y + v;
   ints in_view = awake & (to_x >= -0.5f) & (to_x <= (float) pixels.width - 0.5f) & (to_y >= -0.5f) &
       (to_y <= (float) pixels.height - 0.5f);
+  floats luma = sample_cubic (target, pixels, to_x, to_y);
 
-  if (lane_bits (in_view) == 0)
-    return OUT_OF_VIEW;
-  return in_view ? sample_cubic (target, pixels, to_x, to_y) : OUT_OF_VIEW;
+  return in_view ? luma : OUT_OF_VIEW;
 }
 
 #endif

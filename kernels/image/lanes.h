@@ -278,6 +278,13 @@ rough_inverse (floats values)
   return guess * (2.0f - values * guess);
 }
 
+/* Exact at powers of two and straight between them, so up to an eighth too high. */
+INLINE floats
+crude_inverse (floats values)
+{
+  return REINTERPRET (0x7f000000 - REINTERPRET (values, ints), floats);
+}
+
 /* Within 2e-7. */
 INLINE floats
 inverse (floats values)
@@ -351,8 +358,12 @@ gather_quad (global const ushort *row, ints indices)
 #if LANES == 1
   Quad quad = { row[indices], row[indices + 1], row[indices + 2], row[indices + 3] };
 #else
-  typedef int stored_pair __attribute__ ((aligned (1), may_alias));
-  ints early = 0, late = 0;
+  typedef int stored_pair __attribute__ ((ext_vector_type (2), aligned (1), may_alias));
+  union
+  {
+    ints all;
+    int4 fours[LANES / 4];
+  } early, late;
 
   if (lane_bits (indices != count_from (indices[0])) == 0) {
     /* Smooth motion keeps neighbours side by side. */
@@ -361,11 +372,17 @@ gather_quad (global const ushort *row, ints indices)
       load_ushorts (at + 3) };
   }
   UNROLL
-  EACH_LANE (lane) {
-    early[lane] = *(global const stored_pair *) (row + indices[lane]);
-    late[lane] = *(global const stored_pair *) (row + indices[lane] + 2);
+  for (int lane = 0; lane < LANES; lane += 4) {
+    int4 low = (int4) (*(global const stored_pair *) (row + indices[lane]),
+        *(global const stored_pair *) (row + indices[lane + 1]));
+    int4 high = (int4) (*(global const stored_pair *) (row + indices[lane + 2]),
+        *(global const stored_pair *) (row + indices[lane + 3]));
+
+    early.fours[lane / 4] = (int4) (low.even, high.even);
+    late.fours[lane / 4] = (int4) (low.odd, high.odd);
   }
-  Quad quad = { early & 0xffff, early >> 16 & 0xffff, late & 0xffff, late >> 16 & 0xffff };
+  Quad quad = { early.all & 0xffff, early.all >> 16 & 0xffff, late.all & 0xffff,
+    late.all >> 16 & 0xffff };
 #endif
   return quad;
 }

@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "ocl/flow/stages.h"
 
-/* What the GPU's flow_refine keeps in local memory: three floats for each pixel. */
+/* What the GPU's flow_refine keeps in local memory: three floats for each pixel, and a little more.
+ */
 #define REFINE_LOCAL_MEMORY \
-  (sizeof (gfloat) * 3 * OCL_FLOW_GPU_REGION_WIDTH * OCL_FLOW_GPU_REGION_HEIGHT)
+  (sizeof (gfloat) * 3 * OCL_FLOW_GPU_REGION_WIDTH * OCL_FLOW_GPU_REGION_HEIGHT + 256)
 
 /* A CPU's tiles are tall, so that the halo adds little, but enough for threads to share evenly. */
 #define TILES_PER_THREAD 4

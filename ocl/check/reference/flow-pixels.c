@@ -291,29 +291,39 @@ reference_flow_solve (const ReferenceFlow *flow)
   return field;
 }
 
+/* The line between the inverses of the powers of two around @value. */
+static gdouble
+invert_crudely (gdouble value)
+{
+  gint exponent;
+  gdouble fraction = frexp (value, &exponent);
+
+  return ldexp (3 - 2 * fraction, -exponent);
+}
+
 void
 reference_flow_median (const ReferenceFlow *flow, gint x, gint y, gdouble *vector)
 {
   /* The centre is one tap, and each ring four, a right angle apart. */
-  static const gint rings[5][2] = { { 0, 0 }, { 1, 1 }, { 3, 0 }, { 4, 4 }, { 7, 0 } };
+  static const gint rings[4][2] = { { 0, 0 }, { 2, 0 }, { 3, 3 }, { 7, 0 } };
 
   vector[0] = vector[1] = 0;
   for (gint round = 0; round < 2 && is_awake (flow, x, y); round++) {
     gdouble total = 0, sum[2] = { 0 };
 
-    for (gint i = 3; i < 20; i++) {
+    for (gint i = 3; i < 16; i++) {
       const gint *ring = rings[i / 4], *turn = sides[i % 4];
       gint column = x + ring[0] * turn[0] - ring[1] * turn[1],
            row = y + ring[0] * turn[1] + ring[1] * turn[0];
       gdouble u = get_field (flow, 0, column, row), v = get_field (flow, 1, column, row);
-      gdouble weight = 1 /
-          (pow (MEDIAN_CONTRAST, 2) +
-              pow (get_luma (flow, 0, column, row) - get_luma (flow, 0, x, y), 2)) /
-          (pow (MEDIAN_MISS, 2) +
-              flow->misses[reference_index (flow->level.pixels, 1, 0, column, row)]);
+      gdouble contrast = get_luma (flow, 0, column, row) - get_luma (flow, 0, x, y);
+      gdouble miss = flow->misses[reference_index (flow->level.pixels, 1, 0, column, row)];
+      gdouble weight = invert_crudely (
+          (pow (MEDIAN_CONTRAST, 2) + pow (contrast, 2)) * (pow (MEDIAN_MISS, 2) + miss));
 
       if (round > 0)
-        weight /= pow (MEDIAN_SPREAD, 2) + pow (u - vector[0], 2) + pow (v - vector[1], 2);
+        weight *= invert_crudely (
+            pow (MEDIAN_SPREAD, 2) + pow (u - vector[0], 2) + pow (v - vector[1], 2));
       total += weight;
       sum[0] += weight * u;
       sum[1] += weight * v;

@@ -82,21 +82,22 @@ reference_flow_watch (
   if (seen.peak == 0)
     return;
 
-  gdouble noise = block[OCL_BLOCK_NOISE];
+  gdouble noise = block[OCL_BLOCK_NOISE], scatter = fmax (variance, noise);
   gboolean has_changed = variance > VARIANCE_RISE * noise + VARIANCE_FLOOR ||
       seen.peak > PEAK_RISE * noise + PEAK_FLOOR ||
       fabs (log (contrast / block[OCL_BLOCK_CONTRAST])) > log (CONTRAST_CHANGE);
+  if (has_changed)
+    block[OCL_BLOCK_HOLD] = fmax (block[OCL_BLOCK_HOLD], CHANGE_HOLD);
   for (gint axis = 0; axis < 2; axis++) {
     gdouble slope = seen.covariances[axis][axis], shift = seen.covariances[axis][DIFFERENCE];
     gdouble drift = has_changed ? 0 : watch->memory * block[OCL_BLOCK_DRIFT_X + axis] + shift;
 
     block[OCL_BLOCK_DRIFT_X + axis] = drift;
-    if (has_changed ||
-        (fabs (shift) > MIN_SHIFT * slope &&
-            shift * shift * seen.count > SHIFT_SIGNIFICANCE * slope * variance))
-      block[OCL_BLOCK_HOLD] = fmax (block[OCL_BLOCK_HOLD], CHANGE_HOLD);
+    if (fabs (shift) > MIN_SHIFT * slope &&
+        shift * shift * seen.count > SHIFT_SIGNIFICANCE * slope * variance)
+      block[OCL_BLOCK_HOLD] = fmax (block[OCL_BLOCK_HOLD], SHIFT_HOLD);
     if (fabs (drift) > MIN_DRIFT * slope &&
-        drift * drift * seen.count > DRIFT_SIGNIFICANCE * slope * fmax (variance, noise))
+        drift * drift * seen.count > DRIFT_SIGNIFICANCE * (slope + DRIFT_NOISE * scatter) * scatter)
       block[OCL_BLOCK_HOLD] = DRIFT_HOLD;
   }
   block[OCL_BLOCK_NOISE] += NOISE_GAIN * (fmin (variance, watch->max_noise) - noise);

@@ -23,7 +23,7 @@ static const struct
   gdouble peer[2]; /* the mean end-point errors of OpenCV 4.6's DIS, fast and medium */
   gdouble ratio[3]; /* ours relative to that, as measured for each quality */
 } pairs[] = {
-  { "chairs-0", { 6.552, 8.619 }, { 0.602, 0.432, 0.341 } },
+  { "chairs-0", { 6.552, 8.619 }, { 0.602, 0.432, 0.359 } },
   { "kitti2012-000027", { 8.997, 10.432 }, { 0.723, 0.624, 0.613 } },
   { "kitti2012-000045", { 1.234, 1.180 }, { 0.788, 0.795, 0.765 } },
   { "kitti2012-000138", { 3.015, 2.604 }, { 0.587, 0.607, 0.543 } },

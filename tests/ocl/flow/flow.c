@@ -111,6 +111,16 @@ START_TEST (a_hundred_runs_are_identical)
 }
 END_TEST
 
+/* Then the camera stops, so that all but the thing falls asleep. */
+static void
+show_moving_and_still (Viewer *viewer)
+{
+  show_three_frames (viewer);
+  for (gint i = 3; viewer->params.mode == OCL_FLOW_MODE_FLOW && i < 9; i++)
+    viewer_show (viewer,
+        (Scene){ .x = 4.6, .noise = 3, .noise_seed = i, .thing_x = 12 + 3 * i, .thing_size = 20 });
+}
+
 START_TEST (every_family_and_the_smallest_device_agree_to_the_bit)
 {
   static const gchar *const limits[] = { "family=portable", "family=cpu", "family=gpu",
@@ -118,13 +128,13 @@ START_TEST (every_family_and_the_smallest_device_agree_to_the_bit)
   OclFlowParams params = { 131, 67, _i, OCL_FLOW_QUALITY_BALANCED, .iterations = 2 };
   g_autoptr (Viewer) first = viewer_new (NULL, params);
 
-  show_three_frames (first);
+  show_moving_and_still (first);
   for (guint i = 0; i < G_N_ELEMENTS (limits); i++) {
     if (!g_str_has_prefix (limits[i], "family") ||
         (test_device_runs_family (MIN (i, OCL_FAMILY_GPU)) &&
             (i <= OCL_FAMILY_GPU || test_device_imitates_gpus ()))) {
       g_autoptr (Viewer) viewer = viewer_new (limits[i], params);
-      show_three_frames (viewer);
+      show_moving_and_still (viewer);
       assert_same_output (viewer, first);
     }
   }

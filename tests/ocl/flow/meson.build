@@ -8,6 +8,7 @@ engine_tests += {
   'flow-log': { 'sources': files('log.c'), 'deps': [scene_dep], 'devices': [test_devices[0]] },
   'flow-motion': { 'sources': files('motion.c'), 'deps': [scene_dep] },
   'flow-nnf': { 'sources': files('nnf.c'), 'deps': [scene_dep], 'kernels': ['flow/nnf'] },
+  'flow-still': { 'sources': files('still.c'), 'deps': [scene_dep], 'devices': [test_devices[0]] },
   'flow-stages': { 'sources': files('stages.c'), 'deps': [scene_dep], 'kernels': ['flow/motion'] },
   'flow-probe': { 'sources': files('probe.c'), 'kernels': ['flow/probe'] },
 }

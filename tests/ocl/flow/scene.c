@@ -43,11 +43,11 @@ scene_draw (const Scene *scene, gint width, gint height)
     gdouble value = 140 + scene->shade * ((gdouble) y / height - 0.5);
 
     if (MIN (thing_x, thing_y) >= 0 && MAX (thing_x, thing_y) < scene->thing_size)
-      value = get_texture (scene->seed + 100, thing_x, thing_y);
+      value = get_texture (scene->seed + 100, thing_x - scene->thing_shift, thing_y);
     else if (x >= scene->wall)
       value = get_texture (
           scene->seed, (x - scene->x) / (1 + scene->zoom), (y - scene->y) / (1 + scene->zoom));
-    value *= 1 + scene->gain;
+    value = (value + scene->haze * (120 - value)) * (1 + scene->gain);
     /* Three uniform values have a variance of one. */
     for (guint draw = 0; draw < 3 && scene->noise > 0; draw++)
       value += scene->noise * get_knot (1000 + scene->noise_seed * 3 + draw, x, y);

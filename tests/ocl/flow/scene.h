@@ -13,11 +13,13 @@ typedef struct
   gdouble x, y; /* how far the picture has moved */
   gdouble zoom; /* and grown, as a share, about the frame's corner */
   gdouble gain; /* the share by which it is brighter */
+  gdouble haze; /* the share of its contrast that is lost */
   gdouble noise; /* the sensor's standard deviation */
   guint noise_seed;
   gint wall; /* this many columns on the left are blank */
   gdouble shade; /* how much brighter the wall is at the bottom than at the top */
   gint thing_x, thing_y, thing_size; /* a square of another picture in front */
+  gdouble thing_shift; /* how far that picture has moved to the right within the square */
 } Scene;
 
 /* Grey pixels, row by row. Free with g_free(). */
