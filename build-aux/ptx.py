@@ -46,7 +46,7 @@ BAND_PARAMETER = ".param .align 4 .b8 ocl_band[8]"
 
 # clang does not pass on a kernel's group size, by which the driver shares out the registers. So it
 # is worked out as a constant of the program.
-REQUIRED_GROUP = re.compile(r"reqd_work_group_size\s*\(([^()]*)\)\)\)\s*kernel\s+void\s+(\w+)")
+REQUIRED_GROUP = re.compile(r"reqd_work_group_size\s*(\([^;{#]*?\))\s*\)\)\s*kernel\s+void\s+(\w+)")
 GROUP_CONSTANT = re.compile(r"(?m)^\.visible \.const .* ocl_group_(\w+) = (\d+);\n")
 
 Variant = dict[str, str]
@@ -85,6 +85,14 @@ def run(command: list[str], text: str, hint: str = "") -> str:
     return result.stdout
 
 
+def declare_groups(program: Program) -> list[str]:
+    groups = REQUIRED_GROUP.findall(program.source)
+    if len(groups) != program.source.count("reqd_work_group_size"):
+        sys.exit(f"kernels/{program.name}.cl: put reqd_work_group_size right before `kernel void`")
+    constants = [f"constant int ocl_group_{name} = OCL_PRODUCT {sizes};" for sizes, name in groups]
+    return ["#define OCL_PRODUCT(x, y, z) ((x) * (y) * (z))", *constants]
+
+
 def adapt(ptx: str, capability: str) -> str:
     """Make clang's output what ocl/runtime/cuda expects, and drop its comments and indentation."""
     ptx = re.sub(r"\s*\n\s*", "\n", re.sub(r"//.*", "", ptx))
@@ -101,11 +109,7 @@ def adapt(ptx: str, capability: str) -> str:
 def compile_variant(program: Program, variant: Variant, late: set[str], clang: list[str]) -> str:
     lines = [f"#define {name} {value}" for name, value in variant.items()]
     lines += [f"#ifndef {n}\n#define {n} LATE_OPTION ({n})\n#endif" for n in sorted(late)]
-    lines.append(program.source)
-    lines += [
-        f"constant int ocl_group_{name} = ({sizes.replace(',', ') * (')});"
-        for sizes, name in REQUIRED_GROUP.findall(program.source)
-    ]
+    lines += [program.source, *declare_groups(program)]
     accuracy = [] if EXACT.search(program.source) else INEXACT
     ptx = run(
         [*clang, *LANGUAGE, *CODE, *accuracy, "-x", "cl", "-S", "-", "-o", "-"],

@@ -13,14 +13,14 @@ TOOL = Path(__file__).parents[2] / "build-aux" / "ptx.py"
 CLANG, BUILTINS = sys.argv[1], Path(sys.argv[2]).resolve()
 
 
-def compile_body(body, variants=""):
+def compile_body(body, variants="", head=""):
     """The PTX of each variant, and the errors."""
     with tempfile.TemporaryDirectory() as folder:
         kernels = Path(folder, "kernels")
         (kernels / "cuda").mkdir(parents=True)
         (kernels / "cuda" / "variants.ini").write_text(variants)
         (kernels / "dialect.h").touch()
-        (kernels / "a.gpu.cl").write_text(f"kernel void a (global float *out) {{ {body} }}")
+        (kernels / "a.gpu.cl").write_text(f"{head} kernel void a (global float *out) {{ {body} }}")
         options = ["--root", folder, "--output", "a.c", "--depfile", "a.d", "--program", "a.gpu"]
         options += [f"--clang={word}" for word in (CLANG, "-include-pch", BUILTINS)]
         result = subprocess.run(
@@ -49,6 +49,11 @@ class NewPrograms(unittest.TestCase):
         ptx, errors = compile_body(body, "[a.gpu]\nSIZE = 8, 24")
         sizes = [re.findall(r"room\[(\d+)\]", text) for text in ptx]
         self.assertEqual(sizes, [["32"], ["96"]], errors)
+
+    def test_the_driver_is_told_the_size_of_a_group(self):
+        head = "__attribute__ ((reqd_work_group_size (WIDTH / (1 + 1), (3), 1)))"
+        ptx, errors = compile_body("*out = 1;", "[a.gpu]\nWIDTH = 64", head)
+        self.assertIn(".maxntid 96\n", ptx[0], errors)
 
     def test_a_function_that_the_driver_would_lack_is_named(self):
         self.assertIn(
