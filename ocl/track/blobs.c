@@ -74,18 +74,21 @@ is_reliable (gfloat confidence, gfloat motion_square)
   return error * error <= limit * limit * motion_square;
 }
 
-/* Enters the points that move by @least pixels or more in the lattice. Returns whether any do. */
-static gboolean
+/* Enters the points that move by @least pixels or more in the lattice. Returns how many. */
+static guint
 mark_samples (
     OclBlobs *self, const OclFrameMotion *frame, const OclBlobParams *params, gfloat least)
 {
   const OclMotionGrid *grid = frame->grid;
   const gboolean is_automatic = params->min_speed < 0;
   const gfloat frames = is_automatic ? MAX (OCL_TRAJECTORY_SMOOTHING / frame->elapsed, 1) : 1;
-  gboolean has_any = FALSE;
+  guint count = 0;
 
   for (gint row = 0, i = 0; row < grid->rows; row++) {
     for (gint column = 0; column < grid->columns; column++, i++) {
+      if (frame->trajectories[i].path == 0)
+        continue;
+
       const OclPoint smooth = ocl_vector_scale (frame->trajectories[i].velocity, frame->elapsed);
       const OclPoint motion = is_automatic || (smooth.x == 0 && smooth.y == 0)
           ? smooth
@@ -100,12 +103,12 @@ mark_samples (
       if (is_in_view (grid, ocl_vector_subtract (at, grid->vectors[i])) &&
           is_in_view (grid, ocl_vector_subtract (at, frame->background[i])) &&
           !is_ignored (params, at)) {
-        self->lattice[(row + 1) * (grid->columns + 2) + column + 1] = motion;
-        has_any = TRUE;
+        self->marks[count] = (row + 1) * (grid->columns + 2) + column + 1;
+        self->lattice[self->marks[count++]] = motion;
       }
     }
   }
-  return has_any;
+  return count;
 }
 
 static gboolean
@@ -167,7 +170,6 @@ void
 ocl_blobs_find (OclBlobs *self, const OclFrameMotion *frame, const OclBlobParams *params)
 {
   const OclMotionGrid *grid = frame->grid;
-  const guint points = (grid->columns + 2) * (grid->rows + 2);
   const gfloat unit = ocl_motion_grid_get_diagonal (grid) * frame->elapsed;
   const gfloat least =
       MAX (params->min_speed < 0 ? AUTO_SPEED * unit : params->min_speed, MIN_SPEED);
@@ -175,6 +177,7 @@ ocl_blobs_find (OclBlobs *self, const OclFrameMotion *frame, const OclBlobParams
   /* Growing takes every mark away, so the lattice is clear again for the next frame. */
   if (self->lattice == NULL) {
     self->lattice = g_new0 (OclPoint, MAX_PADDED_POINTS);
+    self->marks = g_new (guint, MAX_POINTS);
     self->queue = g_new (guint, MAX_POINTS);
     self->samples = g_new (OclMotionSample, MAX_POINTS);
     self->blobs = g_new (OclBlob, MAX_POINTS);
@@ -183,14 +186,14 @@ ocl_blobs_find (OclBlobs *self, const OclFrameMotion *frame, const OclBlobParams
   self->slack = SLACK_SPEED * unit;
   self->n_samples = self->n_blobs = 0;
 
-  if (!mark_samples (self, frame, params, least))
-    return;
+  const guint count = mark_samples (self, frame, params, least);
+
   for (gint round = 0; round < 2; round++) {
     const gfloat speed = round == 0 ? BRISK_SPEED * unit : 0;
 
-    for (guint index = 0; index < points; index++) {
-      if (ocl_vector_get_square (self->lattice[index]) > speed * speed)
-        self->blobs[self->n_blobs++] = grow_blob (self, frame, index, speed);
+    for (const guint *mark = self->marks; mark < self->marks + count; mark++) {
+      if (ocl_vector_get_square (self->lattice[*mark]) > speed * speed)
+        self->blobs[self->n_blobs++] = grow_blob (self, frame, *mark, speed);
     }
   }
 }
@@ -228,6 +231,7 @@ void
 ocl_blobs_clear (OclBlobs *self)
 {
   g_free (self->lattice);
+  g_free (self->marks);
   g_free (self->queue);
   g_free (self->samples);
   g_free (self->blobs);

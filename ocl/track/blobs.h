@@ -49,6 +49,7 @@ typedef struct
 
   /* private */
   OclPoint *lattice; /* the motion at each block, with a border; zeros where there is none */
+  guint *marks; /* the lattice points that have one */
   guint *queue; /* the lattice point of each sample */
 } OclBlobs;
 

@@ -234,6 +234,7 @@ sample_set_add (OclSampleSet *samples, const OclMotionSample *sample, OclPoint p
 
   samples->bounds = ocl_bounds_include (rest, sample->position, pitch);
   samples->sum = ocl_vector_add (samples->sum, sample->motion);
+  samples->background_sum = ocl_vector_add (samples->background_sum, sample->background);
 }
 
 /* Whether the pixels show sample @index as a part of @track. The second comparison is costly, and
@@ -323,8 +324,9 @@ weigh_samples (OclMotionTracks *self, const OclMotionStep *step)
     const OclPoint at = blobs->samples[m].position;
     const guint owner = self->owners[m];
 
-    if (owner != NO_TRACK && get_gap (limits[owner], (OclBounds){ at.x, at.y, at.x, at.y }) == 0)
-      sample_set_add (&self->tracks[owner].changed, &blobs->samples[m], blobs->pitch);
+    if (owner == NO_TRACK || get_gap (limits[owner], (OclBounds){ at.x, at.y, at.x, at.y }) > 0)
+      continue;
+    sample_set_add (&self->tracks[owner].changed, &blobs->samples[m], blobs->pitch);
   }
 }
 

@@ -12,6 +12,7 @@ typedef struct
 {
   guint count;
   OclPoint sum; /* of their motions */
+  OclPoint background_sum;
   OclBounds bounds;
 } OclSampleSet;
 

@@ -72,7 +72,7 @@ update_span (gfloat *low, gfloat *high, gfloat seen_low, gfloat seen_high, SpanG
 }
 
 static void
-correct (const OclMotionTracks *self, const OclMotionStep *step, OclMotionTrack *track)
+correct (const OclMotionTracks *self, OclMotionTrack *track)
 {
   const OclSampleSet *samples = track->changed.count > 0 ? &track->changed : &track->core;
   const OclBounds seen = samples->bounds;
@@ -102,7 +102,7 @@ correct (const OclMotionTracks *self, const OclMotionStep *step, OclMotionTrack 
       starts_over      ? 1
           : keeps_size ? get_gain (self, CROSSING_VELOCITY_TIME)
                        : following);
-  track->background = get_background (step, *bounds);
+  track->background = ocl_vector_scale (samples->background_sum, 1 / (gfloat) samples->count);
 }
 
 static gboolean
@@ -121,7 +121,7 @@ measure (const OclMotionTracks *self, const OclMotionStep *step, OclMotionTrack 
       track->all.count * (track->id != 0 ? HYSTERESIS_DIVISOR : 1) >= step->min_samples;
 
   if (has_samples) {
-    correct (self, step, track);
+    correct (self, track);
     track->sightings += track->sightings < G_MAXUINT;
     track->way = ocl_vector_add (track->way, track->motion);
     track->seen_time += self->elapsed;
@@ -204,7 +204,7 @@ static gboolean
 is_forgotten (const OclMotionTrack *track, const OclTrackerParams *params, gfloat still_time)
 {
   if (track->id == 0)
-    return track->misses > 0 || still_time > 0;
+    return track->misses > 0 || still_time > MAX_PADDING_TIME;
   if (params->forget_frames != OCL_TRACKER_AUTO_FORGET)
     return track->missed_frames > params->forget_frames;
   return track->missed_time + still_time > FORGET_TIME && track->missed_frames > 1;

@@ -265,7 +265,6 @@ fill_tiles (OclParallax *self, const OclMotionGrid *grid, const OclPoint *camera
   Tile *tiles = self->tiles, before[TILES * TILES];
   gboolean has_gaps = TRUE;
 
-  memset (self->tiles, 0, sizeof self->tiles);
   for (gint row = 0; row < grid->rows; row += 2) {
     for (gint column = 0; column < grid->columns; column += 2) {
       const gint i = row * grid->columns + column;
@@ -303,9 +302,13 @@ ocl_parallax_find (OclParallax *self, const OclMotionGrid *grid, const OclAffine
         deep += follow_surface (self, grid, i);
     }
   }
-  fill_tiles (self, grid, background);
 
   const gboolean has_depth = (gfloat) deep >= MIN_DEEP_SHARE * (gfloat) count;
+
+  /* In a flat scene, what strays from the model is only the halo of the objects. */
+  memset (self->tiles, 0, sizeof self->tiles);
+  if (has_depth)
+    fill_tiles (self, grid, background);
 
   for (gint row = 0, i = 0; i < count; row++) {
     const Tile *tiles = self->tiles + (gsize) row * TILES / grid->rows * TILES;

@@ -21,6 +21,10 @@
 #define NEGLIGIBLE_MOTION 1e-4f
 #define NEGLIGIBLE_PATH 0.25f
 
+/* Motion under this many diagonals per second is left out: it is a tenth of the slowest that
+ * counts. */
+#define NEGLIGIBLE_SPEED 0.0003f
+
 /* The golden ratio's fraction, whose multiples fill 0...1 most evenly. */
 #define PHASE_STEP 0.618034f
 
@@ -66,6 +70,7 @@ ocl_trajectories_update (
 
   const Rates rates = { elapsed, 1 / elapsed, 1 - expf (-elapsed / OCL_TRAJECTORY_SMOOTHING),
     expf (-elapsed / MEMORY) };
+  const gfloat least = NEGLIGIBLE_SPEED * ocl_motion_grid_get_diagonal (grid) * elapsed;
   const OclPoint per_pixel = { 1 / grid->pitch.x, 1 / grid->pitch.y };
   const gint columns = grid->columns, rows = grid->rows;
   OclTrajectory *before = self->blocks, *blocks = self->before;
@@ -77,17 +82,19 @@ ocl_trajectories_update (
   for (gint row = 0, i = 0; row < rows; row++) {
     for (gint column = 0; column < columns; column++, i++) {
       const OclPoint vector = grid->vectors[i];
-      const gint x =
-          ocl_field_clamp_index ((gfloat) column + phase - vector.x * per_pixel.x, columns);
-      const gint y = ocl_field_clamp_index ((gfloat) row + phase - vector.y * per_pixel.y, rows);
       OclPoint motion = ocl_vector_subtract (vector, background[i]);
 
-      if (ocl_vector_get_square (motion) <
-          OCL_PARALLAX_SHARE * OCL_PARALLAX_SHARE * ocl_vector_get_square (background[i]))
+      if (ocl_vector_get_square (motion) < least * least +
+              OCL_PARALLAX_SHARE * OCL_PARALLAX_SHARE * ocl_vector_get_square (background[i]))
         motion = (OclPoint){ 0, 0 };
 
-      const OclTrajectory *past = &before[y * columns + x];
+      const OclTrajectory *past = &before[i];
 
+      if (ocl_vector_get_square (vector) >= least * least) {
+        past = &before[ocl_field_clamp_index ((gfloat) row + phase - vector.y * per_pixel.y, rows) *
+                columns +
+            ocl_field_clamp_index ((gfloat) column + phase - vector.x * per_pixel.x, columns)];
+      }
       blocks[i] =
           past->path == 0 && motion.x == 0 && motion.y == 0 ? *past : extend (past, motion, &rates);
     }
