@@ -12,9 +12,8 @@
 #include "ocl/flow/camera.h"
 #include "ocl/warp/homography-step.h"
 
-/* Two dozen for each node of the mesh. */
-#define MAX_POINTS 2000
-#define HOMOGRAPHY_ROUNDS 2
+/* A dozen for each node of the mesh. */
+#define MAX_POINTS 1000
 #define BEND_ROUNDS 3
 
 /* The miss beyond which a point moves by itself: as a share of the longer side, and more per pixel
@@ -25,11 +24,11 @@
 #define LEAST_SIDE 480
 /* A bend is first tried with this many times that tolerance. */
 #define BEND_TOLERANCE 2
-/* What curving the mesh costs, and what leaving the homography does, in points of full weight.
+/* What curving the mesh costs, and what leaving the homography does, as shares of all the points.
  * Rows are exposed one after another, so it curves most easily from top to bottom. */
-#define STIFFNESS_ACROSS 30
-#define STIFFNESS_DOWN 5
-#define PULL 0.1
+#define STIFFNESS_ACROSS 0.02
+#define STIFFNESS_DOWN 0.002
+#define PULL 0.00005
 /* The flow's own errors make a bend of up to this many times the points' scatter. */
 #define NOISE_PER_SCATTER 0.7
 /* Against an old reference they are larger, as the light has changed. */
@@ -309,7 +308,7 @@ refine_homography (const OclBackgroundFit *self, OclMeshWarp *motion)
 }
 
 static void
-add_stiffness (OclBandMatrix *matrix)
+add_stiffness (OclBandMatrix *matrix, gint count)
 {
   static const gdouble curve[3] = { 1, -2, 1 }, twist[4] = { 1, -1, -1, 1 };
   const gint side = OCL_WARP_SIDE;
@@ -317,15 +316,16 @@ add_stiffness (OclBandMatrix *matrix)
   for (gint n = 0; n < OCL_WARP_NODES; n++) {
     gint right = side - 1 - n % side, below = side - 1 - n / side;
 
-    *ocl_band_matrix_at (matrix, n, n) += PULL;
+    *ocl_band_matrix_at (matrix, n, n) += PULL * count;
     if (right >= 2)
-      ocl_band_matrix_add_square (matrix, 3, (gint[]){ n, n + 1, n + 2 }, curve, STIFFNESS_ACROSS);
+      ocl_band_matrix_add_square (
+          matrix, 3, (gint[]){ n, n + 1, n + 2 }, curve, STIFFNESS_ACROSS * count);
     if (below >= 2)
       ocl_band_matrix_add_square (
-          matrix, 3, (gint[]){ n, n + side, n + 2 * side }, curve, STIFFNESS_DOWN);
+          matrix, 3, (gint[]){ n, n + side, n + 2 * side }, curve, STIFFNESS_DOWN * count);
     if (right >= 1 && below >= 1)
       ocl_band_matrix_add_square (
-          matrix, 4, (gint[]){ n, n + 1, n + side, n + side + 1 }, twist, STIFFNESS_ACROSS);
+          matrix, 4, (gint[]){ n, n + 1, n + side, n + side + 1 }, twist, STIFFNESS_ACROSS * count);
   }
 }
 
@@ -335,7 +335,7 @@ refit_bend (OclBackgroundFit *self, OclMeshWarp *motion)
   g_auto (OclBandMatrix) matrix = ocl_band_matrix_make (OCL_WARP_NODES, 2 * OCL_WARP_SIDE);
   gdouble bend[OCL_WARP_NODES][2] = { 0 };
 
-  add_stiffness (&matrix);
+  add_stiffness (&matrix, self->count);
   for (const Point *point = self->points; point < self->points + self->count; point++) {
     if (point->weight == 0)
       continue;
@@ -355,9 +355,9 @@ refit_bend (OclBackgroundFit *self, OclMeshWarp *motion)
     motion->bend[n] = (OclVector){ bend[n][0], bend[n][1] };
 }
 
-/* Keeps as much of the bend as stands out from the @noise where there are points. */
-static void
-shrink_bend (const OclBackgroundFit *self, OclMeshWarp *motion, gdouble noise)
+/* The share of the bend that stands out from the @noise where there are points. */
+static gdouble
+get_real_share (const OclBackgroundFit *self, const OclMeshWarp *motion, gdouble noise)
 {
   gdouble power = G_MINDOUBLE, total = 0;
 
@@ -370,7 +370,30 @@ shrink_bend (const OclBackgroundFit *self, OclMeshWarp *motion, gdouble noise)
     total += point->weight;
   }
 
-  gdouble share = MAX (power - total * noise * noise, 0) / power;
+  return MAX (power - total * noise * noise, 0) / power;
+}
+
+static gdouble
+narrow (const OclBackgroundFit *self, gdouble widest, gdouble scatter)
+{
+  return CLAMP (TOLERANCE_PER_SCATTER * scatter, LEAST_TOLERANCE * self->side, widest);
+}
+
+static void
+add_bend (OclBackgroundFit *self, OclMeshWarp *motion, gdouble widest)
+{
+  const gdouble noise = has_one_reference (self) ? KEY_NOISE_PER_SCATTER : NOISE_PER_SCATTER;
+  gdouble scatter = weigh_points (self, motion, BEND_TOLERANCE * widest);
+
+  for (gint round = 0; round < BEND_ROUNDS; round++) {
+    refit_bend (self, motion);
+    scatter = weigh_points (self, motion, narrow (self, widest, scatter));
+    /* Most frames have none, and one that starts at half the noise will not pass it. */
+    if (round == 0 && get_real_share (self, motion, noise * scatter / 2) == 0)
+      break;
+  }
+
+  gdouble share = get_real_share (self, motion, noise * scatter);
   for (gint n = 0; n < OCL_WARP_NODES; n++)
     motion->bend[n] = (OclVector){ motion->bend[n].x * share, motion->bend[n].y * share };
 }
@@ -413,20 +436,10 @@ ocl_background_fit_update (OclBackgroundFit *self, const OclFlowResult *flow, Oc
   const gdouble widest = TOLERANCE * MAX (self->side, LEAST_SIDE) + TOLERANCE_PER_PIXEL * speed;
   gdouble scatter = weigh_points (self, motion, widest);
 
-  for (gint round = 0; round < HOMOGRAPHY_ROUNDS + BEND_ROUNDS; round++) {
-    if (round < HOMOGRAPHY_ROUNDS)
-      refine_homography (self, motion);
-    else
-      refit_bend (self, motion);
-
-    /* What the homography leaves may be a bend, and must not be shut out before it was tried. */
-    gdouble tolerance = round == HOMOGRAPHY_ROUNDS - 1
-        ? BEND_TOLERANCE * widest
-        : CLAMP (TOLERANCE_PER_SCATTER * scatter, LEAST_TOLERANCE * self->side, widest);
-    scatter = weigh_points (self, motion, tolerance);
-  }
-  shrink_bend (self, motion,
-      (has_one_reference (self) ? KEY_NOISE_PER_SCATTER : NOISE_PER_SCATTER) * scatter);
+  refine_homography (self, motion);
+  weigh_points (self, motion, narrow (self, widest, scatter));
+  refine_homography (self, motion);
+  add_bend (self, motion, widest);
   if (has_one_reference (self))
     memcpy (self->shape, motion->homography, sizeof (self->shape));
   return update_traces (self, motion, widest);

@@ -24,18 +24,19 @@ enum
 #define LEAST_GRADIENT 2.0
 #define LEAST_SHARE 0.3
 #define LEAST_CORRELATION 0.8
-/* In samples: the error that even a clean patch has, and the miss beyond which it has moved by
- * itself. That narrows from the first value to the second. */
+/* In samples: the error that even a clean patch has, and a correction so small that it needs no
+ * further look. */
 #define LEAST_ERROR 0.05
-#define FIRST_TOLERANCE 2.0
-#define LAST_TOLERANCE 0.4
-#define LOOKS 2
-#define FITS_PER_LOOK 3
+#define SETTLED 0.4
+#define MAX_LOOKS 3
 /* The weight of sure measurements below which nothing is concluded. */
 #define LEAST_SUPPORT 4.0
 /* A patch that has not matched for this many seconds is replaced, but only so many in a frame. */
 #define PATIENCE 10.0
 #define MAX_RENEWALS 8
+
+/* For each fit after a look, the miss in samples beyond which a patch has moved by itself. */
+static const gdouble tolerances[] = { 2.0, 0.8, 0.4 };
 
 /* A direction in which a patch tells its place. */
 typedef struct
@@ -295,13 +296,15 @@ ocl_landmarks_refine (
   gdouble support = 0;
   gint renewals = 0;
 
-  for (gint fit = 0; fit < LOOKS * FITS_PER_LOOK; fit++) {
-    gdouble tolerance = FIRST_TOLERANCE *
-        pow (LAST_TOLERANCE / FIRST_TOLERANCE, fit / (LOOKS * FITS_PER_LOOK - 1.0));
+  for (gint look = 0; look < MAX_LOOKS; look++) {
+    OclMeshWarp before = refined;
 
-    for (gint i = 0; fit % FITS_PER_LOOK == 0 && i < COLUMNS * ROWS; i++)
+    for (gint i = 0; i < COLUMNS * ROWS; i++)
       look_for (self, picture, &refined, &self->patches[i]);
-    support = fit_pose (self, &refined, tolerance * self->spacing);
+    for (guint fit = 0; fit < G_N_ELEMENTS (tolerances); fit++)
+      support = fit_pose (self, &refined, tolerances[fit] * self->spacing);
+    if (ocl_mesh_warp_get_distance (&before, &refined) < SETTLED * self->spacing)
+      break;
   }
   if (support > LEAST_SUPPORT)
     *pose = refined;

@@ -100,8 +100,10 @@ ocl_mesh_warp_shift (OclMeshWarp *warp, OclVector shift)
   }
 }
 
-void
-ocl_mesh_warp_get_room (const OclMeshWarp *warp, OclVector *least, OclVector *greatest)
+/* The least and the greatest shift after which the whole picture maps into the other one. On an
+ * axis where none does, @least is above @greatest. */
+static void
+get_room (const OclMeshWarp *warp, OclVector *least, OclVector *greatest)
 {
   *least = (OclVector){ -G_MAXDOUBLE, -G_MAXDOUBLE };
   *greatest = (OclVector){ G_MAXDOUBLE, G_MAXDOUBLE };
@@ -137,7 +139,7 @@ has_room (const OclMeshWarp *warp)
 {
   OclVector least, greatest;
 
-  ocl_mesh_warp_get_room (warp, &least, &greatest);
+  get_room (warp, &least, &greatest);
   return least.x <= greatest.x && least.y <= greatest.y;
 }
 
@@ -158,23 +160,32 @@ ocl_mesh_warp_keep_inside (OclMeshWarp *warp, gdouble scale)
     }
     *warp = weaken (warp, &plain, share);
   }
-  ocl_mesh_warp_get_room (warp, &least, &greatest);
+  get_room (warp, &least, &greatest);
 
   OclVector shift = { CLAMP (0, least.x, greatest.x), CLAMP (0, least.y, greatest.y) };
   ocl_mesh_warp_shift (warp, shift);
   return !fits || shift.x != 0 || shift.y != 0;
 }
 
+gdouble
+ocl_mesh_warp_get_distance (const OclMeshWarp *first, const OclMeshWarp *second)
+{
+  gdouble most = 0;
+
+  for (gint node = 0; node < OCL_WARP_NODES; node++) {
+    OclVector a = apply_to_node (first, node), b = apply_to_node (second, node);
+
+    most = MAX (most, (a.x - b.x) * (a.x - b.x) + (a.y - b.y) * (a.y - b.y));
+  }
+  return sqrt (most);
+}
+
 gboolean
 ocl_mesh_warp_is_identity (const OclMeshWarp *warp)
 {
-  for (gint node = 0; node < OCL_WARP_NODES; node++) {
-    OclVector from = ocl_mesh_warp_get_node (warp->extent, node), to = apply_to_node (warp, node);
+  OclMeshWarp identity = ocl_mesh_warp_make (warp->extent, 1);
 
-    if (!(fabs (to.x - from.x) < UNSEEN_SHIFT && fabs (to.y - from.y) < UNSEEN_SHIFT))
-      return FALSE;
-  }
-  return TRUE;
+  return ocl_mesh_warp_get_distance (warp, &identity) < UNSEEN_SHIFT;
 }
 
 void

@@ -77,14 +77,13 @@ OclMeshWarp ocl_mesh_warp_compose (const OclMeshWarp *first, const OclMeshWarp *
 /* Moves all of its results by @shift. */
 void ocl_mesh_warp_shift (OclMeshWarp *warp, OclVector shift);
 
-/* The least and the greatest shift after which the whole picture maps into the other one. On an
- * axis where none does, @least is above @greatest. */
-void ocl_mesh_warp_get_room (const OclMeshWarp *warp, OclVector *least, OclVector *greatest);
-
 /* Changes @warp, as little as will do, to map the whole picture into the other one. It is shifted
  * and, if that is not enough, taken towards the map that scales by @scale, which is at most 1.
  * Returns whether it had to. */
 gboolean ocl_mesh_warp_keep_inside (OclMeshWarp *warp, gdouble scale);
+
+/* How far apart the two take a node, at most. */
+gdouble ocl_mesh_warp_get_distance (const OclMeshWarp *first, const OclMeshWarp *second);
 
 /* Whether no place moves enough to change a sample. */
 gboolean ocl_mesh_warp_is_identity (const OclMeshWarp *warp);

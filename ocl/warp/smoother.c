@@ -34,6 +34,8 @@
 
 /* The bend follows faster than the rest: slow changes of it are the scene's real perspective. */
 #define BEND_RESPONSE 0.25
+/* So it need not be planned for more than this many frames. */
+#define BEND_FRAMES 10
 /* The shares of the margin that these parts may use. */
 #define BEND_SHARE 0.3
 #define GROWTH_SHARE 0.1
@@ -219,6 +221,13 @@ follow_view (const OclSmoother *self, gdouble scale, gdouble old_scale)
   return ocl_warp_parts_split (cropped, displacements);
 }
 
+/* The parts that are planned for frame @k. */
+static gint
+count_parts (gint k)
+{
+  return k < BEND_FRAMES ? OCL_N_PARTS : OCL_PART_BEND;
+}
+
 /* Fills in the frames' times and the shaky path after the first frame. */
 static void
 lay_out_path (const OclSmoother *self, Plan *plan, gint known)
@@ -231,17 +240,16 @@ lay_out_path (const OclSmoother *self, Plan *plan, gint known)
     const Frame *frame = get_frame (self, self->next + k);
 
     plan->intervals[k] = frame->seconds;
-    for (gint p = 0; p < OCL_N_PARTS; p++)
+    for (gint p = 0; p < count_parts (k); p++)
       plan->parts[k].values[p] = plan->parts[k - 1].values[p] + frame->parts.values[p];
   }
   for (gint k = known; k < plan->frames.count; k++) {
     gdouble seconds = plan->intervals[k] = MAX (newest->seconds, PREDICTED_STEP);
-
     gdouble back = -left * expm1 (-seconds / RETURN_TIME);
 
     left -= back;
     memory *= exp (-seconds / SHAKE_TIME);
-    for (gint p = 0; p < OCL_N_PARTS; p++)
+    for (gint p = 0; p < count_parts (k); p++)
       plan->parts[k].values[p] = plan->parts[k - 1].values[p] +
           seconds * memory / newest->seconds * newest->parts.values[p] +
           seconds * (1 - memory) * self->mean_velocity.values[p] - back * self->swing.values[p];
@@ -251,11 +259,12 @@ lay_out_path (const OclSmoother *self, Plan *plan, gint known)
 static void
 plan_bend (const OclSmoother *self, Plan *plan)
 {
-  const gint count = plan->frames.count;
+  const gint count = MIN (plan->frames.count, BEND_FRAMES);
   g_autofree gdouble *paths = g_new (gdouble, (gsize) count * N_BENDS);
   g_autofree gdouble *response = g_new (gdouble, count);
   OclPathFrames frames = plan->frames;
 
+  frames.count = count;
   frames.response = response;
   for (gsize k = 0; k < (gsize) count; k++) {
     response[k] = BEND_RESPONSE * plan->response[k];
@@ -304,13 +313,17 @@ limit_corners (
     const OclSmoother *self, const Plan *plan, gint k, gdouble radius, OclPathLimit limits[4])
 {
   const gdouble scale = 1 - plan->margins[k];
-  OclWarpParts shape = plan->parts[k];
-  OclVector least, greatest;
+  const gdouble *parts = plan->parts[k].values, *bend = parts + OCL_PART_BEND;
+  const gdouble spare = 1 - scale * (1 + parts[OCL_PART_GROWTH]);
+  OclVector least = { -G_MAXDOUBLE, -G_MAXDOUBLE }, greatest = { G_MAXDOUBLE, G_MAXDOUBLE };
 
-  shape.values[OCL_PART_X] = shape.values[OCL_PART_Y] = shape.values[OCL_PART_TURN] = 0;
-
-  OclMeshWarp view = ocl_warp_parts_to_warp (&shape, self->extent, scale);
-  ocl_mesh_warp_get_room (&view, &least, &greatest);
+  for (gsize i = 0, last = OCL_WARP_SIDE - 1; i <= last; i++) {
+    least.x = MAX (least.x, -spare * self->extent.x - bend[2 * i * OCL_WARP_SIDE]);
+    least.y = MAX (least.y, -spare * self->extent.y - bend[2 * i + 1]);
+    greatest.x = MIN (greatest.x, spare * self->extent.x - bend[2 * (i * OCL_WARP_SIDE + last)]);
+    greatest.y =
+        MIN (greatest.y, spare * self->extent.y - bend[2 * (last * OCL_WARP_SIDE + i) + 1]);
+  }
 
   gdouble kept = 1 + DOUBT * expm1 (-MAX (k + 1 - plan->known, 0) * PREDICTED_STEP / DOUBT_TIME);
   for (gint i = 0; i < 2; i++) {
