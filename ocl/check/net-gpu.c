@@ -120,9 +120,10 @@ list_tiled (const OclDevice *device, GStrvBuilder *variants)
 static void
 list_mma (const OclDevice *device, GStrvBuilder *variants)
 {
-  if (device->nvidia_capability == 0)
+  if (!ocl_device_has_tensor_cores (device))
     return;
-  list_tiles (device, OCL_DESIGN_TENSOR_FLOAT, FALSE, variants);
+  if (device->nvidia_capability >= 80)
+    list_tiles (device, OCL_DESIGN_TENSOR_FLOAT, FALSE, variants);
   list_tiles (device, OCL_DESIGN_TENSOR_HALF, TRUE, variants);
 }
 

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* kernels/cuda/variants.ini has what plans ask for, on NVIDIA's GPUs from old to new. */
+#include "ocl/check/run.h"
 #include "ocl/net/gpu/tile.h"
 #include "ocl/runtime/cuda/ptx.h"
 #include "tests/ocl/gpus/workloads.h"
@@ -26,8 +27,11 @@ open_gpu (guint index, const gchar *limits)
   test_cuda.name = gpus[index].name;
   test_cuda.capability = gpus[index].capability;
   test_cuda.is_integrated = gpus[index].is_integrated;
-  test_cuda.ignores_gpu_programs = TRUE;
-  return ocl_context_new ("cuda", limits, NULL);
+  test_cuda.skips_kernels = FALSE;
+
+  OclContext *context = ocl_context_new ("cuda", limits, NULL);
+  test_cuda.skips_kernels = TRUE;
+  return context;
 }
 
 /* A variant that is missing, or is for a newer GPU, fails its plan. */
@@ -38,6 +42,31 @@ START_TEST (every_workload_is_planned)
   test_workloads_plan (context);
   ck_assert_int_eq (ocl_context_get_family (context), OCL_FAMILY_GPU);
   ck_assert_ptr_null (ocl_context_pop_warning (context));
+}
+END_TEST
+
+static void
+assert_compiled (
+    const OclProgramSource *source, const gchar *defines, const gchar *kernel, gpointer data)
+{
+  if (!ocl_device_has_variant (data, source->name, defines))
+    ck_abort_msg ("%s %s", source->name, defines);
+}
+
+/* What gst-oclvision-info tries. Nothing runs, so the answers are wrong. */
+START_TEST (every_check_finds_its_variants)
+{
+  g_autoptr (OclContext) context = open_gpu (_i, NULL);
+  const OclDevice *device = ocl_context_get_device (context);
+
+  for (const OclProgramSource *source = ocl_program_sources; source->name != NULL; source++) {
+    g_auto (GStrv) variants = ocl_check_list_variants (source, device);
+
+    for (guint i = 0; source->family == OCL_FAMILY_GPU && variants[i] != NULL; i++) {
+      ocl_check_run (context, source, variants[i], (const gchar *[]){ NULL }, assert_compiled,
+          (gpointer) device, NULL);
+    }
+  }
 }
 END_TEST
 
@@ -128,6 +157,7 @@ main (void)
   TCase *cases = tcase_create ("variants");
 
   tcase_add_loop_test (cases, every_workload_is_planned, 0, G_N_ELEMENTS (gpus));
+  tcase_add_loop_test (cases, every_check_finds_its_variants, 0, 3);
   tcase_add_loop_test (cases, lowered_limits_take_the_portable_kernels, 0, 3);
   tcase_add_test (cases, every_tile_is_there_for_every_input);
   tcase_add_test (cases, late_options_are_written_into_the_ptx);

@@ -160,7 +160,7 @@ check_launch (const CUDA_KERNEL_NODE_PARAMS *params)
 {
   if (params->grid[1] > MAX_GRID_HEIGHT || params->grid[2] > MAX_GRID_HEIGHT)
     return CUDA_ERROR_INVALID_VALUE;
-  if (params->function->signature->native == NULL && !test_cuda.ignores_gpu_programs)
+  if (params->function->signature->native == NULL && !test_cuda.skips_kernels)
     return CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES;
   return CUDA_SUCCESS;
 }
@@ -205,7 +205,7 @@ run_node (gpointer data)
         !stand_in_is_mapped (*(CUdeviceptr *) node->values[i]))
       return CUDA_ERROR_ILLEGAL_ADDRESS;
   }
-  for (guint z = 0; signature->native != NULL && z < grid[2] * block[2]; z++) {
+  for (guint z = 0; !test_cuda.skips_kernels && z < grid[2] * block[2]; z++) {
     for (guint y = first_y; y < first_y + grid[1] * block[1]; y++)
       signature->native[target]((const gconstpointer *) node->values, 0, grid[0] * block[0], y, z);
   }

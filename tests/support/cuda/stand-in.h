@@ -3,9 +3,9 @@
  * starts through LD_LIBRARY_PATH.
  *
  * Device pointers are host pointers. Work on a stream is put off until someone waits for it, and a
- * portable kernel then runs as `native` compiled it. A GPU program loads, but its launch is
- * refused. As on a GPU, a call needs a current context, and a kernel that is given memory which is
- * gone ruins every context of the process, present and future. */
+ * portable kernel then runs as `native` compiled it, so not on halves. A GPU program loads, but its
+ * launch is refused. As on a GPU, a call needs a current context, and a kernel that is given memory
+ * which is gone ruins every context of the process, present and future. */
 #pragma once
 
 #include "ocl/runtime/cuda/api.h"
@@ -24,7 +24,7 @@ typedef struct
   gint capability;
   gboolean is_integrated;
   gboolean is_slow; /* work is done only once someone blocks; else at the second query */
-  gboolean ignores_gpu_programs; /* their launches then succeed, and do nothing */
+  gboolean skips_kernels; /* every launch then succeeds, and does nothing */
   gsize room; /* device memory that can still be allocated */
 
   /* After @fail_after calls of @failing, or of any function if that is NULL, the next @n_failures
