@@ -262,13 +262,14 @@ get_percentile_ms (const GArray *sorted, guint percent)
 
 /* Waits for the cameras to end. */
 static void
-report (Camera *cameras, gint64 launch_time)
+report (const Camera *cameras, gint count, gint64 launch_time)
 {
   g_autoptr (GArray) delays = g_array_new (FALSE, FALSE, sizeof (gint64));
   Totals totals = { NULL };
   gint64 end_time = 0, sent = 0;
 
-  for (Camera *camera = cameras; camera < cameras + n_streams; camera++) {
+  for (gint i = 0; i < count; i++) {
+    const Camera *camera = &cameras[i];
     g_autoptr (GstBus) bus = gst_element_get_bus (camera->pipeline);
 
     gst_message_unref (gst_bus_timed_pop_filtered (bus, GST_CLOCK_TIME_NONE, GST_MESSAGE_EOS));
@@ -278,7 +279,9 @@ report (Camera *cameras, gint64 launch_time)
   gdouble seconds = (gdouble) (end_time - start_time) / G_USEC_PER_SEC;
   gdouble cores = (gdouble) (clock () - start_clock) / CLOCKS_PER_SEC / seconds;
 
-  for (Camera *camera = cameras; camera < cameras + n_streams; camera++) {
+  for (gint i = 0; i < count; i++) {
+    const Camera *camera = &cameras[i];
+
     g_array_append_vals (delays, camera->delays->data, camera->delays->len);
     add_stats (&totals, camera->pipeline);
     sent += camera->sent;
@@ -294,7 +297,7 @@ report (Camera *cameras, gint64 launch_time)
       (gdouble) (cameras[0].first_result - launch_time) / G_USEC_PER_SEC, delays->len / seconds,
       cores, get_percentile_ms (delays, 50), get_percentile_ms (delays, 99),
       get_percentile_ms (delays, 100), seconds,
-      (guint64) n_streams * n_frames - delays->len + totals.failed,
+      (guint64) count * n_frames - delays->len + totals.failed,
       (gdouble) totals.launches / (gdouble) sent, totals.uploads);
   g_free (totals.device);
 }
@@ -313,22 +316,23 @@ main (int argc, char **argv)
   if (argc != 2 || n_streams < 1 || n_frames < 1)
     fail (g_option_context_get_help (parser, TRUE, NULL));
 
-  Camera *cameras = g_new0 (Camera, n_streams);
+  const gint count = n_streams;
+  Camera *cameras = g_new0 (Camera, count);
   GThreadPool *starters = g_thread_pool_new (start_camera, NULL, STARTING_THREADS, FALSE, NULL);
 
-  for (gint i = 0; i < n_streams; i++)
+  for (gint i = 0; i < count; i++)
     init_camera (&cameras[i], i, argv[1]);
   prepare_footage (&cameras[0]);
-  for (gint i = 0; i < n_streams; i++)
+  for (gint i = 0; i < count; i++)
     g_thread_pool_push (starters, &cameras[i], NULL);
   g_thread_pool_free (starters, FALSE, TRUE);
-  report (cameras, launch_time);
+  report (cameras, count, launch_time);
 
   /* One pipeline is stopped, which writes the program cache. A hundred would take many seconds. */
-  if (n_streams > 1)
+  if (count > 1)
     _Exit (EXIT_SUCCESS);
   g_ptr_array_set_size (footage->buffers, 0);
-  for (gint i = 0; i < n_streams; i++) {
+  for (gint i = 0; i < count; i++) {
     gst_element_set_state (cameras[i].pipeline, GST_STATE_NULL);
     gst_object_unref (cameras[i].source);
     gst_object_unref (cameras[i].pipeline);
