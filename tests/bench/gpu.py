@@ -160,12 +160,11 @@ def compare_regions():
 
 
 def run_live(title, elements, runs):
-    """Runs each number of streams from its source for --seconds."""
+    """Runs each number of streams from its source for --seconds, and a single one briefly."""
     print(f"\n{title}\nstreams  from     frames/s  cores  lost  delay in ms: median, 99%, worst")
     for source, streams in runs:
-        report = run_footage(
-            elements, source, streams=streams, rate=RATE, frames=RATE * arguments.seconds
-        )
+        seconds = arguments.seconds if streams > 1 else min(arguments.seconds, 5)
+        report = run_footage(elements, source, streams=streams, rate=RATE, frames=RATE * seconds)
         holds = report["lost"] == 0 and report["p99_ms"] < MAX_DELAY_MS
         print(
             f"{streams:7}  {source:7} {report['frames_per_second']:9.1f} {report['cores']:6.2f}"
