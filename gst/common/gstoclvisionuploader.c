@@ -5,12 +5,20 @@
 
 #include "gst/common/gstoclvisioncategories.h"
 #include "gst/oclvision/gstoclvisionmemory-private.h"
+#include "ocl/base/host.h"
+#include "ocl/base/workers.h"
 
 #define GST_CAT_DEFAULT gst_ocl_vision_upload_debug
 
 /* Small enough that a 1080p frame's transfer overlaps its staging, large enough for few commands.
  */
 #define STAGING_PIECE ((gsize) 1 << 20)
+
+/* One core stages 1080p luma in about 0.4 ms, so other threads help with spans of a piece or more.
+ * That costs CPU time, and gains nothing once so many streams stage that they keep the GPU busy. */
+#define MAX_HELPED_STREAMS 4
+
+static gint n_staging_streams; /* atomic: the uploaders that have workers */
 
 /* Bytes that go through page-locked memory. */
 typedef struct
@@ -28,6 +36,7 @@ struct _GstOclVisionUploader
   GArray *maps; /* GstMapInfo, each with a reference to its memory */
   GPtrArray *blocks; /* OclHostBlock */
   GArray *postponed; /* Span */
+  OclWorkers *workers; /* from the first large span on */
 };
 
 static void
@@ -65,15 +74,36 @@ gst_ocl_vision_uploader_reset (GstOclVisionUploader *self)
 void
 gst_ocl_vision_uploader_free (GstOclVisionUploader *self)
 {
+  if (self->workers != NULL) {
+    g_atomic_int_add (&n_staging_streams, -1);
+    ocl_workers_release (self->workers);
+  }
   g_array_unref (self->maps);
   g_ptr_array_unref (self->blocks);
   g_array_unref (self->postponed);
   g_free (self);
 }
 
+static gboolean
+gets_help (GstOclVisionUploader *self, const Span *span)
+{
+  if (span->size < STAGING_PIECE)
+    return FALSE;
+  if (self->workers == NULL) {
+    self->workers = ocl_workers_acquire (ocl_host_get_cpu_count (OCL_HOST_ROOT));
+    g_atomic_int_inc (&n_staging_streams);
+  }
+  return g_atomic_int_get (&n_staging_streams) <= MAX_HELPED_STREAMS;
+}
+
 static void
 stage (GstOclVisionUploader *self, const Span *span)
 {
+  if (gets_help (self, span)) {
+    ocl_workers_copy (self->workers, span->staged, span->data, span->size);
+    ocl_stream_write (self->stream, span->target, span->offset, span->staged, span->size);
+    return;
+  }
   for (gsize done = 0; done < span->size; done += STAGING_PIECE) {
     gsize piece = MIN (STAGING_PIECE, span->size - done);
 

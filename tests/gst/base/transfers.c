@@ -29,8 +29,9 @@ static GstBuffer *
 push_coloured (TestRig *rig, guint index)
 {
   GstBuffer *frame = test_scene_new_frame (&rig->info, index);
+  gsize luma = (gsize) rig->info.width * rig->info.height;
 
-  gst_buffer_memset (frame, LUMA, (guint8) (25 * index), (rig->info.size - LUMA) / 2);
+  gst_buffer_memset (frame, luma, (guint8) (25 * index), (rig->info.size - luma) / 2);
   return test_rig_push (rig, frame);
 }
 
@@ -85,6 +86,29 @@ GST_START_TEST (a_later_model_gets_chroma_once_and_only_when_it_runs)
   pose_as_gpu ();
   check_model_after_flow (1);
   check_model_after_flow (3);
+}
+GST_END_TEST
+
+/* Other threads help with the luma of such frames, and the chroma is staged after the launches. */
+GST_START_TEST (large_frames_arrive_whole)
+{
+  g_autofree gchar *description = g_strdup_printf (
+      "patchmatchflow device=gpu max-size=128 ! caffeclassify model-file=%s attach-tensor=true",
+      test_chain_get_model ());
+
+  pose_as_gpu ();
+  g_autoptr (TestRig) rig = test_rig_new_started (description, GST_VIDEO_FORMAT_NV12, 1280, 832);
+  g_autofree gchar *on_host = g_strconcat (strstr (description, "caffeclassify"), " device=opencl-cpu", NULL);
+
+  test_driver_reset ();
+  g_autoptr (TestRig) other = test_rig_new_started (on_host, GST_VIDEO_FORMAT_NV12, 1280, 832);
+
+  for (guint i = 0; i < 2; i++) {
+    g_autoptr (GstBuffer) out = push_coloured (rig, i);
+    g_autoptr (GstBuffer) expected = push_coloured (other, i);
+
+    fail_unless (test_chain_get_class_error (out, expected) < 1e-4);
+  }
 }
 GST_END_TEST
 
@@ -188,6 +212,6 @@ GST_START_TEST (a_copy_of_a_page_locked_frame_is_its_own)
 }
 GST_END_TEST
 
-TEST_GST_MAIN (transfers, flow_gets_only_luma, a_later_model_gets_chroma_once_and_only_when_it_runs,
+TEST_GST_MAIN (transfers, flow_gets_only_luma, large_frames_arrive_whole, a_later_model_gets_chroma_once_and_only_when_it_runs,
     launches_are_those_that_the_driver_got, decoders_write_into_page_locked_memory,
     a_copy_of_a_page_locked_frame_is_its_own)
