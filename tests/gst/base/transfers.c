@@ -98,7 +98,8 @@ GST_START_TEST (large_frames_arrive_whole)
 
   pose_as_gpu ();
   g_autoptr (TestRig) rig = test_rig_new_started (description, GST_VIDEO_FORMAT_NV12, 1280, 832);
-  g_autofree gchar *on_host = g_strconcat (strstr (description, "caffeclassify"), " device=opencl-cpu", NULL);
+  g_autofree gchar *on_host =
+      g_strconcat (strstr (description, "caffeclassify"), " device=opencl-cpu", NULL);
 
   test_driver_reset ();
   g_autoptr (TestRig) other = test_rig_new_started (on_host, GST_VIDEO_FORMAT_NV12, 1280, 832);
@@ -212,6 +213,6 @@ GST_START_TEST (a_copy_of_a_page_locked_frame_is_its_own)
 }
 GST_END_TEST
 
-TEST_GST_MAIN (transfers, flow_gets_only_luma, large_frames_arrive_whole, a_later_model_gets_chroma_once_and_only_when_it_runs,
-    launches_are_those_that_the_driver_got, decoders_write_into_page_locked_memory,
-    a_copy_of_a_page_locked_frame_is_its_own)
+TEST_GST_MAIN (transfers, flow_gets_only_luma, large_frames_arrive_whole,
+    a_later_model_gets_chroma_once_and_only_when_it_runs, launches_are_those_that_the_driver_got,
+    decoders_write_into_page_locked_memory, a_copy_of_a_page_locked_frame_is_its_own)
