@@ -46,15 +46,22 @@ choose_encoders() {
 # Sets $sound_tracks to their number in the file $1, which it decodes as far as the first frame.
 # A branch for a track that never comes would hold the muxer up for ever.
 probe_file() {
-  local report
+  local report status patience
 
-  if ! report=$(LC_ALL=C gst-launch-1.0 -v filesrc "location=$1" ! decodebin ! video/x-raw \
-    ! fakesink num-buffers=1 2>&1) || [[ $report == *"Missing element"* ]]; then
+  # On a very short file, decodebin now and then never starts.
+  for patience in 5 10 60; do
+    status=0
+    report=$(LC_ALL=C timeout "$patience" gst-launch-1.0 -v filesrc "location=$1" ! decodebin \
+      ! video/x-raw ! fakesink num-buffers=1 2>&1) || status=$?
+    ((status == 124)) || break
+  done
+  if ((status != 0)) || [[ $report == *"Missing element"* ]]; then
     grep -E '^(ERROR|Missing)' <<<"$report" >&2 || true
     fail "GStreamer cannot decode all of $1, or it has no video."
   fi
-  sound_tracks=$(grep -Eo 'multiqueue[^/]*:sink_[0-9]+: caps = audio/' <<<"$report" |
-    sort -u | wc -l) || true
+  # Either end of a track's queue may get its caps too early to be reported.
+  sound_tracks=$(sed -En 's/.*(multiqueue[0-9]+)[^/]*:(sink|src)(_[0-9]+): caps = audio.*/\1\3/p' \
+    <<<"$report" | sort -u | wc -l)
 }
 
 # Turns the reports of progressreport into one line that is written over, and passes on complaints.
