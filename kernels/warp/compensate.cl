@@ -16,6 +16,19 @@
 #define BLOCK_ROWS 1
 #endif
 
+/* A texel has many samples, so copies for the 8-bit planes pay with one lane too. */
+#if LANES > 1
+#define FOR_COMMON_KINDS FOR_TEXEL_KIND
+#else
+#define FOR_COMMON_KINDS(kind, plane, statement) \
+  if ((plane).step == 1) \
+    WITH_TEXEL_KIND (kind, TEXEL_BYTE, statement) \
+  else if ((plane).step == 2 && (plane).channels == 2) \
+    WITH_TEXEL_KIND (kind, TEXEL_BYTE_PAIR, statement) \
+  else \
+    WITH_TEXEL_KIND (kind, TEXEL_ANY, statement)
+#endif
+
 typedef struct
 {
   int x, y, rows; /* in the target's texels */
@@ -217,6 +230,7 @@ compensate_span (global const uchar *earlier, const OclTexelPlane *earlier_plane
 
       if (side == 1)
         from = *later_plane;
+      from.step = texel_step (&from, kind);
       add_frame (&sums, &block, first, side, side == 1 ? later : earlier, &from, to, kind,
           standing * (side == 1 ? phase : 1.0f - phase));
     }
@@ -251,7 +265,7 @@ interpolate_compensate (global const uchar *earlier, OclTexelPlane earlier_plane
   block.height = grid.height;
   block.x = 0;
   block.across = 0.0f;
-  FOR_TEXEL_KIND (kind, to,
+  FOR_COMMON_KINDS (kind, to,
       compensate_span (earlier, &earlier_plane, later, &later_plane, target, &to,
           (global const OclHypotheses *) hypotheses, block, time.phase, kind, item))
 }

@@ -119,6 +119,13 @@ place_patches (float centre, float shift, int side, int length)
   return (int2) (min (max (second - step, 0), last), second);
 }
 
+/* The bytes from @skip on. A GPU reads aligned words far faster than single bytes. */
+INLINE uchar4
+four_bytes (global const uint *words, int skip)
+{
+  return as_uchar4 (words[0] >> 8 * skip | words[1] << 8 << (24 - 8 * skip));
+}
+
 /* The sum of absolute differences of 8 or 12 bytes. */
 INLINE int
 row_difference (global const uchar *a, global const uchar *b, int side)
@@ -133,11 +140,19 @@ row_difference (global const uchar *a, global const uchar *b, int side)
 
   return side > 8 ? sums.x + sums.z : sums.x;
 #else
-  int sum = 0;
+  int a_skip = (int) ((size_t) a & 3), b_skip = (int) ((size_t) b & 3);
+  global const uint *a_words = (global const uint *) (a - a_skip);
+  global const uint *b_words = (global const uint *) (b - b_skip);
+  uint sums = 0;
 
-  for (int x = 0; x < side; x++)
-    sum += distance_between (a[x], b[x]);
-  return sum;
+  UNROLL
+  for (int i = 0; i < side / 4; i++) {
+    uint differences = as_uint (
+        abs_diff (four_bytes (a_words + i, a_skip), four_bytes (b_words + i, b_skip)));
+
+    sums += (differences & 0xff00ff) + (differences >> 8 & 0xff00ff);
+  }
+  return (int) ((sums & 0xffff) + (sums >> 16));
 #endif
 }
 
@@ -152,6 +167,8 @@ patch_cost (global const uchar *from, global const uchar *to, const OclInterpola
   global const uchar *b = to + luma_index (grid, x.s1, y.s1);
   int sum = 0;
 
+  /* Unrolled, a GPU waits for all rows at once. */
+  UNROLL
   for (int row = 0; row < side; row++)
     sum += row_difference (a + row * grid->luma_pitch, b + row * grid->luma_pitch, side);
   return (float) sum * (1.0f / (float) (side * side));
