@@ -8,9 +8,14 @@
  *
  * With a rate, a frame's delay runs from when it was due until it reaches the sink. Nothing is
  * dropped, so a stream that cannot keep up falls further and further behind. When it gives up, the
- * rest of its frames count as lost. */
+ * rest of its frames count as lost.
+ *
+ * With --gated, several of these programs can start side by side and still be timed alone. Each
+ * prints "warm", waits for a line of input before its timed frames, and for another before it ends.
+ */
 #include <gst/app/gstappsrc.h>
 #include <gst/video/video.h>
+#include <stdio.h>
 #include <time.h>
 
 #include "tests/bench/footage.h"
@@ -24,7 +29,7 @@
 
 static gint n_streams = 1, n_frames = 300, rate, n_regions;
 static const gchar *size = "224x224", *footage_source;
-static gboolean uses_pool;
+static gboolean uses_pool, is_gated;
 
 static const GOptionEntry options[] = {
   { "streams", 0, 0, G_OPTION_ARG_INT, &n_streams, "Cameras (1)", "N" },
@@ -35,6 +40,7 @@ static const GOptionEntry options[] = {
   { "footage", 0, 0, G_OPTION_ARG_STRING, &footage_source, "Take the frames from this",
       "PIPELINE" },
   { "pool", 0, 0, G_OPTION_ARG_NONE, &uses_pool, "Keep the frames in the plugin's buffer pool" },
+  { "gated", 0, 0, G_OPTION_ARG_NONE, &is_gated, "Wait for input around the timed frames" },
   { NULL },
 };
 
@@ -58,11 +64,22 @@ static gint64 start_time;
 static clock_t start_clock;
 
 static void
+wait_for_input (void)
+{
+  for (int c = 0; c != '\n' && c != EOF;)
+    c = getchar ();
+}
+
+static void
 wait_for_the_others (void)
 {
   G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&gate_lock);
 
   if (++n_warm == n_streams) {
+    if (is_gated) {
+      g_print ("warm\n");
+      wait_for_input ();
+    }
     start_time = g_get_monotonic_time ();
     start_clock = clock ();
     g_cond_broadcast (&gate_opened);
@@ -327,6 +344,8 @@ main (int argc, char **argv)
     g_thread_pool_push (starters, &cameras[i], NULL);
   g_thread_pool_free (starters, FALSE, TRUE);
   report (cameras, count, launch_time);
+  if (is_gated)
+    wait_for_input ();
 
   /* One pipeline is stopped, which writes the program cache. A hundred would take many seconds. */
   if (count > 1)
