@@ -3,7 +3,7 @@
  * For the streaming thread, unless a call says otherwise. */
 #pragma once
 
-#include <gst/video/video.h>
+#include "gst/base/gstoclvisionanalyser.h"
 
 typedef struct _GstOclVisionModelInterval GstOclVisionModelInterval;
 
@@ -14,7 +14,12 @@ void gst_ocl_vision_model_interval_reset (GstOclVisionModelInterval *self);
 /* Any thread. Learns from an event on its way upstream. */
 void gst_ocl_vision_model_interval_watch_event (GstOclVisionModelInterval *self, GstEvent *event);
 
-/* Takes the next frame and returns whether a run is due. It stays due until one is noted. */
-gboolean gst_ocl_vision_model_interval_advance (
-    GstOclVisionModelInterval *self, const GstVideoInfo *info, GstBuffer *buffer);
+/* Gives up what it holds on the stream, before that goes or the frame size changes. */
+void gst_ocl_vision_model_interval_release (GstOclVisionModelInterval *self);
+
+/* Takes the next frame of @analyser, whose stream is @stream, and says whether a run @is_due. It
+ * stays due until one is noted. */
+gboolean gst_ocl_vision_model_interval_advance (GstOclVisionModelInterval *self,
+    GstOclVisionAnalyser *analyser, OclStream *stream, GstBuffer *buffer, gboolean *is_due,
+    GError **error);
 void gst_ocl_vision_model_interval_note_run (GstOclVisionModelInterval *self);

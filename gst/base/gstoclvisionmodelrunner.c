@@ -260,6 +260,7 @@ gst_ocl_vision_model_runner_plan (
 
   if (width != priv->regions.width || height != priv->regions.height)
     ocl_schedule_reset (priv->schedule);
+  gst_ocl_vision_model_interval_release (priv->adaptive);
   priv->regions.width = width;
   priv->regions.height = height;
   priv->stream = stream;
@@ -284,6 +285,7 @@ gst_ocl_vision_model_runner_release (GstOclVisionAnalyser *analyser)
   GstOclVisionModelRunnerPrivate *priv = get_private (self);
 
   set_context (self, NULL);
+  gst_ocl_vision_model_interval_release (priv->adaptive);
   g_clear_pointer (&priv->instance, gst_ocl_vision_model_instance_free);
   g_clear_pointer (&priv->effective, ocl_settings_unref);
 
@@ -467,16 +469,17 @@ gst_ocl_vision_model_runner_analyse (
         priv->regions.rois->len, GST_BUFFER_PTS (buffer));
 
   guint interval = priv->effective->inference_interval;
+  gboolean is_due = TRUE;
 
   if (interval == 0 &&
       !gst_ocl_vision_model_interval_advance (
-          priv->adaptive, gst_ocl_vision_analyser_get_video_info (analyser), buffer))
-    interval = G_MAXUINT;
+          priv->adaptive, analyser, priv->stream, buffer, &is_due, error))
+    return FALSE;
   if (worker != NULL && ocl_inference_worker_is_busy (worker))
     LOG_FRAME (self, buffer, "skipped: the worker is busy");
   else if (priv->plan_awaits_worker)
     gst_ocl_vision_analyser_invalidate (analyser);
-  else if (!start_job (self, buffer, interval, error))
+  else if (!start_job (self, buffer, is_due ? interval : G_MAXUINT, error))
     return FALSE;
   attach_predictions (self, buffer);
   return TRUE;
