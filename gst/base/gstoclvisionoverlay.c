@@ -2,6 +2,7 @@
 #include "gst/base/gstoclvisionoverlay.h"
 
 #include "gst/common/gstoclvisionbus.h"
+#include "gst/common/gstoclvisioncuda.h"
 #include "gst/common/gstoclvisionlayout.h"
 #include "ocl/base/host.h"
 
@@ -10,8 +11,8 @@
 #define CAPS_WITH(features) "; " GST_OCL_VISION_CAPS_WITH_FEATURES (features)
 #define OVERLAY_CAPS GST_OCL_VISION_CAPS CAPS_WITH (BOTH_FEATURES) CAPS_WITH (COMPOSITION)
 
-static GstStaticPadTemplate sink_template =
-    GST_STATIC_PAD_TEMPLATE ("sink", GST_PAD_SINK, GST_PAD_ALWAYS, GST_STATIC_CAPS (OVERLAY_CAPS));
+static GstStaticPadTemplate sink_template = GST_STATIC_PAD_TEMPLATE ("sink", GST_PAD_SINK,
+    GST_PAD_ALWAYS, GST_STATIC_CAPS (OVERLAY_CAPS GST_OCL_VISION_OR_CUDA_CAPS));
 static GstStaticPadTemplate src_template =
     GST_STATIC_PAD_TEMPLATE ("src", GST_PAD_SRC, GST_PAD_ALWAYS, GST_STATIC_CAPS (OVERLAY_CAPS));
 
@@ -22,6 +23,7 @@ typedef struct
   OclWorkers *workers;
   OclText *text;
   gboolean has_warned_of_text;
+  gboolean downloads; /* the input is in CUDA memory */
   gboolean attaches; /* the output caps have the composition feature */
   gboolean must_ask; /* downstream has not been asked since the caps or the links changed */
   gboolean is_wanted; /* it said that it draws compositions */
@@ -29,6 +31,8 @@ typedef struct
 
 G_DEFINE_ABSTRACT_TYPE_WITH_PRIVATE (
     GstOclVisionOverlay, gst_ocl_vision_overlay, GST_TYPE_BASE_TRANSFORM)
+
+#define PARENT_CLASS GST_BASE_TRANSFORM_CLASS (gst_ocl_vision_overlay_parent_class)
 
 static GstOclVisionOverlayPrivate *
 get_private (GstBaseTransform *base)
@@ -48,19 +52,28 @@ has_composition (const GstCaps *caps, guint index)
   return gst_caps_features_contains (gst_caps_get_features (caps, index), COMPOSITION);
 }
 
+static GstCaps *
+with_feature (const GstCaps *caps, const gchar *feature)
+{
+  GstCaps *copy = gst_caps_copy (caps);
+
+  gst_caps_set_features_simple (copy, gst_caps_features_new (feature, NULL));
+  return copy;
+}
+
 /* The feature is written both with and without the memory's, and the two do not intersect. */
 static GstCaps *
 with_composition (const GstCaps *caps)
 {
-  GstCaps *both = gst_caps_copy (caps), *bare = gst_caps_copy (caps);
+  GstCaps *both = gst_caps_copy (caps);
 
   gst_caps_set_features_simple (
       both, gst_caps_features_new (GST_CAPS_FEATURE_MEMORY_SYSTEM_MEMORY, COMPOSITION, NULL));
-  gst_caps_set_features_simple (bare, gst_caps_features_new (COMPOSITION, NULL));
-  return gst_caps_merge (both, bare);
+  return gst_caps_merge (both, with_feature (caps, COMPOSITION));
 }
 
-/* The feature may be added on the way down, and never taken away. */
+/* The feature may be added on the way down, and never taken away. CUDA memory becomes system
+ * memory. */
 static GstCaps *
 gst_ocl_vision_overlay_transform_caps (
     GstBaseTransform *base, GstPadDirection direction, GstCaps *caps, GstCaps *filter)
@@ -70,7 +83,12 @@ gst_ocl_vision_overlay_transform_caps (
   if (direction == GST_PAD_SRC) {
     gst_caps_set_features_simple (other, NULL);
     other = gst_caps_merge (other, gst_caps_ref (caps));
+    other = gst_caps_merge (other, with_feature (caps, GST_OCL_VISION_CUDA_FEATURE));
   } else {
+    for (guint i = 0; i < gst_caps_get_size (other); i++) {
+      if (gst_ocl_vision_cuda_is_in_caps (other, i))
+        gst_caps_set_features (other, i, NULL);
+    }
     other = gst_caps_merge (other, with_composition (caps));
   }
 
@@ -99,6 +117,7 @@ gst_ocl_vision_overlay_set_caps (GstBaseTransform *base, GstCaps *input, GstCaps
 {
   GstOclVisionOverlayPrivate *private = get_private (base);
 
+  private->downloads = gst_ocl_vision_cuda_is_in_caps (input, 0);
   private->attaches = has_composition (output, 0);
   private->must_ask = TRUE;
   return gst_video_info_from_caps (&private->info, input);
@@ -136,10 +155,32 @@ gst_ocl_vision_overlay_submit_input_buffer (
       gst_base_transform_reconfigure_src (base);
   }
 
-  GstFlowReturn result = GST_BASE_TRANSFORM_CLASS (gst_ocl_vision_overlay_parent_class)
-                             ->submit_input_buffer (base, is_discont, buffer);
+  GstFlowReturn result = PARENT_CLASS->submit_input_buffer (base, is_discont, buffer);
   private->must_ask = FALSE;
   return result;
+}
+
+static gboolean
+gst_ocl_vision_overlay_propose_allocation (
+    GstBaseTransform *base, GstQuery *decide_query, GstQuery *query)
+{
+  if (!get_private (base)->downloads)
+    return PARENT_CLASS->propose_allocation (base, decide_query, query);
+  gst_query_add_allocation_meta (query, GST_VIDEO_META_API_TYPE, NULL);
+  return TRUE;
+}
+
+static GstFlowReturn
+gst_ocl_vision_overlay_prepare_output_buffer (
+    GstBaseTransform *base, GstBuffer *input, GstBuffer **output)
+{
+  if (!get_private (base)->downloads)
+    return PARENT_CLASS->prepare_output_buffer (base, input, output);
+  if ((*output = gst_ocl_vision_cuda_download (input, &get_private (base)->info)) != NULL)
+    return GST_FLOW_OK;
+  GST_ELEMENT_ERROR (base, RESOURCE, READ,
+      ("A frame cannot be read from CUDA memory. See whether nvidia-smi works."), (NULL));
+  return GST_FLOW_ERROR;
 }
 
 typedef struct
@@ -309,6 +350,8 @@ gst_ocl_vision_overlay_class_init (GstOclVisionOverlayClass *klass)
   transform_class->fixate_caps = gst_ocl_vision_overlay_fixate_caps;
   transform_class->set_caps = gst_ocl_vision_overlay_set_caps;
   transform_class->submit_input_buffer = gst_ocl_vision_overlay_submit_input_buffer;
+  transform_class->propose_allocation = gst_ocl_vision_overlay_propose_allocation;
+  transform_class->prepare_output_buffer = gst_ocl_vision_overlay_prepare_output_buffer;
   transform_class->transform_ip = gst_ocl_vision_overlay_transform_ip;
   gst_type_mark_as_plugin_api (GST_TYPE_OCL_VISION_OVERLAY, 0);
 }

@@ -205,8 +205,7 @@ gst_ocl_vision_cuda_wrap (
   if (map == NULL) {
     g_set_error_literal (error, GST_STREAM_ERROR, GST_STREAM_ERROR_FAILED,
         "A frame's CUDA memory cannot be mapped for reading. The element that produces it may "
-        "still "
-        "be writing to it.");
+        "still be writing to it.");
     return NULL;
   }
   /* Our streams do not wait for the producer's. */
@@ -215,6 +214,25 @@ gst_ocl_vision_cuda_wrap (
   *is_local = library->context_get_handle (((CudaMemory *) memory)->context) ==
       ocl_context_get_cuda_context (context);
   return ocl_buffer_wrap (account, "CUDA frame", map->data, map->size, map, release_memory, error);
+}
+
+GstBuffer *
+gst_ocl_vision_cuda_download (GstBuffer *buffer, const GstVideoInfo *info)
+{
+  g_autoptr (GstBuffer) copy = gst_buffer_new_allocate (NULL, info->size, NULL);
+  GstVideoFrame from, to;
+  gboolean copied = FALSE;
+
+  if (!gst_video_frame_map (&from, info, buffer, GST_MAP_READ))
+    return NULL;
+  if (gst_video_frame_map (&to, info, copy, GST_MAP_WRITE)) {
+    copied = gst_video_frame_copy (&to, &from);
+    gst_video_frame_unmap (&to);
+  }
+  gst_video_frame_unmap (&from);
+  if (!copied || !gst_buffer_copy_into (copy, buffer, GST_BUFFER_COPY_METADATA, 0, -1))
+    return NULL;
+  return g_steal_pointer (&copy);
 }
 
 gboolean

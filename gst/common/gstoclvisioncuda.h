@@ -6,7 +6,7 @@
  * Every function here is thread-safe, and does nothing in a build without `nvcodec`. */
 #pragma once
 
-#include <gst/gst.h>
+#include <gst/video/video.h>
 
 #include "ocl/runtime/runtime.h"
 
@@ -23,6 +23,10 @@ gboolean gst_ocl_vision_cuda_can_read (GstBuffer *buffer, OclContext *context);
  * is of another CUcontext, and good only as the source of a copy. */
 OclBuffer *gst_ocl_vision_cuda_wrap (
     GstBuffer *buffer, OclAccount *account, gboolean *is_local, GError **error);
+
+/* A copy of @buffer, a frame of @info, in system memory; NULL if it cannot be read. Unlike
+ * cudadownload, this keeps the metas that depend on the frame's size, such as flow and regions. */
+GstBuffer *gst_ocl_vision_cuda_download (GstBuffer *buffer, const GstVideoInfo *info);
 
 /* Takes the @caps that an element on @context could answer to a query with a filter. Unless that
  * device reads CUDA memory, it leaves that out where there is a choice: a decoder prefers it, but

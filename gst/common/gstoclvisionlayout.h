@@ -26,14 +26,17 @@
   GST_VIDEO_CAPS_MAKE_WITH_FEATURES (features, GST_OCL_VISION_COMMON_FORMATS) \
   "; " GST_VIDEO_CAPS_MAKE_WITH_FEATURES (features, GST_OCL_VISION_OTHER_FORMATS)
 
-/* For elements that leave the pixels as they are, and so can pass on a GPU decoder's frames. */
+/* A GPU decoder's frames, to put after other caps. */
 #define GST_OCL_VISION_CUDA_FEATURE "memory:CUDAMemory"
 #if HAVE_CUDA_MEMORY
-#define GST_OCL_VISION_ANALYSIS_CAPS \
-  GST_OCL_VISION_CAPS "; " GST_OCL_VISION_CAPS_WITH_FEATURES (GST_OCL_VISION_CUDA_FEATURE)
+#define GST_OCL_VISION_OR_CUDA_CAPS \
+  "; " GST_OCL_VISION_CAPS_WITH_FEATURES (GST_OCL_VISION_CUDA_FEATURE)
 #else
-#define GST_OCL_VISION_ANALYSIS_CAPS GST_OCL_VISION_CAPS
+#define GST_OCL_VISION_OR_CUDA_CAPS ""
 #endif
+
+/* For elements that leave the pixels as they are, and so can pass such frames on. */
+#define GST_OCL_VISION_ANALYSIS_CAPS GST_OCL_VISION_CAPS GST_OCL_VISION_OR_CUDA_CAPS
 
 /* Describes @buffer, a frame of @info, by its video and crop metas. Offsets count from the buffer's
  * first byte. @extent is how many of its bytes hold the frame before any crop. Fails unless every

@@ -279,6 +279,139 @@ GST_START_TEST (regions_are_found_without_the_frame_or_the_field)
 }
 GST_END_TEST
 
+GST_START_TEST (an_adaptive_interval_sees_motion_without_a_download)
+{
+  static const TestCrossing scene = { .things = { { 20, 40, 6, 0, TEST_THING_RED } } };
+  const guint n_frames = 12;
+
+  if (!load_gst_cuda ())
+    return;
+
+  g_autofree gchar *description = g_strdup_printf (
+      "visiondetect name=detect model-file=%s inference-interval=0", test_chain_get_detector ());
+
+  for (guint moves = 0; moves < 2; moves++) {
+    g_autoptr (TestRig) host = test_rig_new_started (description, GST_VIDEO_FORMAT_I420, 320, 240);
+    TestRig *rig = test_rig_new_started (description, GST_VIDEO_FORMAT_I420, 320, 240);
+    g_auto (Decoder) decoder = decoder_start (rig, ask_downstream (rig));
+
+    for (guint i = 0; i < n_frames; i++) {
+      GstBuffer *frame = test_crossing_new_frame (&scene, &rig->info, moves * i, FALSE);
+
+      GST_BUFFER_PTS (frame) = i * TEST_SCENE_INTERVAL;
+      gst_buffer_unref (test_rig_push (host, gst_buffer_ref (frame)));
+      gst_buffer_unref (test_rig_push (rig, decode_pixels (&decoder, frame)));
+    }
+
+    guint64 runs = test_get_stat (rig->bin, "detect", "inferences");
+
+    fail_unless (moves ? runs > 1 && runs < n_frames : runs == 1);
+    fail_unless_equals_uint64 (runs, test_get_stat (host->bin, "detect", "inferences"));
+  }
+  fail_unless_equals_int (test_cuda.n_frame_downloads, 0);
+}
+GST_END_TEST
+
+/* The caps go from CUDA memory to system memory and back. */
+GST_START_TEST (overlays_draw_the_same_from_either_memory)
+{
+  static const TestCrossing scene = { .things = { { 20, 40, 4, 0, TEST_THING_RED } } };
+
+  if (!load_gst_cuda ())
+    return;
+
+  g_autofree gchar *chain = g_strdup_printf (
+      "patchmatchflow quality=fast ! visiondetect model-file=%s ! flowoverlay ! classifyoverlay",
+      test_chain_get_detector ());
+  g_autoptr (TestRig) host = test_rig_new_started (chain, GST_VIDEO_FORMAT_I420, 320, 240);
+  TestRig *rig = test_rig_new_started (chain, GST_VIDEO_FORMAT_I420, 320, 240);
+  g_auto (Decoder) decoder = decoder_start (rig, ask_downstream (rig));
+  g_autoptr (GstCaps) in_cuda = gst_pad_get_current_caps (rig->harness->srcpad);
+  g_autoptr (GstCaps) on_host = gst_video_info_to_caps (&rig->info);
+  const guint host_frame = 2;
+
+  for (guint i = 0; i < N_FRAMES; i++) {
+    GstBuffer *frame = test_crossing_new_frame (&scene, &rig->info, i, FALSE);
+    g_autoptr (GstBuffer) expected = test_rig_push (host, gst_buffer_copy_deep (frame));
+
+    gst_pad_set_caps (rig->harness->srcpad, i == host_frame ? on_host : in_cuda);
+
+    g_autoptr (GstBuffer) out =
+        test_rig_push (rig, i == host_frame ? frame : decode_pixels (&decoder, frame));
+    g_autoptr (GstCaps) caps = gst_pad_get_current_caps (rig->harness->sinkpad);
+    GstMapInfo map;
+
+    fail_unless (gst_caps_is_equal (caps, on_host));
+    fail_unless (test_flow_is_identical (out, expected));
+    fail_unless (test_count_regions (out) > 0);
+    fail_unless (gst_buffer_map (expected, &map, GST_MAP_READ));
+    fail_unless (gst_buffer_memcmp (out, 0, map.data, map.size) == 0, "frame %u", i);
+    gst_buffer_unmap (expected, &map);
+  }
+  fail_unless_equals_int (test_cuda.n_frame_downloads, N_FRAMES - 1);
+}
+GST_END_TEST
+
+GST_START_TEST (frames_and_metas_outlive_the_pipeline)
+{
+  if (!load_gst_cuda ())
+    return;
+
+  gint n_objects = test_cuda.n_objects;
+  GPtrArray *expected = test_chain_run_alone (2);
+  TestRig *rig = test_chain_start ("output=device", "");
+  Decoder decoder = decoder_start (rig, ask_downstream (rig));
+
+  gst_buffer_unref (test_rig_push (rig, decode (&decoder, 0)));
+
+  GstBuffer *out = test_rig_push (rig, decode (&decoder, 1));
+  GBytes *wanted = gst_buffer_get_ocl_vision_flow_meta (expected->pdata[1])->vectors;
+  GstMemory *vectors = gst_buffer_get_ocl_vision_flow_meta (out)->device_vectors;
+  GstMapInfo map;
+
+  decoder_clear (&decoder);
+  fail_unless (test_chain_get_score_error (out, expected->pdata[1]) < 1e-4);
+  fail_unless (gst_memory_map (vectors, &map, GST_MAP_READ));
+  fail_unless_equals_uint64 (map.size, g_bytes_get_size (wanted));
+  fail_unless (memcmp (map.data, g_bytes_get_data (wanted, NULL), map.size) == 0);
+  gst_memory_unmap (vectors, &map);
+  fail_unless (gst_buffer_map (out, &map, GST_MAP_READ));
+  gst_buffer_unmap (out, &map);
+  gst_buffer_unref (out);
+  g_ptr_array_unref (expected);
+  fail_unless_equals_int (test_cuda.n_objects, n_objects);
+}
+GST_END_TEST
+
+/* The decoder stays on the context that it was lent. */
+GST_START_TEST (frames_go_on_after_the_context_is_rebuilt)
+{
+  if (!load_gst_cuda ())
+    return;
+
+  TestRig *rig = test_chain_start ("", "");
+  g_auto (Decoder) decoder = decoder_start (rig, ask_downstream (rig));
+
+  for (guint i = 0; i < N_FRAMES; i++) {
+    GstBuffer *frame = decode (&decoder, i);
+
+    test_cuda.failing = "cuEventRecord";
+    test_cuda.failure = TEST_CUDA_ERROR_UNKNOWN;
+    test_cuda.n_failures = i == 2;
+
+    g_autoptr (GstBuffer) out = test_rig_push (rig, frame);
+
+    fail_unless (out != NULL && (i <= 2 || test_scene_get_error (out, 1) < 0.2));
+  }
+
+  g_autofree gchar *complaints = test_rig_take_complaints (rig);
+
+  fail_unless_says (complaints, "has been rebuilt");
+  fail_unless_equals_int (test_cuda.n_frame_downloads, 0);
+  fail_unless (decoder.n_memories <= POOL_SIZE);
+}
+GST_END_TEST
+
 /* A decoder in a decodebin starts before it is linked, and asks its bins. */
 GST_START_TEST (pipelines_offer_one_context_until_they_stop)
 {
@@ -311,4 +444,7 @@ TEST_GST_MAIN (cuda_memory, frames_of_any_cuda_context_stay_on_the_device,
     rows_that_fill_their_pitch_are_not_read_past,
     another_device_downloads_once_and_prefers_system_memory,
     a_worker_does_not_keep_the_decoders_memory, tracks_events_and_json_take_such_frames,
-    regions_are_found_without_the_frame_or_the_field, pipelines_offer_one_context_until_they_stop)
+    regions_are_found_without_the_frame_or_the_field,
+    an_adaptive_interval_sees_motion_without_a_download, overlays_draw_the_same_from_either_memory,
+    frames_and_metas_outlive_the_pipeline, frames_go_on_after_the_context_is_rebuilt,
+    pipelines_offer_one_context_until_they_stop)
