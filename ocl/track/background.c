@@ -3,6 +3,7 @@
 
 #include "ocl/track/photometric.h"
 #include "ocl/track/vector.h"
+#include "ocl/track/weather.h"
 
 /* A camera is still below the first speed and travels above the second, in diagonals per second.
  * Its fit errs by the third, in pixels. */
@@ -34,6 +35,11 @@
  * many pixels, and then the flow must also be under the second share of that. */
 #define CLEAR_CAMERA 1.5f
 #define STANDING_MOTION 0.25f
+
+/* The flow follows weather if the pixels refute it at the first share of the probes, and at the
+ * second share of as many as bear it out. A camera that really moves stays under a third. */
+#define MIN_REFUTED_SHARE 0.01f
+#define REFUTED_RATIO 0.5f
 
 /* If all the detail that follows the camera's fit lies within this share of the frame's width, it
  * is one object on a plain background. */
@@ -145,6 +151,26 @@ measure_advance (const OclMotionGrid *grid, gfloat elapsed)
       : 0;
 }
 
+/* Whether the flow, and with it the camera's fit, follows rain or snow in front of a scene at rest.
+ * The pixels do not show those. */
+static gboolean
+follows_weather (const OclMotionGrid *grid, const OclLumaHistory *luma)
+{
+  gfloat refuted = 0, confirmed = 0;
+
+  if (luma->flicker < OCL_WEATHER_FLICKER)
+    return FALSE;
+
+  for (gint i = 0; i < PROBES * PROBES; i++) {
+    const Probe probe = get_probe (grid, i);
+    const gint vote = ocl_photometric_vote (luma, probe.position, probe.vector);
+
+    refuted += (gfloat) (vote < 0);
+    confirmed += (gfloat) (vote > 0);
+  }
+  return refuted > MAX (MIN_REFUTED_SHARE * PROBES * PROBES, REFUTED_RATIO * confirmed);
+}
+
 /* Whether the camera has stayed still although its fit says otherwise. */
 static gboolean
 stays_still (OclBackground *self, const OclMotionGrid *grid, const OclLumaHistory *luma,
@@ -209,7 +235,7 @@ ocl_background_update (OclBackground *self, const OclMotionGrid *grid, const Ocl
     is_still = FALSE;
   } else if (is_still) {
     self->hidden_time = 0;
-  } else if (stays_still (self, grid, luma, elapsed, covered)) {
+  } else if (stays_still (self, grid, luma, elapsed, covered) || follows_weather (grid, luma)) {
     self->camera = (OclAffineMotion){ 0 };
     is_still = TRUE;
   }

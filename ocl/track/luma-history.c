@@ -9,10 +9,12 @@
 /* Bright things up to twice this many pixels wide are taken out. */
 #define OPENING_RADIUS 4
 
-/* A pixel has changed if it differs by more grey levels than an encoder's second go at a picture
- * does. A frame repeats the last if it has under this share of the changes that the last had. */
+/* A pixel's change counts beyond so many grey levels, which an encoder's second go at a picture
+ * seldom reaches. */
 #define CHANGE_LEVELS 16
-#define REPEAT_DIVISOR 10
+
+/* Flicker is looked for in this many tiles each way. */
+#define TILES 8
 
 /* Loops of a fixed length, which compilers turn into vector instructions at any optimisation. */
 #define RUN 16
@@ -122,21 +124,51 @@ remove_specks (guint8 *pixels, guint8 *spare, gint width, gsize size)
   filter (pixels, spare, size, width, FALSE);
 }
 
-static guint
-count_changes (const guint8 *first, const guint8 *second, gsize size)
+static gfloat
+measure_change (const guint8 *first, const guint8 *second, gsize size)
 {
-  guint count = 0;
+  guint sum = 0;
 
   for (gsize at = 0; at + RUN <= size; at += RUN) {
-    guint8 part = 0;
+    guint16 part = 0;
 
     for (gsize i = 0; i < RUN; i++) {
       const guint8 a = first[at + i], b = second[at + i];
-      part += (guint8) (MAX (a, b) - MIN (a, b)) > CHANGE_LEVELS;
+      const guint8 difference = MAX (a, b) - MIN (a, b);
+
+      part += (guint8) (MAX (difference, CHANGE_LEVELS) - CHANGE_LEVELS);
     }
-    count += part;
+    sum += part;
   }
-  return count;
+  return (gfloat) sum / (gfloat) size;
+}
+
+/* Takes the probes of the frame that is being read, while it still has its specks. */
+static void
+probe (OclLumaHistory *self)
+{
+  for (gint row = 0, i = 0; row < OCL_LUMA_PROBES; row++) {
+    const guint8 *pixels =
+        self->next + (gsize) ((2 * row + 1) * self->height / (2 * OCL_LUMA_PROBES)) * self->width;
+
+    for (gint column = 0; column < OCL_LUMA_PROBES; column++)
+      self->next_probes[i++] = pixels[(2 * column + 1) * self->width / (2 * OCL_LUMA_PROBES)];
+  }
+}
+
+static gfloat
+measure_flicker (const OclLumaHistory *self)
+{
+  gboolean flickers[TILES][TILES] = { 0 };
+  gint count = 0;
+
+  for (gint i = 0; i < OCL_LUMA_PROBES * OCL_LUMA_PROBES; i++) {
+    flickers[i / OCL_LUMA_PROBES * TILES / OCL_LUMA_PROBES][i % OCL_LUMA_PROBES * TILES /
+        OCL_LUMA_PROBES] |= ABS (self->next_probes[i] - self->probes[i]) > CHANGE_LEVELS;
+  }
+  for (gint i = 0; i < TILES * TILES; i++)
+    count += flickers[i / TILES][i % TILES];
+  return (gfloat) count / (TILES * TILES);
 }
 
 static void
@@ -161,9 +193,9 @@ has_current (const OclLumaHistory *self)
   return self->current.age == 0;
 }
 
-gboolean
-ocl_luma_history_read (OclLumaHistory *self, const OclBrightness *brightness, gint width,
-    gint height, gboolean may_be_recoded)
+gfloat
+ocl_luma_history_read (
+    OclLumaHistory *self, const OclBrightness *brightness, gint width, gint height)
 {
   gint factor = 1;
 
@@ -179,21 +211,13 @@ ocl_luma_history_read (OclLumaHistory *self, const OclBrightness *brightness, gi
   const gsize size = (gsize) self->width * self->height;
 
   shrink (self->next, self->width, self->height, brightness, factor);
+  probe (self);
   remove_specks (self->next, self->spare, self->width, size);
   if (!has_current (self))
-    return TRUE;
+    return 0;
   if (memcmp (self->next, self->current.pixels, size) == 0)
-    return FALSE;
-
-  const guint changes = count_changes (self->next, self->current.pixels, size);
-
-  if (may_be_recoded && changes < self->last_changes / REPEAT_DIVISOR) {
-    /* So that a small motion after a large one is not taken for repeats for long. */
-    self->last_changes -= self->last_changes / 4;
-    return FALSE;
-  }
-  self->last_changes = changes;
-  return TRUE;
+    return OCL_LUMA_SAME;
+  return measure_change (self->next, self->current.pixels, size);
 }
 
 void
@@ -213,7 +237,9 @@ ocl_luma_history_advance (OclLumaHistory *self, gfloat elapsed)
     self->n_past = MAX (self->n_past, dropped + 1);
     for (guint i = 0; i < self->n_past; i++)
       past[i].age += elapsed;
+    self->flicker = measure_flicker (self);
   }
+  memcpy (self->probes, self->next_probes, sizeof self->probes);
   self->current = (OclLuma){ self->next };
   self->next = unused;
 }

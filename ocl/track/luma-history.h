@@ -13,6 +13,11 @@
 
 #define OCL_LUMA_PAST_FRAMES 4
 
+/* So many pixels each way are kept with their specks. */
+#define OCL_LUMA_PROBES 64
+
+#define OCL_LUMA_SAME (-1.0f)
+
 /* The brightness of each pixel of a frame's visible part: a byte, unless @gain is set. */
 typedef struct
 {
@@ -50,17 +55,19 @@ typedef struct
   OclLuma current;
   OclLuma past[OCL_LUMA_PAST_FRAMES]; /* the frame before comes first */
   guint n_past;
+  gfloat flicker; /* the share of the frame in which anything, even a speck, has just changed */
 
   /* private */
   guint8 *memory, *next, *spare;
-  guint last_changes;
+  guint8 probes[OCL_LUMA_PROBES * OCL_LUMA_PROBES];
+  guint8 next_probes[OCL_LUMA_PROBES * OCL_LUMA_PROBES];
 } OclLumaHistory;
 
-/* Reads @brightness, which shows a frame of @width by @height at any size. Returns FALSE if it
- * repeats the current frame: exactly or, with @may_be_recoded, nearly. Else
- * ocl_luma_history_advance() must follow. */
-gboolean ocl_luma_history_read (OclLumaHistory *self, const OclBrightness *brightness, gint width,
-    gint height, gboolean may_be_recoded);
+/* Reads @brightness, which shows a frame of @width by @height at any size. Returns how much it
+ * differs from the current frame, as the mean of the grey levels beyond a codec's noise, or
+ * OCL_LUMA_SAME if not at all. */
+gfloat ocl_luma_history_read (
+    OclLumaHistory *self, const OclBrightness *brightness, gint width, gint height);
 
 /* Makes the frame that was read the current one, @elapsed seconds after the last. */
 void ocl_luma_history_advance (OclLumaHistory *self, gfloat elapsed);

@@ -4,6 +4,7 @@
 
 #include "ocl/track/photometric.h"
 #include "ocl/track/region.h"
+#include "ocl/track/weather.h"
 
 /* Tentative tracks included. */
 #define OCL_MAX_MOTION_TRACKS G_MAXUINT8
@@ -68,6 +69,7 @@ typedef struct
 {
   OclFrameMotion motion;
   const OclLumaHistory *luma;
+  const OclWeather *weather;
   const OclTrackerParams *params;
   guint min_samples; /* of an object */
   gfloat min_travel; /* the pixels that it must get */

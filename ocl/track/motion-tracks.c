@@ -113,6 +113,14 @@ has_travelled (const OclMotionTrack *track)
           (gfloat) track->travelled >= MIN_TRAVELLED_SHARE * (gfloat) track->changed.count);
 }
 
+/* Whether `confirm-frames` alone decides. Without `min-speed`, any tremor would count as motion. */
+static gboolean
+counts_frames (const OclMotionTrack *track, const OclTrackerParams *params)
+{
+  return params->confirm_frames > 0 &&
+      (params->blobs.min_speed >= 0 || ocl_vector_get_length (track->motion) >= FRAME_SPEED);
+}
+
 /* Corrects the track if it was seen, and keeps its books. */
 static void
 measure (const OclMotionTracks *self, const OclMotionStep *step, OclMotionTrack *track)
@@ -125,7 +133,7 @@ measure (const OclMotionTracks *self, const OclMotionStep *step, OclMotionTrack 
     track->sightings += track->sightings < G_MAXUINT;
     track->way = ocl_vector_add (track->way, track->motion);
     track->seen_time += self->elapsed;
-    track->swaying_time = has_travelled (track) || step->params->confirm_frames > 0
+    track->swaying_time = has_travelled (track) || counts_frames (track, step->params)
         ? 0
         : track->swaying_time + self->elapsed;
   }
@@ -188,14 +196,27 @@ may_be_parallax (const OclMotionTrack *track, const OclMotionStep *step)
           MIN (MIN (box.left, width - box.right), height - box.bottom) < margin);
 }
 
+static gboolean
+may_be_weather (const OclMotionTrack *track, const OclMotionStep *step)
+{
+  const OclMotionGrid *grid = step->motion.grid;
+
+  return ocl_weather_explains (step->weather,
+      ocl_vector_scale (track->way, 1 / (gfloat) MAX (track->sightings, 1)),
+      (gfloat) track->changed.count / (gfloat) (grid->columns * grid->rows));
+}
+
 /* Its points may have their past from something else that came by, so it must have some of its own.
  */
 static gboolean
 is_proven (const OclMotionTrack *track, const OclMotionStep *step)
 {
-  if (step->params->confirm_frames > 0)
-    return track->sightings >= step->params->confirm_frames;
+  if (track->sightings < step->params->confirm_frames)
+    return FALSE;
+  if (counts_frames (track, step->params))
+    return TRUE;
   return has_lasted (track) && has_travelled (track) && !may_be_parallax (track, step) &&
+      !may_be_weather (track, step) &&
       (ocl_vector_get_length (track->way) >= OWN_TRAVEL_SHARE * step->min_travel ||
           (track->has_grown && track->seen_time >= OCL_TRAJECTORY_SMOOTHING));
 }

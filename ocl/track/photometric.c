@@ -120,6 +120,12 @@ get_detail (const OclLumaHistory *luma, OclPoint position)
   return get_variance (levels);
 }
 
+static gboolean
+is_decisive (gfloat error, gfloat other_error)
+{
+  return other_error > DECISIVE_RATIO * error + NEGLIGIBLE_ERROR;
+}
+
 /* The latest past frame in which the sample's motion shows, or else the oldest. */
 static Reference
 choose_reference (const OclLumaHistory *luma, const OclMotionSample *sample)
@@ -172,7 +178,7 @@ ocl_photometric_classify (const OclLumaHistory *luma, const OclMotionSample *sam
   const gfloat as_object = get_error (luma, patch, reference.own);
   if (as_object < 0)
     return OCL_SAMPLE_UNKNOWN;
-  if (as_background > DECISIVE_RATIO * as_object + NEGLIGIBLE_ERROR) {
+  if (is_decisive (as_object, as_background)) {
     const gboolean may_be_pinned =
         ocl_vector_get_square (reference.own) < ocl_vector_get_square (reference.background);
 
@@ -187,6 +193,19 @@ ocl_photometric_classify (const OclLumaHistory *luma, const OclMotionSample *sam
           as_background > as_object + DECISIVE_RATIO * NEGLIGIBLE_ERROR
       ? OCL_SAMPLE_CHANGED
       : OCL_SAMPLE_BACKGROUND;
+}
+
+gint
+ocl_photometric_vote (const OclLumaHistory *luma, OclPoint position, OclPoint vector)
+{
+  if (luma->n_past == 0)
+    return 0;
+
+  const Patch patch = find_patch (luma, luma->past, ocl_vector_subtract (position, vector));
+  const gfloat moved = get_error (luma, patch, vector);
+  const gfloat at_rest = get_error (luma, patch, (OclPoint){ 0, 0 });
+
+  return moved < 0 ? 0 : is_decisive (moved, at_rest) - is_decisive (at_rest, moved);
 }
 
 gboolean

@@ -26,6 +26,10 @@ OclSampleClass ocl_photometric_classify (const OclLumaHistory *luma, const OclMo
 gboolean ocl_photometric_matches_background (
     const OclLumaHistory *luma, const OclMotionSample *sample);
 
+/* 1 if the pixels at @position have clearly come by @vector since the frame before, -1 if they have
+ * clearly stayed, and else 0. */
+gint ocl_photometric_vote (const OclLumaHistory *luma, OclPoint position, OclPoint vector);
+
 /* Whether the current frame has more detail at @position than noise or compression leave. */
 gboolean ocl_photometric_has_detail (const OclLumaHistory *luma, OclPoint position);
 

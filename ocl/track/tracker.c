@@ -16,11 +16,13 @@ struct _OclTracker
   OclLumaHistory luma;
   OclMotionGrid grid;
   OclBackground background;
+  OclWeather weather;
   OclJumps *jumps;
   OclTrajectories trajectories;
   OclMotionTracks tracks;
   GArray *regions;
   gfloat energy; /* of the last new picture's grid */
+  gfloat change; /* of its pixels */
   gfloat covered; /* the share of that picture that its regions filled */
 
   gfloat interval; /* the usual seconds between frames; 0 before the second */
@@ -61,7 +63,9 @@ ocl_tracker_reset (OclTracker *tracker)
   }
   tracker->tracks.n_tracks = 0;
   tracker->tracks.is_full = FALSE;
-  tracker->energy = tracker->covered = tracker->interval = tracker->repeat_time = 0;
+  tracker->weather = (OclWeather){ 0 };
+  tracker->energy = tracker->change = tracker->covered = tracker->interval = tracker->repeat_time =
+      0;
   tracker->repeats = tracker->usual_repeats = 0;
   ocl_luma_history_clear (&tracker->luma);
   ocl_background_reset (&tracker->background);
@@ -127,8 +131,13 @@ take_picture (OclTracker *tracker, const OclTrackerFrame *frame, gfloat interval
 
   const guint min_samples = get_min_samples (&tracker->grid, params);
 
-  if (tracker->background.still_time > 0)
+  if (tracker->background.still_time > 0) {
+    ocl_weather_remove (
+        &tracker->weather, &tracker->grid, &tracker->luma, tracker->background.motions, elapsed);
     ocl_jumps_mend (tracker->jumps, &tracker->grid, &tracker->luma, min_samples);
+  } else {
+    tracker->weather = (OclWeather){ 0 };
+  }
   ocl_trajectories_update (
       &tracker->trajectories, &tracker->grid, tracker->background.motions, elapsed);
 
@@ -141,9 +150,24 @@ take_picture (OclTracker *tracker, const OclTrackerFrame *frame, gfloat interval
     .min_travel = MAX (TRAVEL_SHARE * ocl_motion_grid_get_diagonal (&tracker->grid), MIN_TRAVEL),
     .course = tracker->background.course,
     .has_depth = tracker->background.depth_time > 0,
+    .weather = &tracker->weather,
     .time = frame->time,
   };
   ocl_motion_tracks_step (&tracker->tracks, &step);
+}
+
+/* A key frame has as much energy as slow motion, so that is not asked of a stream that has just
+ * shown repeats. */
+static gboolean
+is_repeat (const OclTracker *tracker, gfloat change)
+{
+  if (change == OCL_LUMA_SAME)
+    return TRUE;
+  if (tracker->repeat_time >= MAX_PADDING_TIME || tracker->change < MIN_PICTURE_CHANGE ||
+      change >= REPEAT_CHANGE_SHARE * tracker->change)
+    return FALSE;
+  return tracker->repeats > 0 || tracker->usual_repeats > 0 ||
+      tracker->grid.energy < REPEAT_ENERGY_SHARE * tracker->energy;
 }
 
 /* Returns whether the frame pads the stream, as the ones before the last picture did. Else the
@@ -186,8 +210,8 @@ ocl_tracker_update (
   if (frame->field != NULL)
     ocl_motion_grid_read (&tracker->grid, frame->field, 1 / frame->field_share);
 
-  const gboolean is_new = ocl_luma_history_read (&tracker->luma, frame->brightness, frame->width,
-      frame->height, tracker->grid.energy < REPEAT_ENERGY_SHARE * tracker->energy);
+  const gfloat change =
+      ocl_luma_history_read (&tracker->luma, frame->brightness, frame->width, frame->height);
 
   if (frame->field == NULL) {
     ocl_luma_history_advance (&tracker->luma, 0);
@@ -196,10 +220,12 @@ ocl_tracker_update (
 
   const gfloat interval = even_out (tracker, frame->elapsed);
 
-  if (is_new)
+  if (!is_repeat (tracker, change)) {
+    tracker->change = change;
     take_picture (tracker, frame, interval, params);
-  else if (!take_repeat (tracker, interval, params))
+  } else if (!take_repeat (tracker, interval, params)) {
     return tracker->regions;
+  }
 
   ocl_motion_tracks_list (
       &tracker->tracks, tracker->width, tracker->height, interval, tracker->regions);

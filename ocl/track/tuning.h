@@ -16,9 +16,14 @@
 #define BURST_SHARE 0.75f
 #define INTERVAL_GAIN 0.2f
 
-/* A repeated picture that was encoded again has under this share of the last one's motion energy.
- * Slow motion changes as few pixels, but its energy is steady. */
+/* A repeated picture that was encoded again has under these shares of the last one's change and of
+ * its motion energy. Slow motion changes as little, but its energy is steady. */
+#define REPEAT_CHANGE_SHARE 0.1f
 #define REPEAT_ENERGY_SHARE 0.25f
+
+/* A smaller change than this, in grey levels, is noise and no picture that could be repeated. */
+#define MIN_PICTURE_CHANGE 0.0005f
+#define CLEAR_PICTURE_CHANGE 0.05f
 
 /* A picture that stands for longer does not pad a stream of one picture a second or more. */
 #define MAX_PADDING_TIME 1.05f
@@ -121,6 +126,10 @@
 #define CONFIRM_TIME 0.095f
 #define CONFIRM_STEPS 3
 #define TIME_PER_STEP 0.35f
+
+/* With `confirm-frames` but no `min-speed`, a track under so many pixels a step is judged likewise.
+ */
+#define FRAME_SPEED 1.0f
 
 /* In a scene with depth it takes this long if the track covers under the first share of the frame,
  * or comes within the second share of a side or the bottom. */

@@ -146,6 +146,9 @@ play (Take take)
 
     GstBuffer *frame = shoot (stage, (take.is_recoded ? i : i / repeats) * 7919);
 
+    if (take.is_recoded && i % repeats > 0)
+      gst_buffer_memset (frame, (gsize) (i % repeats) * WIDTH, 0, 20);
+
     GST_BUFFER_PTS (frame) =
         take.lacks_timestamps ? GST_CLOCK_TIME_NONE : i * GST_SECOND / take.rate;
 
@@ -227,6 +230,8 @@ GST_START_TEST (time_survives_repeats_drops_and_missing_timestamps)
   fail_unless_near (check_found (0.5f, walk, 30, 1, .repeats = 3, .is_recoded = TRUE).speed, 50, 8);
   fail_unless_near (check_found (1, walk, 20, 2.5f, .repeats = 10).speed, 50, 8);
   fail_unless_near (check_found (0.4f, walk, 30, 1, .drops = 2).speed, 50, 8);
+  fail_unless_near (
+      check_found (1, walk, 20, 2.5f, .repeats = 10, .is_recoded = TRUE).speed, 50, 8);
   check_found (1, creep, 1, 4, .lacks_timestamps = TRUE);
   check_found (0.75f, creep, 25, 1, .lacks_timestamps = TRUE);
 }
@@ -271,6 +276,10 @@ GST_START_TEST (values_that_are_set_count_in_frames)
   check_found (0.75f, creep, 10, 1, "min-speed=1");
   fail_unless_near (play ((Take){ sway, 8, 1, "confirm-frames=2" }).first, 0.25, 0.01);
   fail_unless_near (play ((Take){ walk, 5, 2, "confirm-frames=7" }).first, 1.4, 0.01);
+
+  /* What is slower than a pixel a frame must still get somewhere. */
+  check_nothing (sway, 30, 1.5f, "confirm-frames=3");
+  check_found (0.75f, creep, 30, 1, "confirm-frames=3");
 }
 GST_END_TEST
 
@@ -300,11 +309,11 @@ GST_END_TEST
 
 /* Bright marks that fall at many speeds. Flow follows them where the ground is plain. */
 static void
-draw_weather (Stage *stage, gint width, gint height, gfloat speed)
+draw_weather (Stage *stage, gint count, gint width, gint height, gfloat speed)
 {
   g_autoptr (GRand) random = g_rand_new_with_seed (1);
 
-  for (gint i = 0; i < 150; i++) {
+  for (gint i = 0; i < count; i++) {
     const gfloat fall = speed * (gfloat) g_rand_double_range (random, 0.8, 1.2) * stage->time;
     const gint x = g_rand_int_range (random, 0, WIDTH), y = g_rand_int_range (random, 0, HEIGHT);
 
@@ -317,7 +326,7 @@ snow (Stage *stage)
 {
   draw_ground (stage, 0, 0);
   fill (stage, 0, 0, WIDTH, HEIGHT / 2, 90);
-  draw_weather (stage, 4, 4, 45);
+  draw_weather (stage, 150, 4, 4, 45);
 }
 
 static void
@@ -325,12 +334,38 @@ rain_on_a_walker (Stage *stage)
 {
   walk (stage);
   fill (stage, 0, 0, WIDTH, 60, 90);
-  draw_weather (stage, 1, 14, 150);
+  draw_weather (stage, 150, 1, 14, 150);
+}
+
+/* They survive the removal of specks. */
+static void
+large_flakes (Stage *stage)
+{
+  draw_ground (stage, 0, 0);
+  draw_weather (stage, 50, 10, 10, 60);
+}
+
+/* Flow and its camera follow it. */
+static void
+blizzard (Stage *stage)
+{
+  draw_ground (stage, 0, 0);
+  draw_weather (stage, 700, 4, 4, 45);
+}
+
+static void
+snow_on_a_walker (Stage *stage)
+{
+  walk (stage);
+  draw_weather (stage, 250, 4, 4, 45);
 }
 
 GST_START_TEST (weather_is_nothing)
 {
   check_nothing (snow, 15, 1.3f);
+  check_nothing (blizzard, 15, 1.3f);
+  check_nothing (large_flakes, 15, 1);
+  check_found (0.6f, snow_on_a_walker, 15, 1.3f);
   check_found (0.4f, rain_on_a_walker, 15, 1.3f);
 }
 GST_END_TEST
