@@ -29,12 +29,25 @@
 
 /* Differences as shares of that to the background. Flow that leaves less than the first is right,
  * and a jump must leave less than the second. */
-#define FLOW_ERROR_SHARE 0.5f
+#define FLOW_ERROR_SHARE 0.4f
 #define JUMP_ERROR_SHARE 0.55f
 
 /* The longest jump costs this share more than none, so that of two similar walkers it takes the
  * nearer. */
 #define DISTANCE_COST 0.2f
+
+/* Growth is tried in so many steps of this share each way, and must leave less than the last share
+ * of the difference. One step is left to the flow. */
+#define GROWTH_STEPS 6
+#define GROWTH_STEP 0.06f
+#define GROWTH_ERROR_SHARE 0.5f
+
+/* It has more freedom than a jump, so it must also leave less than this share of what that does. */
+#define GROWTH_MARGIN 0.7f
+
+/* A thing of under so many times the least area, such as a clock's digit, fits some growth by
+ * chance. */
+#define GROWTH_MIN_AREAS 3
 
 /* A jump is no surer than the flow of a walker. */
 #define JUMP_CONFIDENCE 0.3f
@@ -43,6 +56,13 @@ typedef struct
 {
   gint16 column, row;
 } Block;
+
+/* A shift, and the share of its distance from the centre by which each point has moved outwards. */
+typedef struct
+{
+  OclPoint centre, shift;
+  gfloat growth;
+} Leap;
 
 struct _OclJumps
 {
@@ -66,16 +86,27 @@ ocl_jumps_free (OclJumps *self)
 }
 
 static inline gint
-get_level (const guint8 *pixels, gsize stride)
+get_level (const OclLumaHistory *luma, const OclLuma *frame, OclPoint at)
 {
+  const gsize stride = luma->width;
+  const guint8 *pixels = frame->pixels +
+      ocl_field_clamp_index (at.y * luma->scale.y - 1, luma->height - 1) * stride +
+      ocl_field_clamp_index (at.x * luma->scale.x - 1, luma->width - 1);
+
   return (pixels[0] + pixels[1] + pixels[stride] + pixels[stride + 1] + 2) / 4;
+}
+
+static inline OclPoint
+get_vector (const Leap *leap, OclPoint at)
+{
+  return ocl_vector_add (
+      leap->shift, ocl_vector_scale (ocl_vector_subtract (at, leap->centre), leap->growth));
 }
 
 /* Returns how many blocks have changed. */
 static gint
 compare_frames (OclJumps *self, const OclMotionGrid *grid, const OclLumaHistory *luma)
 {
-  const gsize stride = luma->width;
   gint changed = 0;
 
   self->columns = grid->columns;
@@ -83,18 +114,14 @@ compare_frames (OclJumps *self, const OclMotionGrid *grid, const OclLumaHistory 
   for (gint row = 0, i = 0; row < grid->rows; row++) {
     for (gint column = 0; column < grid->columns; column++, i++) {
       const OclPoint at = ocl_motion_grid_get_position (grid, column, row);
-      const gsize pixel =
-          ocl_field_clamp_index (at.y * luma->scale.y - 1, luma->height - 1) * stride +
-          ocl_field_clamp_index (at.x * luma->scale.x - 1, luma->width - 1);
-      const gint now = get_level (luma->current.pixels + pixel, stride);
-      const gint before = get_level (luma->past[0].pixels + pixel, stride);
+      const gint now = get_level (luma, &luma->current, at);
+      const gint before = get_level (luma, luma->past, at);
 
       self->now[i] = (guint8) now;
       self->before[i] = (guint8) before;
       self->was_left[i] = abs (now - before) > CHANGE_LEVELS;
       self->is_new[i] = self->was_left[i] &&
-          abs (now - get_level (luma->past[luma->n_past - 1].pixels + pixel, stride)) >
-              CHANGE_LEVELS;
+          abs (now - get_level (luma, &luma->past[luma->n_past - 1], at)) > CHANGE_LEVELS;
       changed += self->was_left[i];
     }
   }
@@ -140,7 +167,7 @@ get_difference (const OclJumps *self, Block block, gint x, gint y)
 }
 
 static gboolean
-is_explained (const OclJumps *self, const OclMotionGrid *grid)
+is_explained (const OclJumps *self, const OclMotionGrid *grid, const OclLumaHistory *luma)
 {
   gint by_flow = 0, by_rest = 0;
 
@@ -149,7 +176,7 @@ is_explained (const OclJumps *self, const OclMotionGrid *grid)
     const OclPoint from = ocl_vector_subtract (
         ocl_motion_grid_get_position (grid, block->column, block->row), grid->vectors[i]);
 
-    by_flow += abs (self->now[i] - self->before[ocl_motion_grid_find_block (grid, from)]);
+    by_flow += abs (self->now[i] - get_level (luma, luma->past, from));
     by_rest += abs (self->now[i] - self->before[i]);
   }
   return (gfloat) by_flow < FLOW_ERROR_SHARE * (gfloat) by_rest;
@@ -198,17 +225,72 @@ find_jump (const OclJumps *self, gint range)
   return best;
 }
 
-/* Gives the thing and the blocks around it the vector, which closes its gaps. */
-static void
-write_jump (const OclJumps *self, OclMotionGrid *grid, Block jump)
+/* The thing's difference after @leap, or any sum over @limit. */
+static gfloat
+get_leap_error (const OclJumps *self, const OclMotionGrid *grid, const OclLumaHistory *luma,
+    const Leap *leap, gfloat limit)
 {
-  const OclPoint vector = { (gfloat) jump.column * grid->pitch.x,
-    (gfloat) jump.row * grid->pitch.y };
+  const gint stride = self->count / (2 * PROBES) + 1;
+  gint sum = 0;
 
+  for (gint i = 0; i < self->count && (gfloat) sum <= limit; i += stride) {
+    const Block block = self->thing[i];
+    const OclPoint at = ocl_motion_grid_get_position (grid, block.column, block.row);
+
+    sum += abs (self->now[block.row * self->columns + block.column] -
+        get_level (luma, luma->past, ocl_vector_subtract (at, get_vector (leap, at))));
+  }
+  return (gfloat) sum;
+}
+
+/* Looks for a change of size on the spot, as of someone who walks at the camera. Returns whether it
+ * found one that fits better than @best, which it then replaces. */
+static gboolean
+find_growth (
+    const OclJumps *self, const OclMotionGrid *grid, const OclLumaHistory *luma, Leap *best)
+{
+  OclBounds bounds = OCL_NO_BOUNDS;
+
+  for (const Block *at = self->thing; at < self->thing + self->count; at++)
+    bounds = ocl_bounds_include (
+        bounds, ocl_motion_grid_get_position (grid, at->column, at->row), grid->pitch);
+
+  const gfloat unit = GROWTH_STEP / 2 * sqrtf (ocl_bounds_get_area (bounds));
+  Leap leap = { ocl_bounds_get_centre (bounds) };
+  gfloat least = GROWTH_ERROR_SHARE * get_leap_error (self, grid, luma, &leap, G_MAXFLOAT);
+
+  least =
+      MIN (least, GROWTH_MARGIN * get_leap_error (self, grid, luma, best, least / GROWTH_MARGIN));
+  for (gint step = -GROWTH_STEPS; step <= GROWTH_STEPS; step++) {
+    /* The point that stays lies in or near the thing, so it shifts no more than it grows. */
+    const gint range = 2 * abs (step);
+
+    leap.growth = GROWTH_STEP * (gfloat) step;
+    for (gint y = -range; abs (step) > 1 && y <= range; y++) {
+      for (gint x = -range; x <= range; x++) {
+        leap.shift = (OclPoint){ unit * (gfloat) x, unit * (gfloat) y };
+
+        const gfloat error = get_leap_error (self, grid, luma, &leap, least);
+
+        if (error < least) {
+          least = error;
+          *best = leap;
+        }
+      }
+    }
+  }
+  return best->growth != 0;
+}
+
+/* Gives the thing and the blocks around it their vectors, which closes its gaps. */
+static void
+write_leap (const OclJumps *self, OclMotionGrid *grid, const Leap *leap)
+{
   for (const Block *at = self->thing; at < self->thing + self->count; at++) {
     for (gint y = MAX (at->row - 1, 0); y <= MIN (at->row + 1, self->rows - 1); y++) {
       for (gint x = MAX (at->column - 1, 0); x <= MIN (at->column + 1, self->columns - 1); x++) {
-        grid->vectors[y * self->columns + x] = vector;
+        grid->vectors[y * self->columns + x] =
+            get_vector (leap, ocl_motion_grid_get_position (grid, x, y));
         grid->confidences[y * self->columns + x] = JUMP_CONFIDENCE;
       }
     }
@@ -231,13 +313,17 @@ ocl_jumps_mend (OclJumps *self, OclMotionGrid *grid, const OclLumaHistory *luma,
     if (!self->is_new[i])
       continue;
     gather_thing (self, i);
-    if ((guint) self->count < min_blocks || is_explained (self, grid))
+    if ((guint) self->count < min_blocks || is_explained (self, grid, luma))
       continue;
 
     const Block jump = find_jump (self, range);
+    Leap leap = { .shift = {
+                      (gfloat) jump.column * grid->pitch.x, (gfloat) jump.row * grid->pitch.y } };
+    const gboolean has_grown = (guint) self->count / GROWTH_MIN_AREAS >= min_blocks &&
+        find_growth (self, grid, luma, &leap);
 
     things++;
-    if (abs (jump.column) > REACH || abs (jump.row) > REACH)
-      write_jump (self, grid, jump);
+    if (has_grown || abs (jump.column) > REACH || abs (jump.row) > REACH)
+      write_leap (self, grid, &leap);
   }
 }

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Mends the grid where a small thing has jumped further than flow follows, as a walker does at one
  * or two frames a second. It takes a still camera: the thing is what differs from both the last
- * frame and the oldest, and its vector leads to the most similar place that has been left. */
+ * frame and the oldest, and its vector leads to the most similar place that has been left. A thing
+ * that has grown or shrunk by too much for the flow is mended likewise. */
 #pragma once
 
 #include "ocl/track/luma-history.h"

@@ -134,7 +134,8 @@ take_picture (OclTracker *tracker, const OclTrackerFrame *frame, gfloat interval
   if (tracker->background.still_time > 0) {
     ocl_weather_remove (
         &tracker->weather, &tracker->grid, &tracker->luma, tracker->background.motions, elapsed);
-    ocl_jumps_mend (tracker->jumps, &tracker->grid, &tracker->luma, min_samples);
+    if (!ocl_weather_is_present (&tracker->weather))
+      ocl_jumps_mend (tracker->jumps, &tracker->grid, &tracker->luma, min_samples);
   } else {
     tracker->weather = (OclWeather){ 0 };
   }

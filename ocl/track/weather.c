@@ -67,7 +67,7 @@ ocl_weather_remove (OclWeather *self, OclMotionGrid *grid, const OclLumaHistory 
   self->time = MIN (self->time + elapsed, FLICKER_TIME);
   self->fall = self->flicker > OCL_WEATHER_FLICKER ? measure_fall (grid, luma) : (OclPoint){ 0, 0 };
 
-  for (gint row = 0, i = 0; self->fall.y > 0 && row < grid->rows; row++) {
+  for (gint row = 0, i = 0; ocl_weather_is_present (self) && row < grid->rows; row++) {
     for (gint column = 0; column < grid->columns; column++, i++) {
       if (goes_with (grid->vectors[i], self->fall) && is_unfounded (grid, luma, column, row))
         grid->vectors[i] = background[i];

@@ -24,5 +24,11 @@ typedef struct
 void ocl_weather_remove (OclWeather *self, OclMotionGrid *grid, const OclLumaHistory *luma,
     const OclPoint *background, gfloat elapsed);
 
+static inline gboolean
+ocl_weather_is_present (const OclWeather *self)
+{
+  return self->fall.y > 0;
+}
+
 /* Whether a thing with @motion, which covers this @share of the frame, may be flakes or drops. */
 gboolean ocl_weather_explains (const OclWeather *self, OclPoint motion, gfloat share);

@@ -144,10 +144,13 @@ play (Take take)
       take.scene (stage);
     }
 
-    GstBuffer *frame = shoot (stage, (take.is_recoded ? i : i / repeats) * 7919);
+    /* An encoder's second go differs clearly in places. */
+    if (take.is_recoded && i % repeats == repeats - 1) {
+      for (gint x = 0; x < WIDTH / 4; x++)
+        stage->pixels[4][x] = MAX (stage->pixels[4][x] - 19, 0);
+    }
 
-    if (take.is_recoded && i % repeats > 0)
-      gst_buffer_memset (frame, (gsize) (i % repeats) * WIDTH, 0, 20);
+    GstBuffer *frame = shoot (stage, (take.is_recoded ? i : i / repeats) * 7919);
 
     GST_BUFFER_PTS (frame) =
         take.lacks_timestamps ? GST_CLOCK_TIME_NONE : i * GST_SECOND / take.rate;
@@ -248,8 +251,20 @@ approach (Stage *stage)
       (Card){ 160 - 0.3f * metre, 60 - 0.55f * metre, 0.6f * metre, 1.75f * metre }, metre / 40);
 }
 
+/* By more each second than flow follows. */
+static void
+grow (Stage *stage)
+{
+  const gfloat scale = powf (1.35f, stage->time);
+
+  draw_ground (stage, 0, 0);
+  stage->thing =
+      draw_card (stage, (Card){ 160 - 15 * scale, 60 - 20 * scale, 30 * scale, 60 * scale }, scale);
+}
+
 GST_START_TEST (finds_who_walks_at_the_camera)
 {
+  check_found (1, grow, 1, 4);
   check_found (0.8f, approach, 5, 2.2f);
   check_found (0.8f, approach, 30, 1.8f);
 }
@@ -300,9 +315,18 @@ followed (Stage *stage)
   stage->thing = draw_card (stage, (Card){ 140, 50, 40, 80 }, 1);
 }
 
+static void
+clock_ticks (Stage *stage)
+{
+  draw_ground (stage, 0, 0);
+  fill (stage, 20, 20, 20, 28, 0);
+  fill (stage, 24, 24 + 6 * ((gint) stage->time % 3), 12, 10, 250);
+}
+
 GST_START_TEST (a_caption_is_nothing_and_what_the_camera_follows_is_a_thing)
 {
   check_nothing (caption, 15, 1.3f);
+  check_nothing (clock_ticks, 2, 5);
   fail_unless_near (check_found (0.3f, followed, 15, 0.8f).speed, 60, 5);
 }
 GST_END_TEST
