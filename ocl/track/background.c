@@ -47,9 +47,10 @@
 
 /* A camera that drives straight ahead or back may be fitted as still, since what is far stands. It
  * advances if on each side this share of the picture moves outwards or inwards, and the second
- * share of the outermost eighth. That takes a speed in diagonals per second, and a cosine. */
+ * share of the outermost eighth. At the start only detail counts there, since an object's flow
+ * spreads over plain ground. Moving takes a speed in diagonals per second, and a cosine. */
 #define ADVANCING_SHARE 0.15f
-#define ADVANCING_EDGE_SHARE 0.08f
+#define ADVANCING_EDGE_SHARE 0.03f
 #define ADVANCING_SPEED 0.008f
 #define ADVANCING_COSINE 0.7f
 
@@ -116,7 +117,8 @@ survey_detail (const OclMotionGrid *grid, const OclLumaHistory *luma)
 /* The share by which the scene has spread out from the middle; negative
  * if it has drawn in, and 0 unless it has on both sides. */
 static gfloat
-measure_advance (const OclMotionGrid *grid, gfloat elapsed)
+measure_advance (
+    const OclMotionGrid *grid, const OclLumaHistory *luma, gfloat elapsed, gboolean was_advancing)
 {
   const OclPoint middle = { (gfloat) grid->width / 2, (gfloat) grid->height / 2 };
   const gfloat least = ADVANCING_SPEED * ocl_motion_grid_get_diagonal (grid) * elapsed;
@@ -136,7 +138,8 @@ measure_advance (const OclMotionGrid *grid, gfloat elapsed)
         along * along >
             ADVANCING_COSINE * ADVANCING_COSINE * square * ocl_vector_get_square (ray)) {
       ways[along > 0].sides[ray.x > 0]++;
-      ways[along > 0].edges[ray.x > 0] += fabsf (ray.x) > 0.75f * middle.x;
+      ways[along > 0].edges[ray.x > 0] += fabsf (ray.x) > 0.75f * middle.x &&
+          (was_advancing || ocl_photometric_has_detail (luma, probe.position));
       ways[along > 0].sum += along / ocl_vector_get_square (ray);
     }
   }
@@ -225,8 +228,8 @@ ocl_background_update (OclBackground *self, const OclMotionGrid *grid, const Ocl
     gfloat elapsed, gfloat covered)
 {
   const gfloat diagonal = ocl_motion_grid_get_diagonal (grid);
-  const gfloat advance = measure_advance (grid, elapsed);
   const gboolean was_advancing = fabsf (self->advance) / 2 > TRAVEL_SPEED;
+  const gfloat advance = measure_advance (grid, luma, elapsed, was_advancing);
   gboolean is_still = get_extent (&grid->camera, grid) < STILL_SPEED * diagonal * elapsed;
 
   self->camera = grid->camera;

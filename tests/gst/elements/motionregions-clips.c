@@ -107,6 +107,25 @@ GST_START_TEST (walkers_are_found_in_a_thinned_and_in_a_padded_stream)
 }
 GST_END_TEST
 
+/* The car's flow spreads over the asphalt, and shrinks with it as if the camera backed away. */
+GST_START_TEST (a_car_on_plain_ground_is_whole)
+{
+  g_autofree TestTracks *truth = g_new0 (TestTracks, 1);
+  const OclBounds boxes[] = { { 272, 122, 457, 425 }, { 268, 67, 441, 335 },
+    { 272, 18, 425, 257 } };
+
+  /* Frames 75, 80 and 85, counted at twice the clip's rate. */
+  for (guint i = 0; i < G_N_ELEMENTS (boxes); i++) {
+    truth->frames[150 + 10 * i].boxes[0] = boxes[i];
+    truth->frames[150 + 10 * i].count = 1;
+  }
+
+  const Score car = run ("clips/cars-overhead.mp4", "identity", 86, truth, 25);
+
+  fail_unless (car.n_right == G_N_ELEMENTS (boxes) && car.n_ids == 1);
+}
+GST_END_TEST
+
 GST_START_TEST (a_shaking_camera_is_nothing)
 {
   fail_unless (run ("clips/shaky-2.mp4", "identity", 50, NULL, 0).n_stray <= 5);
@@ -117,7 +136,8 @@ int
 main (int argc, char **argv)
 {
   const TFun functions[] = { follows_a_runner_and_a_car_with_the_camera,
-    walkers_are_found_in_a_thinned_and_in_a_padded_stream, a_shaking_camera_is_nothing };
+    walkers_are_found_in_a_thinned_and_in_a_padded_stream, a_car_on_plain_ground_is_whole,
+    a_shaking_camera_is_nothing };
 
   g_free (test_data_path ("tracks"));
   gst_check_init (&argc, &argv);
@@ -128,5 +148,6 @@ main (int argc, char **argv)
     return test_skip ("this GStreamer has no avdec_h264");
   return test_gst_run ("motionregions-clips", functions,
       "follows_a_runner_and_a_car_with_the_camera, "
-      "walkers_are_found_in_a_thinned_and_in_a_padded_stream, a_shaking_camera_is_nothing");
+      "walkers_are_found_in_a_thinned_and_in_a_padded_stream, a_car_on_plain_ground_is_whole, "
+      "a_shaking_camera_is_nothing");
 }
