@@ -130,15 +130,15 @@ take_picture (OclTracker *tracker, const OclTrackerFrame *frame, gfloat interval
   ocl_luma_history_add_motion (&tracker->luma, &tracker->background.camera);
 
   const guint min_samples = get_min_samples (&tracker->grid, params);
+  const gboolean is_still = tracker->background.still_time > 0;
 
-  if (tracker->background.still_time > 0) {
+  if (is_still || ocl_weather_outruns (&tracker->weather, &tracker->grid))
     ocl_weather_remove (
         &tracker->weather, &tracker->grid, &tracker->luma, tracker->background.motions, elapsed);
-    if (!ocl_weather_is_present (&tracker->weather))
-      ocl_jumps_mend (tracker->jumps, &tracker->grid, &tracker->luma, min_samples);
-  } else {
+  else
     tracker->weather = (OclWeather){ 0 };
-  }
+  if (is_still && !ocl_weather_is_present (&tracker->weather))
+    ocl_jumps_mend (tracker->jumps, &tracker->grid, &tracker->luma, min_samples);
   ocl_trajectories_update (
       &tracker->trajectories, &tracker->grid, tracker->background.motions, elapsed);
 

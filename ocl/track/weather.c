@@ -20,6 +20,9 @@
 #define FLAKE_SPEED_SHARE 0.5f
 #define MAX_FLAKE_SHARE 0.015f
 
+/* Weather can draw the fit of a still camera along by this share of its own speed. */
+#define CAMERA_SHARE 0.25f
+
 /* The fall is measured at every so many blocks each way. */
 #define STRIDE 4
 
@@ -73,6 +76,15 @@ ocl_weather_remove (OclWeather *self, OclMotionGrid *grid, const OclLumaHistory 
         grid->vectors[i] = background[i];
     }
   }
+}
+
+gboolean
+ocl_weather_outruns (const OclWeather *self, const OclMotionGrid *grid)
+{
+  const OclPoint middle = { (gfloat) grid->width / 2, (gfloat) grid->height / 2 };
+
+  return ocl_vector_get_length (ocl_affine_motion_at (&grid->camera, middle)) <
+      CAMERA_SHARE * self->fall.y;
 }
 
 gboolean

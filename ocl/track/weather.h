@@ -30,5 +30,8 @@ ocl_weather_is_present (const OclWeather *self)
   return self->fall.y > 0;
 }
 
+/* Whether the camera of @grid is so much slower than the last fall that it is as good as still. */
+gboolean ocl_weather_outruns (const OclWeather *self, const OclMotionGrid *grid);
+
 /* Whether a thing with @motion, which covers this @share of the frame, may be flakes or drops. */
 gboolean ocl_weather_explains (const OclWeather *self, OclPoint motion, gfloat share);
