@@ -114,8 +114,18 @@ survey_detail (const OclMotionGrid *grid, const OclLumaHistory *luma)
     first <= last ? (gfloat) (last - first + 1) / PROBES : 1 };
 }
 
-/* The share by which the scene has spread out from the middle; negative
- * if it has drawn in, and 0 unless it has on both sides. */
+/* In either direction. */
+static gboolean
+is_along (OclPoint vector, OclPoint ray)
+{
+  const gfloat along = ocl_vector_dot (vector, ray);
+
+  return along * along > ADVANCING_COSINE * ADVANCING_COSINE * ocl_vector_get_square (vector) *
+      ocl_vector_get_square (ray);
+}
+
+/* The share by which the scene has spread out from the middle; negative if it has drawn in, and 0
+ * unless it has on both sides. */
 static gfloat
 measure_advance (
     const OclMotionGrid *grid, const OclLumaHistory *luma, gfloat elapsed, gboolean was_advancing)
@@ -131,12 +141,9 @@ measure_advance (
   for (gint i = 0; i < PROBES * PROBES; i++) {
     const Probe probe = get_probe (grid, i);
     const OclPoint ray = ocl_vector_subtract (probe.position, middle);
-    const gfloat along = ocl_vector_dot (probe.vector, ray),
-                 square = ocl_vector_get_square (probe.vector);
+    const gfloat along = ocl_vector_dot (probe.vector, ray);
 
-    if (square > least * least &&
-        along * along >
-            ADVANCING_COSINE * ADVANCING_COSINE * square * ocl_vector_get_square (ray)) {
+    if (ocl_vector_get_square (probe.vector) > least * least && is_along (probe.vector, ray)) {
       ways[along > 0].sides[ray.x > 0]++;
       ways[along > 0].edges[ray.x > 0] += fabsf (ray.x) > 0.75f * middle.x &&
           (was_advancing || ocl_photometric_has_detail (luma, probe.position));
@@ -223,6 +230,25 @@ get_course (const OclBackground *self, const OclMotionGrid *grid, gfloat elapsed
   return course;
 }
 
+/* Far scenery has too little parallax for an epipolar fit, which other traffic then decides. So
+ * whatever streams past an advancing camera is taken to be at rest. */
+static void
+add_passing_scenery (OclBackground *self, const OclMotionGrid *grid)
+{
+  const OclPoint middle = { (gfloat) grid->width / 2, (gfloat) grid->height / 2 };
+
+  for (gint row = 0, i = 0; row < grid->rows; row++) {
+    for (gint column = 0; column < grid->columns; column++, i++) {
+      const OclPoint ray =
+          ocl_vector_subtract (ocl_motion_grid_get_position (grid, column, row), middle);
+
+      if (ocl_vector_dot (grid->vectors[i], ray) * self->advance > 0 &&
+          is_along (grid->vectors[i], ray))
+        self->motions[i] = grid->vectors[i];
+    }
+  }
+}
+
 void
 ocl_background_update (OclBackground *self, const OclMotionGrid *grid, const OclLumaHistory *luma,
     gfloat elapsed, gfloat covered)
@@ -262,6 +288,8 @@ ocl_background_update (OclBackground *self, const OclMotionGrid *grid, const Ocl
       self->parallax = ocl_parallax_new ();
     if (ocl_parallax_find (self->parallax, grid, &self->course, self->motions))
       self->depth_time = COURSE_TIME;
+    if (was_advancing && self->depth_time > 0)
+      add_passing_scenery (self, grid);
   }
 }
 

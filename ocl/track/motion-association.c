@@ -157,10 +157,11 @@ static gboolean
 could_be_caption (const OclMotionGrid *grid, OclBounds bounds)
 {
   const OclPoint centre = ocl_bounds_get_centre (bounds);
+  const gfloat width = bounds.right - bounds.left, height = bounds.bottom - bounds.top;
 
   return fabsf (centre.x / (gfloat) grid->width - 0.5f) > 0.5f - CAPTION_MARGIN ||
       fabsf (centre.y / (gfloat) grid->height - 0.5f) > 0.5f - CAPTION_MARGIN ||
-      bounds.right - bounds.left > CAPTION_ASPECT * (bounds.bottom - bounds.top);
+      width > (height < WORD_HEIGHT * (gfloat) grid->height ? 1 : CAPTION_ASPECT) * height;
 }
 
 /* The share of the blob's samples at which the pixels have moved. In a large blob, only some are

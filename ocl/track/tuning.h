@@ -59,6 +59,10 @@
 #define CAPTION_MARGIN 0.22f
 #define CAPTION_ASPECT 3.5f
 
+/* Under this share of the frame's height it may be a single word, and need only be wider than high.
+ */
+#define WORD_HEIGHT 0.15f
+
 /* Association */
 
 /* A blob may continue a track from this overlap on. It is low, as limbs change a walker's box. */

@@ -126,6 +126,23 @@ GST_START_TEST (a_car_on_plain_ground_is_whole)
 }
 GST_END_TEST
 
+GST_START_TEST (trees_beside_a_road_are_nothing)
+{
+  g_autofree TestTracks *truth = g_new0 (TestTracks, 1);
+  const guint count = 200;
+
+  /* The lanes in which cars overtake */
+  for (guint i = 0; i < count; i++) {
+    truth->frames[i].boxes[0] = (OclBounds){ 0, 290, 300, 380 };
+    truth->frames[i].count = 1;
+  }
+
+  const Score drive = run ("clips/dashcam-day.mp4", "identity", count, truth, 25);
+
+  fail_unless (drive.n_ids >= 1 && drive.n_stray <= 10);
+}
+GST_END_TEST
+
 GST_START_TEST (a_shaking_camera_is_nothing)
 {
   fail_unless (run ("clips/shaky-2.mp4", "identity", 50, NULL, 0).n_stray <= 5);
@@ -137,7 +154,7 @@ main (int argc, char **argv)
 {
   const TFun functions[] = { follows_a_runner_and_a_car_with_the_camera,
     walkers_are_found_in_a_thinned_and_in_a_padded_stream, a_car_on_plain_ground_is_whole,
-    a_shaking_camera_is_nothing };
+    trees_beside_a_road_are_nothing, a_shaking_camera_is_nothing };
 
   g_free (test_data_path ("tracks"));
   gst_check_init (&argc, &argv);
@@ -149,5 +166,5 @@ main (int argc, char **argv)
   return test_gst_run ("motionregions-clips", functions,
       "follows_a_runner_and_a_car_with_the_camera, "
       "walkers_are_found_in_a_thinned_and_in_a_padded_stream, a_car_on_plain_ground_is_whole, "
-      "a_shaking_camera_is_nothing");
+      "trees_beside_a_road_are_nothing, a_shaking_camera_is_nothing");
 }

@@ -309,6 +309,16 @@ caption (Stage *stage)
 }
 
 static void
+word (Stage *stage)
+{
+  draw_ground (stage, 60, 0);
+  for (gint i = 0; i < 3; i++) {
+    fill (stage, 140 + 14 * i, 100, 13, 14, 0);
+    fill (stage, 142 + 14 * i, 102, 9, 10, 250);
+  }
+}
+
+static void
 followed (Stage *stage)
 {
   draw_ground (stage, 60, 0);
@@ -326,6 +336,7 @@ clock_ticks (Stage *stage)
 GST_START_TEST (a_caption_is_nothing_and_what_the_camera_follows_is_a_thing)
 {
   check_nothing (caption, 15, 1.3f);
+  check_nothing (word, 15, 0.8f);
   check_nothing (clock_ticks, 2, 5);
   fail_unless_near (check_found (0.3f, followed, 15, 0.8f).speed, 60, 5);
 }
