@@ -64,8 +64,8 @@ ocl_tracker_reset (OclTracker *tracker)
   tracker->tracks.n_tracks = 0;
   tracker->tracks.is_full = FALSE;
   tracker->weather = (OclWeather){ 0 };
-  tracker->energy = tracker->change = tracker->covered = tracker->interval = tracker->repeat_time =
-      0;
+  tracker->energy = tracker->change = tracker->covered = 0;
+  tracker->interval = tracker->repeat_time = 0;
   tracker->repeats = tracker->usual_repeats = 0;
   ocl_luma_history_clear (&tracker->luma);
   ocl_background_reset (&tracker->background);
@@ -165,7 +165,7 @@ is_repeat (const OclTracker *tracker, gfloat change)
   if (change == OCL_LUMA_SAME)
     return TRUE;
   if (tracker->repeat_time >= MAX_PADDING_TIME || tracker->change < MIN_PICTURE_CHANGE ||
-      change >= REPEAT_CHANGE_SHARE * tracker->change)
+      change >= MIN (REPEAT_CHANGE_SHARE * tracker->change, MAX_REPEAT_CHANGE))
     return FALSE;
   return tracker->repeats > 0 || tracker->usual_repeats > 0 ||
       tracker->grid.energy < REPEAT_ENERGY_SHARE * tracker->energy;

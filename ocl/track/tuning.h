@@ -23,7 +23,9 @@
 
 /* A smaller change than this, in grey levels, is noise and no picture that could be repeated. */
 #define MIN_PICTURE_CHANGE 0.0005f
-#define CLEAR_PICTURE_CHANGE 0.05f
+
+/* A repeat changes less than this in any case, so that a walker is not lost after a jolt. */
+#define MAX_REPEAT_CHANGE 0.06f
 
 /* A picture that stands for longer does not pad a stream of one picture a second or more. */
 #define MAX_PADDING_TIME 1.05f

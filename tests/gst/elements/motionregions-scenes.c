@@ -227,6 +227,16 @@ GST_START_TEST (the_frame_rate_does_not_matter)
 }
 GST_END_TEST
 
+/* The frames after the jolt change little beside it, and are no repeats. */
+static void
+jolt (Stage *stage)
+{
+  const gfloat shift = stage->time > 0.6f ? 20 : 0;
+
+  draw_ground (stage, shift / MAX (stage->time, 0.1f), 0);
+  stage->thing = draw_card (stage, (Card){ 60 + 50 * stage->time - shift, 70, 28, 60 }, 1);
+}
+
 GST_START_TEST (time_survives_repeats_drops_and_missing_timestamps)
 {
   fail_unless_near (check_found (0.5f, walk, 30, 1.2f, .repeats = 3).speed, 50, 8);
@@ -235,6 +245,7 @@ GST_START_TEST (time_survives_repeats_drops_and_missing_timestamps)
   fail_unless_near (check_found (0.4f, walk, 30, 1, .drops = 2).speed, 50, 8);
   fail_unless_near (
       check_found (1, walk, 20, 2.5f, .repeats = 10, .is_recoded = TRUE).speed, 50, 8);
+  check_found (0.4f, jolt, 25, 1.6f);
   check_found (1, creep, 1, 4, .lacks_timestamps = TRUE);
   check_found (0.75f, creep, 25, 1, .lacks_timestamps = TRUE);
 }
