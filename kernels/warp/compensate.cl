@@ -42,6 +42,7 @@ typedef struct
 {
   Texel texels[BLOCK_ROWS];
   floats weights[BLOCK_ROWS];
+  float4 corners; /* of the weights that no overlay scaled, and which are not in @weights */
 } Sums;
 
 /* The overlay's bits from a pixel on, at least OCL_TILE of them. */
@@ -57,15 +58,23 @@ overlay_bits (const Block *block, int x, int y)
   return (at[0] | at[1] << 8) >> (x & (OCL_TILE - 1));
 }
 
+/* The weights along @row, from those at the tile's @corners. */
+INLINE floats
+weigh_row (const Block *block, float4 corners, int row)
+{
+  float2 sides =
+      corners.lo + (corners.hi - corners.lo) * (block->down + (float) row * block->down_step);
+
+  return blend (sides.x, sides.y, block->across);
+}
+
 /* Adds one row of samples. @corners has their weights at the tile's corners, row by row; @shift is
  * where they were taken, in pixels; and @on_overlay and @elsewhere scale the weights. */
 INLINE void
 add_row (Sums *sums, const Block *block, const OclTexelPlane *to, int row, Texel texel,
     float4 corners, int2 shift, float on_overlay, float elsewhere)
 {
-  float2 sides =
-      corners.lo + (corners.hi - corners.lo) * (block->down + (float) row * block->down_step);
-  floats weight = blend (sides.x, sides.y, block->across);
+  floats weight = weigh_row (block, corners, row);
   int bits = overlay_bits (
       block, (block->x << to->shift_x) + shift.x, ((block->y + row) << to->shift_y) + shift.y);
 
@@ -81,22 +90,96 @@ add_row (Sums *sums, const Block *block, const OclTexelPlane *to, int row, Texel
 }
 
 #if LANES > 1
-INLINE Texel
-filter_texels (Texel a, Texel b, Texel c, Texel d, const CubicWeights *weights)
+/* Whether the overlay may touch the block when that is moved by @shift. */
+INLINE int
+meets_overlay (const Block *block, const OclTexelPlane *to, int2 shift)
 {
-  Texel sum = texel_add (texel_scale (a, weights->first), b, weights->second);
+  typedef ushort stored_pair __attribute__ ((aligned (1), may_alias));
+  int byte = ((block->x << to->shift_x) + shift.x + OCL_TILE) >> OCL_TILE_SHIFT;
+  int top = (block->y << to->shift_y) + shift.y, pitch = block->tile_columns + 2, bits = 0;
 
-  return texel_add (texel_add (sum, c, weights->third), d, weights->fourth);
+  if (byte < 0 || byte > block->tile_columns)
+    return 0;
+  if (top < 0 || top + OCL_TILE > block->height)
+    return 1;
+  UNROLL
+  for (int row = 0; row < OCL_TILE; row++)
+    bits |= *(global const stored_pair *) (block->overlay + (top + row) * pitch + byte);
+  return bits != 0;
+}
+
+/* Adds to the channels that the plane has. */
+INLINE void
+accumulate (Texel *sum, Texel texel, floats weight, int channels)
+{
+  sum->c0 += texel.c0 * weight;
+  if (channels > 1)
+    sum->c1 += texel.c1 * weight;
+  if (channels > 2) {
+    sum->c2 += texel.c2 * weight;
+    sum->c3 += texel.c3 * weight;
+  }
 }
 
 INLINE Texel
-filter_across (global const uchar *frame, const OclTexelPlane *from, int kind, int x, int y,
-    const CubicWeights *weights)
+filter_texels (Texel a, Texel b, Texel c, Texel d, const CubicWeights *weights)
 {
+  return texel_add (texel_add (texel_add (texel_scale (a, weights->first), b, weights->second), c,
+                        weights->third),
+      d, weights->fourth);
+}
+
+/* Row @y, filtered at the @columns. Unless they are @at_side, they are consecutive. */
+INLINE Texel
+filter_across (global const uchar *frame, const OclTexelPlane *from, int kind, int at_side,
+    ints columns, int y, const CubicWeights *weights)
+{
+  int x = columns[0];
+
+  if (at_side)
+    return texel_filter_row (
+        texel_read_taps (frame + from->offset, from, kind, TAPS_ANYWHERE, columns, y), from, kind,
+        weights);
   y = min (max (y, 0), from->height - 1);
   return filter_texels (texel_load (frame, from, kind, x - 1, y),
       texel_load (frame, from, kind, x, y), texel_load (frame, from, kind, x + 1, y),
       texel_load (frame, from, kind, x + 2, y), weights);
+}
+
+/* Adds the block that starts at (@x, @y), with rows inside the plane and clear of the overlay. The
+ * rows share their filters, and each filtered row serves four. */
+INLINE void
+add_plain_block (Sums *sums, const Block *block, global const uchar *frame,
+    const OclTexelPlane *from, int kind, int at_side, floats x, float y, float4 corners)
+{
+  x = at_side ? limit (x, 0.0f, (float) (from->width - 1)) : (floats) (x[0]);
+
+  ints columns = to_ints (x);
+  int top = (int) y, channels = texel_channels (from, kind);
+  floats weight = weigh_row (block, corners, 0), step = weigh_row (block, corners, 1) - weight;
+
+  sums->corners += corners;
+  if (!at_side && x[0] == (float) columns[0] && y == (float) top) {
+    for (int row = 0; row < block->rows; row++, weight += step)
+      accumulate (&sums->texels[row], texel_load (frame, from, kind, columns[0], top + row), weight,
+          channels);
+    return;
+  }
+
+  CubicWeights across = cubic_weights (x - to_floats (columns));
+  CubicWeights down = cubic_weights (y - (float) top);
+  Texel a = filter_across (frame, from, kind, at_side, columns, top - 1, &across);
+  Texel b = filter_across (frame, from, kind, at_side, columns, top, &across);
+  Texel c = filter_across (frame, from, kind, at_side, columns, top + 1, &across);
+
+  for (int row = 0; row < block->rows; row++, weight += step) {
+    Texel d = filter_across (frame, from, kind, at_side, columns, top + row + 2, &across);
+
+    accumulate (&sums->texels[row], filter_texels (a, b, c, d, &down), weight, channels);
+    a = b;
+    b = c;
+    c = d;
+  }
 }
 #endif
 
@@ -114,25 +197,12 @@ add_block (Sums *sums, const Block *block, global const uchar *frame, const OclT
   floats y = texel_from_pixel_y (from, texel_to_pixel_y (to, (float) block->y) + pixels.y);
 
 #if LANES > 1
-  /* All texels have the same weights, and each filtered row serves four. */
-  if (x[0] >= 1.0f && x[0] < (float) (from->width - 2 - (OCL_TILE >> to->shift_x)) &&
-      y[0] >= 0.0f && y[0] < (float) (from->height - block->rows)) {
-    int left = (int) x[0], top = (int) y[0];
-    CubicWeights across = cubic_weights (x[0] - (float) left);
-    CubicWeights down = cubic_weights (y[0] - (float) top);
-    Texel a = filter_across (frame, from, kind, left, top - 1, &across);
-    Texel b = filter_across (frame, from, kind, left, top, &across);
-    Texel c = filter_across (frame, from, kind, left, top + 1, &across);
-
-    for (int row = 0; row < block->rows; row++) {
-      Texel d = filter_across (frame, from, kind, left, top + row + 2, &across);
-
-      add_row (sums, block, to, row, filter_texels (a, b, c, d, &down), corners, shift, on_overlay,
-          elsewhere);
-      a = b;
-      b = c;
-      c = d;
-    }
+  if (elsewhere == 1.0f && y[0] >= 0.0f && y[0] <= (float) (from->height - block->rows) &&
+      !meets_overlay (block, to, shift)) {
+    if (x[0] >= 1.0f && x[0] < (float) (from->width - 2 - (OCL_TILE >> to->shift_x)))
+      add_plain_block (sums, block, frame, from, kind, 0, x, y[0], corners);
+    else
+      add_plain_block (sums, block, frame, from, kind, 1, x, y[0], corners);
     return;
   }
 #endif
@@ -147,54 +217,107 @@ at_corner (global const OclHypotheses *first, const Block *block, int corner, in
   return &first[(corner >> 1) * (block->tile_columns + 1) + (corner & 1)].frames[side];
 }
 
-/* The weights of entry @index at the four corners. On a CPU, the first of the entries that have one
- * offset takes all their weights, so that the block is resampled once. */
-INLINE float4
-corner_weights (
-    global const OclHypotheses *first, const Block *block, int side, int corner, int index)
-{
-  global const OclFrameHypotheses *own = at_corner (first, block, corner, side);
 #if LANES > 1
-  float4 corners = 0.0f;
+/* The entries of a tile's four corners, of which those with one offset are resampled once. */
+typedef struct
+{
+  int16 offsets;
+  float16 weights;
+  int waiting; /* a bit for each */
+} Entries;
+
+INLINE int
+entry_bits (int16 condition)
+{
+  union
+  {
+    int16 all;
+    ints parts[16 / LANES];
+  } entries = { condition };
+  int bits = 0;
 
   UNROLL
-  for (int other = 0; other < 4; other++) {
-    global const OclFrameHypotheses *theirs = at_corner (first, block, other, side);
-    float4 same =
-        vload4 (0, theirs->offsets) == own->offsets[index] ? vload4 (0, theirs->weights) : 0.0f;
-
-    if (any ((same > 0.0f) & ((int4) (0, 1, 2, 3) + 4 * other < 4 * corner + index)))
-      return 0.0f;
-    corners[other] = (same.x + same.y) + (same.z + same.w);
-  }
-  return corners;
-#else
-  return (int4) (0, 1, 2, 3) == (int4) (corner) ? (float4) (own->weights[index]) : (float4) (0.0f);
-#endif
+  for (int i = 0; i < 16 / LANES; i++)
+    bits |= lane_bits (entries.parts[i]) << i * LANES;
+  return bits;
 }
+
+INLINE Entries
+read_entries (global const OclHypotheses *first, const Block *block, int side)
+{
+  global const OclFrameHypotheses *a = at_corner (first, block, 0, side);
+  global const OclFrameHypotheses *b = at_corner (first, block, 1, side);
+  global const OclFrameHypotheses *c = at_corner (first, block, 2, side);
+  global const OclFrameHypotheses *d = at_corner (first, block, 3, side);
+  Entries entries = { (int16) (vload4 (0, a->offsets), vload4 (0, b->offsets),
+                          vload4 (0, c->offsets), vload4 (0, d->offsets)),
+    (float16) (vload4 (0, a->weights), vload4 (0, b->weights), vload4 (0, c->weights),
+        vload4 (0, d->weights)) };
+
+  entries.waiting = entry_bits (entries.weights > 0.0f);
+  return entries;
+}
+
+/* Gives the next @offset that has a weight, and its weights at the @corners; or returns 0. */
+INLINE int
+take_entry (Entries *entries, global const OclHypotheses *first, const Block *block, int side,
+    int *offset, float4 *corners)
+{
+  if (entries->waiting == 0)
+    return 0;
+
+  int i = LOWEST_BIT (entries->waiting);
+  *offset = at_corner (first, block, i / OCL_MAX_HYPOTHESES, side)->offsets[i % OCL_MAX_HYPOTHESES];
+
+  float16 same = entries->offsets == *offset ? entries->weights : 0.0f;
+  *corners = (same.s048c + same.s159d) + (same.s26ae + same.s37bf);
+  entries->waiting &= ~entry_bits (entries->offsets == *offset);
+  return 1;
+}
+#else
+typedef int Entries; /* the next one's number */
+
+INLINE Entries
+read_entries (global const OclHypotheses *first, const Block *block, int side)
+{
+  return 0;
+}
+
+INLINE int
+take_entry (Entries *entries, global const OclHypotheses *first, const Block *block, int side,
+    int *offset, float4 *corners)
+{
+  while (*entries < 4 * OCL_MAX_HYPOTHESES) {
+    int corner = *entries / OCL_MAX_HYPOTHESES, index = (*entries)++ % OCL_MAX_HYPOTHESES;
+    global const OclFrameHypotheses *own = at_corner (first, block, corner, side);
+
+    if (own->weights[index] > 0.0f) {
+      *offset = own->offsets[index];
+      *corners =
+          (int4) (0, 1, 2, 3) == (int4) (corner) ? (float4) (own->weights[index]) : (float4) (0.0f);
+      return 1;
+    }
+  }
+  return 0;
+}
+#endif
 
 INLINE void
 add_frame (Sums *sums, const Block *block, global const OclHypotheses *first, int side,
     global const uchar *frame, const OclTexelPlane *from, const OclTexelPlane *to, int kind,
     float overlay_weight)
 {
+  Entries entries = read_entries (first, block, side);
+
   /* The last round is the overlay's. */
-  for (int i = 0; i < 4 * OCL_MAX_HYPOTHESES + (overlay_weight > 0.0f); i++) {
-    int corner = i / OCL_MAX_HYPOTHESES, index = i % OCL_MAX_HYPOTHESES, offset = OCL_OFFSET_STILL;
+  for (int is_entry = 1; is_entry;) {
+    int offset = OCL_OFFSET_STILL;
     float4 corners = (float4) (overlay_weight);
 
-    if (corner < 4) {
-      global const OclFrameHypotheses *own = at_corner (first, block, corner, side);
-
-      if (own->weights[index] == 0.0f)
-        continue;
-      offset = own->offsets[index];
-      corners = corner_weights (first, block, side, corner, index);
-      if (corners.x + corners.y + corners.z + corners.w == 0.0f)
-        continue;
-    }
-    add_block (sums, block, frame, from, to, kind, offset, corners,
-        corner < 4 ? DRAGGED_OVERLAY : 1.0f, corner < 4 ? 1.0f : 0.0f);
+    is_entry = take_entry (&entries, first, block, side, &offset, &corners);
+    if (is_entry || overlay_weight > 0.0f)
+      add_block (sums, block, frame, from, to, kind, offset, corners,
+          is_entry ? DRAGGED_OVERLAY : 1.0f, is_entry ? 1.0f : 0.0f);
   }
 }
 
@@ -214,6 +337,7 @@ compensate_span (global const uchar *earlier, const OclTexelPlane *earlier_plane
     Sums sums;
     int bits = 0;
 
+    sums.corners = (float4) (0.0f);
     block.x = x;
     block.across = (to_floats (count_from (x & (tile_width - 1))) + 0.5f) * across_step;
     for (int row = 0; row < (LANES > 1 ? block.rows : 1); row++) {
@@ -239,7 +363,8 @@ compensate_span (global const uchar *earlier, const OclTexelPlane *earlier_plane
     part.width = min (to->width, x + step);
     for (int row = 0; row < (LANES > 1 ? block.rows : 1); row++)
       texel_store (target, &part, kind, x, block.y + row,
-          texel_scale (sums.texels[row], inverse (sums.weights[row])));
+          texel_scale (sums.texels[row],
+              inverse (sums.weights[row] + weigh_row (&block, sums.corners, row))));
   }
 }
 

@@ -147,8 +147,8 @@ row_difference (global const uchar *a, global const uchar *b, int side)
 
   UNROLL
   for (int i = 0; i < side / 4; i++) {
-    uint differences = as_uint (
-        abs_diff (four_bytes (a_words + i, a_skip), four_bytes (b_words + i, b_skip)));
+    uint differences =
+        as_uint (abs_diff (four_bytes (a_words + i, a_skip), four_bytes (b_words + i, b_skip)));
 
     sums += (differences & 0xff00ff) + (differences >> 8 & 0xff00ff);
   }

@@ -36,7 +36,7 @@ def decode(clip: Path, path: Path, frames: int, size: tuple[int, int] | None = N
     # GStreamer pads rows of other widths.
     width, height = size or (width // 8 * 8, height // 2 * 2)
     ffmpeg(
-        *("-i", clip, "-frames:v", str(frames), "-s", f"{width}x{height}"),
+        *("-i", clip, "-fps_mode", "drop", "-frames:v", str(frames), "-s", f"{width}x{height}"),
         *("-pix_fmt", "yuv420p", "-f", "rawvideo", path),
     )
     return Video(path, width, height, round(capture.get(cv2.CAP_PROP_FPS)))
