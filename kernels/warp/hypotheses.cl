@@ -247,22 +247,29 @@ try_refined (Paths *paths, const Corner *corner, const OclInterpolationGrid *gri
     insert_path (paths, path);
 }
 
+/* Rounds to @step parts of a pixel. */
 INLINE int
-pack_offset (float2 offset)
+pack_offset (float2 offset, int step)
 {
-  float most = (float) (OCL_OFFSET_ZERO - 1);
+  float most = (float) (OCL_OFFSET_ZERO / step - 1), scale = (float) (OCL_OFFSET_ONE / step);
 
-  return OCL_OFFSET_STILL + round_to_ints (limit (offset.x * OCL_OFFSET_ONE, -most, most)) +
-      round_to_ints (limit (offset.y * OCL_OFFSET_ONE, -most, most)) * 0x10000;
+  return OCL_OFFSET_STILL + step * round_to_ints (limit (offset.x * scale, -most, most)) +
+      step * round_to_ints (limit (offset.y * scale, -most, most)) * 0x10000;
 }
 
 INLINE void
 store_path (global OclHypotheses *out, int index, Path path, float weight)
 {
-  out->frames[0].offsets[index] = pack_offset (path.start);
-  out->frames[0].weights[index] = weight * (1.0f - path.later_share);
-  out->frames[1].offsets[index] = pack_offset (path.start + path.vector);
-  out->frames[1].weights[index] = weight * path.later_share;
+  float later = weight * path.later_share;
+  int step = index > 0 && weight < ROUGH_SHARE ? OCL_OFFSET_ONE : 2;
+
+  /* The frame with the smaller share is left out if that is too little. */
+  if (lesser (later, weight - later) < LEAST_FRAME_SHARE)
+    later = path.later_share > 0.5f ? weight : 0.0f;
+  out->frames[0].offsets[index] = pack_offset (path.start, step);
+  out->frames[0].weights[index] = weight - later;
+  out->frames[1].offsets[index] = pack_offset (path.start + path.vector, step);
+  out->frames[1].weights[index] = later;
 }
 
 INLINE float

@@ -56,7 +56,9 @@
 #define REFINE_COST 7.0f
 #define REFINE_GAIN 0.9f
 /* A hypothesis with less than this share of the weight is not worth its time. */
-#define LEAST_SHARE 0.03f
+#define LEAST_SHARE 0.08f
+#define LEAST_FRAME_SHARE 0.03f
+#define ROUGH_SHARE 0.3f
 
 /* A change of velocity this large, per interval, is as likely a wrong vector as an acceleration. */
 #define DOUBTFUL_ACCELERATION 100.0f
