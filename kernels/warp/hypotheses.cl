@@ -216,6 +216,45 @@ try_candidates (Paths *paths, const Corner *corner, const OclInterpolationGrid *
   }
 }
 
+/* The cost that the ends of @path would have if they moved by @vector instead: the lower one's. */
+INLINE float
+cost_of_ends (const Corner *corner, const OclInterpolationGrid *grid, Path path, float2 vector)
+{
+  float2 from = corner->at + path.start;
+
+  return NOISE_COST +
+      lesser (patch_cost (corner->earlier, corner->later, grid, from, vector, HYPOTHESIS_PATCH),
+          patch_cost (
+              corner->later, corner->earlier, grid, from + path.vector, -vector, HYPOTHESIS_PATCH));
+}
+
+/* A limb that jumps over a place leaves the background there to match in both frames. But nothing
+ * else explains the limb, so of two paths, that one gains whose ends suit the other's vector less.
+ */
+INLINE Path
+challenge (const Corner *corner, const OclInterpolationGrid *grid, Path best, Path rival)
+{
+  if (rival.weight > 0.0f &&
+      squared_length (rival.vector - best.vector) > RIVAL_DISTANCE * RIVAL_DISTANCE) {
+    float ratio = cost_of_ends (corner, grid, rival, best.vector) *
+        inverse (cost_of_ends (corner, grid, best, rival.vector));
+
+    rival.weight *= ratio * ratio;
+  }
+  return rival;
+}
+
+INLINE void
+challenge_best (Paths *paths, const Corner *corner, const OclInterpolationGrid *grid)
+{
+  Paths all = *paths;
+
+  paths->second.weight = paths->third.weight = paths->fourth.weight = 0.0f;
+  insert_path (paths, challenge (corner, grid, all.first, all.second));
+  insert_path (paths, challenge (corner, grid, all.first, all.third));
+  insert_path (paths, challenge (corner, grid, all.first, all.fourth));
+}
+
 /* Adds the best path, turned about the corner for as long as that makes its ends more alike. */
 INLINE void
 try_refined (Paths *paths, const Corner *corner, const OclInterpolationGrid *grid, float phase)
@@ -298,6 +337,7 @@ interpolate_hypotheses (global const uchar *first, global const uchar *earlier,
     paths.first.weight = 1.0f;
   } else {
     try_candidates (&paths, &corner, &grid, &time);
+    challenge_best (&paths, &corner, &grid);
     try_refined (&paths, &corner, &grid, time.phase);
   }
 

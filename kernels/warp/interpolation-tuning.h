@@ -51,6 +51,8 @@
 /* Standing still never weighs less than a sure path of this cost, so a plain blend takes over where
  * nothing matches. */
 #define BLEND_COST 100.0f
+/* Paths whose vectors differ by less than this are not told apart by their ends. */
+#define RIVAL_DISTANCE 4.0f
 /* The best hypothesis is moved downhill if its cost is above this, and must then gain this factor.
  */
 #define REFINE_COST 7.0f
