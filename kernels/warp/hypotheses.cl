@@ -118,8 +118,7 @@ find_bend (const OclInterpolationGrid *grid, const OclInterpolationTime *time, f
 }
 
 /* Where a path's ends differ by @cost, one of them shows something else. The other still matches
- * the
- * @outer frame beyond it, in an interval of 1 / @ratio, and gets the smaller result. Costs are
+ * the @outer frame beyond it, in an interval of 1 / @ratio, and gets the smaller result. Costs are
  * compared per time, so that a fade favours neither. */
 INLINE float
 doubt_end (global const uchar *frame, global const uchar *outer, const OclInterpolationGrid *grid,
@@ -300,7 +299,7 @@ INLINE void
 store_path (global OclHypotheses *out, int index, Path path, float weight)
 {
   float later = weight * path.later_share;
-  int step = index > 0 && weight < ROUGH_SHARE ? OCL_OFFSET_ONE : 2;
+  int step = index > 0 && weight < ROUGH_SHARE ? OCL_OFFSET_ONE : FINE_STEP;
 
   /* The frame with the smaller share is left out if that is too little. */
   if (lesser (later, weight - later) < LEAST_FRAME_SHARE)

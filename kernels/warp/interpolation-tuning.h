@@ -59,7 +59,11 @@
 #define REFINE_GAIN 0.9f
 /* A hypothesis with less than this share of the weight is not worth its time. */
 #define LEAST_SHARE 0.08f
+/* Nor is one frame's part of a hypothesis with less than this. */
 #define LEAST_FRAME_SHARE 0.03f
+/* Offsets are rounded to this many of their parts, and under this share of the weight to whole
+ * pixels. A CPU resamples equal offsets once, and whole ones not at all. It costs 0.02 dB. */
+#define FINE_STEP 2
 #define ROUGH_SHARE 0.3f
 
 /* A change of velocity this large, per interval, is as likely a wrong vector as an acceleration. */

@@ -187,6 +187,21 @@ paint_limb (gint x, gint y, gint index)
                                                          : texture (x, y);
 }
 
+/* The mean error of frame 3 down column @x, where the bars are. */
+static gdouble
+get_column_error (TestRig *rig, GstBuffer *ours, Painter painter, gint x)
+{
+  gdouble error = 0;
+
+  for (gint y = 40; y < 90; y++) {
+    guint8 level;
+
+    gst_buffer_extract (ours, y * rig->info.width + x, &level, 1);
+    error += (level - painter (x, y, 3)) / 50;
+  }
+  return error;
+}
+
 GST_START_TEST (a_limb_is_shown_once_and_between_its_places)
 {
   g_autoptr (TestRig) rig = play (GST_VIDEO_FORMAT_GRAY8, paint_limb, 4);
@@ -194,16 +209,31 @@ GST_START_TEST (a_limb_is_shown_once_and_between_its_places)
 
   /* Down the middle of where it was, is and will be. A blend is off by 40 or more in each. */
   for (gint x = 39; x <= 63; x += 12) {
-    gdouble error = 0;
+    gdouble error = get_column_error (rig, ours, paint_limb, x);
 
-    for (gint y = 40; y < 90; y++) {
-      guint8 level;
-
-      gst_buffer_extract (ours, y * rig->info.width + x, &level, 1);
-      error += (level - paint_limb (x, y, 3)) / 50;
-    }
     fail_unless (fabs (error) < 20, "column %d is off by %g", x, error);
   }
+}
+GST_END_TEST
+
+/* A dark bar over a faint ground, which shows in both frames where the bar passes between them. */
+static gdouble
+paint_jump (gint x, gint y, gint index)
+{
+  gint across = x - 10 - 14 * index;
+
+  return across >= 0 && across < 12 && y > 30 && y < 100 ? texture (across + 500, y) / 4 + 4 * index
+                                                         : 120 + texture (x, y) / 8;
+}
+
+GST_START_TEST (a_limb_that_jumps_does_not_vanish)
+{
+  g_autoptr (TestRig) rig = play (GST_VIDEO_FORMAT_GRAY8, paint_jump, 4);
+  g_autoptr (GstBuffer) ours = gst_harness_try_pull (rig->harness);
+  gdouble error = get_column_error (rig, ours, paint_jump, 58);
+
+  /* The ground is 90 levels brighter. */
+  fail_unless (fabs (error) < 20, "off by %g", error);
 }
 GST_END_TEST
 
@@ -301,5 +331,6 @@ GST_END_TEST
 
 TEST_GST_MAIN (flowinterpolate, every_format_of_the_analysers_is_interpolated,
     ten_bits_keep_their_depth, acceleration_is_followed,
-    a_limb_is_shown_once_and_between_its_places, a_caption_stays_still_on_a_pan,
-    a_cut_repeats_a_frame, a_new_plan_takes_over_the_held_frames, no_meta_is_stale_or_told_twice)
+    a_limb_is_shown_once_and_between_its_places, a_limb_that_jumps_does_not_vanish,
+    a_caption_stays_still_on_a_pan, a_cut_repeats_a_frame, a_new_plan_takes_over_the_held_frames,
+    no_meta_is_stale_or_told_twice)
