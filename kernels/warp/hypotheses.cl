@@ -51,20 +51,28 @@ insert_path (Paths *paths, Path path)
   keep_better (&paths->fourth, &path);
 }
 
+/* Whether @path or one before it, as @is_absorbed says, has @vector. With a branch, AMD's compiler
+ * would move the weights to memory. */
 INLINE int
-absorbs (Path *path, float2 vector, float distance)
+absorbs (Path *path, float2 vector, float distance, int is_absorbed)
 {
-  if (path->weight == 0.0f || squared_length (path->vector - vector) >= distance * distance)
-    return 0;
-  path->weight *= REPEAT_GAIN;
-  return 1;
+  int is_same =
+      (path->weight > 0.0f) & (squared_length (path->vector - vector) < distance * distance);
+
+  path->weight *= is_same > is_absorbed ? REPEAT_GAIN : 1.0f;
+  return is_absorbed | is_same;
 }
 
 INLINE int
 is_repeat (Paths *paths, float2 vector, float distance)
 {
-  return absorbs (&paths->first, vector, distance) || absorbs (&paths->second, vector, distance) ||
-      absorbs (&paths->third, vector, distance) || absorbs (&paths->fourth, vector, distance);
+  int is_absorbed = absorbs (&paths->first, vector, distance, 0);
+
+  if (is_absorbed)
+    return 1;
+  is_absorbed = absorbs (&paths->second, vector, distance, is_absorbed);
+  is_absorbed = absorbs (&paths->third, vector, distance, is_absorbed);
+  return absorbs (&paths->fourth, vector, distance, is_absorbed);
 }
 
 /* 1 for no @difference, and a half for one of the length whose inverse square is @sharpness. */
