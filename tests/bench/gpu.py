@@ -3,6 +3,7 @@
 """The plugin on an NVIDIA GPU, through real pipelines, on OpenCL and on CUDA.
 
   flow      the flow of 1080p frames at each quality
+  filters   flowstabilize, and flowinterpolate with a new frame for each that comes in
   nets      five nets against PyTorch and cuDNN replaying a CUDA graph in the same run
   streams   one and many cameras of 1080p30, each with the default flow and ResNet-50
   cameras   H.264 cameras, decoded on the GPU, with flow, a detector, tracks and JSON
@@ -10,15 +11,16 @@
   start     the first result with empty caches, the driver's own included, and with warm ones
   accuracy  fp32 and fp16 against the CPU on the labelled photos; needs OCLVISION_TEST_DATA
 
-The first four need --footage, a raw H.264 stream of 1080p without B frames, and nvh264dec to decode
+The first five need --footage, a raw H.264 stream of 1080p without B frames, and nvh264dec to decode
 it. A number of streams holds if no frame is lost and 99% of the delays are under 100 ms; count it
 only from a run of --seconds=60.
 
 On data-centre GPUs our fp32 makes each product of three TF32 ones on tensor cores, which keeps 22
 of a float's 24 bits. The peer's fp32, and that ceiling, use no tensor cores.
 
-All but flow and cameras need torch, torchvision and onnx. The build is found as pipeline.py
-describes; without a build tree, bench-gpu-cameras and the plugin must be on the usual paths.
+All but flow, filters and cameras need torch, torchvision and onnx. The build is found as
+pipeline.py describes; without a build tree, bench-gpu-cameras and the plugin must be on the usual
+paths.
 """
 
 import argparse
@@ -174,6 +176,22 @@ def time_flow():
         )
 
 
+def time_filters():
+    # The cameras count frames by their timestamps, so the new ones are dropped again.
+    double = (
+        f"flowinterpolate ! video/x-raw,framerate={2 * RATE}/1"
+        f" ! videorate drop-only=true ! video/x-raw,framerate={RATE}/1"
+    )
+    pipelines = ["flowstabilize", double]
+    print("\nms per new 1080p frame   ordinary memory  our pool  launches")
+    rows = run_single_streams(pipelines, ("system", "pool"))
+    for elements, (system, pool) in zip(pipelines, rows, strict=True):
+        print(
+            f"{elements.split()[0]:22} {get_ms(system):17.3f} {get_ms(pool):9.3f}"
+            f" {system['launches_per_frame']:9.0f}   on {system['device']}"
+        )
+
+
 def compare_nets():
     gpu_peer = load_peer()
     nets = {name: gpu_peer.build(name) for name in gpu_peer.NETS}
@@ -315,6 +333,7 @@ def compare_accuracy():
 
 PARTS = {
     "flow": time_flow,
+    "filters": time_filters,
     "nets": compare_nets,
     "streams": run_streams,
     "cameras": run_decoding_cameras,
