@@ -61,8 +61,12 @@ def find_map(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     return np.eye(2, 3) if matrix is None else matrix
 
 
+def get_inner_points(width: int, height: int) -> np.ndarray:
+    return np.array([[x * width, y * height, 4] for x in (1, 3) for y in (1, 3)]) / 4
+
+
 def measure_jitter(video: Video) -> float:
-    points = np.array([[x * video.width, y * video.height, 4] for x in (1, 3) for y in (1, 3)]) / 4
+    points = get_inner_points(video.width, video.height)
     places = np.array([points @ find_map(*pair).T for pair in pairwise(video.read_luma())])
     return float(np.sqrt((np.diff(places, axis=0) ** 2).sum(axis=2).mean()))
 
