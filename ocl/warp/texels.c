@@ -67,7 +67,7 @@ ocl_texel_frame_get_arg (const OclTexelFrame *frame)
 
     reach = MAX (reach,
         plane->offset + (gsize) (plane->height - 1) * plane->stride +
-            (gsize) (plane->width - 1) * plane->step);
+            (gsize) (plane->width - 1) * plane->step + 1);
   }
   return OCL_BUFFER (frame->buffer, reach + OCL_FRAME_PADDING);
 }

@@ -97,6 +97,21 @@ GST_START_TEST (every_format_of_the_analysers_is_interpolated)
 }
 GST_END_TEST
 
+GST_START_TEST (the_smallest_frames_pass)
+{
+  static const gint sizes[][2] = { { 1, 1 }, { 2, 40 }, { 130, 1 } };
+
+  for (guint i = 0; i < G_N_ELEMENTS (sizes); i++) {
+    g_autoptr (TestRig) rig =
+        test_rig_new_started (DOUBLE_RATE, GST_VIDEO_FORMAT_NV12, sizes[i][0], sizes[i][1]);
+
+    for (guint n = 0; n < 3; n++)
+      push_at (rig, test_scene_new_frame (&rig->info, n), n);
+    finish (rig, 6);
+  }
+}
+GST_END_TEST
+
 /* In GRAY8, or in the luma of I420_10LE with its fraction. */
 static GstBuffer *
 paint (const GstVideoInfo *info, Painter painter, gint index)
@@ -330,7 +345,7 @@ GST_START_TEST (no_meta_is_stale_or_told_twice)
 GST_END_TEST
 
 TEST_GST_MAIN (flowinterpolate, every_format_of_the_analysers_is_interpolated,
-    ten_bits_keep_their_depth, acceleration_is_followed,
+    the_smallest_frames_pass, ten_bits_keep_their_depth, acceleration_is_followed,
     a_limb_is_shown_once_and_between_its_places, a_limb_that_jumps_does_not_vanish,
     a_caption_stays_still_on_a_pan, a_cut_repeats_a_frame, a_new_plan_takes_over_the_held_frames,
     no_meta_is_stale_or_told_twice)
