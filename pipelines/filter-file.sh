@@ -9,12 +9,14 @@ fail() {
   exit 1
 }
 
-# Prints the first of the given elements, each with its properties, that is installed.
+# Prints the first of the given pipelines whose first and last elements are installed.
 first_installed() {
   local choice
 
   for choice; do
-    if gst-inspect-1.0 --exists "${choice%% *}"; then
+    local last=${choice##*! }
+
+    if gst-inspect-1.0 --exists "${choice%% *}" && gst-inspect-1.0 --exists "${last%% *}"; then
       echo "$choice"
       return
     fi
@@ -27,6 +29,9 @@ choose_encoders() {
   # With a lag, the vp9enc of GStreamer 1.22 loses the last frames.
   local vp9="vp9enc end-usage=cq cq-level=20 max-quantizer=30 target-bitrate=1000000000 "
   vp9+="deadline=1 cpu-used=5 threads=4 lag-in-frames=0"
+  # What mp4mux must be told of 8-bit VP9, where there is no vp9parse to tell it.
+  local vp9_caps="video/x-vp9,profile=(string)0,chroma-format=(string)4:2:0,"
+  vp9_caps+="bit-depth-luma=(uint)8,bit-depth-chroma=(uint)8"
 
   case ${1,,} in
     *.webm) muxer=webmmux ;;
@@ -35,8 +40,9 @@ choose_encoders() {
     *) fail "$1 must end in .mp4, .mkv or .webm." ;;
   esac
   if [[ $muxer == mp4mux ]]; then
-    video_encoder=${ENCODER:-$(first_installed "x264enc pass=qual quantizer=18" "$vp9 ! vp9parse")}
-    sound_encoder=$(first_installed "avenc_aac bitrate=192000" voaacenc opusenc)
+    video_encoder=${ENCODER:-$(first_installed "x264enc pass=qual quantizer=18" "$vp9 ! vp9parse" \
+      "capsfilter caps=video/x-raw,format=I420 ! $vp9 ! capssetter caps=$vp9_caps")} || exit
+    sound_encoder=$(first_installed "avenc_aac bitrate=192000" voaacenc opusenc) || exit
   else
     video_encoder=${ENCODER:-$vp9}
     sound_encoder="opusenc bitrate=160000"

@@ -10,7 +10,6 @@ import unittest
 from pathlib import Path
 
 import numpy as np
-from needs import needs_element
 from rtsp_camera import Camera
 
 RECIPES = Path(__file__).resolve().parents[2] / "pipelines"
@@ -42,6 +41,20 @@ def launch(*words, frames=()):
     data = b"".join(frame.tobytes() for frame in frames)
     command = ["gst-launch-1.0", "-q", *map(str, words)]
     return subprocess.check_output(command, input=data, timeout=TIMEOUT)
+
+
+def read_grey(path):
+    """Without decodebin, which now and then never starts on a very short file."""
+    pixels = launch("filesrc", f"location={path}", "!", "matroskademux", "!", "vp9dec", "!",
+                    "videoconvert", "!", "video/x-raw,format=GRAY8", "!", "fdsink")  # fmt: skip
+    return np.frombuffer(pixels, np.uint8).reshape(-1, HEIGHT, WIDTH).astype(int)
+
+
+def read_sound(path):
+    samples = launch("filesrc", f"location={path}", "!", "matroskademux", "!", "opusdec", "!",
+                     "audioconvert", "!", "audio/x-raw,format=S8,channels=1", "!",
+                     "fdsink")  # fmt: skip
+    return np.frombuffer(samples, np.int8)
 
 
 def encode(frames, *words):
@@ -104,16 +117,18 @@ class Recipes(unittest.TestCase):
                "audio/x-raw,rate=48000,channels=1", "!", "mux.", frames=shaky)  # fmt: skip
         self.assertIn(b"%", self.run_recipe("stabilize", clip, steady, check=False).stderr)
 
-        decode = ("filesrc", f"location={steady}", "!", "decodebin", "!")
-        video = launch(*decode, "videoconvert", "!", "video/x-raw,format=GRAY8", "!", "fdsink")
-        frames = np.frombuffer(video, np.uint8).reshape(len(shaky), HEIGHT, WIDTH)
-        self.assertLess(np.abs(np.diff(frames.astype(int), axis=0)).mean(), 5)
-        sound = launch(*decode, "audioconvert", "!", "audio/x-raw,format=S8", "!", "fdsink")
-        self.assertAlmostEqual(len(sound), 12 * 1920, delta=960)
+        frames = read_grey(steady)
+        self.assertEqual(len(frames), len(shaky))
+        self.assertLess(np.abs(np.diff(frames, axis=0)).mean(), 5)
+        self.assertAlmostEqual(len(read_sound(steady)), 12 * 1920, delta=960)
+
+        # This takes no encoder or parser beyond those that every installation has.
+        self.run_recipe("stabilize", clip, mp4 := self.folder / "steady.mp4", check=False)
+        self.assertIn(b"vmhd", mp4.read_bytes())
+        self.assertIn(b"smhd", mp4.read_bytes())
 
         self.assertEqual(self.run_recipe("stabilize", steady, steady, check=False).returncode, 1)
 
-    @needs_element("pitch")
     def test_slow_motion_keeps_the_sound_in_step(self):
         clip, slow = self.folder / "fast.avi", self.folder / "slow.mkv"
         frames = [np.roll(self.frames[0], 4 * i, axis=1) for i in range(10)]
@@ -124,13 +139,11 @@ class Recipes(unittest.TestCase):
                "sample-rate=48000", "num-channels=1", "!", "mux.", frames=frames)  # fmt: skip
         self.assertIn(b"%", self.run_recipe("slow-motion", clip, slow, "0.5", check=False).stderr)
 
-        decode = ("filesrc", f"location={slow}", "!", "decodebin", "!")
-        video = launch(*decode, "videoconvert", "!", "video/x-raw,format=GRAY8", "!", "fdsink")
-        new = np.frombuffer(video, np.uint8).reshape(2 * len(frames), HEIGHT, WIDTH).astype(int)
+        new, sound = read_grey(slow), read_sound(slow)
+        self.assertEqual(len(new), 2 * len(frames))
         self.assertLess(np.abs(new[9] - np.roll(new[8], 2, axis=1)).mean(), 4)
-        sound = launch(*decode, "audioconvert", "!", "audio/x-raw,format=S8", "!", "fdsink")
         self.assertAlmostEqual(len(sound) / 48000, 0.8, delta=0.03)
-        loud = np.flatnonzero(np.abs(np.frombuffer(sound, np.int8)) > 20) / 48000
+        loud = np.flatnonzero(np.abs(sound) > 20) / 48000
         # Stretching repeats pieces of the sound, which spreads a note by a tenth of a second.
         self.assertAlmostEqual(loud.mean(), 0.5, delta=0.08)
 
