@@ -3,10 +3,12 @@
 """Runs patchmatchflow beside OpenCV's DIS, and prints the ratios of their errors and times.
 
   errors  mean end-point error on each pair in OCLVISION_TEST_DATA/flow, both on grey input
-  hard    the same on pairs with known motion, generated from those pictures
+  large   the same in flow-large
+  scenes  the same on generated scenes that were held out of development and training
   times   per frame of a clip: ours through a pipeline from NV12, with upload and read-back, and
           the peer's bare call on grey frames. They take turns, and each figure is the median of
           its rounds' means.
+  still   the times of a still scene with sensor noise and of vtest.avi, relative to the clip's
   nnf     the mean patch cost of nnf mode on the bike pair
 
 Needs numpy and OpenCV, but not GStreamer's Python bindings.
@@ -24,11 +26,15 @@ from pathlib import Path
 
 import cv2
 import flow_pairs
+import flow_scenes
 import numpy as np
 import pipeline
 
 CLIP = "/usr/lib/python3/dist-packages/imageio/resources/images/cockatoo.mp4"
+VTEST = "/usr/share/doc/opencv-doc/examples/data/vtest.avi"
 WARM_UP = 2
+SENSOR_NOISE = 2
+SCENES = 180
 # A camera or decoder recycles its frames, so returning each one to the system is not timed either.
 KEEP_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(32 << 20), "MALLOC_TRIM_THRESHOLD_": str(1 << 30)}
 # The preset of DIS that each quality is compared with, for errors and for times.
@@ -85,15 +91,15 @@ def compare_errors(
     print(f"device: {device}")
 
 
-def read_clip(args: argparse.Namespace) -> list[np.ndarray]:
-    """Grey frames of the size asked for."""
-    width, height = map(int, args.size.split("x"))
-    clip = cv2.VideoCapture(args.clip)
+def read_clip(path: str, size: str, count: int) -> list[np.ndarray]:
+    """Grey frames, of which `count` follow the warm-up."""
+    width, height = map(int, size.split("x"))
+    clip = cv2.VideoCapture(path)
     frames = []
-    while len(frames) < args.frames + WARM_UP + 1:
+    while len(frames) < count + WARM_UP + 1:
         found, frame = clip.read()
         if not found:
-            raise SystemExit(f"{args.clip} has only {len(frames)} readable frames.")
+            raise SystemExit(f"{path} has only {len(frames)} readable frames.")
         frames.append(cv2.resize(cv2.cvtColor(frame, cv2.COLOR_BGR2GRAY), (width, height)))
     return frames
 
@@ -107,29 +113,39 @@ def time_peer(preset: str, frames: list[np.ndarray]) -> float:
     return (marks[-1] - marks[WARM_UP - 1]) / (len(marks) - WARM_UP) * 1000
 
 
-def compare_times(args: argparse.Namespace, folder: Path) -> None:
-    frames = read_clip(args)
+def hold_frames(folder: Path, frames: list[np.ndarray]) -> str:
+    """Returns a source of NV12 that holds the frames back until all are read, so that reading
+    files is not timed."""
+    folder.mkdir()
     chroma = np.full((len(frames[0]) // 2, frames[0].shape[1]), 128, np.uint8)
     source = write_frames(
         folder,
         [np.vstack([frame, chroma]) for frame in frames],
         describe(frames[0], "NV12") + ",colorimetry=1:3:5:1",
     )
-    # The queue holds the frames back until all are read, so reading files is not timed.
-    source += (
-        " ! queue max-size-bytes=0 max-size-time=0 max-size-buffers=0"
+    return (
+        f"{source} ! queue max-size-bytes=0 max-size-time=0 max-size-buffers=0"
         f" min-threshold-buffers={len(frames) + 1}"
     )
+
+
+def time_flow(source: str, quality: str, args: argparse.Namespace) -> pipeline.Timing:
+    return pipeline.run(
+        f"{source} ! patchmatchflow name=subject device={args.device} quality={quality} "
+        f"grid-size={args.grid_size} ! fakesink name=sink",
+        WARM_UP,
+        KEEP_MEMORY,
+    )
+
+
+def compare_times(args: argparse.Namespace, folder: Path) -> None:
+    frames = read_clip(args.clip, args.size, args.frames)
+    source = hold_frames(folder / "clip", frames)
     print(f"\nms per frame at {args.size}, grid-size={args.grid_size}")
     for quality in args.quality:
         ours, peer = [], []
         for _ in range(args.rounds):
-            timing = pipeline.run(
-                f"{source} ! patchmatchflow name=subject device={args.device} quality={quality} "
-                f"grid-size={args.grid_size} ! fakesink name=sink",
-                WARM_UP,
-                KEEP_MEMORY,
-            )
+            timing = time_flow(source, quality, args)
             ours.append(timing.mean)
             if not args.no_peer:
                 peer.append(time_peer(TIME_PEERS[quality], frames))
@@ -140,6 +156,28 @@ def compare_times(args: argparse.Namespace, folder: Path) -> None:
                 f"   DIS {TIME_PEERS[quality]:7}{statistics.median(peer):8.2f}   ratio {ratio:.2f}"
             )
         print(f"{line}   on {timing.device}", flush=True)
+
+
+def compare_still(args: argparse.Namespace, folder: Path) -> None:
+    moving = read_clip(args.clip, args.size, args.frames)
+    noise = np.random.default_rng(1).normal(0, SENSOR_NOISE, (len(moving), *moving[0].shape))
+    scenes = {
+        "still": (list((moving[0] + noise).round().clip(0, 255).astype(np.uint8)), moving),
+        "vtest.avi": (
+            read_clip(VTEST, "768x576", 5 * args.frames),
+            read_clip(args.clip, "768x576", args.frames),
+        ),
+    }
+    print(f"\nms per frame / the clip's at the same size = ratio, grid-size={args.grid_size}")
+    for name, clips in scenes.items():
+        sources = [hold_frames(folder / f"{name}-{i}", clip) for i, clip in enumerate(clips)]
+        for quality in args.quality:
+            rounds = [
+                [time_flow(source, quality, args).mean for source in sources]
+                for _ in range(args.rounds)
+            ]
+            ours, full = map(statistics.median, zip(*rounds, strict=True))
+            print(f"{name:10}{quality:9}{ours:8.2f} /{full:8.2f} ={ours / full:5.2f}", flush=True)
 
 
 def report_nnf(data: Path, args: argparse.Namespace, folder: Path) -> None:
@@ -158,7 +196,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("parts", nargs="*", metavar="PART", help="by default all four")
+    parser.add_argument("parts", nargs="*", metavar="PART", help="by default all")
     parser.add_argument("--device", default="auto")
     parser.add_argument("--quality", nargs="+", choices=ERROR_PEERS, default=list(ERROR_PEERS))
     parser.add_argument("--clip", default=CLIP)
@@ -169,15 +207,21 @@ def main() -> None:
     parser.add_argument("--no-peer", action="store_true", help="time only patchmatchflow")
     args = parser.parse_args()
 
-    def data() -> Path:
+    def data(name: str = "flow") -> Path:
         if "OCLVISION_TEST_DATA" not in os.environ:
-            parser.error("set OCLVISION_TEST_DATA to the folder that holds flow/")
-        return Path(os.environ["OCLVISION_TEST_DATA"]) / "flow"
+            parser.error(f"set OCLVISION_TEST_DATA to the folder that holds {name}/")
+        return Path(os.environ["OCLVISION_TEST_DATA"]) / name
 
     parts = {
         "errors": lambda folder: compare_errors(flow_pairs.read_pairs(data()), args, folder),
-        "hard": lambda folder: compare_errors(flow_pairs.generate_pairs(data()), args, folder),
+        "large": lambda folder: compare_errors(
+            flow_pairs.read_pairs(data("flow-large")), args, folder
+        ),
+        "scenes": lambda folder: compare_errors(
+            flow_scenes.generate_pairs("held-out", SCENES), args, folder
+        ),
         "times": lambda folder: compare_times(args, folder),
+        "still": lambda folder: compare_still(args, folder),
         "nnf": lambda folder: report_nnf(data(), args, folder),
     }
     if unknown := set(args.parts) - set(parts):
