@@ -43,6 +43,7 @@ typedef struct
   gboolean unified_memory; /* device memory is the host's */
   gboolean has_half; /* `half` arithmetic builds */
   gboolean many_registers; /* a work-item may hold over 200 floats at little cost; else about 100 */
+  gboolean cheap_launches; /* those of a command list cost the host next to nothing */
   guint nvidia_capability; /* 90 for compute capability 9.0; 0 where inline PTX does not build */
   guint compute_units;
   guint vector_width; /* floats in a CPU's register: 4, 8 or 16. OCL_VECTOR_WIDTH in kernels. */

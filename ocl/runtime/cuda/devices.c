@@ -53,6 +53,7 @@ describe (guint ordinal, GError **error)
   device->version = 120;
   device->vector_width = 4;
   device->many_registers = TRUE;
+  device->cheap_launches = TRUE;
   device->max_argument_bytes = MAX_ARGUMENT_BYTES;
   device->global_memory = device->max_allocation = memory;
   device->unified_memory = ask (&query, CU_DEVICE_ATTRIBUTE_INTEGRATED) != 0;
