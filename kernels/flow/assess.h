@@ -1,9 +1,11 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Judges the finished field at each cell: its doubt (one float per cell, with aprons), and partial
  * sums of the luma difference in 0...255 that warping leaves at one frame pixel in the cell.
- * A work-item has a span of one row of cells. */
+ * @wide_fit is that of a level whose cells are 1 / @wide_step times as large. A work-item has a
+ * span of one row of cells. */
 #include "kernels/flow/awake.h"
 #include "kernels/flow/detail.h"
+#include "kernels/flow/resample.h"
 #include "kernels/flow/tuning.h"
 #include "kernels/flow/warp.h"
 
@@ -11,7 +13,7 @@ kernel void
 flow_assess (global const ushort *source_frame, global const ushort *target_frame, OclPlane frame,
     global const ushort *source_luma, global const float *field, global const float *fit,
     global const float *awake, global float *doubts, global float *costs, OclFlowLevel level,
-    int scale)
+    int scale, global const float *wide_fit, OclPlane wide_cells, float wide_step)
 {
   int item = get_global_id (0), y = get_global_id (1);
   OclPlane pixels = level.pixels, cells = level.cells;
@@ -54,9 +56,12 @@ flow_assess (global const ushort *source_frame, global const ushort *target_fram
     floats lack = 1.0f -
         load_floats (
             fit + plane_row (cells, OCL_FIT_CHANNELS, y) + OCL_FIT_SUPPORT * cells.pitch + x);
+    Footprint wide = footprint_at (wide_cells, OCL_FIT_CHANNELS, wide_step, x, y);
+    floats lost = lack * (1.0f - resample (wide_fit + OCL_FIT_SUPPORT * wide_cells.pitch, &wide));
     floats speed = magnitude (u) + magnitude (v);
-    floats doubt =
-        DOUBT_PER_GAP * gap + lack * lack * (DOUBT_UNSUPPORTED + DOUBT_PER_LENGTH * root (speed));
+    floats doubt = DOUBT_PER_GAP * gap +
+        lack * lack *
+            (DOUBT_UNSUPPORTED + DOUBT_PER_LENGTH * root (speed) + DOUBT_LOST * lost * lost);
     floats faint =
         faintness (cell_detail (source_luma, pixels, count_from (x), y), speed * (float) scale);
 

@@ -1,9 +1,11 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Turns matches into samples: each gets a sub-pixel position, and a weight from how good, how sharp
- * and how mutual it is. A work-item has a span of one row of cells, in one direction. */
+/* Turns matches into samples: each gets a sub-pixel position, a weight from how good, how sharp and
+ * how mutual it is, and the network's judgement. A work-item has a span of one row of cells, in one
+ * direction. */
 #include "kernels/flow/awake.h"
-#include "kernels/flow/cells.h"
-#include "kernels/flow/prior.h"
+#include "kernels/flow/background.h"
+#include "kernels/flow/cues.h"
+#include "kernels/flow/network.h"
 #include "kernels/flow/tuning.h"
 
 /* The mean luma of the cell-sized blocks with these corners, moved inside the picture. */
@@ -42,17 +44,69 @@ cost_beside (floats up, floats down, ints component, ints low, ints high)
       ((component < high - OVERHANG ? up : down) + (component > low + OVERHANG ? down : up));
 }
 
-kernel void
-flow_check (global const ushort *source, global const ushort *target,
-    global const ushort *source_luma, global const ushort *target_luma, global const int *matches,
-    global float *samples, global const float *awake, OclFlowLevel level)
+INLINE void
+measure_costs (const OclFlowLevel *level, const Cells *cell, Measures *match)
 {
-  int item = get_global_id (0), row = get_global_id (1);
-  OclPlane cells = level.cells;
-  float area = (float) (level.patch * level.patch);
+  floats per_feature = inverse ((float) (level->patch * level->patch)), around[5];
+  ints u = match->u, v = match->v;
 
-  if (row >= OCL_FLOW_DIRECTIONS * cells.height)
-    return;
+  for (int k = 0; k < 5; k++)
+    around[k] = to_floats (cells_cost (
+        level, cell, u + (k < 4 ? step_x (k) : 0), v + (k < 4 ? step_y (k) : 0), cell->exists));
+
+  floats across = cost_beside (around[0], around[1], u, cell->low_u, cell->high_u),
+         down = cost_beside (around[2], around[3], v, cell->low_v, cell->high_v);
+  match->fine_u = to_floats (u) + sub_pixel (around[1], around[4], around[0]);
+  match->fine_v = to_floats (v) + sub_pixel (around[3], around[4], around[2]);
+  match->cost = around[4] * per_feature;
+  match->least_beside = lesser (across, down) * per_feature;
+  match->most_beside = greater (across, down) * per_feature;
+  /* The corner of the border is a flat patch. */
+  match->flat_cost = per_feature *
+      to_floats (patch_costs (cell->own, cell->patch, cell->own, OCL_PLANE_MARGIN,
+          level->features.plane.pitch, level->patch, cell->exists));
+}
+
+INLINE floats
+weigh_evidence (const Measures *match)
+{
+  ints rests = is_at_rest (match->prior_u, match->prior_v);
+  floats share = (match->cost + COST_FLOOR) * inverse (match->flat_cost + 0.01f);
+  floats good =
+      limit (((rests ? (floats) RESTING_CHANCE_SHARE : CHANCE_SHARE) - share) * GOOD_PER_SHARE,
+          0.0f, 1.0f);
+  floats rise = greater (
+      match->least_beside - match->cost * (rests ? (floats) RESTING_CHANCE_RISE : CHANCE_RISE),
+      0.0f);
+  floats mutual = greater (1.0f - match->gap * (1.0f / MUTUAL_LIMIT), 0.0f);
+
+  return good * mutual * rise * inverse (rise + HALF_SHARPNESS);
+}
+
+/* Channel @c of the coarser level's fit, or @otherwise on the top level. */
+INLINE floats
+inherit_fit (
+    const OclFlowLevel *level, const Cells *cell, global const float *fit, int c, float otherwise)
+{
+  OclPlane cells = level->coarse_cells;
+
+  if (cells.width == 0)
+    return otherwise;
+  return gather_near_floats (fit +
+          cells_row (cells, OCL_FIT_CHANNELS, cell->direction, cell->y >> level->coarse_shift) +
+          c * cells.pitch,
+      cell->x >> level->coarse_shift);
+}
+
+INLINE void
+check_span (global const ushort *source, global const ushort *target,
+    global const ushort *source_luma, global const ushort *target_luma, global const int *matches,
+    global const float *coarse_fit, global float *samples, global const float *awake,
+    const OclFlowLevel *level, int item, int row)
+{
+  OclPlane cells = level->cells;
+  float2 background = 0.0f;
+  int has_background = 0;
 
   FOR_SPAN (x, item, cells.width, LANES) {
     global float *sample_row = samples + plane_row (cells, OCL_SAMPLE_CHANNELS, row);
@@ -63,51 +117,57 @@ flow_check (global const ushort *source, global const ushort *target,
       continue;
     save_sleepers (saved, sample_row, cells, OCL_SAMPLE_CHANNELS, x, is_awake);
 
-    Cells cell = cells_at (&level, source, target, x, row);
+    Cells cell = cells_at (level, source, target, x, row);
     cell.exists = is_awake;
+    cells_hold_patches (level, &cell);
+    if (!has_background)
+      background = find_background (level, coarse_fit, cell.direction);
+    has_background = 1;
 
+    global float *at = sample_row + x;
     ints vector = load_ints (matches + plane_row (cells, OCL_MATCH_CHANNELS, row) + x);
-    ints u = cell.exists ? vector_u (vector) : 0, v = cell.exists ? vector_v (vector) : 0;
     ints left = cell.x * OCL_FLOW_CELL, top = cell.y * OCL_FLOW_CELL;
+    floats cues[OCL_FLOW_CUES];
+    Measures match;
 
-    ints back = gather_ints (
-        matches + plane_row (cells, OCL_MATCH_CHANNELS, (1 - cell.direction) * cells.height),
-        limit_ints ((top + v + 2) >> 2, 0, cells.height - 1) * (OCL_MATCH_CHANNELS * cells.pitch) +
-            limit_ints ((left + u + 2) >> 2, 0, cells.width - 1));
-    floats gap_u = to_floats (u + vector_u (back)), gap_v = to_floats (v + vector_v (back));
-    floats mutual = greater (1.0f - (gap_u * gap_u + gap_v * gap_v) * (1.0f / MUTUAL_LIMIT), 0.0f);
+    match.u = cell.exists ? vector_u (vector) : 0;
+    match.v = cell.exists ? vector_v (vector) : 0;
+    match.prior_u = cell.exists ? load_floats (at + OCL_SAMPLE_PRIOR_U * cells.pitch) : 0.0f;
+    match.prior_v = cell.exists ? load_floats (at + OCL_SAMPLE_PRIOR_V * cells.pitch) : 0.0f;
+    measure_costs (level, &cell, &match);
 
-    floats around[5];
-    for (int k = 0; k < 5; k++)
-      around[k] = to_floats (cells_cost (
-          &level, &cell, u + (k < 4 ? step_x (k) : 0), v + (k < 4 ? step_y (k) : 0), cell.exists));
-    /* The corner of the border is a flat patch. */
-    floats flat_cost = to_floats (patch_costs (cell.own, cell.patch, cell.own, OCL_PLANE_MARGIN,
-        level.features.plane.pitch, level.patch, cell.exists));
-    floats cost = around[4], share = (cost + COST_FLOOR * area) * inverse (flat_cost + 1.0f);
-    global float *at = samples + plane_row (cells, OCL_SAMPLE_CHANNELS, row) + x;
-    floats prior_u = load_floats (at + OCL_SAMPLE_PRIOR_U * cells.pitch),
-           prior_v = load_floats (at + OCL_SAMPLE_PRIOR_V * cells.pitch);
-    ints rests = is_at_rest (prior_u, prior_v);
+    floats luma =
+        block_means (cell.direction ? target_luma : source_luma, level->pixels, left, top);
+    floats matched_luma = block_means (
+        cell.direction ? source_luma : target_luma, level->pixels, left + match.u, top + match.v);
+    match.luma_miss = magnitude (
+        luma - matched_luma * inherit_fit (level, &cell, coarse_fit, OCL_FIT_GAIN, 1.0f));
+    match.coarse_support = inherit_fit (level, &cell, coarse_fit, OCL_FIT_SUPPORT, 0.0f);
+    match.background = background;
+    match.gap = gap_back (cells, &cell, matches, match.u, match.v, 0, 0);
 
-    floats good =
-        limit (((rests ? (floats) RESTING_CHANCE_SHARE : CHANCE_SHARE) - share) * GOOD_PER_SHARE,
-            0.0f, 1.0f);
-    floats beside = lesser (cost_beside (around[0], around[1], u, cell.low_u, cell.high_u),
-        cost_beside (around[2], around[3], v, cell.low_v, cell.high_v));
-    floats rise =
-        greater (beside - cost * (rests ? (floats) RESTING_CHANCE_RISE : CHANCE_RISE), 0.0f);
-
-    store_floats (
-        at + OCL_SAMPLE_U * cells.pitch, to_floats (u) + sub_pixel (around[1], cost, around[0]));
-    store_floats (
-        at + OCL_SAMPLE_V * cells.pitch, to_floats (v) + sub_pixel (around[3], cost, around[2]));
-    store_floats (at + OCL_SAMPLE_WEIGHT * cells.pitch,
-        good * mutual * rise * inverse (rise + HALF_SHARPNESS * area));
-    store_floats (at + OCL_SAMPLE_LUMA * cells.pitch,
-        block_means (cell.direction ? target_luma : source_luma, level.pixels, left, top));
-    store_floats (at + OCL_SAMPLE_MATCHED_LUMA * cells.pitch,
-        block_means (cell.direction ? source_luma : target_luma, level.pixels, left + u, top + v));
+    store_floats (at + OCL_SAMPLE_U * cells.pitch, match.fine_u);
+    store_floats (at + OCL_SAMPLE_V * cells.pitch, match.fine_v);
+    store_floats (at + OCL_SAMPLE_WEIGHT * cells.pitch, weigh_evidence (&match));
+    store_floats (at + OCL_SAMPLE_LUMA * cells.pitch, luma);
+    store_floats (at + OCL_SAMPLE_MATCHED_LUMA * cells.pitch, matched_luma);
+    store_floats (at + OCL_SAMPLE_BACKGROUND_U * cells.pitch, background.x);
+    store_floats (at + OCL_SAMPLE_BACKGROUND_V * cells.pitch, background.y);
+    gather_cues (level, &cell, matches, &match, cues);
+    run_network (cues, at, cells.pitch);
     restore_sleepers (saved, sample_row, cells, OCL_SAMPLE_CHANNELS, x, is_awake);
   }
+}
+
+kernel void
+flow_check (global const ushort *source, global const ushort *target,
+    global const ushort *source_luma, global const ushort *target_luma, global const int *matches,
+    global const float *coarse_fit, global float *samples, global const float *awake,
+    OclFlowLevel level)
+{
+  int item = get_global_id (0), row = get_global_id (1);
+
+  if (row < OCL_FLOW_DIRECTIONS * level.cells.height)
+    check_span (source, target, source_luma, target_luma, matches, coarse_fit, samples, awake,
+        &level, item, row);
 }

@@ -11,13 +11,19 @@
 #define OCL_FLOW_CELL 4 /* pixels on a cell's side */
 #define OCL_FLOW_DIRECTIONS 2
 #define OCL_FLOW_CANDIDATES 8 /* in each round of a pass */
+/* The flat features around a picture: room for a patch that hangs over the edge, and is compared
+ * one pixel further on. In a picture of one pixel, it lies wholly there. */
+#define OCL_FLOW_BORDER(patch) ((patch) + 8)
 
 typedef struct
 {
   OclPlane pixels, cells;
   OclPlane coarse_pixels, coarse_cells; /* of the next level; zeros at the top */
+  int coarse_shift; /* 1; or 0 on a repeat visit, where the level's own result is the coarse one */
   OclFeaturePlane features;
   int patch; /* pixels on the side of the patch that stands for a cell */
+  int index; /* how often the frame was halved */
+  int ray_stride; /* the fit takes every sample on its rays (1), or every second one (2) */
 } OclFlowLevel;
 
 /* Passes of PatchMatch come in runs of this many. Only the first of a run looks beyond its tile of
@@ -79,13 +85,32 @@ enum
 {
   OCL_SAMPLE_U,
   OCL_SAMPLE_V,
-  OCL_SAMPLE_WEIGHT, /* 0...1; 0 for a match that failed the check */
+  OCL_SAMPLE_WEIGHT, /* 0...1: how surely the same detail is seen at both ends; 0 on noise */
   OCL_SAMPLE_LUMA, /* the cell's mean */
   OCL_SAMPLE_MATCHED_LUMA, /* the same where it matches */
   OCL_SAMPLE_PRIOR_U, /* what the coarser level expects; set by the first pass */
   OCL_SAMPLE_PRIOR_V,
+  OCL_SAMPLE_BACKGROUND_U, /* see background.h */
+  OCL_SAMPLE_BACKGROUND_V,
+  /* The network's outputs, in its order. The first three are for the fits of other cells: */
+  OCL_SAMPLE_VOTE, /* 0...1: the match's weight in them */
+  OCL_SAMPLE_OPACITY, /* 0...1: the share of a ray that it stops */
+  OCL_SAMPLE_KEY, /* cells whose keys differ are likely on different surfaces */
+  /* The others steer the cell's own fit: */
+  OCL_SAMPLE_BACKGROUND_BIAS, /* against samples that move against the background */
+  OCL_SAMPLE_LUMA_BIAS, /* against samples of another luma */
+  OCL_SAMPLE_PRIOR_BIAS, /* against samples far from the prior */
+  OCL_SAMPLE_PRIOR_WEIGHT,
+  OCL_SAMPLE_START_WEIGHT, /* of the cell's own match, in the mean that the fit starts from */
+  OCL_SAMPLE_TOLERANCE, /* scales the miss at which a sample stops counting */
+  OCL_SAMPLE_BACKGROUND_WEIGHT,
   OCL_SAMPLE_CHANNELS,
 };
+
+/* The network that weighs matches: its inputs (see cues.h), hidden units and outputs. */
+#define OCL_FLOW_CUES 23
+#define OCL_FLOW_UNITS 16
+#define OCL_FLOW_OUTPUTS (OCL_SAMPLE_CHANNELS - OCL_SAMPLE_VOTE)
 
 /* Floats per cell, with aprons: the motion that the samples around it agree on. */
 enum

@@ -52,22 +52,25 @@ INLINE floats
 inherit_prior (const OclFlowLevel *level, const Cells *cell, const Hints *hints, int c)
 {
   OclPlane pixels = level->coarse_pixels, cells = level->coarse_cells;
+  float step = coarse_step (level);
 
   if (pixels.width == 0)
     return 0.0f;
   if (cell->direction) {
-    Footprint around = footprint_at (cells, OCL_FIT_CHANNELS, 0.5f, LANE (cell->x, 0), cell->y);
-    return 2.0f *
+    Footprint around = footprint_at (cells, OCL_FIT_CHANNELS, step, LANE (cell->x, 0), cell->y);
+    return coarse_scale (level) *
         resample (
             hints->coarse_fit + (cells.height * OCL_FIT_CHANNELS + OCL_FIT_U + c) * cells.pitch,
             &around);
   }
 
+  /* The two pixels on a diagonal through the cell's centre */
   global const float *values = hints->coarse_field + c * pixels.pitch;
-  return gather_floats (
-             values + plane_nearest_row (pixels, OCL_FIELD_CHANNELS, 2 * cell->y), 2 * cell->x) +
-      gather_floats (values + plane_nearest_row (pixels, OCL_FIELD_CHANNELS, 2 * cell->y + 1) + 1,
-          2 * cell->x);
+  ints x = (cell->x * OCL_FLOW_CELL + 1) >> level->coarse_shift;
+  int y = (cell->y * OCL_FLOW_CELL + 1) >> level->coarse_shift;
+  return 0.5f * coarse_scale (level) *
+      (gather_floats (values + plane_nearest_row (pixels, OCL_FIELD_CHANNELS, y), x) +
+          gather_floats (values + plane_nearest_row (pixels, OCL_FIELD_CHANNELS, y + 1) + 1, x));
 }
 
 /* The match that a pass starts from. The first pass has none, and takes its first candidate. */
@@ -160,7 +163,8 @@ inherited_candidate (const OclFlowLevel *level, const OclFlowPass *pass, const C
 {
   OclPlane plane = level->coarse_cells;
   global const float *row;
-  ints x = cell->x >> 1;
+  int shift = level->coarse_shift;
+  ints x = cell->x >> shift;
 
   if (k > 0 && k < 3 && pass->has_history)
     return remembered_candidate (level, pass, cell, hints, k == 1);
@@ -168,15 +172,16 @@ inherited_candidate (const OclFlowLevel *level, const OclFlowPass *pass, const C
     return prior;
 
   if (k == 3) {
-    row = hints->coarse_fit + cells_row (plane, OCL_FIT_CHANNELS, cell->direction, cell->y >> 1);
+    row =
+        hints->coarse_fit + cells_row (plane, OCL_FIT_CHANNELS, cell->direction, cell->y >> shift);
   } else {
     row = hints->coarse_samples +
-        cells_row (plane, OCL_SAMPLE_CHANNELS, cell->direction, (cell->y - 1 + (k & 2)) >> 1);
-    x = limit_ints ((cell->x - 1 + (k & 1) * 2) >> 1, 0, plane.width - 1);
+        cells_row (plane, OCL_SAMPLE_CHANNELS, cell->direction, (cell->y - 1 + (k & 2)) >> shift);
+    x = limit_ints ((cell->x - 1 + (k & 1) * 2) >> shift, 0, plane.width - 1);
   }
   /* Both planes start with U and V. */
-  return cells_limit (cell, round_to_ints (gather_near_floats (row, x) * 2.0f),
-      round_to_ints (gather_near_floats (row + plane.pitch, x) * 2.0f));
+  return cells_limit (cell, round_to_ints (gather_near_floats (row, x) * coarse_scale (level)),
+      round_to_ints (gather_near_floats (row + plane.pitch, x) * coarse_scale (level)));
 }
 
 /* Later passes propagate from the four next cells and four far ones. Within a run, they are the
@@ -269,7 +274,8 @@ search_cells (const OclFlowLevel *level, const OclFlowPass *pass, Cells *cell, c
     ints tried[OCL_FLOW_CANDIDATES];
 #endif
 
-    for (int k = 0; k < OCL_FLOW_CANDIDATES; k++) {
+    /* Without a radius, the random candidates are all the centre. */
+    for (int k = 0; k < (round > 0 && pass->radius == 0 ? 4 : OCL_FLOW_CANDIDATES); k++) {
       ints vector = candidate_of (level, pass, cell, hints, &start, round, k);
       ints wanted = start.is_awake & (vector != start.vector);
 

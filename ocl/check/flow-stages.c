@@ -309,7 +309,7 @@ check_cells (Bench *bench, gboolean has_history)
   host->kept = download (bench, bench->buffers.fit);
   ocl_flow_stages_fit (bench->stages, &bench->buffers);
   host->fit = download (bench, bench->buffers.fit);
-  return compare (bench, "fit", host->fit, expect_fit, cells, OCL_FIT_CHANNELS, 2 * ROUGH);
+  return compare (bench, "fit", host->fit, expect_fit, cells, OCL_FIT_CHANNELS, ROUGH);
 }
 
 static void
@@ -444,9 +444,12 @@ check_result (Bench *bench, gint size)
   OclFlowTarget target = { grid, make_floats (bench, 2 * count), make_floats (bench, count),
     make_floats (bench, ocl_rows_count_spans (bench->family, grid.width, grid.height)),
     make_floats (bench, ocl_rows_count_spans (bench->family, cells.width, cells.height)) };
+  OclFlowFit wide = { buffers->coarse_fit, buffers->level.coarse_cells, 2 };
 
+  if (wide.cells.width == 0)
+    wide = (OclFlowFit){ buffers->fit, cells, 1 };
   bench->host.kept = download (bench, buffers->doubts);
-  ocl_flow_stages_assess (bench->stages, buffers, buffers->source, buffers->target, &target);
+  ocl_flow_stages_assess (bench->stages, buffers, buffers->source, buffers->target, &wide, &target);
   bench->host.doubts = download (bench, buffers->doubts);
   return compare (bench, "assess", bench->host.doubts, expect_doubt, cells, 1, bench->exact) &&
       check_sum (bench, "costs", target.costs, reference_flow_cost (&bench->host),
@@ -464,6 +467,8 @@ enter_level (Bench *bench, OclPyramid *source, OclPyramid *target, guint index)
   buffers->source = ocl_pyramid_get_level (source, index);
   buffers->target = ocl_pyramid_get_level (target, index);
   buffers->level = ocl_flow_level_make (buffers->source, coarse.source, bench->params->patch);
+  buffers->level.index = (gint) index;
+  buffers->level.ray_stride = index == 0 ? 2 : 1;
 
   OclPlane pixels = buffers->level.pixels, cells = buffers->level.cells;
   for (guint i = 0; i < G_N_ELEMENTS (buffers->matches); i++)
@@ -497,7 +502,7 @@ static OclPyramid *
 make_pyramid (Bench *bench, const OclFrame *frame)
 {
   OclPyramidParams params = { ocl_context_get_family (ocl_stream_get_context (bench->stream)),
-    frame->layout.width, frame->layout.height, 2, 0, bench->params->patch + OCL_FLOW_CELL };
+    frame->layout.width, frame->layout.height, 2, 0, OCL_FLOW_BORDER (bench->params->patch) };
   OclPyramid *pyramid = ocl_pyramid_new (bench->stream, &params, &bench->error);
 
   if (pyramid != NULL)
@@ -521,6 +526,9 @@ ocl_check_flow_stages (OclStream *stream, OclFamily family, OclFlowStages *stage
     passes = enter_level (&bench, source, target, index) && (index > 0 || check_watch (&bench)) &&
         check_cells (&bench, FALSE) && check_cells (&bench, TRUE) && check_pixels (&bench);
   }
+  /* A repeat visit */
+  passes = passes && enter_level (&bench, source, target, 0) && check_cells (&bench, FALSE) &&
+      check_pixels (&bench);
   if (passes && check_result (&bench, params->grid_size))
     return TRUE;
   ocl_stream_finish (stream, NULL);

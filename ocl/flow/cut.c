@@ -3,8 +3,8 @@
 
 #include <math.h>
 
-/* The matched share of the detail at which the cut score is one half. Unrelated pictures reach a
- * tenth of this, and blurred whip pans twice as much. */
+/* The matched share of the detail at which the cut score is one half. Unrelated pictures reach at
+ * most half of this, and a blurred fight at close range over twice as much. */
 #define EVEN_SHARE 0.05f
 /* Cells that differ by less than this in luma show only noise. */
 #define NOISE_CONTRAST 4.0f

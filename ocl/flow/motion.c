@@ -25,11 +25,13 @@ typedef struct
 static OclFlowLevel
 get_level (const Motion *motion, guint index)
 {
-  const OclPyramid *pyramid = motion->pyramids[0];
+  return ocl_flow_recipe_get_level (&motion->recipe, motion->pyramids[0], index, 0);
+}
 
-  return ocl_flow_level_make (ocl_pyramid_get_level (pyramid, index),
-      index < motion->recipe.top ? ocl_pyramid_get_level (pyramid, index + 1) : NULL,
-      motion->recipe.patch);
+static OclFlowFit
+get_fit (const Motion *motion, guint index)
+{
+  return (OclFlowFit){ motion->fits[index], get_level (motion, index).cells, 1 << index };
 }
 
 static void
@@ -75,17 +77,17 @@ watch_blocks (Motion *motion, const OclMatchStep *step)
 }
 
 static void
-match_cells (Motion *motion, OclFlowBuffers *buffers, guint index, const OclMatchStep *step,
-    const OclFlowEffort *effort)
+match_cells (Motion *motion, OclFlowBuffers *buffers, guint index, guint visit,
+    const OclMatchStep *step, const OclFlowEffort *effort)
 {
   gboolean searches_all_over = effort->radius >= buffers->level.pixels.width;
   OclFlowPass first = {
     .tile_rows = searches_all_over ? OCL_FLOW_TALL_TILE_ROWS : OCL_FLOW_TILE_ROWS,
     .radius = effort->radius,
-    .random = ocl_matcher_mix_seed (motion->params.seed, index),
-    .has_history = step->has_history,
-    /* The top level costs little, and carries a new motion across blank areas at once. */
-    .can_sleep = step->has_history && index < motion->recipe.top,
+    .random = ocl_matcher_mix_seed (motion->params.seed, index + visit * OCL_PYRAMID_MAX_LEVELS),
+    .has_history = step->has_history && visit == 0,
+    /* The top two levels cost little, and carry a new motion across blank areas at once. */
+    .can_sleep = step->has_history && index + 1 < motion->recipe.top,
     .block_shift = OCL_FLOW_BLOCK_SHIFT + (gint) get_watched_level (motion) - (gint) index,
     .blocks = get_blocks (motion),
   };
@@ -108,38 +110,48 @@ refine_pixels (Motion *motion, OclFlowBuffers *buffers, const OclFlowEffort *eff
 }
 
 static void
+visit_level (
+    Motion *motion, OclFlowBuffers *buffers, const OclMatchStep *step, guint index, guint visit)
+{
+  guint coarse = visit > 0 ? index : MIN (index + 1, motion->recipe.top);
+
+  buffers->level = ocl_flow_recipe_get_level (&motion->recipe, motion->pyramids[0], index, visit);
+  buffers->samples = motion->samples[index];
+  buffers->fit = motion->fits[index];
+  buffers->coarse_samples = motion->samples[coarse];
+  buffers->coarse_fit = motion->fits[coarse];
+  buffers->coarse_field = buffers->fields[0];
+  buffers->fields[0] = buffers->fields[1];
+  buffers->fields[1] = buffers->coarse_field;
+
+  OclFlowEffort effort = ocl_flow_recipe_get_effort (&motion->recipe, &buffers->level, index);
+  match_cells (motion, buffers, index, visit, step, &effort);
+  refine_pixels (motion, buffers, &effort);
+}
+
+static void
 motion_match (OclMatcher *matcher, const OclMatchStep *step, OclFlowOutput *output,
     const OclFlowTarget *target)
 {
   Motion *motion = (Motion *) matcher;
   const OclPyramid *from = motion->pyramids[step->source], *to = motion->pyramids[1 - step->source];
   OclFlowBuffers buffers = motion->scratch;
+  OclFlowFit wide = get_fit (motion, motion->recipe.wide_level);
 
   watch_blocks (motion, step);
   for (guint index = motion->recipe.top + 1; index-- > motion->recipe.finest;) {
-    guint coarse = MIN (index + 1, motion->recipe.top);
     g_autofree gchar *label = g_strdup_printf ("level %u", index);
 
     ocl_stream_set_label (motion->stream, label);
-    buffers.level = get_level (motion, index);
     buffers.source = ocl_pyramid_get_level (from, index);
     buffers.target = ocl_pyramid_get_level (to, index);
-    buffers.samples = motion->samples[index];
-    buffers.fit = motion->fits[index];
-    buffers.coarse_samples = motion->samples[coarse];
-    buffers.coarse_fit = motion->fits[coarse];
-    buffers.coarse_field = buffers.fields[0];
-    buffers.fields[0] = buffers.fields[1];
-    buffers.fields[1] = buffers.coarse_field;
-
-    OclFlowEffort effort = ocl_flow_recipe_get_effort (&motion->recipe, &buffers.level, index);
-    match_cells (motion, &buffers, index, step, &effort);
-    refine_pixels (motion, &buffers, &effort);
+    for (guint visit = 0; visit < ocl_flow_recipe_count_visits (&motion->recipe, index); visit++)
+      visit_level (motion, &buffers, step, index, visit);
   }
 
   ocl_stream_set_label (motion->stream, "output");
   ocl_flow_stages_assess (motion->stages, &buffers, ocl_pyramid_get_level (from, 0),
-      ocl_pyramid_get_level (to, 0), target);
+      ocl_pyramid_get_level (to, 0), &wide, target);
   ocl_flow_stages_output (motion->stages, &buffers, target);
   if (motion->cut_samples != NULL)
     ocl_stream_read (motion->stream, motion->samples[motion->recipe.cut_level], 0,
@@ -251,8 +263,7 @@ ocl_motion_matcher_new (
     .height = params->height,
     .n_levels = motion->recipe.top + 1,
     .first_features = motion->recipe.finest,
-    /* In a picture of one pixel, a patch lies almost wholly in the border. */
-    .border = motion->recipe.patch + OCL_FLOW_CELL,
+    .border = OCL_FLOW_BORDER (motion->recipe.patch),
   };
   for (guint i = 0; i < 2; i++) {
     motion->pyramids[i] = ocl_pyramid_new (stream, &pyramid, error);
@@ -277,7 +288,6 @@ ocl_motion_matcher_new (
     .n_costs = ocl_rows_count_spans (family, cells.width, cells.height),
     .cost_divisor = 255.0 * cells.width * cells.height,
   };
-  motion->parent.fit =
-      (OclFlowFit){ motion->fits[motion->recipe.finest], cells, 1 << motion->recipe.finest };
+  motion->parent.fit = get_fit (motion, motion->recipe.finest);
   return g_steal_pointer (&matcher);
 }

@@ -2,6 +2,7 @@
 #include "ocl/flow/recipe.h"
 
 #include "ocl/flow/matcher.h"
+#include "ocl/flow/stages.h"
 
 #define DEFAULT_PATCH_SIZE 8
 /* Smaller patches match anywhere. */
@@ -12,7 +13,9 @@
 /* A frame is not halved before matching if its shorter side would fall below this. */
 #define FINEST_SIDE 64
 /* From this shorter side up, `fast` halves a frame once more, as enough detail is left. */
-#define QUARTER_SIDE 1024
+#define QUARTER_SIDE 720
+/* From this level up, even a blurred or grainy thing has good matches. */
+#define WIDE_LEVEL 3
 /* Scene cuts are judged on the finest level with at most this many cells. */
 #define CUT_CELLS 1500
 /* Levels of no more cells than this are searched all over, and the others within this radius. */
@@ -24,12 +27,14 @@ static const struct
   guint finest; /* level */
   OclFlowEffort efforts[3]; /* on the finest level, the next, and all others */
   guint small_passes; /* instead, on small levels: they cost little and decide the large motions */
+  guint visits[3];
 } qualities[] = {
-  [OCL_FLOW_QUALITY_FAST] = { 1, { { 1, 1, 0, 0 }, { 2, 1, 0, RADIUS }, { 2, 1, 0, RADIUS } }, 6 },
+  [OCL_FLOW_QUALITY_FAST] = { 1, { { 1, 1, 0, 0 }, { 2, 1, 0, RADIUS }, { 2, 1, 0, RADIUS } }, 6,
+      { 1, 1, 1 } },
   [OCL_FLOW_QUALITY_BALANCED] = { 1,
-      { { 2, 3, 2, RADIUS }, { 3, 1, 1, RADIUS }, { 2, 1, 0, RADIUS } }, 8 },
-  [OCL_FLOW_QUALITY_BEST] = { 0, { { 2, 4, 4, RADIUS }, { 4, 3, 3, RADIUS }, { 6, 2, 2, RADIUS } },
-      8 },
+      { { 2, 2, 1, RADIUS }, { 3, 2, 0, RADIUS }, { 4, 1, 0, 2 * RADIUS } }, 8, { 1, 1, 1 } },
+  [OCL_FLOW_QUALITY_BEST] = { 0,
+      { { 2, 3, 3, RADIUS }, { 3, 2, 2, 2 * RADIUS }, { 4, 2, 2, 4 * RADIUS } }, 8, { 2, 3, 3 } },
 };
 
 static void
@@ -48,6 +53,8 @@ choose_levels (OclFlowRecipe *recipe, const OclFlowParams *params)
   while (MAX (params->width, params->height) >> recipe->top >= TOP_LENGTH &&
       side >> (recipe->top + 1) >= TOP_SIDE)
     recipe->top++;
+
+  recipe->wide_level = MIN (MAX (recipe->finest + 2, WIDE_LEVEL), recipe->top);
 
   gint cells = params->width * params->height / (OCL_FLOW_CELL * OCL_FLOW_CELL);
   recipe->cut_level = recipe->finest;
@@ -69,11 +76,38 @@ ocl_flow_recipe_make (const OclFlowParams *params)
   return recipe;
 }
 
+/* The column of a level in the table. */
+static guint
+get_place (const OclFlowRecipe *recipe, guint index)
+{
+  return MIN (index - recipe->finest, G_N_ELEMENTS (qualities[0].efforts) - 1);
+}
+
+guint
+ocl_flow_recipe_count_visits (const OclFlowRecipe *recipe, guint index)
+{
+  return qualities[recipe->quality].visits[get_place (recipe, index)];
+}
+
+OclFlowLevel
+ocl_flow_recipe_get_level (
+    const OclFlowRecipe *recipe, const OclPyramid *pyramid, guint index, guint visit)
+{
+  guint coarse = visit > 0 ? index : index + 1;
+  OclFlowLevel level = ocl_flow_level_make (ocl_pyramid_get_level (pyramid, index),
+      coarse <= recipe->top ? ocl_pyramid_get_level (pyramid, coarse) : NULL, recipe->patch);
+
+  level.index = (gint) index;
+  /* The finest level has most of the cells, and a good prior to fill its holes with. */
+  if (index == recipe->finest && recipe->quality != OCL_FLOW_QUALITY_BEST)
+    level.ray_stride = 2;
+  return level;
+}
+
 OclFlowEffort
 ocl_flow_recipe_get_effort (const OclFlowRecipe *recipe, const OclFlowLevel *level, guint index)
 {
-  guint place = MIN (index - recipe->finest, G_N_ELEMENTS (qualities[0].efforts) - 1);
-  OclFlowEffort effort = qualities[recipe->quality].efforts[place];
+  OclFlowEffort effort = qualities[recipe->quality].efforts[get_place (recipe, index)];
   gboolean is_small = level->cells.width * level->cells.height <= SMALL_CELLS;
 
   if (is_small)

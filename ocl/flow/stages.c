@@ -39,6 +39,7 @@ struct _OclFlowStages
   OclFamily family;
   gboolean refines_tiles; /* with flow_refine; else with flow_warp, flow_linearise and flow_relax */
   gint match_size; /* of a group on a GPU */
+  gint max_tile_cells; /* of the tiles on which one launch takes several passes */
   gint compute_units;
   OclKernel *kernels[N_KERNELS];
 };
@@ -56,9 +57,11 @@ ocl_flow_level_make (const OclPyramidLevel *level, const OclPyramidLevel *coarse
   OclFlowLevel made = { .pixels = level->plane,
     .cells = make_cells (level->plane),
     .features = level->feature_plane,
-    .patch = patch };
+    .patch = patch,
+    .ray_stride = 1 };
 
   if (coarse != NULL) {
+    made.coarse_shift = coarse != level;
     made.coarse_pixels = coarse->plane;
     made.coarse_cells = make_cells (coarse->plane);
   }
@@ -104,11 +107,16 @@ ocl_flow_stages_new (OclStream *stream, OclFamily family, GError **error)
   stages->family = family;
   stages->compute_units = (gint) device->compute_units;
   stages->refines_tiles = family == OCL_FAMILY_CPU;
+  stages->max_tile_cells = family == OCL_FAMILY_CPU ? G_MAXINT : 0;
   if (family == OCL_FAMILY_GPU) {
     gboolean has_large_groups = device->max_group_size >= OCL_FLOW_GPU_GROUP_SIZE;
 
     stages->refines_tiles = has_large_groups && device->local_memory >= REFINE_LOCAL_MEMORY;
     stages->match_size = has_large_groups ? OCL_FLOW_GPU_GROUP_SIZE : OCL_FLOW_GPU_SMALL_GROUP_SIZE;
+    /* In a tall tile a work-item tries all of a cell's candidates in turn, which saves launches
+     * but leaves most of the GPU idle for longer. */
+    stages->max_tile_cells =
+        device->cheap_launches ? OCL_FLOW_TILE_COLUMNS * OCL_FLOW_TILE_ROWS : stages->match_size;
     defines = g_strconcat (device->many_registers ? "-DMANY_REGISTERS" : "",
         device->nvidia_capability > 0 ? " -DNVIDIA_PTX" : "", NULL);
   }
@@ -284,8 +292,7 @@ ocl_flow_stages_match (
   while (rows > OCL_FLOW_TILE_ROWS && rows / 2 >= cells.height)
     rows /= 2;
 
-  gboolean holds_tile = stages->family == OCL_FAMILY_CPU ||
-      (stages->family == OCL_FAMILY_GPU && rows * OCL_FLOW_TILE_COLUMNS <= stages->match_size);
+  gboolean holds_tile = rows * OCL_FLOW_TILE_COLUMNS <= stages->max_tile_cells;
   gboolean is_one_tile = cells.width <= OCL_FLOW_TILE_COLUMNS && cells.height <= rows;
   guint run = !holds_tile ? 1 : is_one_tile ? G_MAXUINT : OCL_FLOW_RUN_PASSES;
   while (count > 0) {
@@ -304,8 +311,8 @@ ocl_flow_stages_check (OclFlowStages *stages, OclFlowBuffers *buffers)
       ocl_pyramid_level_features_arg (buffers->source),
       ocl_pyramid_level_features_arg (buffers->target),
       ocl_pyramid_level_luma_arg (buffers->source), ocl_pyramid_level_luma_arg (buffers->target),
-      matches_arg (buffers, 0), samples_arg (buffers), awake_arg (buffers),
-      OCL_STRUCT (buffers->level));
+      matches_arg (buffers, 0), coarse_fit_arg (buffers), samples_arg (buffers),
+      awake_arg (buffers), OCL_STRUCT (buffers->level));
 }
 
 void
@@ -407,14 +414,17 @@ ocl_flow_stages_median (OclFlowStages *stages, OclFlowBuffers *buffers)
 
 void
 ocl_flow_stages_assess (OclFlowStages *stages, OclFlowBuffers *buffers,
-    const OclPyramidLevel *source, const OclPyramidLevel *target, const OclFlowTarget *output)
+    const OclPyramidLevel *source, const OclPyramidLevel *target, const OclFlowFit *wide,
+    const OclFlowTarget *output)
 {
   ocl_launch (stages->stream, stages->kernels[KERNEL_ASSESS], over (stages, buffers->level.cells),
       ocl_pyramid_level_luma_arg (source), ocl_pyramid_level_luma_arg (target),
       OCL_STRUCT (source->plane), ocl_pyramid_level_luma_arg (buffers->source),
       field_arg (buffers, 0), fit_arg (buffers), awake_arg (buffers),
       pixels_arg (buffers->doubts, buffers->level.cells, 1), output->costs,
-      OCL_STRUCT (buffers->level), OCL_INT (output->grid.scale));
+      OCL_STRUCT (buffers->level), OCL_INT (output->grid.scale),
+      cells_arg (wide->buffer, wide->cells, OCL_FIT_CHANNELS), OCL_STRUCT (wide->cells),
+      OCL_FLOAT ((gfloat) output->grid.scale / (gfloat) wide->scale));
 }
 
 void

@@ -45,7 +45,7 @@ ocl_flow_make_blocks (OclPlane pixels)
       ocl_divide_up (pixels.width, OCL_FLOW_BLOCK), ocl_divide_up (pixels.height, OCL_FLOW_BLOCK));
 }
 
-/* @coarse is NULL for the top level. */
+/* @coarse is NULL for the top level, and @level itself for a repeat visit. */
 OclFlowLevel ocl_flow_level_make (
     const OclPyramidLevel *level, const OclPyramidLevel *coarse, gint patch);
 
@@ -71,9 +71,11 @@ void ocl_flow_stages_densify (OclFlowStages *stages, OclFlowBuffers *buffers);
 void ocl_flow_stages_refine (OclFlowStages *stages, OclFlowBuffers *buffers, gboolean densifies);
 void ocl_flow_stages_median (OclFlowStages *stages, OclFlowBuffers *buffers);
 
-/* On the finest level. @source and @target are the pyramids' levels of the frame's size. */
+/* On the finest level. @source and @target are the pyramids' levels of the frame's size, and
+ * @wide is the fit of this level or a coarser one. */
 void ocl_flow_stages_assess (OclFlowStages *stages, OclFlowBuffers *buffers,
-    const OclPyramidLevel *source, const OclPyramidLevel *target, const OclFlowTarget *output);
+    const OclPyramidLevel *source, const OclPyramidLevel *target, const OclFlowFit *wide,
+    const OclFlowTarget *output);
 void ocl_flow_stages_output (
     OclFlowStages *stages, OclFlowBuffers *buffers, const OclFlowTarget *output);
 

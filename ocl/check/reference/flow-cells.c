@@ -5,6 +5,9 @@
 
 #include <math.h>
 
+#define TABLE static const G_GNUC_UNUSED
+#include "kernels/flow/trained.h"
+
 typedef struct
 {
   gint u, v;
@@ -93,6 +96,8 @@ reference_flow_prior (const ReferenceFlow *flow, gint x, gint row, gdouble prior
 {
   OclPlane pixels = flow->level.coarse_pixels, cells = flow->level.coarse_cells;
   Cell cell = make_cell (flow, x, row);
+  gint scale = 1 << flow->level.coarse_shift;
+  gint left = (4 * x + 1) / scale, top = (4 * cell.y + 1) / scale;
 
   for (gint c = 0; c < 2; c++) {
     if (pixels.width == 0) {
@@ -100,10 +105,12 @@ reference_flow_prior (const ReferenceFlow *flow, gint x, gint row, gdouble prior
     } else if (cell.direction == 1) {
       const gfloat *backward =
           flow->coarse_fit + (gsize) cells.height * OCL_FIT_CHANNELS * cells.pitch;
-      prior[c] = 2 * reference_resample (backward, cells, OCL_FIT_CHANNELS, c, 0.5, x, cell.y);
+      prior[c] =
+          scale * reference_resample (backward, cells, OCL_FIT_CHANNELS, c, 1.0 / scale, x, cell.y);
     } else {
-      prior[c] = flow->coarse_field[reference_index (pixels, 2, c, 2 * x, 2 * cell.y)] +
-          flow->coarse_field[reference_index (pixels, 2, c, 2 * x + 1, 2 * cell.y + 1)];
+      prior[c] = scale / 2.0 *
+          (flow->coarse_field[reference_index (pixels, 2, c, left, top)] +
+              flow->coarse_field[reference_index (pixels, 2, c, left + 1, top + 1)]);
     }
   }
   if (hypot (prior[0], prior[1]) < DEAD_ZONE)
@@ -137,6 +144,7 @@ inherit (const Cell *cell, const OclFlowPass *pass, Step prior, gint k)
   const ReferenceFlow *flow = cell->flow;
   OclPlane cells = flow->level.cells, coarse = flow->level.coarse_cells;
   gint x = cell->x, y = cell->y, direction = cell->direction, reach = pass->radius / OCL_FLOW_CELL;
+  gint scale = 1 << flow->level.coarse_shift;
 
   if (k == 1 && pass->has_history)
     return scale_vector (cell, flow->fit, cells,
@@ -151,11 +159,11 @@ inherit (const Cell *cell, const OclFlowPass *pass, Step prior, gint k)
     return prior;
   if (k == 3)
     return scale_vector (cell, flow->coarse_fit, coarse,
-        reference_cell_index (coarse, OCL_FIT_CHANNELS, 0, direction, x / 2, y / 2), 2);
+        reference_cell_index (coarse, OCL_FIT_CHANNELS, 0, direction, x / scale, y / scale), scale);
   return scale_vector (cell, flow->coarse_samples, coarse,
-      reference_cell_index (coarse, OCL_SAMPLE_CHANNELS, 0, direction, (x + (k % 2 ? 1 : -1)) / 2,
-          (y + (k >= 6 ? 1 : -1)) / 2),
-      2);
+      reference_cell_index (coarse, OCL_SAMPLE_CHANNELS, 0, direction,
+          (x + (k % 2 ? 1 : -1)) / scale, (y + (k >= 6 ? 1 : -1)) / scale),
+      scale);
 }
 
 /* @position moved by @step, but kept within its own stretch of @length. */
@@ -251,167 +259,235 @@ get_block_mean (const ReferenceFlow *flow, gint picture, gint left, gint top)
   return sum / 16 / OCL_LUMA_ONE;
 }
 
+/* The other direction's match at the cell where a vector ends. */
+static gint32
+get_match_at_end (const Cell *cell, gint channel, gint u, gint v)
+{
+  return cell->flow->matches[reference_cell_index (cell->flow->level.cells, OCL_MATCH_CHANNELS,
+      channel, 1 - cell->direction, (cell->x * 4 + u + 2) / 4, (cell->y * 4 + v + 2) / 4)];
+}
+
+/* Squared, with the way back taken from @beside the vector's end. */
+static gdouble
+get_gap (const Cell *cell, Step step, Step beside)
+{
+  gint32 back = get_match_at_end (cell, OCL_MATCH_VECTOR, step.u + beside.u, step.v + beside.v);
+
+  return pow (step.u + (gint16) back, 2) + pow (step.v + (back >> 16), 2);
+}
+
+/* Costs are per feature. */
+typedef struct
+{
+  Step step;
+  gdouble u, v, cost, flat, least_beside, most_beside, gap, luma, matched_luma;
+  gdouble background[2];
+} Measures;
+
+static void
+find_background (const Cell *cell, gdouble background[2])
+{
+  OclPlane cells = cell->flow->level.coarse_cells;
+  gdouble mode[2] = { 0 };
+
+  for (gint round = 0; cells.width > 0 && round < BACKGROUND_ROUNDS; round++) {
+    gdouble sum[2] = { 0 }, total = 0;
+
+    for (gint i = 0; i < BACKGROUND_COLUMNS * BACKGROUND_ROWS; i++) {
+      const gfloat *fit = cell->flow->coarse_fit +
+          reference_cell_index (cells, OCL_FIT_CHANNELS, 0, cell->direction,
+              (i % BACKGROUND_COLUMNS * 2 + 1) * cells.width / (2 * BACKGROUND_COLUMNS),
+              (i / BACKGROUND_COLUMNS * 2 + 1) * cells.height / (2 * BACKGROUND_ROWS));
+      gdouble u = fit[0], v = fit[cells.pitch];
+      gdouble miss = round > 0 ? pow (u - mode[0], 2) + pow (v - mode[1], 2) : 0;
+      gdouble weight = (fit[(gsize) OCL_FIT_SUPPORT * cells.pitch] + BACKGROUND_SUPPORT) *
+          reference_crude_inverse (BACKGROUND_SPREAD * BACKGROUND_SPREAD + miss);
+
+      sum[0] += weight * u;
+      sum[1] += weight * v;
+      total += weight;
+    }
+    mode[0] = sum[0] / total;
+    mode[1] = sum[1] / total;
+  }
+  for (gint c = 0; c < 2; c++)
+    background[c] = ldexp (mode[c], cell->flow->level.coarse_shift);
+}
+
+static Measures
+measure (const Cell *cell)
+{
+  const ReferenceFlow *flow = cell->flow;
+  gint patch = flow->level.patch, left = cell->x * OCL_FLOW_CELL, top = cell->y * OCL_FLOW_CELL;
+  Step step = get_match (flow, cell->direction, cell->x, cell->y);
+  gdouble cost = get_cost (cell, step.u, step.v), around[4], flat = 0, area = patch * patch;
+  gdouble beside[2] = { 0 };
+
+  for (gint k = 0; k < 4; k++)
+    around[k] = get_cost (cell, step.u + sides[k].u, step.v + sides[k].v);
+  for (gint k = 0; k < 4; k++) {
+    gint along = k < 2 ? cell->left + step.u + sides[k].u : cell->top + step.v + sides[k].v;
+    gint length = k < 2 ? flow->level.pixels.width : flow->level.pixels.height;
+    gboolean leaves = k % 2 == 0 ? along > MAX (length - patch, 0) : along < 0;
+
+    beside[k / 2] += around[leaves ? k ^ 1 : k] / 2 / area;
+  }
+  for (gint i = 0; i < patch * patch; i++) {
+    gint feature =
+        *get_feature (flow, cell->direction, cell->left + i % patch, cell->top + i / patch);
+    flat += abs (feature % 256 - OCL_FEATURE_ZERO) + abs (feature / 256 - OCL_FEATURE_ZERO);
+  }
+
+  Measures match = { step, step.u + find_tip (around[1], cost, around[0]),
+    step.v + find_tip (around[3], cost, around[2]), cost / area, flat / area,
+    fmin (beside[0], beside[1]), fmax (beside[0], beside[1]), get_gap (cell, step, (Step){ 0 }),
+    get_block_mean (flow, cell->direction, left, top),
+    get_block_mean (flow, 1 - cell->direction, left + step.u, top + step.v) };
+  find_background (cell, match.background);
+  return match;
+}
+
+static gdouble
+get_overhang (const Cell *cell, Step step)
+{
+  return pow (step.u - CLAMP (step.u, cell->low.u + OVERHANG, cell->high.u - OVERHANG), 2) +
+      pow (step.v - CLAMP (step.v, cell->low.v + OVERHANG, cell->high.v - OVERHANG), 2);
+}
+
+static gdouble
+get_coarse_fit (const Cell *cell, gint channel, gdouble otherwise)
+{
+  OclPlane cells = cell->flow->level.coarse_cells;
+  gint shift = cell->flow->level.coarse_shift;
+
+  if (cells.width == 0)
+    return otherwise;
+  return cell->flow->coarse_fit[reference_cell_index (
+      cells, OCL_FIT_CHANNELS, channel, cell->direction, cell->x >> shift, cell->y >> shift)];
+}
+
+static gdouble
+get_discord (const Cell *cell, Step step, gint distance)
+{
+  gdouble sum = 0;
+
+  for (gint k = 0; k < 4; k++) {
+    Step other = get_match (cell->flow, cell->direction, cell->x + sides[k].u * distance,
+        cell->y + sides[k].v * distance);
+
+    sum += reference_rough_log (
+        fmin (pow (other.u - step.u, 2) + pow (other.v - step.v, 2), 64) + distance);
+  }
+  return sum / 4;
+}
+
+static gdouble
+get_discord_back (const Cell *cell, Step step)
+{
+  gdouble sum = 0;
+
+  for (gint k = 0; k < 4; k++)
+    sum += reference_rough_log (
+        fmin (get_gap (cell, step, (Step){ 8 * sides[k].u, 8 * sides[k].v }), 64) + 1);
+  return sum / 4;
+}
+
+static gdouble
+log_distance (gdouble u, gdouble v)
+{
+  return reference_rough_log (u * u + v * v + 0.25);
+}
+
+static void
+gather_cues (const Cell *cell, const Measures *match, gdouble cues[OCL_FLOW_CUES])
+{
+  gdouble (*const lg) (gdouble) = reference_rough_log;
+  const OclFlowLevel *level = &cell->flow->level;
+  gdouble prior_u = get_sample (cell, OCL_SAMPLE_PRIOR_U, 0, 0),
+          prior_v = get_sample (cell, OCL_SAMPLE_PRIOR_V, 0, 0), area = level->patch * level->patch;
+  Step step = match->step, prior = { (gint) round (prior_u), (gint) round (prior_v) },
+       allowed = allow (cell, prior_u, prior_v);
+  const gdouble *background = match->background;
+  const gdouble values[OCL_FLOW_CUES] = {
+    lg (match->flat + 4),
+    lg (match->cost + 4),
+    lg (fmax (match->least_beside - match->cost, 0) + 0.5),
+    lg (fmax (match->most_beside - match->cost, 0) + 0.5),
+    lg (fabs (match->luma - match->matched_luma * get_coarse_fit (cell, OCL_FIT_GAIN, 1)) + 0.5),
+    lg (get_overhang (cell, step) + 1),
+    log_distance (match->u - background[0], match->v - background[1]),
+    get_discord (cell, step, 1),
+    get_discord (cell, step, 3),
+    lg (match->gap + 0.5),
+    get_discord_back (cell, step),
+    lg (get_match_at_end (cell, OCL_MATCH_COST, step.u, step.v) / area + 4) - lg (match->cost + 4),
+    log_distance (match->u - prior_u, match->v - prior_v),
+    lg (get_cost (cell, allowed.u, allowed.v) / area + 4) - lg (match->cost + 4),
+    lg (get_gap (cell, prior, (Step){ 0 }) + 0.5),
+    lg (get_overhang (cell, prior) + 1),
+    lg (get_coarse_fit (cell, OCL_FIT_SUPPORT, 0) + 0.02),
+    rests (cell),
+    MIN (level->index, 4),
+    level->coarse_cells.width == 0,
+    level->coarse_shift,
+    log_distance (prior_u - background[0], prior_v - background[1]),
+    log_distance (background[0], background[1]),
+  };
+
+  memcpy (cues, values, sizeof values);
+}
+
+void
+reference_flow_cues (const ReferenceFlow *flow, gint x, gint row, gdouble cues[OCL_FLOW_CUES])
+{
+  Cell cell = make_cell (flow, x, row);
+  Measures match = measure (&cell);
+
+  gather_cues (&cell, &match, cues);
+}
+
+static void
+run_network (const gdouble cues[OCL_FLOW_CUES], gdouble *sample)
+{
+  gdouble *outputs = &sample[OCL_SAMPLE_VOTE];
+
+  for (gint i = 0; i < OCL_FLOW_OUTPUTS; i++)
+    outputs[i] = output_biases[i];
+  for (gint k = 0; k < OCL_FLOW_UNITS; k++) {
+    gdouble unit = unit_biases[k];
+
+    for (gint i = 0; i < OCL_FLOW_CUES; i++)
+      unit += unit_weights[k * OCL_FLOW_CUES + i] * cues[i];
+    for (gint i = 0; i < OCL_FLOW_OUTPUTS; i++)
+      outputs[i] += output_weights[k * OCL_FLOW_OUTPUTS + i] * fmax (unit, 0);
+  }
+  for (gint c = OCL_SAMPLE_VOTE; c < OCL_SAMPLE_CHANNELS; c++) {
+    if (c != OCL_SAMPLE_KEY)
+      sample[c] = reference_rough_exp (sample[c]);
+    if (c == OCL_SAMPLE_VOTE || c == OCL_SAMPLE_OPACITY)
+      sample[c] /= 1 + sample[c];
+  }
+}
+
 void
 reference_flow_check (const ReferenceFlow *flow, gint x, gint row, gdouble *sample)
 {
   Cell cell = make_cell (flow, x, row);
-  gint patch = flow->level.patch, left = x * OCL_FLOW_CELL, top = cell.y * OCL_FLOW_CELL;
-  Step step = get_match (flow, cell.direction, x, cell.y);
-  Step back = get_match (flow, 1 - cell.direction, (left + step.u + 2) / 4, (top + step.v + 2) / 4);
-  gdouble cost = get_cost (&cell, step.u, step.v), around[4], flat = 0, area = patch * patch;
-  gdouble beside[2] = { 0 };
-
-  for (gint k = 0; k < 4; k++)
-    around[k] = get_cost (&cell, step.u + sides[k].u, step.v + sides[k].v);
-  for (gint k = 0; k < 4; k++) {
-    gint along = k < 2 ? cell.left + step.u + sides[k].u : cell.top + step.v + sides[k].v;
-    gint length = k < 2 ? flow->level.pixels.width : flow->level.pixels.height;
-    gboolean leaves = k % 2 == 0 ? along > MAX (length - patch, 0) : along < 0;
-
-    beside[k / 2] += around[leaves ? k ^ 1 : k] / 2;
-  }
-  for (gint i = 0; i < patch * patch; i++) {
-    gint feature = *get_feature (flow, cell.direction, cell.left + i % patch, cell.top + i / patch);
-    flat += abs (feature % 256 - OCL_FEATURE_ZERO) + abs (feature / 256 - OCL_FEATURE_ZERO);
-  }
-
-  gdouble share = (cost + COST_FLOOR * area) / (flat + 1);
+  Measures match = measure (&cell);
+  gdouble share = (match.cost + COST_FLOOR) / (match.flat + 0.01), cues[OCL_FLOW_CUES];
   gdouble good = ((rests (&cell) ? RESTING_CHANCE_SHARE : CHANCE_SHARE) - share) * GOOD_PER_SHARE;
-  gdouble mutual = 1 - (pow (step.u + back.u, 2) + pow (step.v + back.v, 2)) / MUTUAL_LIMIT;
   gdouble rise = fmax (
-      fmin (beside[0], beside[1]) - cost * (rests (&cell) ? RESTING_CHANCE_RISE : CHANCE_RISE), 0);
+      match.least_beside - match.cost * (rests (&cell) ? RESTING_CHANCE_RISE : CHANCE_RISE), 0);
 
-  sample[OCL_SAMPLE_U] = step.u + find_tip (around[1], cost, around[0]);
-  sample[OCL_SAMPLE_V] = step.v + find_tip (around[3], cost, around[2]);
+  sample[OCL_SAMPLE_U] = match.u;
+  sample[OCL_SAMPLE_V] = match.v;
   sample[OCL_SAMPLE_WEIGHT] =
-      CLAMP (good, 0, 1) * fmax (mutual, 0) * rise / (rise + HALF_SHARPNESS * area);
-  sample[OCL_SAMPLE_LUMA] = get_block_mean (flow, cell.direction, left, top);
-  sample[OCL_SAMPLE_MATCHED_LUMA] =
-      get_block_mean (flow, 1 - cell.direction, left + step.u, top + step.v);
+      CLAMP (good, 0, 1) * fmax (1 - match.gap / MUTUAL_LIMIT, 0) * rise / (rise + HALF_SHARPNESS);
+  sample[OCL_SAMPLE_LUMA] = match.luma;
+  sample[OCL_SAMPLE_MATCHED_LUMA] = match.matched_luma;
+  sample[OCL_SAMPLE_BACKGROUND_U] = match.background[0];
+  sample[OCL_SAMPLE_BACKGROUND_V] = match.background[1];
   reference_flow_prior (flow, x, row, &sample[OCL_SAMPLE_PRIOR_U]);
-}
-
-typedef struct
-{
-  gdouble x, y, weight, vector[2];
-} Tap;
-
-/* Appends the taps on all rays, and returns the gain. */
-static gdouble
-cast_rays (const Cell *cell, GArray *taps)
-{
-  static const Step rays[2][6] = { { { 1, 0 }, { 2, 0 }, { 3, 1 }, { 5, 1 }, { 9, -1 }, { 16, 3 } },
-    { { 1, 1 }, { 2, 2 }, { 2, 3 }, { 3, 5 }, { 7, 6 }, { 8, 14 } } };
-  OclPlane cells = cell->flow->level.cells;
-  gdouble luma = 1, matched_luma = 1;
-
-  for (gint ray = 0; ray < 8; ray++) {
-    gdouble clear = 1;
-
-    for (gint i = 0; i < 6; i++) {
-      Step at = rays[ray % 2][i];
-      for (gint turn = 0; turn < ray / 2; turn++)
-        at = (Step){ -at.v, at.u };
-      if ((guint) (cell->x + at.u) >= (guint) cells.width ||
-          (guint) (cell->y + at.v) >= (guint) cells.height)
-        continue;
-
-      gdouble seen = clear * get_sample (cell, OCL_SAMPLE_WEIGHT, at.u, at.v);
-      gdouble contrast =
-          get_sample (cell, OCL_SAMPLE_LUMA, at.u, at.v) - get_sample (cell, OCL_SAMPLE_LUMA, 0, 0);
-      Tap tap = { at.u, at.v,
-        seen / (1 + pow (contrast / LUMA_SCALE, 2)) /
-            (1 + FALLOFF * (abs (at.u) + abs (at.v) - 1.0)),
-        { get_sample (cell, OCL_SAMPLE_U, at.u, at.v),
-            get_sample (cell, OCL_SAMPLE_V, at.u, at.v) } };
-
-      g_array_append_val (taps, tap);
-      luma += seen * get_sample (cell, OCL_SAMPLE_LUMA, at.u, at.v);
-      matched_luma += seen * get_sample (cell, OCL_SAMPLE_MATCHED_LUMA, at.u, at.v);
-      clear -= OPACITY * seen;
-    }
-  }
-  return luma / matched_luma;
-}
-
-static gdouble
-get_determinant (gdouble m[3][3])
-{
-  gdouble sum = 0;
-
-  for (gint i = 0; i < 3; i++)
-    sum +=
-        m[0][i] * (m[1][(i + 1) % 3] * m[2][(i + 2) % 3] - m[1][(i + 2) % 3] * m[2][(i + 1) % 3]);
-  return sum;
-}
-
-/* One round of reweighted least squares on @model: for u and v, the value and two slopes. Returns
- * the weight of all taps but the last. */
-static gdouble
-refit (const GArray *taps, gdouble model[2][3])
-{
-  gdouble normal[3][3] = { { 1e-8 } },
-          right[2][3] = { { 1e-8 * model[0][0] }, { 1e-8 * model[1][0] } }, agreeing = 0;
-
-  for (guint t = 0; t < taps->len; t++) {
-    const Tap *tap = &g_array_index (taps, Tap, t);
-    gdouble basis[] = { 1, tap->x, tap->y }, miss = 0;
-
-    for (gint c = 0; c < 2; c++)
-      miss += pow (tap->vector[c] - model[c][0] - model[c][1] * tap->x - model[c][2] * tap->y, 2);
-
-    gdouble weight = tap->weight /
-        pow (1 + miss / pow (MISS_SCALE + MISS_GROWTH * (fabs (tap->x) + fabs (tap->y)), 2), 2);
-    agreeing = normal[0][0];
-    for (gint i = 0; i < 9; i++)
-      normal[i / 3][i % 3] += weight * basis[i / 3] * basis[i % 3];
-    for (gint i = 0; i < 6; i++)
-      right[i / 3][i % 3] += weight * tap->vector[i / 3] * basis[i % 3];
-  }
-  normal[1][1] += SLOPE_RIDGE * normal[0][0] + SLOPE_FLOOR;
-  normal[2][2] += SLOPE_RIDGE * normal[0][0] + SLOPE_FLOOR;
-
-  /* Cramer's rule. */
-  for (gint i = 0; i < 6; i++) {
-    gdouble replaced[3][3];
-    memcpy (replaced, normal, sizeof replaced);
-    memcpy (replaced[i % 3], right[i / 3], sizeof right[0]);
-    model[i / 3][i % 3] = get_determinant (replaced) / get_determinant (normal);
-  }
-  return agreeing;
-}
-
-void
-reference_flow_fit (const ReferenceFlow *flow, gint x, gint row, gdouble *fit)
-{
-  Cell cell = make_cell (flow, x, row);
-  g_autoptr (GArray) taps = g_array_new (FALSE, FALSE, sizeof (Tap));
-  gdouble weight = get_sample (&cell, OCL_SAMPLE_WEIGHT, 0, 0), model[2][3] = { { 0 } }, total = 0,
-          agreeing = 0;
-  gdouble reach = MAX (flow->level.pixels.width, flow->level.pixels.height);
-  Tap centre[] = {
-    { 0, 0, OWN_START_WEIGHT * weight * weight,
-        { get_sample (&cell, OCL_SAMPLE_U, 0, 0), get_sample (&cell, OCL_SAMPLE_V, 0, 0) } },
-    { 0, 0, PRIOR_WEIGHT,
-        { get_sample (&cell, OCL_SAMPLE_PRIOR_U, 0, 0),
-            get_sample (&cell, OCL_SAMPLE_PRIOR_V, 0, 0) } },
-  };
-
-  fit[OCL_FIT_GAIN] = cast_rays (&cell, taps);
-  g_array_append_vals (taps, centre, 2);
-  for (guint t = 0; t < taps->len; t++)
-    total += g_array_index (taps, Tap, t).weight;
-  for (guint i = 0; i < 2 * taps->len; i++)
-    model[i % 2][0] += g_array_index (taps, Tap, i / 2).weight *
-        g_array_index (taps, Tap, i / 2).vector[i % 2] / total;
-
-  g_array_index (taps, Tap, taps->len - 2).weight = OWN_WEIGHT * weight;
-  g_array_index (taps, Tap, taps->len - 1).weight = rests (&cell) ? REST_WEIGHT : PRIOR_WEIGHT;
-  for (gint round = 0; round < FIT_ROUNDS; round++)
-    agreeing = refit (taps, model);
-
-  fit[OCL_FIT_U] = CLAMP (model[0][0], -reach, reach);
-  fit[OCL_FIT_V] = CLAMP (model[1][0], -reach, reach);
-  fit[OCL_FIT_SUPPORT] =
-      agreeing / (total - centre[0].weight - centre[1].weight + OWN_WEIGHT * weight + HALF_SUPPORT);
+  gather_cues (&cell, &match, cues);
+  run_network (cues, sample);
 }

@@ -88,19 +88,32 @@ get_gain (const ReferenceFlow *flow, gint x, gint y)
       flow->level.cells, OCL_FIT_CHANNELS, OCL_FIT_GAIN, x / OCL_FLOW_CELL, y / OCL_FLOW_CELL)];
 }
 
+/* The logarithm of a disputed vector's weight. */
 static gdouble
-get_pixel_cost (const ReferenceFlow *flow, gint x, gint y, gdouble u, gdouble v)
+score_vector (const ReferenceFlow *flow, gint x, gint y, gdouble u, gdouble v, gdouble nearness)
 {
-  if (!is_inside (flow, x + round (u), y + round (v)))
-    return INFINITY;
-  return reference_patch_cost (flow, 0, x - PIXEL_PATCH / 2, y - PIXEL_PATCH / 2, (gint) round (u),
-      (gint) round (v), PIXEL_PATCH);
+  gint to_x = x + (gint) round (u), to_y = y + (gint) round (v);
+  gdouble cost = UNSEEN_COST, gap = UNSEEN_GAP;
+
+  if ((guint) to_x < (guint) flow->level.pixels.width &&
+      (guint) to_y < (guint) flow->level.pixels.height) {
+    const gfloat *back = &flow->fit[reference_cell_index (
+        flow->level.cells, OCL_FIT_CHANNELS, OCL_FIT_U, 1, to_x / 4, to_y / 4)];
+
+    cost = reference_patch_cost (
+        flow, 0, x - PIXEL_PATCH / 2, y - PIXEL_PATCH / 2, to_x - x, to_y - y, PIXEL_PATCH);
+    gap = fabs (back[0] + u) + fabs (back[flow->level.cells.pitch] + v);
+  }
+  return NEARNESS_POWER * reference_rough_log (nearness) -
+      COST_POWER * reference_rough_log (cost + PIXEL_COST_FLOOR) -
+      GAP_POWER * reference_rough_log (gap + GAP_FLOOR);
 }
 
 void
 reference_flow_densify (const ReferenceFlow *flow, gint x, gint y, gdouble *vector)
 {
   OclPlane coarse = flow->level.coarse_pixels;
+  gdouble scale = 1 << flow->level.coarse_shift;
   gdouble choices[2][5]; /* the prior, then four cells */
 
   vector[0] = vector[1] = 0;
@@ -110,29 +123,37 @@ reference_flow_densify (const ReferenceFlow *flow, gint x, gint y, gdouble *vect
   for (gint c = 0; c < 2; c++) {
     vector[c] = get_fit (flow, c, x, y);
     choices[c][0] = coarse.width > 0
-        ? 2 * reference_resample (flow->coarse_field, coarse, 2, c, 0.5, x, y)
+        ? scale * reference_resample (flow->coarse_field, coarse, 2, c, 1 / scale, x, y)
         : vector[c];
     get_corners (flow->fit, flow->level.cells, OCL_FIT_CHANNELS, c, 1.0 / OCL_FLOW_CELL, x, y,
         &choices[c][1]);
   }
-  if (coarse.width > 0 && hypot (choices[0][0], choices[1][0]) < DEAD_ZONE)
+  if (scale > 1 && hypot (choices[0][0], choices[1][0]) < DEAD_ZONE)
     choices[0][0] = choices[1][0] = 0;
 
   gdouble gap = fabs (vector[0] - choices[0][0]) + fabs (vector[1] - choices[1][0]);
-  for (gint c = 0; c < 2 && gap < SAME_MOTION; c++)
-    vector[c] = choices[c][0] + (vector[c] - choices[c][0]) * get_fit (flow, OCL_FIT_SUPPORT, x, y);
+  gboolean rests = choices[0][0] == 0 && choices[1][0] == 0;
+  for (gint c = 0; c < 2 && gap < (rests ? RESTING_SAME_MOTION : SAME_MOTION); c++)
+    vector[c] = choices[c][0] +
+        (vector[c] - choices[c][0]) * (scale > 1 ? get_fit (flow, OCL_FIT_SUPPORT, x, y) : 0);
   if (gap < DISPUTE && get_spread (&choices[0][1]) + get_spread (&choices[1][1]) < DISPUTE)
     return;
 
-  gdouble least = get_pixel_cost (flow, x, y, vector[0], vector[1]) - SWITCH_COST;
-  for (gint k = 0; k < 5 && isfinite (least); k++) {
-    gdouble cost = get_pixel_cost (flow, x, y, choices[0][k], choices[1][k]);
-    if (cost < least) {
-      least = cost;
-      vector[0] = choices[0][k];
-      vector[1] = choices[1][k];
-    }
+  gdouble scores[5], best = -INFINITY, total = 0;
+  for (gint k = 0; k < 5; k++) {
+    gdouble across = fmin ((x - 1.5) / 4, flow->level.cells.width - 1) -
+        find_neighbour (0.25, x, k % 2 == 0),
+            down = (y - 1.5) / 4 - find_neighbour (0.25, y, k > 2);
+
+    scores[k] = score_vector (flow, x, y, choices[0][k], choices[1][k],
+        k > 0 ? (1 - fabs (across)) * (1 - fabs (down)) + NEARNESS_FLOOR : PRIOR_NEARNESS);
+    best = fmax (best, scores[k]);
   }
+  vector[0] = vector[1] = 0;
+  for (gint k = 0; k < 5; k++)
+    total += reference_rough_exp (scores[k] - best);
+  for (gint i = 0; i < 10; i++)
+    vector[i % 2] += choices[i % 2][i / 2] * reference_rough_exp (scores[i / 2] - best) / total;
 }
 
 /* Keys' cubic convolution kernel. */
@@ -291,16 +312,6 @@ reference_flow_solve (const ReferenceFlow *flow)
   return field;
 }
 
-/* The line between the inverses of the powers of two around @value. */
-static gdouble
-invert_crudely (gdouble value)
-{
-  gint exponent;
-  gdouble fraction = frexp (value, &exponent);
-
-  return ldexp (3 - 2 * fraction, -exponent);
-}
-
 void
 reference_flow_median (const ReferenceFlow *flow, gint x, gint y, gdouble *vector)
 {
@@ -318,11 +329,11 @@ reference_flow_median (const ReferenceFlow *flow, gint x, gint y, gdouble *vecto
       gdouble u = get_field (flow, 0, column, row), v = get_field (flow, 1, column, row);
       gdouble contrast = get_luma (flow, 0, column, row) - get_luma (flow, 0, x, y);
       gdouble miss = flow->misses[reference_index (flow->level.pixels, 1, 0, column, row)];
-      gdouble weight = invert_crudely (
+      gdouble weight = reference_crude_inverse (
           (pow (MEDIAN_CONTRAST, 2) + pow (contrast, 2)) * (pow (MEDIAN_MISS, 2) + miss));
 
       if (round > 0)
-        weight *= invert_crudely (
+        weight *= reference_crude_inverse (
             pow (MEDIAN_SPREAD, 2) + pow (u - vector[0], 2) + pow (v - vector[1], 2));
       total += weight;
       sum[0] += weight * u;
@@ -372,13 +383,19 @@ reference_flow_doubt (const ReferenceFlow *flow, gint x, gint y, gdouble *doubt)
   const gfloat *back = &flow->fit[reference_cell_index (cells, OCL_FIT_CHANNELS, OCL_FIT_U, 1,
       (gint) ((column + u) / OCL_FLOW_CELL), (gint) ((row + v) / OCL_FLOW_CELL))];
   gdouble lack = 1 - flow->fit[reference_index (cells, OCL_FIT_CHANNELS, OCL_FIT_SUPPORT, x, y)];
+  gdouble lost = lack *
+      (flow->level.coarse_cells.width == 0 ? lack
+                                           : 1 -
+                  reference_resample (flow->coarse_fit, flow->level.coarse_cells, OCL_FIT_CHANNELS,
+                      OCL_FIT_SUPPORT, 0.5, x, y));
   gdouble speed = fabs (u) + fabs (v);
   gdouble real =
       STANDING_DETAIL + (MOVING_DETAIL - STANDING_DETAIL) * MIN (speed / MOVING_SPEED, 1);
   gdouble faint = (1 - get_detail (flow, x, y) / real) / (1 - FAINT_SHARE);
 
   *doubt = DOUBT_PER_GAP * (fabs (back[0] + u) + fabs (back[cells.pitch] + v)) +
-      lack * lack * (DOUBT_UNSUPPORTED + DOUBT_PER_LENGTH * sqrt (speed));
+      lack * lack *
+          (DOUBT_UNSUPPORTED + DOUBT_PER_LENGTH * sqrt (speed) + DOUBT_LOST * lost * lost);
   *doubt = MAX (*doubt, DOUBT_FAINT * CLAMP (faint, 0, 1));
 }
 

@@ -7,8 +7,10 @@
 
 #include "kernels/flow/grid.h"
 #include "kernels/flow/level.h"
+#include "kernels/flow/tuning.h"
 
 #include <glib.h>
+#include <math.h>
 
 /* Host copies of a level's planes. Pictures are the source, then the target. */
 typedef struct
@@ -56,6 +58,33 @@ void reference_flow_watch (
     const ReferenceFlow *flow, const OclFlowWatch *watch, gint x, gint y, gdouble *block);
 gboolean reference_flow_wake (const ReferenceFlow *flow, const OclFlowPass *pass, gint x, gint row);
 
+/* The functions of kernels/flow/logarithm.h. */
+static inline gdouble
+reference_rough_log (gdouble value)
+{
+  gint exponent;
+  gdouble fraction = frexp (value, &exponent);
+
+  return exponent + 2 * fraction - 2;
+}
+
+static inline gdouble
+reference_rough_exp (gdouble value)
+{
+  value = CLAMP (value, -OCTAVES, OCTAVES);
+  return ldexp (1 + value - floor (value), (gint) floor (value));
+}
+
+/* The line between the inverses of the powers of two around @value. */
+static inline gdouble
+reference_crude_inverse (gdouble value)
+{
+  gint exponent;
+  gdouble fraction = frexp (value, &exponent);
+
+  return ldexp (3 - 2 * fraction, -exponent);
+}
+
 /* A channel at the centre of element (x, y) of a plane whose elements are @step of this one's. */
 gdouble reference_resample (const gfloat *values, OclPlane plane, gint channels, gint channel,
     gdouble step, gint x, gint y);
@@ -68,6 +97,7 @@ gint reference_patch_cost (
 void reference_flow_prior (const ReferenceFlow *flow, gint x, gint row, gdouble prior[2]);
 void reference_flow_match (const ReferenceFlow *flow, const OclFlowPass *pass, gint x, gint row,
     gint32 match[OCL_MATCH_CHANNELS]);
+void reference_flow_cues (const ReferenceFlow *flow, gint x, gint row, gdouble cues[OCL_FLOW_CUES]);
 void reference_flow_check (const ReferenceFlow *flow, gint x, gint row, gdouble *sample);
 void reference_flow_fit (const ReferenceFlow *flow, gint x, gint row, gdouble *fit);
 
@@ -81,7 +111,8 @@ void reference_flow_median (const ReferenceFlow *flow, gint x, gint y, gdouble *
 /* The whole field after the solver's steps. Free with g_free(). */
 gfloat *reference_flow_solve (const ReferenceFlow *flow);
 
-/* For a level of the frame's own size: a cell's doubt, and the sum of the cells' costs. */
+/* For a level of the frame's own size: a cell's doubt, and the sum of the cells' costs. The wide
+ * fit is the coarser level's, or else the level's own. */
 void reference_flow_doubt (const ReferenceFlow *flow, gint x, gint y, gdouble *doubt);
 gdouble reference_flow_cost (const ReferenceFlow *flow);
 

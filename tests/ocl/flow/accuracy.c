@@ -9,33 +9,53 @@
  * accuracy, write the new ones here. */
 #define SLACK 1.03
 #define PAIR_SLACK 1.045
+#define N_QUALITIES 3
 
-/* The figures that were measured, for each quality. */
-static const struct
-{
-  gdouble ratio; /* the geometric mean over the pairs of our error relative to the peer's */
-  gdouble confident_share; /* on Sintel, the error of the most confident 80% relative to all */
-} measured[] = { { 0.620, 0.457 }, { 0.653, 0.453 }, { 0.505, 0.430 } };
-
-static const struct
+typedef struct
 {
   const gchar *name;
   gdouble peer[2]; /* the mean end-point errors of OpenCV 4.6's DIS, fast and medium */
-  gdouble ratio[3]; /* ours relative to that, as measured for each quality */
-} pairs[] = {
-  { "chairs-0", { 6.552, 8.619 }, { 0.602, 0.432, 0.359 } },
-  { "kitti2012-000027", { 8.997, 10.432 }, { 0.723, 0.624, 0.613 } },
-  { "kitti2012-000045", { 1.234, 1.180 }, { 0.788, 0.795, 0.765 } },
-  { "kitti2012-000138", { 3.015, 2.604 }, { 0.587, 0.607, 0.543 } },
-  { "middlebury-dimetrodon", { 0.296, 0.155 }, { 0.662, 0.872, 0.851 } },
-  { "middlebury-grove2", { 0.407, 0.317 }, { 0.720, 0.775, 0.455 } },
-  { "middlebury-rubberwhale", { 0.445, 0.222 }, { 0.532, 0.855, 0.388 } },
-  { "middlebury-urban2", { 1.001, 0.650 }, { 0.596, 0.684, 0.485 } },
-  { "sintel-alley1-clean-01", { 0.459, 0.296 }, { 0.610, 0.747, 0.454 } },
-  { "sintel-alley1-clean-02", { 0.536, 0.340 }, { 0.564, 0.691, 0.444 } },
-  { "sintel-cave2-clean-02", { 2.118, 1.588 }, { 0.642, 0.784, 0.611 } },
-  { "sintel-market5-final-02", { 18.337, 17.387 }, { 0.537, 0.493, 0.395 } },
-  { "sintel-shaman-final-42", { 0.361, 0.359 }, { 0.598, 0.502, 0.492 } },
+  gdouble ratio[N_QUALITIES]; /* ours relative to that, as measured */
+} Pair;
+
+static const Pair usual_pairs[] = {
+  { "chairs-0", { 6.552, 8.619 }, { 0.537, 0.358, 0.313 } },
+  { "kitti2012-000027", { 8.997, 10.432 }, { 0.790, 0.698, 0.747 } },
+  { "kitti2012-000045", { 1.234, 1.180 }, { 0.757, 0.784, 0.713 } },
+  { "kitti2012-000138", { 3.015, 2.604 }, { 0.636, 0.654, 0.447 } },
+  { "middlebury-dimetrodon", { 0.296, 0.155 }, { 0.565, 0.816, 0.893 } },
+  { "middlebury-grove2", { 0.407, 0.317 }, { 0.646, 0.754, 0.436 } },
+  { "middlebury-rubberwhale", { 0.445, 0.222 }, { 0.478, 0.801, 0.392 } },
+  { "middlebury-urban2", { 1.001, 0.650 }, { 0.439, 0.578, 0.373 } },
+  { "sintel-alley1-clean-01", { 0.459, 0.296 }, { 0.508, 0.717, 0.391 } },
+  { "sintel-alley1-clean-02", { 0.536, 0.340 }, { 0.463, 0.670, 0.378 } },
+  { "sintel-cave2-clean-02", { 2.118, 1.588 }, { 0.564, 0.713, 0.513 } },
+  { "sintel-market5-final-02", { 18.337, 17.387 }, { 0.587, 0.548, 0.425 } },
+  { "sintel-shaman-final-42", { 0.361, 0.359 }, { 0.491, 0.452, 0.378 } },
+};
+
+static const Pair large_pairs[] = {
+  { "kitti2012-000151", { 15.903, 17.062 }, { 0.375, 0.332, 0.301 } },
+  { "sintel-ambush2-20", { 42.091, 40.747 }, { 0.650, 0.685, 0.589 } },
+  { "sintel-ambush4-06", { 49.113, 51.026 }, { 0.880, 0.846, 0.856 } },
+  { "sintel-market5-09", { 22.653, 23.369 }, { 0.771, 0.796, 0.809 } },
+  { "stereo-motorcycle", { 3.203, 2.636 }, { 0.650, 0.720, 0.528 } },
+  { "stereo-reindeer", { 15.247, 9.465 }, { 0.140, 0.213, 0.183 } },
+};
+
+static const struct
+{
+  const gchar *folder;
+  const Pair *pairs;
+  guint n_pairs;
+  /* As measured: */
+  gdouble ratio[N_QUALITIES]; /* the geometric mean over the pairs */
+  gdouble confident_share[N_QUALITIES]; /* on Sintel, the most confident 80%'s error over all's */
+} sets[] = {
+  { "flow", usual_pairs, G_N_ELEMENTS (usual_pairs), { 0.565, 0.641, 0.468 },
+      { 0.412, 0.397, 0.432 } },
+  { "flow-large", large_pairs, G_N_ELEMENTS (large_pairs), { 0.497, 0.535, 0.478 },
+      { 0.822, 0.810, 0.815 } },
 };
 
 typedef struct
@@ -46,7 +66,7 @@ typedef struct
 static gpointer
 read_png (const gchar *folder, const gchar *name, guint32 format, OclFlowParams *params)
 {
-  g_autofree gchar *relative = g_build_filename ("flow", folder, name, NULL);
+  g_autofree gchar *relative = g_build_filename (folder, name, NULL);
   g_autofree gchar *path = test_data_path (relative);
   png_image image = { .version = PNG_IMAGE_VERSION };
 
@@ -118,16 +138,20 @@ compare_confidence (gconstpointer a, gconstpointer b)
 
 START_TEST (errors_are_below_the_peers_and_confidence_finds_them)
 {
-  const guint n_pairs = G_N_ELEMENTS (pairs);
+  const guint set = _i / N_QUALITIES, quality = _i % N_QUALITIES, n_pairs = sets[set].n_pairs;
+  const Pair *pairs = sets[set].pairs;
+  const gchar *worse = NULL;
   gdouble log_sum = 0, sintel_error = 0, confident_error = 0;
 
   for (guint i = 0; i < n_pairs; i++) {
-    g_autoptr (GArray) vectors = judge_pair (pairs[i].name, _i);
+    g_autofree gchar *folder = g_build_filename (sets[set].folder, pairs[i].name, NULL);
+    g_autoptr (GArray) vectors = judge_pair (folder, quality);
     gdouble error = get_mean_error (vectors, 0),
-            ratio = error / pairs[i].peer[_i != OCL_FLOW_QUALITY_FAST];
+            ratio = error / pairs[i].peer[quality != OCL_FLOW_QUALITY_FAST];
 
     g_print ("%s: %.4f times the peer's error\n", pairs[i].name, ratio);
-    ck_assert_double_le (ratio, pairs[i].ratio[_i] * PAIR_SLACK);
+    if (ratio > pairs[i].ratio[quality] * PAIR_SLACK)
+      worse = pairs[i].name;
     log_sum += log (ratio);
     if (g_str_has_prefix (pairs[i].name, "sintel")) {
       g_array_sort (vectors, compare_confidence);
@@ -137,14 +161,39 @@ START_TEST (errors_are_below_the_peers_and_confidence_finds_them)
   }
   g_print ("mean ratio %.4f; confident share %.4f\n", exp (log_sum / n_pairs),
       confident_error / sintel_error);
-  ck_assert_double_le (exp (log_sum / n_pairs), measured[_i].ratio * SLACK);
-  ck_assert_double_le (confident_error / sintel_error, measured[_i].confident_share * SLACK);
+  ck_assert_msg (worse == NULL, "%s is worse than it was measured to be", worse);
+  ck_assert_double_le (exp (log_sum / n_pairs), sets[set].ratio[quality] * SLACK);
+  ck_assert_double_le (confident_error / sintel_error, sets[set].confident_share[quality] * SLACK);
+}
+END_TEST
+
+START_TEST (unrelated_pictures_are_a_cut)
+{
+  static const gchar *const shots[] = { "flow-large/sintel-ambush2-20/a.png",
+    "flow-large/sintel-ambush4-06/a.png", "flow-large/sintel-market5-09/a.png",
+    "flow/sintel-cave2-clean-02/a.png", "flow/sintel-alley1-clean-01/a.png" };
+  g_autoptr (Viewer) viewer = NULL;
+
+  for (guint i = 0; i < G_N_ELEMENTS (shots); i++) {
+    OclFlowParams params = {
+      .quality = _i, .grid_size = 8, .scene_cut_threshold = OCL_FLOW_DEFAULT_SCENE_CUT_THRESHOLD
+    };
+    g_autofree guint8 *pixels = read_png (shots[i], NULL, PNG_FORMAT_RGB, &params);
+
+    if (viewer == NULL)
+      viewer = viewer_new (NULL, params);
+    viewer->frame.format = TEST_FORMAT_RGB;
+
+    g_autoptr (TestFrame) frame = test_frame_new_from_rgb (&viewer->frame, pixels);
+    ck_assert_int_eq (viewer_show_frame (viewer, frame),
+        i == 0 ? OCL_FLOW_STATUS_NO_REFERENCE : OCL_FLOW_STATUS_SCENE_CUT);
+  }
 }
 END_TEST
 
 START_TEST (correspondence_comes_close_to_exhaustive_search)
 {
-  g_autoptr (Viewer) viewer = view_pair ("bike", "bike_a.png", "bike_b.png",
+  g_autoptr (Viewer) viewer = view_pair ("flow/bike", "bike_a.png", "bike_b.png",
       (OclFlowParams){ .mode = OCL_FLOW_MODE_NNF, .patch_size = 7, .iterations = 20 });
 
   g_print ("match cost %.4f\n", viewer->result.match_cost);
@@ -159,7 +208,9 @@ main (void)
 {
   TCase *cases = tcase_create ("accuracy");
 
-  tcase_add_loop_test (cases, errors_are_below_the_peers_and_confidence_finds_them, 0, 3);
+  tcase_add_loop_test (cases, errors_are_below_the_peers_and_confidence_finds_them, 0,
+      G_N_ELEMENTS (sets) * N_QUALITIES);
+  tcase_add_loop_test (cases, unrelated_pictures_are_a_cut, 0, N_QUALITIES);
   tcase_add_test (cases, correspondence_comes_close_to_exhaustive_search);
   return test_run ("flow-accuracy", cases);
 }

@@ -1,0 +1,57 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The network that weighs a match: one hidden layer of rectified units, from the cues of cues.h to
+ * the channels of a sample from OCL_SAMPLE_VOTE on. tests/bench/flow_train.py trains it through the
+ * fit, so its outputs mean whatever makes the fit come closest to the true motion. */
+#ifndef OCL_KERNELS_FLOW_NETWORK_H
+#define OCL_KERNELS_FLOW_NETWORK_H
+
+#include "kernels/flow/level.h"
+#include "kernels/flow/logarithm.h"
+
+/* A table inside a function would take scratch memory on Intel's GPUs. The programs of `native` are
+ * linked together, and OpenCL C 1.1 has no `static`. */
+#ifdef OCL_NATIVE
+#define TABLE static constant
+#else
+#define TABLE constant
+#endif
+
+#include "kernels/flow/trained.h"
+
+/* Stores the outputs in the sample @at. */
+INLINE void
+run_network (const floats *cues, global float *at, int pitch)
+{
+  floats sums[OCL_FLOW_OUTPUTS];
+
+  UNROLL
+  for (int i = 0; i < OCL_FLOW_OUTPUTS; i++)
+    sums[i] = output_biases[i];
+  /* Four units at a time, so that no addition waits for the one before. */
+  for (int first = 0; first < OCL_FLOW_UNITS; first += 4) {
+    floats units[4];
+
+    UNROLL
+    for (int k = 0; k < 4; k++)
+      units[k] = unit_biases[first + k];
+    UNROLL
+    for (int i = 0; i < 4 * OCL_FLOW_CUES; i++)
+      units[i % 4] += unit_weights[(first + i % 4) * OCL_FLOW_CUES + i / 4] * cues[i / 4];
+    UNROLL
+    for (int i = 0; i < 4 * OCL_FLOW_OUTPUTS; i++)
+      sums[i % OCL_FLOW_OUTPUTS] += output_weights[first * OCL_FLOW_OUTPUTS + i] *
+          greater (units[i / OCL_FLOW_OUTPUTS], 0.0f);
+  }
+
+  UNROLL
+  for (int c = OCL_SAMPLE_VOTE; c < OCL_SAMPLE_CHANNELS; c++) {
+    floats sum = sums[c - OCL_SAMPLE_VOTE], power = rough_exp (sum);
+
+    store_floats (at + c * pitch,
+        c < OCL_SAMPLE_KEY        ? power * inverse (1.0f + power)
+            : c == OCL_SAMPLE_KEY ? sum
+                                  : power);
+  }
+}
+
+#endif
