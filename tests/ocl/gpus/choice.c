@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Which programs the engine chooses for GPUs that CI does not have. */
+#include "ocl/flow/flow.h"
 #include "tests/ocl/gpus/pose.h"
+#include "tests/support/frames.h"
 #include "tests/support/suite.h"
 
 #define TENSOR_PROGRAM "net/gpu/mma.gpu"
@@ -91,6 +93,34 @@ START_TEST (groups_of_64_get_every_gpu_program)
 }
 END_TEST
 
+START_TEST (the_default_flow_of_1080p_takes_30_launches_at_most)
+{
+  const OclDevice gpu = make_nvidia ("NVIDIA A10", 86);
+  const OclFlowParams params = { 1920, 1080, .quality = OCL_FLOW_QUALITY_BALANCED, .grid_size = 4 };
+  g_autoptr (GError) error = NULL;
+  g_autoptr (OclContext) context = test_gpu_pose (&gpu);
+  g_autoptr (OclStream) stream = ocl_stream_new (context, "flow", OCL_STREAM_DEFAULT, NULL);
+  g_autoptr (OclFlow) flow = ocl_flow_new (stream, &params, &error);
+  g_autoptr (TestFrame) pixels = test_frame_new_random (
+      &(TestFrameParams){ TEST_FORMAT_NV12, params.width, params.height }, 1);
+  const OclFrame frame = test_frame_upload (pixels, stream);
+
+  ck_assert_no_error (error);
+  for (guint i = 0; i < 3; i++) {
+    g_auto (OclFlowResult) result = { 0 };
+
+    ocl_account_take_launches (ocl_stream_get_account (stream));
+    ck_assert (ocl_flow_process (flow, &frame, &result, NULL));
+    ck_assert (i == 0 || result.status == OCL_FLOW_STATUS_OK);
+
+    guint launches = ocl_account_take_launches (ocl_stream_get_account (stream));
+
+    ck_assert_uint_gt (launches, 0);
+    ck_assert_uint_le (launches, 30);
+  }
+}
+END_TEST
+
 int
 main (void)
 {
@@ -99,5 +129,6 @@ main (void)
   tcase_add_test (cases, tensor_cores_go_by_the_card);
   tcase_add_test (cases, only_tensor_cores_get_their_program);
   tcase_add_test (cases, groups_of_64_get_every_gpu_program);
+  tcase_add_test (cases, the_default_flow_of_1080p_takes_30_launches_at_most);
   return test_run ("gpu-choice", cases);
 }

@@ -36,8 +36,13 @@ pretend_entry (OclSession *session, OclProgram *program, const OclSignature *sig
 }
 
 static guint
-drop_commands (OclQueue *queue, const OclCommand *commands, guint n_commands, GError **error)
+drop_launches (OclQueue *queue, const OclCommand *commands, guint n_commands, GError **error)
 {
+  for (guint i = 0; i < n_commands; i++) {
+    if (commands[i].kind != OCL_COMMAND_LAUNCH &&
+        ocl_native_backend.enqueue (queue, &commands[i], 1, error) == 0)
+      return i;
+  }
   return n_commands;
 }
 
@@ -53,7 +58,7 @@ test_gpu_pose (const OclDevice *gpu)
   backend = ocl_native_backend;
   backend.program_new = note_program;
   backend.entry_new = pretend_entry;
-  backend.enqueue = drop_commands;
+  backend.enqueue = drop_launches;
 
   /* The memory stays the host's. */
   ocl_device_free (context->device);

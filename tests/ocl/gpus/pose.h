@@ -12,7 +12,7 @@ typedef struct
   gchar *defines; /* never NULL */
 } TestVariant;
 
-/* A context on a device that reports what @gpu does and runs nothing. */
+/* A context on a device that reports what @gpu does and runs no kernel. */
 OclContext *test_gpu_pose (const OclDevice *gpu);
 
 /* Plans flow and a range of nets, in both precisions, on such a context.
