@@ -44,8 +44,9 @@
 /* One frame's motion differs from the steady one by this share. */
 #define JITTER 0.45f
 
-/* Flow that is more deviations than this from the expected is something else's. */
-#define FLOW_GATE 3.0f
+/* Flow that is more deviations than this from the expected is something else's. A runner who
+ * leaps is over four away. */
+#define FLOW_GATE 5.0f
 
 /* Unless it has this support on two frames in a row, which a half-hidden object never gets. The
  * velocity's variance then gains this many times the squared change, so that it follows at once. */
