@@ -73,6 +73,22 @@ inherit_prior (const OclFlowLevel *level, const Cells *cell, const Hints *hints,
           gather_floats (values + plane_nearest_row (pixels, OCL_FIELD_CHANNELS, y + 1) + 1, x));
 }
 
+/* Whether the coarser level saw most of the picture move. Blank areas then move with it. */
+INLINE ints
+background_moves (const OclFlowLevel *level, const Cells *cell, const Hints *hints)
+{
+  OclPlane cells = level->coarse_cells;
+
+  if (cells.width == 0)
+    return 0;
+
+  global const float *row = hints->coarse_samples +
+      cells_row (cells, OCL_SAMPLE_CHANNELS, cell->direction, cell->y >> level->coarse_shift);
+  ints x = cell->x >> level->coarse_shift;
+  return is_waking (gather_near_floats (row + OCL_SAMPLE_BACKGROUND_U * cells.pitch, x),
+      gather_near_floats (row + OCL_SAMPLE_BACKGROUND_V * cells.pitch, x));
+}
+
 /* The match that a pass starts from. The first pass has none, and takes its first candidate. */
 INLINE Match
 starting_match (
@@ -91,7 +107,8 @@ starting_match (
       ints must_wake = cells_must_wake (
           cells, pass, hints->blocks, hints->last_fit, cell->x, cell->y, cell->direction);
 
-      match.is_awake &= must_wake | is_waking (match.prior_u, match.prior_v);
+      match.is_awake &= must_wake | is_waking (match.prior_u, match.prior_v) |
+          background_moves (level, cell, hints);
     }
     match.vector = match.is_awake ? (ints) NO_VECTOR : 0;
   } else {
@@ -156,7 +173,8 @@ remembered_candidate (const OclFlowLevel *level, const OclFlowPass *pass, const 
 
 /* The first pass propagates from the coarser level: the prior, the last frame's motion, the fit,
  * and the four nearest matches, which keep small things that the fit passed over. Rest is no
- * candidate: video codecs leave faint texture standing inside things that move. */
+ * candidate, remembered or not: video codecs leave faint texture standing inside things that move.
+ */
 INLINE ints
 inherited_candidate (const OclFlowLevel *level, const OclFlowPass *pass, const Cells *cell,
     const Hints *hints, ints prior, int k)
@@ -166,8 +184,11 @@ inherited_candidate (const OclFlowLevel *level, const OclFlowPass *pass, const C
   int shift = level->coarse_shift;
   ints x = cell->x >> shift;
 
-  if (k > 0 && k < 3 && pass->has_history)
-    return remembered_candidate (level, pass, cell, hints, k == 1);
+  if (k > 0 && k < 3 && pass->has_history) {
+    ints remembered = remembered_candidate (level, pass, cell, hints, k == 1);
+
+    return remembered == 0 ? prior : remembered;
+  }
   if (k < 3 || plane.width == 0)
     return prior;
 

@@ -103,7 +103,7 @@
 
 /* Both penalties grow in proportion to the difference, except below these many pixels, where they
  * are rounded off: between neighbours' vectors, and in the data. */
-#define SMOOTH_KNEE 0.012f
+#define SMOOTH_KNEE 0.016f
 #define DATA_KNEE 0.05f
 /* The step in luma that halves a link, and what is left of one across any edge. */
 #define EDGE_SCALE 9.0f

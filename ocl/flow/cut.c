@@ -6,6 +6,9 @@
 /* The matched share of the detail at which the cut score is one half. Unrelated pictures reach at
  * most half of this, and a blurred fight at close range over twice as much. */
 #define EVEN_SHARE 0.05f
+/* In a frame of very few cells, more of them find each other by chance. */
+#define TINY_CELLS 400
+#define TINY_EVEN_SHARE 0.09f
 /* Cells that differ by less than this in luma show only noise. */
 #define NOISE_CONTRAST 4.0f
 /* Detail in less than this share of the cells, or in fewer than this many, proves no cut. */
@@ -63,5 +66,6 @@ ocl_cut_get_score (const gfloat *samples, OclPlane cells)
 
   /* A flash wipes out detail in one picture, but what is left of it matches in the other. */
   gfloat share = MAX (a.matched / (a.details + 1), b.matched / (b.details + 1));
-  return EVEN_SHARE / (EVEN_SHARE + share);
+  gfloat even = cells.width * cells.height < TINY_CELLS ? TINY_EVEN_SHARE : EVEN_SHARE;
+  return even / (even + share);
 }

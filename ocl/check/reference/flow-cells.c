@@ -146,14 +146,14 @@ inherit (const Cell *cell, const OclFlowPass *pass, Step prior, gint k)
   gint x = cell->x, y = cell->y, direction = cell->direction, reach = pass->radius / OCL_FLOW_CELL;
   gint scale = 1 << flow->level.coarse_shift;
 
-  if (k == 1 && pass->has_history)
-    return scale_vector (cell, flow->fit, cells,
-        reference_cell_index (cells, OCL_FIT_CHANNELS, 0, 1 - direction, x, y), -1);
-  if (k == 2 && pass->has_history) {
+  if ((k == 1 || k == 2) && pass->has_history) {
     Step at = draw (cell, pass, 0, (Step){ MAX (x - reach, 0), MAX (y - reach, 0) },
         (Step){ MIN (x + reach, cells.width - 1), MIN (y + reach, cells.height - 1) });
-    return scale_vector (cell, flow->fit, cells,
-        reference_cell_index (cells, OCL_FIT_CHANNELS, 0, direction, at.u, at.v), 1);
+    gsize index = k == 1 ? reference_cell_index (cells, OCL_FIT_CHANNELS, 0, 1 - direction, x, y)
+                         : reference_cell_index (cells, OCL_FIT_CHANNELS, 0, direction, at.u, at.v);
+    Step remembered = scale_vector (cell, flow->fit, cells, index, k == 1 ? -1 : 1);
+
+    return remembered.u == 0 && remembered.v == 0 ? prior : remembered;
   }
   if (k < 3 || coarse.width == 0)
     return prior;

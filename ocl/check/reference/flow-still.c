@@ -115,7 +115,7 @@ gboolean
 reference_flow_wake (const ReferenceFlow *flow, const OclFlowPass *pass, gint x, gint row)
 {
   static const gint steps[5][2] = { { 0, 0 }, { 1, 0 }, { -1, 0 }, { 0, 1 }, { 0, -1 } };
-  OclPlane cells = flow->level.cells;
+  OclPlane cells = flow->level.cells, coarse = flow->level.coarse_cells;
   gint direction = row / cells.height, y = row % cells.height;
   gdouble size = pow (2, -pass->block_shift); /* of a cell, in blocks */
   gboolean wakes = !pass->can_sleep ||
@@ -124,6 +124,11 @@ reference_flow_wake (const ReferenceFlow *flow, const OclFlowPass *pass, gint x,
                   cells, OCL_SAMPLE_CHANNELS, OCL_SAMPLE_PRIOR_U, direction, x, y),
           cells);
 
+  if (!wakes && coarse.width > 0)
+    wakes = is_waking (flow->coarse_samples +
+            reference_cell_index (coarse, OCL_SAMPLE_CHANNELS, OCL_SAMPLE_BACKGROUND_U, direction,
+                x >> flow->level.coarse_shift, y >> flow->level.coarse_shift),
+        coarse);
   for (gint i = 0; !wakes && i < 5; i++)
     wakes = is_waking (flow->fit +
             reference_cell_index (cells, OCL_FIT_CHANNELS, OCL_FIT_U, direction,
