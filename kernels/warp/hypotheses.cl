@@ -104,8 +104,15 @@ INLINE float
 support (const Corner *corner, const OclInterpolationGrid *grid, int direction, float2 at,
     float2 vector, float sharpness, float by_flow)
 {
-  return greater (
-      by_flow, agreement (tile_vector (corner->repairs, grid, direction, at) - vector, sharpness));
+  /* A tile at a limb's edge often has a false repair, so any of the nearest four will do. */
+  for (int i = 0; i < 4; i++) {
+    float2 tile = at + ((float2) ((float) (i & 1), (float) (i >> 1)) - 0.5f) * OCL_TILE;
+    float2 repair = tile_vector (corner->repairs, grid, direction, tile);
+
+    if (repair.x != OCL_NO_REPAIR)
+      by_flow = greater (by_flow, agreement (repair - vector, sharpness));
+  }
+  return by_flow;
 }
 
 /* How far from the straight path a point is. @before and @after are its changes of velocity at the
@@ -223,28 +230,44 @@ try_candidates (Paths *paths, const Corner *corner, const OclInterpolationGrid *
   }
 }
 
-/* The cost that the ends of @path would have if they moved by @vector instead: the lower one's. */
+/* The cost of moving by @vector from @at in @frame: to the @other frame, or back to the @outer one
+ * in an interval of 1 / @ratio, which still shows what the other hides. */
 INLINE float
-cost_of_ends (const Corner *corner, const OclInterpolationGrid *grid, Path path, float2 vector)
+cost_of_end (global const uchar *outer, global const uchar *frame, global const uchar *other,
+    const OclInterpolationGrid *grid, float2 at, float2 vector, float ratio)
+{
+  float cost = patch_cost (frame, other, grid, at, vector, HYPOTHESIS_PATCH);
+
+  if (cost > REFINE_COST && ratio > 0.0f)
+    cost = lesser (
+        cost, patch_cost (frame, outer, grid, at, -vector * inverse (ratio), HYPOTHESIS_PATCH));
+  return NOISE_COST + cost;
+}
+
+/* The cost that the ends of @path would have if they moved by @vector instead. */
+INLINE float
+cost_of_ends (const Corner *corner, const OclInterpolationGrid *grid,
+    const OclInterpolationTime *time, Path path, float2 vector)
 {
   float2 from = corner->at + path.start;
 
-  return NOISE_COST +
-      lesser (patch_cost (corner->earlier, corner->later, grid, from, vector, HYPOTHESIS_PATCH),
-          patch_cost (
-              corner->later, corner->earlier, grid, from + path.vector, -vector, HYPOTHESIS_PATCH));
+  return lesser (cost_of_end (corner->first, corner->earlier, corner->later, grid, from, vector,
+                     time->before_ratio),
+      cost_of_end (corner->last, corner->later, corner->earlier, grid, from + path.vector, -vector,
+          time->after_ratio));
 }
 
 /* A limb that jumps over a place leaves the background there to match in both frames. But nothing
  * else explains the limb, so of two paths, that one gains whose ends suit the other's vector less.
  */
 INLINE Path
-challenge (const Corner *corner, const OclInterpolationGrid *grid, Path best, Path rival)
+challenge (const Corner *corner, const OclInterpolationGrid *grid, const OclInterpolationTime *time,
+    Path best, Path rival)
 {
   if (rival.weight > 0.0f &&
       squared_length (rival.vector - best.vector) > RIVAL_DISTANCE * RIVAL_DISTANCE) {
-    float ratio = cost_of_ends (corner, grid, rival, best.vector) *
-        inverse (cost_of_ends (corner, grid, best, rival.vector));
+    float ratio = cost_of_ends (corner, grid, time, rival, best.vector) *
+        inverse (cost_of_ends (corner, grid, time, best, rival.vector));
 
     rival.weight *= ratio * ratio;
   }
@@ -252,14 +275,15 @@ challenge (const Corner *corner, const OclInterpolationGrid *grid, Path best, Pa
 }
 
 INLINE void
-challenge_best (Paths *paths, const Corner *corner, const OclInterpolationGrid *grid)
+challenge_best (Paths *paths, const Corner *corner, const OclInterpolationGrid *grid,
+    const OclInterpolationTime *time)
 {
   Paths all = *paths;
 
   paths->second.weight = paths->third.weight = paths->fourth.weight = 0.0f;
-  insert_path (paths, challenge (corner, grid, all.first, all.second));
-  insert_path (paths, challenge (corner, grid, all.first, all.third));
-  insert_path (paths, challenge (corner, grid, all.first, all.fourth));
+  insert_path (paths, challenge (corner, grid, time, all.first, all.second));
+  insert_path (paths, challenge (corner, grid, time, all.first, all.third));
+  insert_path (paths, challenge (corner, grid, time, all.first, all.fourth));
 }
 
 /* Adds the best path, turned about the corner for as long as that makes its ends more alike. */
@@ -344,7 +368,7 @@ interpolate_hypotheses (global const uchar *first, global const uchar *earlier,
     paths.first.weight = 1.0f;
   } else {
     try_candidates (&paths, &corner, &grid, &time);
-    challenge_best (&paths, &corner, &grid);
+    challenge_best (&paths, &corner, &grid, &time);
     try_refined (&paths, &corner, &grid, time.phase);
   }
 

@@ -231,11 +231,11 @@ GST_START_TEST (a_limb_is_shown_once_and_between_its_places)
 }
 GST_END_TEST
 
-/* A dark bar over a faint ground, which shows in both frames where the bar passes between them. */
+/* A dark bar that moves twice its width. Where it is halfway, both frames show the faint ground. */
 static gdouble
 paint_jump (gint x, gint y, gint index)
 {
-  gint across = x - 10 - 14 * index;
+  gint across = x - 16 - 12 * index;
 
   return across >= 0 && across < 12 && y > 30 && y < 100 ? texture (across + 500, y) / 4 + 4 * index
                                                          : 120 + texture (x, y) / 8;
