@@ -331,7 +331,7 @@ measure_support (const Walk *walk, const Affine *model)
 
 INLINE void
 fit_span (global const float *samples, global float *fit, global const float *awake,
-    const OclFlowLevel *level, int item, int row)
+    const OclFlowLevel *level, int stride, int item, int row)
 {
   OclPlane cells = level->cells;
   int pitch = cells.pitch, y = row >= cells.height ? row - cells.height : row;
@@ -351,9 +351,9 @@ fit_span (global const float *samples, global float *fit, global const float *aw
     Walk walk = start_walk (samples + plane_row (cells, OCL_SAMPLE_CHANNELS, row) + x, cells, x, y);
     Surroundings seen;
 
-    look_around (&seen, &walk, level->ray_stride);
+    look_around (&seen, &walk, stride);
 
-    Affine model = fit_model (&seen, &walk, level->ray_stride);
+    Affine model = fit_model (&seen, &walk, stride);
     store_row_floats (to + OCL_FIT_U * pitch, x, cells.width, limit (model.u, -reach, reach));
     store_row_floats (to + OCL_FIT_V * pitch, x, cells.width, limit (model.v, -reach, reach));
     store_row_floats (
@@ -370,6 +370,16 @@ flow_fit (
 {
   int item = get_global_id (0), row = get_global_id (1);
 
-  if (row < OCL_FLOW_DIRECTIONS * level.cells.height)
-    fit_span (samples, fit, awake, &level, item, row);
+  if (row >= OCL_FLOW_DIRECTIONS * level.cells.height)
+    return;
+
+#ifdef NVIDIA_PTX
+  /* With no branch between the taps, their loads are under way together. */
+  if (level.ray_stride == 1)
+    fit_span (samples, fit, awake, &level, 1, item, row);
+  else
+    fit_span (samples, fit, awake, &level, 2, item, row);
+#else
+  fit_span (samples, fit, awake, &level, level.ray_stride, item, row);
+#endif
 }

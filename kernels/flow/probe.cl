@@ -2,13 +2,23 @@
 /* Boils a frame's result down to what the host needs. A work-item fills one probe and one cell of
  * the overview (see grid.h), whose confidences follow its vectors. */
 #include "kernels/flow/grid.h"
+#include "kernels/image/lanes.h"
+
+#define LOADS 16
 
 INLINE float
 sum_share (global const float *values, int count, int probe)
 {
   float sum = 0.0f;
+  int i = probe;
 
-  for (int i = probe; i < count; i += OCL_FLOW_PROBES)
+  /* A GPU waits for these loads together. */
+  for (; i + (LOADS - 1) * OCL_FLOW_PROBES < count; i += LOADS * OCL_FLOW_PROBES) {
+    UNROLL
+    for (int k = 0; k < LOADS; k++)
+      sum += values[i + k * OCL_FLOW_PROBES];
+  }
+  for (; i < count; i += OCL_FLOW_PROBES)
     sum += values[i];
   return sum;
 }

@@ -38,6 +38,7 @@ struct _OclFlowStages
   OclStream *stream;
   OclFamily family;
   gboolean refines_tiles; /* with flow_refine; else with flow_warp, flow_linearise and flow_relax */
+  gboolean densifies_tiles; /* in flow_refine, which saves a launch but repeats work in halos */
   gint match_size; /* of a group on a GPU */
   gint max_tile_cells; /* of the tiles on which one launch takes several passes */
   gint compute_units;
@@ -112,6 +113,7 @@ ocl_flow_stages_new (OclStream *stream, OclFamily family, GError **error)
     gboolean has_large_groups = device->max_group_size >= OCL_FLOW_GPU_GROUP_SIZE;
 
     stages->refines_tiles = has_large_groups && device->local_memory >= REFINE_LOCAL_MEMORY;
+    stages->densifies_tiles = stages->refines_tiles && !device->cheap_launches;
     stages->match_size = has_large_groups ? OCL_FLOW_GPU_GROUP_SIZE : OCL_FLOW_GPU_SMALL_GROUP_SIZE;
     /* In a tall tile a work-item tries all of a cell's candidates in turn, which saves launches
      * but leaves most of the GPU idle for longer. */
@@ -391,16 +393,14 @@ refine_on_gpu (OclFlowStages *stages, OclFlowBuffers *buffers, gboolean densifie
 void
 ocl_flow_stages_refine (OclFlowStages *stages, OclFlowBuffers *buffers, gboolean densifies)
 {
-  if (stages->family == OCL_FAMILY_GPU && stages->refines_tiles) {
-    refine_on_gpu (stages, buffers, densifies);
-    return;
-  }
-  if (densifies)
+  if (densifies && !stages->densifies_tiles)
     ocl_flow_stages_densify (stages, buffers);
-  if (stages->refines_tiles)
-    refine_on_cpu (stages, buffers);
-  else
+  if (!stages->refines_tiles)
     refine_in_steps (stages, buffers);
+  else if (stages->family == OCL_FAMILY_GPU)
+    refine_on_gpu (stages, buffers, densifies && stages->densifies_tiles);
+  else
+    refine_on_cpu (stages, buffers);
 }
 
 void
