@@ -154,7 +154,7 @@ check_span (global const ushort *source, global const ushort *target,
     store_floats (at + OCL_SAMPLE_BACKGROUND_U * cells.pitch, background.x);
     store_floats (at + OCL_SAMPLE_BACKGROUND_V * cells.pitch, background.y);
     gather_cues (level, &cell, matches, &match, cues);
-    run_network (cues, at, cells.pitch);
+    run_network (cues, lesser (match.least_beside * (1.0f / DECISIVE_COST), 1.0f), at, cells.pitch);
     restore_sleepers (saved, sample_row, cells, OCL_SAMPLE_CHANNELS, x, is_awake);
   }
 }

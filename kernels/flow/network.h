@@ -18,9 +18,11 @@
 
 #include "kernels/flow/trained.h"
 
-/* Stores the outputs in the sample @at. */
+/* Stores the outputs in the sample @at. @decisive is 0 where the patch matches perfectly at other
+ * vectors too, as on the plain areas and straight edges of drawn pictures, and else 1. The network
+ * knows only photos, where such a match is a good one. */
 INLINE void
-run_network (const floats *cues, global float *at, int pitch)
+run_network (const floats *cues, floats decisive, global float *at, int pitch)
 {
   floats sums[OCL_FLOW_OUTPUTS];
 
@@ -47,10 +49,13 @@ run_network (const floats *cues, global float *at, int pitch)
   for (int c = OCL_SAMPLE_VOTE; c < OCL_SAMPLE_CHANNELS; c++) {
     floats sum = sums[c - OCL_SAMPLE_VOTE], power = rough_exp (sum);
 
-    store_floats (at + c * pitch,
-        c < OCL_SAMPLE_KEY        ? power * inverse (1.0f + power)
-            : c == OCL_SAMPLE_KEY ? sum
-                                  : power);
+    if (c == OCL_SAMPLE_VOTE || c == OCL_SAMPLE_OPACITY)
+      power *= inverse (1.0f + power);
+    if (c == OCL_SAMPLE_VOTE)
+      power *= decisive;
+    if (c == OCL_SAMPLE_PRIOR_WEIGHT || c == OCL_SAMPLE_BACKGROUND_WEIGHT)
+      power *= greater (decisive, INDECISIVE_PRIOR);
+    store_floats (at + c * pitch, c == OCL_SAMPLE_KEY ? sum : power);
   }
 }
 

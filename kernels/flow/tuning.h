@@ -57,6 +57,14 @@
 /* The squared gap between a match and the way back at which weight ends. */
 #define MUTUAL_LIMIT 4.0f
 
+/* network.h */
+
+/* A match is decisive from this cost per feature, one pixel away along the worse axis. A camera's
+ * noise alone gives as much. */
+#define DECISIVE_COST 10.0f
+/* What is left of the prior's weight where it is not, so that distant corners decide. */
+#define INDECISIVE_PRIOR 0.03f
+
 /* fit.h */
 
 /* The weight of the cell's own match, as a share of its vote. */

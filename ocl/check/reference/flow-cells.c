@@ -490,4 +490,9 @@ reference_flow_check (const ReferenceFlow *flow, gint x, gint row, gdouble *samp
   reference_flow_prior (flow, x, row, &sample[OCL_SAMPLE_PRIOR_U]);
   gather_cues (&cell, &match, cues);
   run_network (cues, sample);
+
+  gdouble decisive = fmin (match.least_beside / DECISIVE_COST, 1);
+  sample[OCL_SAMPLE_VOTE] *= decisive;
+  sample[OCL_SAMPLE_PRIOR_WEIGHT] *= fmax (decisive, INDECISIVE_PRIOR);
+  sample[OCL_SAMPLE_BACKGROUND_WEIGHT] *= fmax (decisive, INDECISIVE_PRIOR);
 }

@@ -19,27 +19,27 @@ typedef struct
 } Pair;
 
 static const Pair usual_pairs[] = {
-  { "chairs-0", { 6.552, 8.619 }, { 0.547, 0.367, 0.326 } },
-  { "kitti2012-000027", { 8.997, 10.432 }, { 0.791, 0.696, 0.765 } },
+  { "chairs-0", { 6.552, 8.619 }, { 0.544, 0.368, 0.340 } },
+  { "kitti2012-000027", { 8.997, 10.432 }, { 0.791, 0.697, 0.762 } },
   { "kitti2012-000045", { 1.234, 1.180 }, { 0.754, 0.781, 0.713 } },
-  { "kitti2012-000138", { 3.015, 2.604 }, { 0.632, 0.652, 0.452 } },
+  { "kitti2012-000138", { 3.015, 2.604 }, { 0.632, 0.651, 0.423 } },
   { "middlebury-dimetrodon", { 0.296, 0.155 }, { 0.544, 0.800, 0.939 } },
   { "middlebury-grove2", { 0.407, 0.317 }, { 0.647, 0.752, 0.441 } },
   { "middlebury-rubberwhale", { 0.445, 0.222 }, { 0.469, 0.794, 0.396 } },
   { "middlebury-urban2", { 1.001, 0.650 }, { 0.430, 0.573, 0.372 } },
-  { "sintel-alley1-clean-01", { 0.459, 0.296 }, { 0.515, 0.733, 0.394 } },
-  { "sintel-alley1-clean-02", { 0.536, 0.340 }, { 0.470, 0.683, 0.380 } },
+  { "sintel-alley1-clean-01", { 0.459, 0.296 }, { 0.515, 0.734, 0.394 } },
+  { "sintel-alley1-clean-02", { 0.536, 0.340 }, { 0.470, 0.684, 0.380 } },
   { "sintel-cave2-clean-02", { 2.118, 1.588 }, { 0.561, 0.712, 0.512 } },
-  { "sintel-market5-final-02", { 18.337, 17.387 }, { 0.588, 0.547, 0.426 } },
-  { "sintel-shaman-final-42", { 0.361, 0.359 }, { 0.485, 0.452, 0.383 } },
+  { "sintel-market5-final-02", { 18.337, 17.387 }, { 0.587, 0.547, 0.425 } },
+  { "sintel-shaman-final-42", { 0.361, 0.359 }, { 0.488, 0.455, 0.375 } },
 };
 
 static const Pair large_pairs[] = {
-  { "kitti2012-000151", { 15.903, 17.062 }, { 0.379, 0.341, 0.311 } },
-  { "sintel-ambush2-20", { 42.091, 40.747 }, { 0.647, 0.685, 0.587 } },
-  { "sintel-ambush4-06", { 49.113, 51.026 }, { 0.879, 0.847, 0.852 } },
-  { "sintel-market5-09", { 22.653, 23.369 }, { 0.779, 0.797, 0.829 } },
-  { "stereo-motorcycle", { 3.203, 2.636 }, { 0.650, 0.722, 0.525 } },
+  { "kitti2012-000151", { 15.903, 17.062 }, { 0.396, 0.342, 0.371 } },
+  { "sintel-ambush2-20", { 42.091, 40.747 }, { 0.629, 0.665, 0.576 } },
+  { "sintel-ambush4-06", { 49.113, 51.026 }, { 0.878, 0.847, 0.851 } },
+  { "sintel-market5-09", { 22.653, 23.369 }, { 0.780, 0.798, 0.817 } },
+  { "stereo-motorcycle", { 3.203, 2.636 }, { 0.650, 0.721, 0.527 } },
   { "stereo-reindeer", { 15.247, 9.465 }, { 0.140, 0.214, 0.181 } },
 };
 
@@ -52,10 +52,10 @@ static const struct
   gdouble ratio[N_QUALITIES]; /* the geometric mean over the pairs */
   gdouble confident_share[N_QUALITIES]; /* on Sintel, the most confident 80%'s error over all's */
 } sets[] = {
-  { "flow", usual_pairs, G_N_ELEMENTS (usual_pairs), { 0.563, 0.642, 0.474 },
-      { 0.415, 0.404, 0.423 } },
-  { "flow-large", large_pairs, G_N_ELEMENTS (large_pairs), { 0.498, 0.538, 0.480 },
-      { 0.821, 0.810, 0.808 } },
+  { "flow", usual_pairs, G_N_ELEMENTS (usual_pairs), { 0.563, 0.642, 0.472 },
+      { 0.416, 0.403, 0.429 } },
+  { "flow-large", large_pairs, G_N_ELEMENTS (large_pairs), { 0.499, 0.536, 0.492 },
+      { 0.822, 0.805, 0.815 } },
 };
 
 typedef struct

@@ -79,6 +79,25 @@ START_TEST (noise_does_not_stir_a_still_scene)
 }
 END_TEST
 
+START_TEST (a_plain_square_moves_as_a_whole)
+{
+  for (gint step = 2; step <= 8; step *= 2) {
+    g_autoptr (Viewer) viewer = viewer_new (NULL, usual_params (_i));
+
+    for (gint left = 70; left <= 70 + step; left += step) {
+      g_autofree guint8 *pixels = g_malloc0_n (WIDTH, HEIGHT);
+
+      for (gsize y = 90; y < 150; y++)
+        memset (pixels + y * WIDTH + left, 80, 60);
+
+      g_autoptr (TestFrame) frame = test_frame_new_from_grey (&viewer->frame, pixels);
+      viewer_show_frame (viewer, frame);
+    }
+    ck_assert_double_lt (viewer_get_error (viewer, step, 0, 70, 90, 130, 150), 0.4);
+  }
+}
+END_TEST
+
 START_TEST (exposure_steps_and_flashes_are_followed)
 {
   static const gdouble gains[] = { 0.3, -0.3, 1 };
@@ -221,6 +240,7 @@ main (void)
 
   tcase_add_loop_test (cases, identical_frames_give_exactly_zero, 0, N_QUALITIES);
   tcase_add_loop_test (cases, noise_does_not_stir_a_still_scene, 0, N_QUALITIES);
+  tcase_add_loop_test (cases, a_plain_square_moves_as_a_whole, 0, N_QUALITIES);
   tcase_add_loop_test (cases, exposure_steps_and_flashes_are_followed, 0, N_QUALITIES);
   tcase_add_loop_test (cases, a_pan_of_a_quarter_frame_is_followed, 0, N_QUALITIES);
   tcase_add_loop_test (cases, a_cut_has_no_vectors_and_becomes_the_reference, 0, N_QUALITIES);
