@@ -2,9 +2,9 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 """Trains the network that weighs the flow's matches, and writes kernels/flow/trained.h.
 
-The program bench-flow-cues runs the present build on generated scenes and gives every cell's cues. The
-network is then trained through a copy of the fit, to bring that close to the true motion. A level's
-cues depend on the fit of the level above, so after a large change, rebuild and train again.
+The program bench-flow-cues runs the present build on generated scenes and gives every cell's cues.
+The network is then trained through a copy of the fit, to bring that close to the true motion. A
+level's cues depend on the fit of the level above, so after a large change, rebuild and train again.
 
 Needs numpy, OpenCV and PyTorch, and uses a GPU if there is one.
 """
