@@ -13,7 +13,7 @@
 
 /* The part of a box that is sampled, as shares of its sides. It is raised because a trunk moves
  * steadily and legs do not. Weights fall towards its edges, where there is more background. */
-#define FLOW_WIDTH 0.8f
+#define FLOW_WIDTH 0.9f
 #define FLOW_HEIGHT 0.7f
 #define FLOW_RAISE 0.12f
 #define FLOW_TAPER 3.5f
