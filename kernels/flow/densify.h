@@ -69,7 +69,9 @@ densify_pixels (const OclFlowLevel *level, global const ushort *source, global c
   }
 
   floats gap = magnitude (u - prior_u) + magnitude (v - prior_v);
-  floats same = is_at_rest (prior_u, prior_v) ? (floats) RESTING_SAME_MOTION : SAME_MOTION;
+  floats same = is_at_rest (prior_u, prior_v)
+      ? (floats) RESTING_SAME_MOTION
+      : (floats) (level->coarse_shift > 0 ? SAME_MOTION : REPEATED_SAME_MOTION);
   /* On a repeat visit the prior is the finer of the two, as it has been refined. */
   floats support =
       level->coarse_shift > 0 ? resample (fit + OCL_FIT_SUPPORT * cells.pitch, &around) : 0.0f;

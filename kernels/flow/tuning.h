@@ -86,8 +86,10 @@
 /* densify.h */
 
 /* Vectors that differ by less than this many pixels are one motion, and the cells' counts by its
- * support. That reaches further from rest, so that noise does not stir a blank wall. */
-#define SAME_MOTION 0.7f
+ * support. That reaches further from rest, so that noise does not stir a blank wall, and on a
+ * repeat visit, whose prior has been refined. */
+#define SAME_MOTION 0.25f
+#define REPEATED_SAME_MOTION 0.7f
 #define RESTING_SAME_MOTION 1.3f
 /* Those that differ by this many are worth a closer look. */
 #define DISPUTE 1.5f

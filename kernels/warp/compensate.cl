@@ -372,7 +372,7 @@ kernel void
 interpolate_compensate (global const uchar *earlier, OclTexelPlane earlier_plane,
     global const uchar *later, OclTexelPlane later_plane, global uchar *target, OclTexelPlane to,
     global const int *hypotheses, global const uchar *overlay, OclInterpolationGrid grid,
-    OclInterpolationTime time)
+    float phase)
 {
   int tile_height = OCL_TILE >> to.shift_y, rows = min (BLOCK_ROWS, tile_height);
   int item = get_global_id (0), y = get_global_id (1) * rows;
@@ -392,5 +392,5 @@ interpolate_compensate (global const uchar *earlier, OclTexelPlane earlier_plane
   block.across = 0.0f;
   FOR_COMMON_KINDS (kind, to,
       compensate_span (earlier, &earlier_plane, later, &later_plane, target, &to,
-          (global const OclHypotheses *) hypotheses, block, time.phase, kind, item))
+          (global const OclHypotheses *) hypotheses, block, phase, kind, item))
 }

@@ -256,6 +256,6 @@ ocl_interpolation_stages_compensate (OclInterpolationStages *stages, const OclIn
         OCL_STRUCT (later->planes[i]), ocl_texel_frame_get_arg (target), OCL_STRUCT (*plane),
         OCL_BUFFER (interval->hypotheses, stages->sizes.hypotheses),
         OCL_BUFFER (interval->overlay, stages->sizes.overlay), OCL_STRUCT (stages->grid),
-        OCL_STRUCT (*time));
+        OCL_FLOAT (time->phase));
   }
 }

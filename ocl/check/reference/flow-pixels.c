@@ -133,7 +133,8 @@ reference_flow_densify (const ReferenceFlow *flow, gint x, gint y, gdouble *vect
 
   gdouble gap = fabs (vector[0] - choices[0][0]) + fabs (vector[1] - choices[1][0]);
   gboolean rests = choices[0][0] == 0 && choices[1][0] == 0;
-  for (gint c = 0; c < 2 && gap < (rests ? RESTING_SAME_MOTION : SAME_MOTION); c++)
+  gdouble same = rests ? RESTING_SAME_MOTION : scale > 1 ? SAME_MOTION : REPEATED_SAME_MOTION;
+  for (gint c = 0; c < 2 && gap < same; c++)
     vector[c] = choices[c][0] +
         (vector[c] - choices[c][0]) * (scale > 1 ? get_fit (flow, OCL_FIT_SUPPORT, x, y) : 0);
   if (gap < DISPUTE && get_spread (&choices[0][1]) + get_spread (&choices[1][1]) < DISPUTE)

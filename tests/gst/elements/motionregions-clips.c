@@ -102,7 +102,8 @@ GST_START_TEST (walkers_are_found_in_a_thinned_and_in_a_padded_stream)
       run_with_truth ("TUD-Campus", 25, "videorate ! video/x-raw,framerate=60/1", 50);
 
   /* People overlap here, and those who walk one behind another are one region. */
-  fail_unless (thinned.n_right >= 5 && thinned.n_stray <= 4 && thinned.n_ids <= 8);
+  fail_unless (
+      thinned.n_right >= 10 && 2 * thinned.n_stray <= thinned.n_right && thinned.n_ids <= 8);
   fail_unless (padded.n_right >= padded.n_frames && padded.n_stray <= 10 && padded.n_ids <= 5);
 }
 GST_END_TEST
