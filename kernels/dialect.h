@@ -27,7 +27,10 @@
  * OCL_VECTOR_WIDTH is the number of floats in a CPU's register (4, 8 or 16), as in OclDevice, and
  * OCL_NATIVE is defined ahead of time. */
 
-#if __OPENCL_VERSION__ >= 120 && \
+#ifdef OCL_SANITIZED
+/* With its checks inlined and unrolled, a kernel would take minutes to compile. */
+#define INLINE static inline
+#elif __OPENCL_VERSION__ >= 120 && \
         (!defined(__OPENCL_C_VERSION__) || __OPENCL_C_VERSION__ >= 120) || \
     defined(OCL_NATIVE)
 #define INLINE static inline __attribute__ ((always_inline))

@@ -35,7 +35,8 @@ if clang.found()
   native_flags += get_option('werror') ? ['-Wall', '-Wno-unused-function', '-Werror'] : ['-w']
   # A sanitizer's runtime must be the C compiler's own, so only clang builds instrument kernels.
   if get_option('b_sanitize') != 'none' and cc.get_id() == 'clang'
-    native_flags += ['-O1', '-fsanitize=' + get_option('b_sanitize'), '-fno-sanitize-recover=all']
+    native_flags += ['-O1', '-fsanitize=' + get_option('b_sanitize'), '-fno-sanitize-recover=all',
+      '-DOCL_SANITIZED']
   else
     native_flags += '-O3'
   endif

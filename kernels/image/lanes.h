@@ -67,7 +67,7 @@ typedef uchar stored_uchars;
 
 #define EACH_LANE(lane) for (int lane = 0; lane < LANES; lane++)
 
-#if defined(__clang__) || defined(NVIDIA_PTX)
+#if (defined(__clang__) || defined(NVIDIA_PTX)) && !defined(OCL_SANITIZED)
 #define UNROLL _Pragma ("unroll")
 #else
 #define UNROLL
