@@ -87,10 +87,11 @@ ptx_precise_log2 (float x)
     float value;
     int bits;
   } factor = { x };
-  const int lowest_factor = 0x3f3504f3, exponent = (factor.bits - lowest_factor) >> 23;
 
   if (!(x > 0.0f && x < __builtin_inff ()))
     return x == 0.0f ? -__builtin_inff () : x > 0.0f ? x : __builtin_nanf ("");
+
+  const int lowest_factor = 0x3f3504f3, exponent = (factor.bits - lowest_factor) >> 23;
   factor.bits -= exponent * (1 << 23);
   return exponent +
       2.0 * PTX_LOG2E * ptx_odd_series ((factor.value - 1.0) / (factor.value + 1.0), 1.0, 6);

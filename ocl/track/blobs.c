@@ -57,7 +57,8 @@ is_in_view (const OclMotionGrid *grid, OclPoint point)
 static gboolean
 is_ignored (const OclBlobParams *params, OclPoint point)
 {
-  for (const OclRect *box = params->ignored; box < params->ignored + params->n_ignored; box++) {
+  for (guint i = 0; i < params->n_ignored; i++) {
+    const OclRect *box = &params->ignored[i];
     gfloat x = point.x - (gfloat) box->x, y = point.y - (gfloat) box->y;
     if (x >= 0 && y >= 0 && x < (gfloat) box->width && y < (gfloat) box->height)
       return TRUE;

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What GST_DEBUG tells a user. */
 #include "tests/support/rig.h"
+#include "tests/support/leaks.h"
 
 static void
 collect (GstDebugCategory *category, GstDebugLevel level, const gchar *file, const gchar *function,
@@ -13,26 +14,6 @@ collect (GstDebugCategory *category, GstDebugLevel level, const gchar *file, con
       log, "\n%s: %s", gst_debug_category_get_name (category), gst_debug_message_get (message));
   g_mutex_unlock (&lock);
 }
-
-#ifdef __has_feature
-#if __has_feature(address_sanitizer)
-#include <sanitizer/lsan_interface.h>
-#define IGNORING_LEAKS(statement) \
-  G_STMT_START \
-  { \
-    __lsan_disable (); \
-    statement; \
-    __lsan_enable (); \
-  } \
-  G_STMT_END
-#endif
-#endif
-
-/* GStreamer abandons its list of log functions on each change, as other threads may be reading it.
- */
-#ifndef IGNORING_LEAKS
-#define IGNORING_LEAKS(statement) statement
-#endif
 
 /* Before gst_init(), this keeps the default function from being added at all. */
 __attribute__ ((constructor)) static void
