@@ -11,8 +11,6 @@
 #include "kernels/flow/solver.h"
 #include "kernels/flow/tuning.h"
 
-#define CHOICES 5
-
 /* Pixels in a row whose vector is in dispute, and the last vector that was tried there. */
 typedef struct
 {
@@ -23,9 +21,19 @@ typedef struct
   floats cost;
 } Dispute;
 
-/* The logarithm of a vector's weight. */
-INLINE floats
-score_vector (const OclFlowLevel *level, Dispute *dispute, floats u, floats v, floats nearness)
+typedef struct
+{
+  floats u, v;
+  floats score; /* the logarithm of its weight */
+} Choice;
+
+typedef struct
+{
+  floats total, u, v;
+} Mean;
+
+INLINE Choice
+judge (const OclFlowLevel *level, Dispute *dispute, floats u, floats v, floats nearness)
 {
   int pitch = level->features.plane.pitch, x = dispute->x, y = dispute->y;
   ints whole_u = round_to_ints (u), whole_v = round_to_ints (v);
@@ -44,9 +52,21 @@ score_vector (const OclFlowLevel *level, Dispute *dispute, floats u, floats v, f
   ints end = in_view ? (to_y >> 2) * (OCL_FIT_CHANNELS * level->cells.pitch) + (to_x >> 2) : 0;
   floats gap = magnitude (gather_floats (dispute->backward, end) + u) +
       magnitude (gather_floats (dispute->backward + level->cells.pitch, end) + v);
-  return NEARNESS_POWER * rough_log (nearness) -
-      COST_POWER * rough_log ((in_view ? dispute->cost : UNSEEN_COST) + PIXEL_COST_FLOOR) -
-      GAP_POWER * rough_log ((in_view ? gap : UNSEEN_GAP) + GAP_FLOOR);
+  Choice choice = { u, v,
+    NEARNESS_POWER * rough_log (nearness) -
+        COST_POWER * rough_log ((in_view ? dispute->cost : UNSEEN_COST) + PIXEL_COST_FLOOR) -
+        GAP_POWER * rough_log ((in_view ? gap : UNSEEN_GAP) + GAP_FLOOR) };
+  return choice;
+}
+
+INLINE void
+add_choice (Mean *mean, Choice choice, floats best_score)
+{
+  floats weight = rough_exp (choice.score - best_score);
+
+  mean->total += weight;
+  mean->u += weight * choice.u;
+  mean->v += weight * choice.v;
 }
 
 INLINE Vector
@@ -82,33 +102,30 @@ densify_pixels (const OclFlowLevel *level, global const ushort *source, global c
 
   disputed &= count_from (x) < pixels.width;
   if (lane_bits (disputed) != 0) {
-    floats us[CHOICES] = { prior_u, cell_u.upper_left, cell_u.upper_right, cell_u.lower_left,
-      cell_u.lower_right };
-    floats vs[CHOICES] = { prior_v, cell_v.upper_left, cell_v.upper_right, cell_v.lower_left,
-      cell_v.lower_right };
     Dispute dispute = { source, target, fit + plane_row (cells, OCL_FIT_CHANNELS, cells.height), x,
       y, disputed, NO_VECTOR, 0.0f };
-    floats scores[CHOICES], best = -FLT_MAX, total = 0.0f, sum_u = 0.0f, sum_v = 0.0f;
+    floats left = 1.0f - around.across, up = 1.0f - around.down;
+    /* No arrays: Intel's GPUs would keep them in memory. */
+    Choice prior = judge (level, &dispute, prior_u, prior_v, PRIOR_NEARNESS);
+    Choice a =
+        judge (level, &dispute, cell_u.upper_left, cell_v.upper_left, left * up + NEARNESS_FLOOR);
+    Choice b = judge (level, &dispute, cell_u.upper_right, cell_v.upper_right,
+        around.across * up + NEARNESS_FLOOR);
+    Choice c = judge (
+        level, &dispute, cell_u.lower_left, cell_v.lower_left, left * around.down + NEARNESS_FLOOR);
+    Choice d = judge (level, &dispute, cell_u.lower_right, cell_v.lower_right,
+        around.across * around.down + NEARNESS_FLOOR);
+    floats best =
+        greater (greater (greater (prior.score, a.score), greater (b.score, c.score)), d.score);
+    Mean mean = { 0.0f, 0.0f, 0.0f };
 
-    UNROLL
-    for (int k = 0; k < CHOICES; k++) {
-      floats nearness = (k & 1 ? 1.0f - around.across : around.across) *
-          (k < 3 ? 1.0f - around.down : around.down);
-
-      scores[k] = score_vector (
-          level, &dispute, us[k], vs[k], k > 0 ? nearness + NEARNESS_FLOOR : PRIOR_NEARNESS);
-      best = greater (best, scores[k]);
-    }
-    UNROLL
-    for (int k = 0; k < CHOICES; k++) {
-      floats weight = rough_exp (scores[k] - best);
-
-      total += weight;
-      sum_u += weight * us[k];
-      sum_v += weight * vs[k];
-    }
-    u = disputed ? sum_u * inverse (total) : u;
-    v = disputed ? sum_v * inverse (total) : v;
+    add_choice (&mean, prior, best);
+    add_choice (&mean, a, best);
+    add_choice (&mean, b, best);
+    add_choice (&mean, c, best);
+    add_choice (&mean, d, best);
+    u = disputed ? mean.u * inverse (mean.total) : u;
+    v = disputed ? mean.v * inverse (mean.total) : v;
   }
   return make_vector (u, v);
 }
