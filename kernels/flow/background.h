@@ -21,8 +21,9 @@ find_background (const OclFlowLevel *level, global const float *coarse_fit, int 
     float2 sum = 0.0f;
     float total = 0.0f;
 
-    for (int j = 0; j < BACKGROUND_ROWS; j++) {
-      int y = (2 * j + 1) * cells.height / (2 * BACKGROUND_ROWS);
+    /* Given a constant count, Intel's compiler would hold the whole lattice in registers. */
+    for (int j = cells.height; j < 2 * BACKGROUND_ROWS * cells.height; j += 2 * cells.height) {
+      int y = j / (2 * BACKGROUND_ROWS);
       global const float *row =
           coarse_fit + plane_row (cells, OCL_FIT_CHANNELS, direction * cells.height + y);
 

@@ -47,12 +47,17 @@ cost_beside (floats up, floats down, ints component, ints low, ints high)
 INLINE void
 measure_costs (const OclFlowLevel *level, const Cells *cell, Measures *match)
 {
-  floats per_feature = inverse ((float) (level->patch * level->patch)), around[5];
+  floats per_feature = inverse ((float) (level->patch * level->patch)), around[5] = { 0.0f };
   ints u = match->u, v = match->v;
 
-  for (int k = 0; k < 5; k++)
-    around[k] = to_floats (cells_cost (
+  /* The costs queue up, because a GPU keeps an array in memory if @k is an index. */
+  for (int k = 0; k < 5; k++) {
+    UNROLL
+    for (int i = 0; i < 4; i++)
+      around[i] = around[i + 1];
+    around[4] = to_floats (cells_cost (
         level, cell, u + (k < 4 ? step_x (k) : 0), v + (k < 4 ? step_y (k) : 0), cell->exists));
+  }
 
   floats across = cost_beside (around[0], around[1], u, cell->low_u, cell->high_u),
          down = cost_beside (around[2], around[3], v, cell->low_v, cell->high_v);

@@ -37,12 +37,17 @@ run_network (const floats *cues, floats decisive, global float *at, int pitch)
     for (int k = 0; k < 4; k++)
       units[k] = unit_biases[first + k];
     UNROLL
-    for (int i = 0; i < 4 * OCL_FLOW_CUES; i++)
-      units[i % 4] += unit_weights[(first + i % 4) * OCL_FLOW_CUES + i / 4] * cues[i / 4];
+    for (int i = 0; i < OCL_FLOW_CUES; i++) {
+      UNROLL
+      for (int k = 0; k < 4; k++)
+        units[k] += unit_weights[(first + k) * OCL_FLOW_CUES + i] * cues[i];
+    }
     UNROLL
-    for (int i = 0; i < 4 * OCL_FLOW_OUTPUTS; i++)
-      sums[i % OCL_FLOW_OUTPUTS] += output_weights[first * OCL_FLOW_OUTPUTS + i] *
-          greater (units[i / OCL_FLOW_OUTPUTS], 0.0f);
+    for (int k = 0; k < 4; k++) {
+      UNROLL
+      for (int i = 0; i < OCL_FLOW_OUTPUTS; i++)
+        sums[i] += output_weights[(first + k) * OCL_FLOW_OUTPUTS + i] * greater (units[k], 0.0f);
+    }
   }
 
   UNROLL

@@ -133,7 +133,17 @@ flow_refine (global const ushort *source, global const ushort *target, global co
       }
       is_awake &= is_in_picture (pixels, left + column, top + line);
       look_at_source (&around, source, pixels, x, y, near);
-      equations[i] = linearise (&level, fit, &around, x, y, near[4], is_awake, &found[i]);
+
+      float miss;
+      Equation equation = linearise (&level, fit, &around, x, y, near[4], is_awake, &miss);
+      /* Intel's compiler will not unroll so long a loop, so @i must not be an index. */
+      UNROLL_BLOCK
+      for (int k = 0; k < 2 * BLOCK_HEIGHT; k++) {
+        if (k == i) {
+          equations[k] = equation;
+          found[k] = miss;
+        }
+      }
     }
   }
   barrier (CLK_LOCAL_MEM_FENCE);

@@ -62,8 +62,14 @@ typedef uchar stored_uchars;
 #endif
 
 /* The elements of a row of @width that work-item @item has, @step at a time. */
+#if SPAN > 1
 #define FOR_SPAN(x, item, width, step) \
   for (int x = (item) *SPAN; x < min (((item) + 1) * SPAN, (width)); x += (step))
+#else
+/* Plainly one round, or a GPU's compiler fills registers with what a second would need. */
+#define FOR_SPAN(x, item, width, step) \
+  for (int x = (item), x##_is_due = x < (width); x##_is_due; x##_is_due = 0)
+#endif
 
 #define EACH_LANE(lane) for (int lane = 0; lane < LANES; lane++)
 

@@ -281,9 +281,11 @@ challenge_best (Paths *paths, const Corner *corner, const OclInterpolationGrid *
   Paths all = *paths;
 
   paths->second.weight = paths->third.weight = paths->fourth.weight = 0.0f;
-  insert_path (paths, challenge (corner, grid, time, all.first, all.second));
-  insert_path (paths, challenge (corner, grid, time, all.first, all.third));
-  insert_path (paths, challenge (corner, grid, time, all.first, all.fourth));
+  for (int i = 0; i < 3; i++) {
+    insert_path (paths, challenge (corner, grid, time, all.first, all.second));
+    all.second = all.third;
+    all.third = all.fourth;
+  }
 }
 
 /* Adds the best path, turned about the corner for as long as that makes its ends more alike. */
