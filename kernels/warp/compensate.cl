@@ -168,14 +168,15 @@ add_plain_block (Sums *sums, const Block *block, global const uchar *frame,
 
   CubicWeights across = cubic_weights (x - to_floats (columns));
   CubicWeights down = cubic_weights (y - (float) top);
-  Texel a = filter_across (frame, from, kind, at_side, columns, top - 1, &across);
-  Texel b = filter_across (frame, from, kind, at_side, columns, top, &across);
-  Texel c = filter_across (frame, from, kind, at_side, columns, top + 1, &across);
+  Texel a = { 0.0f, 0.0f, 0.0f, 0.0f }, b = a, c = a;
 
-  for (int row = 0; row < block->rows; row++, weight += step) {
+  for (int row = -3; row < block->rows; row++) {
     Texel d = filter_across (frame, from, kind, at_side, columns, top + row + 2, &across);
 
-    accumulate (&sums->texels[row], filter_texels (a, b, c, d, &down), weight, channels);
+    if (row >= 0) {
+      accumulate (&sums->texels[row], filter_texels (a, b, c, d, &down), weight, channels);
+      weight += step;
+    }
     a = b;
     b = c;
     c = d;
