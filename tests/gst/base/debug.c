@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What GST_DEBUG tells a user. */
 #include "tests/support/rig.h"
-#include "tests/support/leaks.h"
+#include "tests/support/own-log.h"
 
 static void
 collect (GstDebugCategory *category, GstDebugLevel level, const gchar *file, const gchar *function,
@@ -13,13 +13,6 @@ collect (GstDebugCategory *category, GstDebugLevel level, const gchar *file, con
   g_string_append_printf (
       log, "\n%s: %s", gst_debug_category_get_name (category), gst_debug_message_get (message));
   g_mutex_unlock (&lock);
-}
-
-/* Before gst_init(), this keeps the default function from being added at all. */
-__attribute__ ((constructor)) static void
-silence_default_log (void)
-{
-  gst_debug_remove_log_function (gst_debug_log_default);
 }
 
 static GString *

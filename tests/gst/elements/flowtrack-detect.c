@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* visiondetect and flowtrack together, with a detector that finds patches of colour. */
 #include "tests/support/chain.h"
-#include "tests/support/leaks.h"
+#include "tests/support/own-log.h"
 #include "tests/support/results.h"
 
 #define WIDTH 384
@@ -114,7 +114,6 @@ GST_START_TEST (vectors_on_the_device_are_downloaded_only_for_a_reader)
       start ("patchmatchflow output=device grid-size=1 !", "inference-interval=20 ! flowtrack");
   guint downloads = 0;
 
-  IGNORING_LEAKS (gst_debug_remove_log_function (gst_debug_log_default));
   IGNORING_LEAKS (gst_debug_add_log_function (count_downloads, &downloads, NULL));
   gst_debug_set_threshold_from_string ("oclvision*:LOG", FALSE);
 

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* For calls that leak on purpose. */
+/* For a test program that reads GStreamer's log with a function of its own. */
 #pragma once
 
-#include <glib.h>
+#include <gst/gst.h>
 
 #ifdef __has_feature
 #if __has_feature(address_sanitizer)
@@ -23,3 +23,10 @@
 #ifndef IGNORING_LEAKS
 #define IGNORING_LEAKS(statement) statement
 #endif
+
+/* Before gst_init(), this keeps the default function from being added at all. */
+__attribute__ ((constructor)) static void
+silence_default_log (void)
+{
+  gst_debug_remove_log_function (gst_debug_log_default);
+}
