@@ -22,6 +22,12 @@
 #define SPAN 1
 #endif
 
+/* Unless told that a kernel has vectors of its own, Intel's runtime for CPUs spends a minute on
+ * spreading it over work-items too. */
+#if defined(WHOLE_ROWS) && defined(__SPIR__)
+#define kernel __attribute__ ((vec_type_hint (float8))) __kernel
+#endif
+
 #if defined(WHOLE_ROWS) && !defined(ONE_LANE)
 
 #define LANES OCL_VECTOR_WIDTH

@@ -16,8 +16,9 @@
 #define BLOCK_ROWS 1
 #endif
 
-/* A texel has many samples, so copies for the 8-bit planes pay with one lane too. */
-#if LANES > 1
+/* A texel has many samples, so on NVIDIA copies for the 8-bit planes pay with one lane too, and x86
+ * tests them. Rusticl 25, a clang that names no target, gets the planar copy wrong. */
+#if LANES > 1 || defined(__clang__) && !defined(__NVPTX__) && !defined(__x86_64__)
 #define FOR_COMMON_KINDS FOR_TEXEL_KIND
 #else
 #define FOR_COMMON_KINDS(kind, plane, statement) \
