@@ -41,7 +41,8 @@ reference_dep = declare_dependency(dependencies: known_answers_dep,
 #   'name': { 'sources': files(...), 'deps': [...], 'devices': ..., 'suites': [...], 'env': {...} }
 # where only 'sources' is required. 'devices' is the list of devices to run on, once each, with
 # GST_OCLVISION_DEVICE set: test_devices by default, [] for a test that computes on none.
-# With 'cuda': true it also runs on the stand-in for NVIDIA's driver.
+# With 'cuda': true it also runs on the stand-in for NVIDIA's driver. A long test has 'priority': 1,
+# so that it starts early.
 #
 # Suites: 'driver' also runs on PoCL under ASan, 'threads' under ThreadSanitizer, 'data' needs
 # OCLVISION_TEST_DATA, 'pipeline' also runs on other drivers, as 'kernels' does,
@@ -111,7 +112,7 @@ foreach group : test_groups
     foreach device : devices
       if device in test_devices
         test(name + '@' + device, program, env: row_env + {'GST_OCLVISION_DEVICE': device},
-          suite: suites + device, timeout: 300)
+          suite: suites + device, timeout: 300, priority: row.get('priority', 0))
       endif
     endforeach
   endforeach

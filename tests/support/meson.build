@@ -1,12 +1,14 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 # The sanitizers have to be told of GLib's locks and of its one leak.
-sanitizer_sources = [
-  get_option('b_sanitize').contains('thread') ? files('tsan.c') : [],
-  get_option('b_sanitize').contains('address') ? files('lsan.c') : [],
-]
+sanitizer_glue = []
+foreach sanitizer, source : {'thread': 'tsan.c', 'address': 'lsan.c'}
+  if get_option('b_sanitize').contains(sanitizer)
+    sanitizer_glue += static_library(sanitizer + '-glue', source, dependencies: engine_dep)
+  endif
+endforeach
 
 # check itself is left out: GStreamer's tests bring their own copy of it.
-support_dep = declare_dependency(dependencies: engine_dep, sources: sanitizer_sources,
+support_dep = declare_dependency(dependencies: engine_dep, link_whole: sanitizer_glue,
   link_with: static_library('support', 'support.c', 'launches.c', 'frames.c', 'models.c', 'protobuf.c',
     'detectors.c', 'inference.c', dependencies: engine_dep))
 

@@ -20,6 +20,7 @@ gst_tests += {
   'flowtrack-detect': {'sources': files('flowtrack-detect.c'), 'devices': [test_devices[0]]},
   'flowtrack-clips': {
     'sources': files('flowtrack-clips.c'),
+    'priority': 1,
     'devices': [test_devices[0]],
     'suites': ['data', 'slow'],
   },

@@ -10,8 +10,8 @@ if opencl_dep.found()
   engine_tests += {
     'check-corruption': {'sources': files('corruption.c'), 'deps': [driver_dep],
       'devices': ['opencl-cpu'], 'suites': ['slow']},
-    'check-first-use': {'sources': files('first-use.c', '../net/builder.c'),
-      'deps': [driver_dep, programs_dep], 'devices': ['opencl-cpu'], 'suites': ['slow', 'spawns']},
+    'check-first-use': {'sources': files('first-use.c'), 'deps': [builder_dep, driver_dep, programs_dep],
+      'devices': ['opencl-cpu'], 'suites': ['slow', 'spawns']},
   }
 endif
 

@@ -9,7 +9,8 @@ engine_tests += {
   'flow-motion': { 'sources': files('motion.c'), 'deps': [scene_dep] },
   'flow-nnf': { 'sources': files('nnf.c'), 'deps': [scene_dep], 'kernels': ['flow/nnf'] },
   'flow-still': { 'sources': files('still.c'), 'deps': [scene_dep], 'devices': [test_devices[0]] },
-  'flow-stages': { 'sources': files('stages.c'), 'deps': [scene_dep], 'kernels': ['flow/motion'] },
+  'flow-stages': { 'sources': files('stages.c'), 'deps': [scene_dep], 'kernels': ['flow/motion'],
+    'priority': 1 },
   'flow-probe': { 'sources': files('probe.c'), 'kernels': ['flow/probe'] },
 }
 
