@@ -23,6 +23,7 @@ struct _OclFlowOutput
   gsize field_bytes, overview_bytes; /* what is downloaded of each; may be 0 */
   OclHostPool *host_pool; /* of vectors, confidence and the overview, in a row */
   OclHostBlock *download;
+  gboolean writes_in_place; /* the target's vectors and confidence are the download's */
   OclHostBlock *host_probes; /* the frame's, then those of each trace */
   OclCameraPoint points[OCL_FLOW_PROBES];
   OclCameraRest rest;
@@ -45,6 +46,24 @@ plan_downloads (OclFlowOutput *output, GError **error)
         ocl_stream_get_context (output->stream), output->field_bytes + output->overview_bytes);
   return ocl_plane_allocate (output->stream, &output->coarse, "overview",
       MAX (output->overview_bytes, sizeof (gfloat)), error);
+}
+
+static gboolean
+plan_field (OclFlowOutput *output, GError **error)
+{
+  OclStream *stream = output->stream;
+  OclArg *vectors = &output->target.vectors, *confidence = &output->target.confidence;
+
+  output->writes_in_place = !output->params.device_output && !output->params.skip_download &&
+      ocl_context_get_device (ocl_stream_get_context (stream))->wraps_host_memory;
+  if (output->writes_in_place)
+    return TRUE;
+  if (output->params.device_output)
+    output->vector_pool =
+        ocl_buffer_pool_new (ocl_stream_get_account (stream), "vectors", vectors->size);
+  else if (!ocl_plane_allocate (stream, vectors, "vectors", vectors->size, error))
+    return FALSE;
+  return ocl_plane_allocate (stream, confidence, "confidence", confidence->size, error);
 }
 
 OclFlowOutput *
@@ -70,12 +89,7 @@ ocl_flow_output_new (OclStream *stream, OclFamily family, const OclFlowParams *p
     .costs = OCL_BUFFER (NULL, shape->n_costs * sizeof (gfloat)),
   };
 
-  if (params->device_output)
-    output->vector_pool = ocl_buffer_pool_new (account, "vectors", target->vectors.size);
-  else if (!ocl_plane_allocate (stream, &target->vectors, "vectors", target->vectors.size, error))
-    return NULL;
-  if (!ocl_plane_allocate (
-          stream, &target->confidence, "confidence", target->confidence.size, error) ||
+  if (!plan_field (output, error) ||
       !ocl_plane_allocate (stream, &target->lengths, "lengths", target->lengths.size, error) ||
       !ocl_plane_allocate (stream, &target->costs, "costs", target->costs.size, error) ||
       !plan_downloads (output, error))
@@ -113,12 +127,24 @@ ocl_flow_output_free (OclFlowOutput *output)
   g_free (output);
 }
 
+static gboolean
+wrap_download (
+    OclFlowOutput *output, OclArg *plane, const gchar *label, gsize offset, GError **error)
+{
+  plane->buffer = ocl_buffer_wrap (ocl_stream_get_account (output->stream), label,
+      (guint8 *) output->download->data + offset, plane->size,
+      ocl_host_block_ref (output->download), (GDestroyNotify) ocl_host_block_unref, error);
+  return plane->buffer != NULL;
+}
+
 const OclFlowTarget *
 ocl_flow_output_begin (OclFlowOutput *output, GError **error)
 {
+  OclFlowTarget *target = &output->target;
+
   if (output->vector_pool != NULL) {
-    output->target.vectors.buffer = ocl_buffer_pool_acquire (output->vector_pool, error);
-    if (output->target.vectors.buffer == NULL)
+    target->vectors.buffer = ocl_buffer_pool_acquire (output->vector_pool, error);
+    if (target->vectors.buffer == NULL)
       return NULL;
   }
   if (output->host_pool != NULL) {
@@ -126,7 +152,11 @@ ocl_flow_output_begin (OclFlowOutput *output, GError **error)
     if (output->download == NULL)
       return NULL;
   }
-  return &output->target;
+  if (output->writes_in_place &&
+      (!wrap_download (output, &target->vectors, "vectors", 0, error) ||
+          !wrap_download (output, &target->confidence, "confidence", target->vectors.size, error)))
+    return NULL;
+  return target;
 }
 
 void
@@ -138,6 +168,9 @@ ocl_flow_output_get_bindings (
   bindings[0] = OCL_BIND_BUFFER (output->target.vectors.buffer, output->target.vectors.size);
   bindings[1] =
       download != NULL ? OCL_BIND_MEMORY (download->data, download->size) : (OclBinding){ 0 };
+  bindings[2] = output->writes_in_place
+      ? OCL_BIND_BUFFER (output->target.confidence.buffer, output->target.confidence.size)
+      : (OclBinding){ 0 };
 }
 
 static OclFlowProbe *
@@ -177,7 +210,7 @@ ocl_flow_output_download (OclFlowOutput *output)
   if (output->overview_bytes > 0)
     ocl_stream_read (output->stream, output->coarse.buffer, 0, data + output->field_bytes,
         output->overview_bytes);
-  if (output->field_bytes > 0) {
+  if (output->field_bytes > 0 && !output->writes_in_place) {
     ocl_stream_read (output->stream, target->vectors.buffer, 0, data, target->vectors.size);
     ocl_stream_read (output->stream, target->confidence.buffer, 0, data + target->vectors.size,
         target->confidence.size);
@@ -254,6 +287,8 @@ ocl_flow_output_end (OclFlowOutput *output, OclFlowResult *result)
     output->rest = (OclCameraRest){ 0 };
   }
   g_clear_pointer (&output->download, ocl_host_block_unref);
-  if (output->vector_pool != NULL)
+  if (output->vector_pool != NULL || output->writes_in_place)
     g_clear_pointer (&target->vectors.buffer, ocl_buffer_unref);
+  if (output->writes_in_place)
+    g_clear_pointer (&target->confidence.buffer, ocl_buffer_unref);
 }

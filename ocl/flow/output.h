@@ -35,7 +35,7 @@ void ocl_flow_output_free (OclFlowOutput *output);
 const OclFlowTarget *ocl_flow_output_begin (OclFlowOutput *output, GError **error);
 
 /* The part of that memory which differs from frame to frame, for recording and replaying. */
-#define OCL_FLOW_OUTPUT_BINDINGS 2
+#define OCL_FLOW_OUTPUT_BINDINGS 3
 void ocl_flow_output_get_bindings (
     const OclFlowOutput *output, OclBinding bindings[OCL_FLOW_OUTPUT_BINDINGS]);
 

@@ -81,8 +81,9 @@ typedef struct
   gpointer (*get_memory_handle) (OclMemory *memory);
 
   /* Stands for @size bytes of device memory that belong to someone else, such as a decoder's
-   * CUdeviceptr. memory_free leaves those alone. May be NULL. */
+   * CUdeviceptr. memory_unwrap leaves those alone. Either may be NULL. */
   OclMemory *(*memory_wrap) (OclSession *session, gpointer handle, gsize size, GError **error);
+  void (*memory_unwrap) (OclMemory *memory);
 
   /* Page-locked host memory at @data, or NULL if there is none. May itself be NULL. */
   OclMemory *(*pin) (OclSession *session, gsize size, gpointer *data);

@@ -292,10 +292,12 @@ ocl_buffer_destroy (OclBuffer *buffer)
 {
   OclContext *context = buffer->account->context;
 
-  context->backend->memory_free (buffer->memory);
   if (buffer->release != NULL) {
+    if (context->backend->memory_unwrap != NULL)
+      context->backend->memory_unwrap (buffer->memory);
     buffer->release (buffer->owner);
   } else {
+    context->backend->memory_free (buffer->memory);
     OCL_DEBUG (OCL_LOG_MEMORY, "freeing the %" G_GSIZE_FORMAT " bytes of '%s' of %s", buffer->size,
         buffer->label, buffer->account->line->owner);
     ocl_budget_release (context->budget, buffer->account->line, buffer->size, buffer->spilled);

@@ -41,6 +41,7 @@ typedef struct
   guint version; /* of OpenCL C, as 110, 120, ... */
   gboolean embedded; /* the embedded profile */
   gboolean unified_memory; /* device memory is the host's */
+  gboolean wraps_host_memory; /* ocl_buffer_wrap() takes any of the host's addresses */
   gboolean has_half; /* `half` arithmetic builds */
   gboolean many_registers; /* a work-item may hold over 200 floats at little cost; else about 100 */
   gboolean cheap_launches; /* those of a command list cost the host next to nothing */

@@ -82,6 +82,7 @@ const OclBackend ocl_cuda_backend = {
   .memory_free = ocl_cuda_memory_free,
   .get_memory_handle = get_memory_handle,
   .memory_wrap = ocl_cuda_memory_wrap,
+  .memory_unwrap = ocl_cuda_memory_free,
   .pin = ocl_cuda_pin,
   .unpin = ocl_cuda_unpin,
   .get_program_key = ocl_cuda_get_program_key,

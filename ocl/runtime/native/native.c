@@ -43,7 +43,7 @@ ocl_native_device_new (void)
   device->platform = g_strdup ("built in");
   device->driver = g_strdup (PACKAGE_VERSION);
   device->version = 120;
-  device->unified_memory = TRUE;
+  device->unified_memory = device->wraps_host_memory = TRUE;
   device->compute_units = ocl_host_get_cpu_count (OCL_HOST_ROOT);
   device->vector_width = target.vector_width;
   device->max_group_size = 1;
@@ -102,6 +102,12 @@ static void
 memory_free (OclMemory *memory)
 {
   ocl_host_release (memory);
+}
+
+static OclMemory *
+memory_wrap (OclSession *session, gpointer handle, gsize size, GError **error)
+{
+  return handle;
 }
 
 static gpointer
@@ -278,6 +284,7 @@ const OclBackend ocl_native_backend = {
   .get_session_handle = get_session_handle,
   .memory_new = memory_new,
   .memory_free = memory_free,
+  .memory_wrap = memory_wrap,
   .get_memory_handle = get_memory_handle,
   .program_new = program_new,
   .program_free = program_free,
