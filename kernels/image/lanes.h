@@ -30,7 +30,11 @@
 
 #if defined(WHOLE_ROWS) && !defined(ONE_LANE)
 
+#if defined(MAX_LANES) && MAX_LANES < OCL_VECTOR_WIDTH
+#define LANES MAX_LANES
+#else
 #define LANES OCL_VECTOR_WIDTH
+#endif
 #define LANE(values, lane) (values)[lane]
 
 typedef float floats __attribute__ ((ext_vector_type (LANES)));
