@@ -35,6 +35,7 @@ VTEST = "/usr/share/doc/opencv-doc/examples/data/vtest.avi"
 WARM_UP = 2
 SENSOR_NOISE = 2
 SCENES = 180
+FLO_UNKNOWN = 1e9
 # A camera or decoder recycles its frames, so returning each one to the system is not timed either.
 KEEP_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(32 << 20), "MALLOC_TRIM_THRESHOLD_": str(1 << 30)}
 # The preset of DIS that each quality is compared with, for errors and for times.
@@ -81,7 +82,11 @@ def compare_errors(
                 "grid-size=1 anchor=previous ! floenc "
                 f'! multifilesink name=sink location="{folder}/%d.flo"'
             ).device
-            ours = pair.error(cv2.readOpticalFlow(str(folder / "1.flo")))
+            vectors = cv2.readOpticalFlow(str(folder / "1.flo"))
+            if vectors.max() > FLO_UNKNOWN:
+                print(f"{pair.name} is a scene cut to {quality}, which counts as no motion")
+                vectors[:] = 0
+            ours = pair.error(vectors)
             peer = pair.error(make_peer(ERROR_PEERS[quality]).calc(pair.first, pair.second, None))
             column.append(ours / peer)
             line += f"{ours:9.3f} /{peer:7.3f} ={ours / peer:5.2f}"
