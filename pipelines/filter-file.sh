@@ -26,9 +26,10 @@ first_installed() {
 
 # Sets $muxer, $video_encoder and $sound_encoder to suit the file name $1. VP9 keeps 10 and 12 bits.
 choose_encoders() {
-  # With a lag, the vp9enc of GStreamer 1.22 loses the last frames.
+  # With a lag, the vp9enc of GStreamer 1.22 loses the last frames. With its default time base it
+  # loses a frame whose timestamp repeats, which corrupts those that follow.
   local vp9="vp9enc end-usage=cq cq-level=20 max-quantizer=30 target-bitrate=1000000000 "
-  vp9+="deadline=1 cpu-used=5 threads=4 lag-in-frames=0"
+  vp9+="deadline=1 cpu-used=5 threads=4 lag-in-frames=0 timebase=1/1000000"
   # What mp4mux must be told of 8-bit VP9, where there is no vp9parse to tell it.
   local vp9_caps="video/x-vp9,profile=(string)0,chroma-format=(string)4:2:0,"
   vp9_caps+="bit-depth-luma=(uint)8,bit-depth-chroma=(uint)8"

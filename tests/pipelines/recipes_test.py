@@ -129,6 +129,17 @@ class Recipes(unittest.TestCase):
 
         self.assertEqual(self.run_recipe("stabilize", steady, steady, check=False).returncode, 1)
 
+    def test_a_repeated_timestamp_loses_no_frame(self):
+        """The second and third frames both get the time of tick 5000 of 90 kHz, rounded down."""
+        clip, steady = self.folder / "repeats.mkv", self.folder / "repeats.webm"
+        launch("fdsrc", "!", *RAW, "!", *JPEG, "!", "matroskamux", "timecodescale=55555555", "!",
+               "filesink", f"location={clip}", frames=self.frames)  # fmt: skip
+        self.run_recipe("stabilize", clip, steady, "zoom=1", check=False)
+
+        frames = read_grey(steady)
+        self.assertEqual(len(frames), FRAMES)
+        self.assertLess(np.abs(frames - self.frames).mean(), 5)
+
     def test_slow_motion_keeps_the_sound_in_step(self):
         clip, slow = self.folder / "fast.avi", self.folder / "slow.mkv"
         frames = [np.roll(self.frames[0], 4 * i, axis=1) for i in range(10)]
