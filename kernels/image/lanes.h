@@ -4,7 +4,7 @@
  * A body walks along a row of a plane, LANES elements at a time, with the types `floats` and
  * `ints`. By default there is one lane and a work-item has one element. A CPU program defines
  * WHOLE_ROWS: then the lanes fill a register and a work-item has a whole row. With ONE_LANE as
- * well, it walks that row an element at a time.
+ * well, it walks that row an element at a time, and with MAX_LANES that many at most.
  *
  * The result of a comparison is 1 in one lane and -1 in several, so it may only feed ?:, &, | and
  * lane_bits(). The arithmetic is additions and multiplications that are never fused, which every

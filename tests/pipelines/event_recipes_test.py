@@ -222,7 +222,7 @@ class EventRecipes(unittest.TestCase):
     @unittest.skipUnless(MOSQUITTO, "mosquitto is not installed")
     def test_events_to_mqtt(self):
         port = self.start_broker()
-        # The broker keeps the messages for this session until it is taken up again.
+        # The broker keeps the messages for a persistent MQTT client until it connects again.
         session = ["mosquitto_sub", "-h", "127.0.0.1", "-p", port, "-t", "yard", "-q", "1"]
         session += ["-c", "-i", "test"]
         subprocess.run([*session, "-E"], check=True, timeout=TIMEOUT)
