@@ -71,8 +71,9 @@ cells_must_wake (OclPlane cells, const OclFlowPass *pass, global const float *bl
   return wakes;
 }
 
-/* A sleeping cell's sample says that nothing moved, whatever noise it last saw. The check writes
- * the matched luma of the others later. */
+/* A sleeping cell's sample says that nothing moved, whatever noise it last saw. This is for the
+ * check, which goes on to write the others' samples. On a repeat visit, matching still reads them
+ * all. */
 INLINE void
 rest_samples (global float *samples, OclPlane cells, ints awake)
 {

@@ -118,6 +118,7 @@ check_span (global const ushort *source, global const ushort *target,
     ints is_awake = cells_are_awake (awake, cells, x, row);
     floats saved[OCL_SAMPLE_CHANNELS];
 
+    rest_samples (sample_row + x, cells, is_awake);
     if (lane_bits (is_awake) == 0)
       continue;
     save_sleepers (saved, sample_row, cells, OCL_SAMPLE_CHANNELS, x, is_awake);

@@ -276,7 +276,6 @@ store_match (const OclFlowLevel *level, const OclFlowPass *pass, int x, int row,
     store_floats (sample + OCL_SAMPLE_PRIOR_U * cells.pitch, match->prior_u);
     store_floats (sample + OCL_SAMPLE_PRIOR_V * cells.pitch, match->prior_v);
     store_floats (awake + plane_row (cells, 1, row) + x, match->is_awake ? (floats) 1.0f : 0.0f);
-    rest_samples (sample, cells, match->is_awake);
   }
 }
 

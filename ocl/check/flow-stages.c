@@ -140,8 +140,12 @@ get_kept (const ReferenceFlow *flow, gint x, gint row, gint channels, gdouble *v
 static void
 expect_sample (const ReferenceFlow *flow, gint x, gint row, gdouble *sample)
 {
-  if (!get_kept (flow, x, row, OCL_SAMPLE_CHANNELS, sample))
+  if (get_kept (flow, x, row, OCL_SAMPLE_CHANNELS, sample)) {
+    sample[OCL_SAMPLE_U] = sample[OCL_SAMPLE_V] = 0;
+    sample[OCL_SAMPLE_MATCHED_LUMA] = sample[OCL_SAMPLE_LUMA];
+  } else {
     reference_flow_check (flow, x, row, sample);
+  }
 }
 
 static void

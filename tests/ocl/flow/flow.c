@@ -141,6 +141,30 @@ START_TEST (every_family_and_the_smallest_device_agree_to_the_bit)
 }
 END_TEST
 
+/* A cell can fall asleep between two visits to its level, while its neighbours take over its match.
+ * The families go through the cells in different orders, which must not matter. */
+START_TEST (repeat_visits_with_sleeping_cells_agree_to_the_bit)
+{
+  OclFlowParams params = { 320, 180, .quality = OCL_FLOW_QUALITY_BEST };
+  g_autoptr (Viewer) first = viewer_new (NULL, params);
+  g_autoptr (Viewer) viewer = viewer_new ("family=portable", params);
+
+  for (gint i = 0; i < 7; i++) {
+    const Scene scene = { .noise = 2,
+      .noise_seed = i,
+      .wall = 120,
+      .thing_x = 40 + 5 * i,
+      .thing_y = 50,
+      .thing_size = 60 };
+
+    viewer_show (first, scene);
+    if (viewer_show (viewer, scene) == OCL_FLOW_STATUS_OK)
+      assert_same_output (viewer, first);
+  }
+  assert_sound (viewer);
+}
+END_TEST
+
 START_TEST (the_first_frame_can_stay_the_reference)
 {
   g_autoptr (Viewer) viewer = viewer_new (NULL,
@@ -234,6 +258,7 @@ main (void)
   tcase_add_loop_test (cases, every_layout_gives_the_same_motion, 0, N_MODES);
   tcase_add_loop_test (cases, a_hundred_runs_are_identical, 0, N_MODES);
   tcase_add_loop_test (cases, every_family_and_the_smallest_device_agree_to_the_bit, 0, N_MODES);
+  tcase_add_test (cases, repeat_visits_with_sleeping_cells_agree_to_the_bit);
   tcase_add_loop_test (cases, the_first_frame_can_stay_the_reference, 0, N_MODES);
   tcase_add_loop_test (cases, memory_grows_with_the_pixels, 0, N_MODES);
   tcase_add_test (cases, wrong_settings_and_frames_are_named);
