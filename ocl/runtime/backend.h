@@ -131,6 +131,12 @@ typedef struct
   /* Has the device start on what is queued, without waiting for it. */
   gboolean (*flush) (OclQueue *queue, GError **error);
 
+  /* The first two steps of finish(), which a dispatcher takes apart; NULL if none is needed. seal()
+   * tells the driver that no more is coming, and await() then sleeps until the work is done,
+   * without taking the driver's lock. finish() reports whatever went wrong. */
+  void (*seal) (OclQueue *queue);
+  void (*await) (OclQueue *queue);
+
   /* Leaves the queue idle, on failure too. A profiling queue appends each command's nanoseconds to
    * @times, as guint64. */
   gboolean (*finish) (OclQueue *queue, GArray *times, GError **error);

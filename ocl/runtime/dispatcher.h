@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* One thread that queues the commands of all streams, while several are at work.
+/* One thread that makes the driver calls of all streams, while several are at work.
  *
  * NVIDIA's driver spends about 6 us of the caller's time on a launch, under one lock for the whole
  * context. When threads take turns at that, even politely, each finds the driver's state in another
- * core's cache and a launch costs twice as much. A stream that has the device to itself is not
+ * core's cache and a launch costs twice as much. Even a flush or a finish from another thread has
+ * that effect, so a stream's own thread only sleeps. A stream that has the device to itself is not
  * affected. Every function here is thread-safe. */
 #pragma once
 

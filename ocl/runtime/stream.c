@@ -37,6 +37,7 @@ struct _OclStream
   gboolean has_entered;
   gboolean defers;
   GArray *backlog; /* Span */
+  gboolean is_dispatched; /* the dispatcher queued the last commands, and they are unfinished */
 };
 
 OclStream *
@@ -149,6 +150,7 @@ submit (OclStream *stream, OclCommandList *list, guint first)
   if (dispatcher != NULL && stream->profile == NULL && !stream->has_entered) {
     stream->has_entered = TRUE;
     stream->defers = ocl_dispatcher_enter (dispatcher);
+    stream->is_dispatched = FALSE;
   }
   if (stream->defers)
     defer (stream, &span);
@@ -157,10 +159,21 @@ submit (OclStream *stream, OclCommandList *list, guint first)
 }
 
 static void
+issue_and_seal (gpointer data)
+{
+  OclStream *stream = data;
+
+  issue_backlog (stream);
+  stream->is_dispatched = stream->context->backend->seal != NULL;
+  if (stream->is_dispatched)
+    stream->context->backend->seal (stream->queue);
+}
+
+static void
 leave_dispatcher (OclStream *stream)
 {
   if (stream->defers)
-    ocl_dispatcher_call (stream->context->dispatcher, issue_backlog, stream);
+    ocl_dispatcher_call (stream->context->dispatcher, issue_and_seal, stream);
   if (stream->has_entered)
     ocl_dispatcher_leave (stream->context->dispatcher);
   stream->has_entered = stream->defers = FALSE;
@@ -300,7 +313,8 @@ ocl_stream_flush (OclStream *stream)
   GError *failure = NULL;
 
   leave_dispatcher (stream);
-  if (is_sound (stream) && !stream->context->backend->flush (stream->queue, &failure))
+  if (is_sound (stream) && !stream->is_dispatched &&
+      !stream->context->backend->flush (stream->queue, &failure))
     ocl_context_report (stream->context, failure, &stream->failure);
 }
 
@@ -324,21 +338,34 @@ call_meanwhile (OclStream *stream)
   function (stream->meanwhile_data);
 }
 
+static void
+finish_queue (gpointer data)
+{
+  OclStream *stream = data;
+  GError *failure = NULL;
+
+  /* A failure of what was queued comes first: it is often why a later command was refused. */
+  if (!stream->context->backend->finish (stream->queue, stream->times, &failure)) {
+    g_clear_error (&stream->failure);
+    ocl_context_report (stream->context, failure, &stream->failure);
+  }
+}
+
 gboolean
 ocl_stream_finish (OclStream *stream, GError **error)
 {
-  GError *failure = NULL;
-
   if (ocl_context_is_inherited (stream->context))
     return ocl_context_check (stream->context, error);
   if (stream->meanwhile != NULL)
     call_meanwhile (stream);
   leave_dispatcher (stream);
 
-  /* A failure of what was queued comes first: it is often why a later command was refused. */
-  if (!stream->context->backend->finish (stream->queue, stream->times, &failure)) {
-    g_clear_error (&stream->failure);
-    ocl_context_report (stream->context, failure, &stream->failure);
+  if (stream->is_dispatched) {
+    stream->context->backend->await (stream->queue);
+    ocl_dispatcher_call (stream->context->dispatcher, finish_queue, stream);
+    stream->is_dispatched = FALSE;
+  } else {
+    finish_queue (stream);
   }
   if (stream->profile != NULL)
     ocl_profile_add_times (stream->profile, stream->times);

@@ -3,6 +3,14 @@
 #include "ocl/runtime/opencl/session.h"
 #include "ocl/runtime/waiter.h"
 
+/* How far the wait for the queued commands has come. */
+typedef enum
+{
+  WAIT_OPEN,
+  WAIT_SEALED, /* the last command has an event, and all are flushed */
+  WAIT_OVER,
+} Wait;
+
 struct _OclQueue
 {
   OclSession *session;
@@ -16,6 +24,7 @@ struct _OclQueue
   GPtrArray *events; /* of the unfinished commands that have one */
   gboolean busy;
   gboolean last_is_watched;
+  Wait wait;
 
   OclWaiter waiter;
 };
@@ -94,6 +103,7 @@ ocl_opencl_queue_note (
   if (event != NULL)
     g_ptr_array_add (queue->events, event);
   queue->last_is_watched = event != NULL;
+  queue->wait = WAIT_OPEN;
   if (!queue->busy)
     g_atomic_int_inc (&queue->session->n_busy_queues);
   queue->busy = TRUE;
@@ -176,19 +186,44 @@ ocl_opencl_flush (OclQueue *queue, GError **error)
 }
 
 static gboolean
+seal (OclQueue *queue, GError **error)
+{
+  if (!queue->busy || queue->wait != WAIT_OPEN)
+    return TRUE;
+  if (!queue->last_is_watched) {
+    cl_event marker = NULL;
+    cl_int status = clEnqueueMarker (queue->handle, &marker);
+    if (!ocl_opencl_queue_note (queue, status, "clEnqueueMarker", marker, error))
+      return FALSE;
+  }
+  if (!ocl_opencl_flush (queue, error))
+    return FALSE;
+  queue->wait = WAIT_SEALED;
+  return TRUE;
+}
+
+/* After a failure, ocl_opencl_finish() tries again. */
+void
+ocl_opencl_seal (OclQueue *queue)
+{
+  seal (queue, NULL);
+}
+
+void
+ocl_opencl_await (OclQueue *queue)
+{
+  if (!queue->busy || queue->wait != WAIT_SEALED)
+    return;
+  ocl_waiter_wait (&queue->waiter, queue->events->pdata[queue->events->len - 1]);
+  queue->wait = WAIT_OVER;
+}
+
+static gboolean
 wait_until_idle (OclQueue *queue, GError **error)
 {
-  if (queue->polls) {
-    if (!queue->last_is_watched) {
-      cl_event marker = NULL;
-      cl_int status = clEnqueueMarker (queue->handle, &marker);
-      if (!ocl_opencl_queue_note (queue, status, "clEnqueueMarker", marker, error))
-        return FALSE;
-    }
-    if (!ocl_opencl_flush (queue, error))
-      return FALSE;
-    ocl_waiter_wait (&queue->waiter, queue->events->pdata[queue->events->len - 1]);
-  }
+  if (queue->polls && !seal (queue, error))
+    return FALSE;
+  ocl_opencl_await (queue);
   return ocl_opencl_check (clFinish (queue->handle), "clFinish", error);
 }
 

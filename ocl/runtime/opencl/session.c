@@ -94,5 +94,7 @@ const OclBackend ocl_opencl_backend = {
   .sequence_free = ocl_opencl_sequence_free,
   .has_sequences = ocl_opencl_has_sequences,
   .flush = ocl_opencl_flush,
+  .seal = ocl_opencl_seal,
+  .await = ocl_opencl_await,
   .finish = ocl_opencl_finish,
 };

@@ -79,4 +79,6 @@ gboolean ocl_opencl_queue_note (
 /* Gives the kernel of @launch the arguments that have changed, and rounds its range up. */
 gboolean ocl_opencl_prepare_launch (const OclLaunch *launch, gsize range[3], GError **error);
 gboolean ocl_opencl_flush (OclQueue *queue, GError **error);
+void ocl_opencl_seal (OclQueue *queue);
+void ocl_opencl_await (OclQueue *queue);
 gboolean ocl_opencl_finish (OclQueue *queue, GArray *times, GError **error);
