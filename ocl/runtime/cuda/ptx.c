@@ -83,15 +83,27 @@ unpack (const OclPtxVariant *variant, GError **error)
   return g_steal_pointer (&text);
 }
 
-/* A kernel could also let the next one in as soon as it starts itself. That one's waiting groups
- * then take room from it, which slowed the flow by 5% and sped up no net reliably. */
+/* A kernel waits for the one before it. If it has no more than 128 groups, it then lets the next
+ * one in, which hides that one's start. A larger kernel needs the room for its own groups. */
+#define OVERLAPPING_START \
+  "griddepcontrol.wait;\n" \
+  "{\n" \
+  ".reg .u32 columns, groups;\n" \
+  ".reg .pred is_small;\n" \
+  "mov.u32 columns, %nctaid.x;\n" \
+  "mov.u32 groups, %nctaid.y;\n" \
+  "mul.lo.u32 groups, groups, columns;\n" \
+  "setp.le.u32 is_small, groups, 128;\n" \
+  "@is_small griddepcontrol.launch_dependents;\n" \
+  "}\n"
+
 static void
 allow_overlap (GString *ptx, guint capability)
 {
   g_autofree gchar *head = g_strdup_printf (".version 7.0\n.target sm_%u\n", capability);
 
   g_string_replace (ptx, head, ".version 7.8\n.target sm_90\n", 1);
-  g_string_replace (ptx, KERNEL_START, "griddepcontrol.wait;\n", 0);
+  g_string_replace (ptx, KERNEL_START, OVERLAPPING_START, 0);
 }
 
 gchar *
