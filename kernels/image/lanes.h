@@ -407,6 +407,8 @@ gather_quad (global const ushort *row, ints indices)
 #define STORE_WITH_APRON(store, row, x, width, values) \
   do { \
     store ((row) + (x), values); \
+    if ((x) != 0 && (x) + LANES < (width)) \
+      break; \
     if ((x) == 0) { \
       UNROLL \
       for (int apron = 1; apron <= OCL_PLANE_APRON; apron++) \

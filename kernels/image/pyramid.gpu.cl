@@ -18,11 +18,12 @@ typedef struct
   int item, n_items;
 } Region;
 
+/* Shares out a square from (@first, @first) to just before (@end, @end), row by row. */
 #define EACH_PLACE(region, column, line, first, end) \
-  for (int line = (first) + (region)->item / GROUP_COLUMNS; line < (end); \
-       line += (region)->n_items / GROUP_COLUMNS) \
-    for (int column = (first) + (region)->item % GROUP_COLUMNS; column < (end); \
-         column += GROUP_COLUMNS)
+  for (int side_ = (end) - (first), place_ = (region)->item, column, line; \
+       column = (first) + (uint) place_ % side_, line = (first) + (uint) place_ / side_, \
+           place_ < side_ * side_; \
+       place_ += (region)->n_items)
 
 /* @column and @line count from the tile's corner. */
 INLINE local ushort *
@@ -66,7 +67,9 @@ halve_region (const Region *from, local ushort *values, OclPlane plane)
   Region to = { values, from->left / 2, from->top / 2, from->side / 2, from->halo / 2, from->item,
     from->n_items };
 
-  EACH_PLACE (&to, column, line, -to.halo, plane.width > 0 ? to.side + to.halo : -to.halo)
+  if (plane.width == 0)
+    return to;
+  EACH_PLACE (&to, column, line, -to.halo, to.side + to.halo)
   {
     int x = 2 * nearest (to.left + column, plane.width) - from->left;
     int y = 2 * nearest (to.top + line, plane.height) - from->top, sum = 32;
@@ -82,6 +85,32 @@ halve_region (const Region *from, local ushort *values, OclPlane plane)
   return to;
 }
 
+/* The columns that each work-item loads from a row of the frame, with no branch between them. */
+#define FRAME_COLUMNS ((EVEN_SIDE + GROUP_COLUMNS - 1) / GROUP_COLUMNS)
+
+INLINE void
+load_frame (
+    const Region *region, global const uchar *frame, const OclFrameLayout *layout, OclPlane plane)
+{
+  int end = region->side + region->halo;
+
+  for (int line = region->item / GROUP_COLUMNS - region->halo; line < end;
+       line += region->n_items / GROUP_COLUMNS) {
+    int first = region->item % GROUP_COLUMNS - region->halo, values[FRAME_COLUMNS];
+
+    UNROLL
+    for (int i = 0; i < FRAME_COLUMNS; i++)
+      values[i] = convert_luma (frame, layout,
+          nearest (region->left + first + i * GROUP_COLUMNS, plane.width),
+          nearest (region->top + line, plane.height));
+    UNROLL
+    for (int i = 0; i < FRAME_COLUMNS; i++) {
+      if (i < FRAME_COLUMNS - 1 || first + i * GROUP_COLUMNS < end)
+        *region_at (region, first + i * GROUP_COLUMNS, line) = values[i];
+    }
+  }
+}
+
 kernel void
 pyramid_base (global const uchar *frame, OclFrameLayout layout, OclLevelShape shape0,
     global ushort *luma0, global ushort *features0, OclLevelShape shape1, global ushort *luma1,
@@ -92,10 +121,16 @@ pyramid_base (global const uchar *frame, OclFrameLayout layout, OclLevelShape sh
   Region region = { even, get_group_id (0) * side, get_group_id (1) * side, side, halo,
     get_local_id (0), get_local_size (0) };
 
-  EACH_PLACE (&region, column, line, -halo, side + halo)
-  *region_at (&region, column, line) =
-      convert_luma (frame, &layout, nearest (region.left + column, shape0.plane.width),
-          nearest (region.top + line, shape0.plane.height));
+  /* The usual frames get a copy of the loop that tests for no other kind. */
+  if (layout.is_yuv && !OCL_SAMPLE_IS_WIDE (layout.sample)) {
+    const OclFrameLayout bytes = { layout.left, layout.top, layout.width, layout.height, 1, { 0 },
+      { layout.component[0] },
+      { layout.to_rgb[0], layout.to_rgb[1], layout.to_rgb[2], layout.to_rgb[3] } };
+
+    load_frame (&region, frame, &bytes, shape0.plane);
+  } else {
+    load_frame (&region, frame, &layout, shape0.plane);
+  }
   barrier (CLK_LOCAL_MEM_FENCE);
   store_tile (&region, shape0, luma0, features0);
   region = halve_region (&region, odd, shape1.plane);
