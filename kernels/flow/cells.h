@@ -76,18 +76,24 @@ cells_limit (const Cells *cell, ints u, ints v)
       limit_ints (u, cell->low_u, cell->high_u), limit_ints (v, cell->low_v, cell->high_v));
 }
 
-/* A vector may be one pixel beyond those allowed. */
+/* The patches that vectors lead to. They may be one pixel beyond those allowed. */
 INLINE ints
-cells_cost (const OclFlowLevel *level, const Cells *cell, ints u, ints v, ints wanted)
+cells_find_patch (const OclFlowLevel *level, const Cells *cell, ints u, ints v)
+{
+  return cell->patch + v * level->features.plane.pitch + u;
+}
+
+/* Against the patches at @indices in the other picture. A sum may stop once it reaches @enough. */
+INLINE ints
+cells_cost (const OclFlowLevel *level, const Cells *cell, ints indices, ints wanted, ints enough)
 {
   int pitch = level->features.plane.pitch;
 
 #ifdef HOLDS_PATCH
   if (cell->holds_patches)
-    return held_patch_costs (&cell->held, cell->other, cell->patch + v * pitch + u, pitch, wanted);
+    return held_patch_costs (&cell->held, cell->other, indices, pitch, wanted, enough);
 #endif
-  return patch_costs (cell->own, cell->patch, cell->other, cell->patch + v * pitch + u, pitch,
-      level->patch, wanted);
+  return patch_costs (cell->own, cell->patch, cell->other, indices, pitch, level->patch, wanted);
 }
 
 #endif

@@ -14,11 +14,13 @@
 typedef struct
 {
   ints u, v;
+  ints prior, strays; /* the nearest vector allowed, and whether the match is another */
   floats fine_u, fine_v, prior_u, prior_v;
-  floats cost, flat_cost;
+  floats cost, prior_cost, flat_cost;
   floats least_beside, most_beside; /* the costs one pixel away, along either axis */
   floats gap; /* squared, between the match and the way back */
-  floats luma_miss; /* between the cell's mean at both ends, after the coarser level's gain */
+  floats luma, matched_luma; /* the cell's mean at both ends */
+  floats luma_miss; /* between those, after the coarser level's gain */
   floats coarse_support;
   float2 background;
 } Measures;
@@ -109,10 +111,6 @@ gather_cues (const OclFlowLevel *level, const Cells *cell, global const int *mat
   floats per_feature = inverse ((float) (level->patch * level->patch));
   ints u = match->u, v = match->v;
   ints prior_u = round_to_ints (match->prior_u), prior_v = round_to_ints (match->prior_v);
-  ints prior = cells_limit (cell, prior_u, prior_v);
-  ints strays = cell->exists & (prior != pack_vector (u, v));
-  floats prior_cost =
-      to_floats (cells_cost (level, cell, vector_u (prior), vector_v (prior), strays));
   floats back_cost = to_floats (match_at_end (cells, cell, matches, OCL_MATCH_COST, u, v));
   float2 background = match->background;
 
@@ -132,7 +130,7 @@ gather_cues (const OclFlowLevel *level, const Cells *cell, global const int *mat
   cues[11] = rough_log (back_cost * per_feature + 4.0f) - cues[1];
   /* The prior */
   cues[12] = log_distance (match->fine_u - match->prior_u, match->fine_v - match->prior_v);
-  cues[13] = strays ? rough_log (prior_cost * per_feature + 4.0f) - cues[1] : 0.0f;
+  cues[13] = match->strays ? rough_log (match->prior_cost + 4.0f) - cues[1] : 0.0f;
   cues[14] = rough_log (gap_back (cells, cell, matches, prior_u, prior_v, 0, 0) + 0.5f);
   cues[15] = rough_log (squared_overhang (cell, prior_u, prior_v) + 1.0f);
   cues[16] = rough_log (match->coarse_support + 0.02f);

@@ -159,5 +159,9 @@ enum
 #define OCL_FLOW_GPU_SMALL_GROUP_SIZE 64 /* which every GPU has */
 #define OCL_FLOW_GPU_REGION_WIDTH 64
 #define OCL_FLOW_GPU_REGION_HEIGHT 32
+#define OCL_FLOW_GPU_CHECK_GROUP_SIZE 128 /* at most */
+/* A group of the sliced fit has a work-item for each of its cells' twelve moments. */
+#define OCL_FLOW_GPU_FIT_CELLS 8
+#define OCL_FLOW_GPU_FIT_GROUP_SIZE (12 * OCL_FLOW_GPU_FIT_CELLS)
 
 #endif

@@ -124,7 +124,7 @@ look_at_source (Around *around, global const ushort *source, OclPlane pixels, in
 
   UNROLL
   for (int i = 0; i < 9; i++)
-    own[i] = load_luma (source + plane_nearest_row (pixels, 1, y + i / 3 - 1) + x + i % 3 - 1);
+    own[i] = load_luma (source + (plane_nearest_row (pixels, 1, y + i / 3 - 1) + x) + (i % 3 - 1));
   around->left = column > 0 ? link_weight (vectors[3], vectors[4], own[4] - own[3]) : 0.0f;
   around->right =
       column < pixels.width - 1 ? link_weight (vectors[4], vectors[5], own[5] - own[4]) : 0.0f;

@@ -27,7 +27,9 @@ flow_match (global const ushort *source, global const ushort *target,
         Match best = starting_match (&level, &pass, &cell, &hints);
 
         search_cells (&level, &pass, &cell, &hints, &best);
-        store_match (&level, &pass, x, row, &best, matches, samples, awake);
+        store_match (level.cells, x, row, &best, matches);
+        if (pass.index == 0)
+          store_start (level.cells, x, row, &best, samples, awake);
       }
     }
     hints.matches = matches;

@@ -19,5 +19,7 @@ flow_match (global const ushort *source, global const ushort *target,
   Cells cell = cells_at (&level, source, target, x, row);
   Match best = starting_match (&level, &pass, &cell, &hints);
   search_cells (&level, &pass, &cell, &hints, &best);
-  store_match (&level, &pass, x, row, &best, after, samples, awake);
+  store_match (level.cells, x, row, &best, after);
+  if (pass.index == 0)
+    store_start (level.cells, x, row, &best, samples, awake);
 }

@@ -38,17 +38,16 @@ flow_median (global const ushort *source, global const float *misses, global con
 
     UNROLL
     for (int i = 0; i < MEDIAN_TAPS; i++) {
-      int column = x + tap_x[i], line = y + tap_y[i];
+      int line = plane_nearest_row (pixels, 1, y + tap_y[i]) + x;
       global const float *at =
-          field + plane_nearest_row (pixels, OCL_FIELD_CHANNELS, line) + column;
-      floats contrast =
-          to_floats (load_ushorts (source + plane_nearest_row (pixels, 1, line) + column) - luma);
-      floats miss = load_floats (misses + plane_nearest_row (pixels, 1, line) + column);
+          field + (plane_nearest_row (pixels, OCL_FIELD_CHANNELS, y + tap_y[i]) + x);
+      floats contrast = to_floats (load_ushorts (source + line + tap_x[i]) - luma);
+      floats miss = load_floats (misses + line + tap_x[i]);
 
       weights[i] = crude_inverse ((half_contrast * half_contrast + contrast * contrast) *
           (MEDIAN_MISS * MEDIAN_MISS + miss));
-      us[i] = load_floats (at);
-      vs[i] = load_floats (at + pitch);
+      us[i] = load_floats (at + tap_x[i]);
+      vs[i] = load_floats (at + pitch + tap_x[i]);
       total += weights[i];
       sum_u += weights[i] * us[i];
       sum_v += weights[i] * vs[i];

@@ -3,5 +3,6 @@
 #define WHOLE_ROWS
 #include "kernels/flow/watch.h"
 #include "kernels/flow/match.cpu.h"
+#include "kernels/flow/check.h"
 #include "kernels/flow/common.h"
 #include "kernels/flow/refine.cpu.h"

@@ -71,8 +71,8 @@ hold_patch (HeldPatch *patch, global const ushort *features, ints indices, int p
 }
 
 INLINE ints
-held_patch_costs (
-    const HeldPatch *patch, global const ushort *features, ints indices, int pitch, ints wanted)
+held_patch_costs (const HeldPatch *patch, global const ushort *features, ints indices, int pitch,
+    ints wanted, ints enough)
 {
   union
   {
@@ -181,8 +181,8 @@ hold_patch (HeldPatch *patch, global const ushort *features, int index, int pitc
 }
 
 INLINE int
-held_patch_costs (
-    const HeldPatch *patch, global const ushort *features, int index, int pitch, int wanted)
+held_patch_costs (const HeldPatch *patch, global const ushort *features, int index, int pitch,
+    int wanted, int enough)
 {
   uint left = 0, right = 0;
 
@@ -191,6 +191,10 @@ held_patch_costs (
 
   UNROLL
   for (int y = 0; y < STRIP; y++) {
+    /* Most random candidates have lost by now, and their loads lie far apart. */
+    if (y == STRIP / 2 && (int) (left + right) >= enough)
+      break;
+
     uint4 own = patch->rows[y], other = load_strip (features + index, pitch, y);
 
     left = add_differences (own.y, other.y, add_differences (own.x, other.x, left));

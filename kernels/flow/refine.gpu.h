@@ -1,76 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* One refinement in one launch. A group has a tile with its halo. A work-item has a block of 2x4
- * pixels, whose equations stay in registers, and neighbours meet in local memory. */
+/* One refinement in one launch, on the regions of region.gpu.h. */
 #include "kernels/flow/densify.h"
 #include "kernels/flow/linearise.h"
+#include "kernels/flow/region.gpu.h"
 #include "kernels/flow/warp.h"
-
-#define HALO OCL_FLOW_SOLVER_STEPS
-#define REGION_WIDTH OCL_FLOW_GPU_REGION_WIDTH
-#define REGION_HEIGHT OCL_FLOW_GPU_REGION_HEIGHT
-#define REGION_SIZE (REGION_WIDTH * REGION_HEIGHT)
-#define BLOCK_HEIGHT (REGION_SIZE / 2 / OCL_FLOW_GPU_GROUP_SIZE)
-
-/* Only an unrolled loop's arrays stay in registers. A CPU that stands in for a GPU would take many
- * seconds to compile it. */
-#if defined(__x86_64__) || defined(__aarch64__)
-#define UNROLL_BLOCK _Pragma ("nounroll")
-#else
-#define UNROLL_BLOCK UNROLL
-#endif
-
-/* Where a pixel of the region lies in local memory: even columns first, so that work-items side by
- * side read side by side. What is read past the region's edge does not matter, as it cannot reach
- * the tile in time. */
-INLINE int
-region_index (int column, int line)
-{
-  column = min (max (column, 0), REGION_WIDTH - 1);
-  return min (max (line, 0), REGION_HEIGHT - 1) * REGION_WIDTH + (column & 1) * (REGION_WIDTH / 2) +
-      (column >> 1);
-}
-
-INLINE int
-is_in_picture (OclPlane pixels, int x, int y)
-{
-  return x >= 0 && x < pixels.width && y >= 0 && y < pixels.height;
-}
-
-INLINE int
-is_in_tile (int column, int line)
-{
-  return column >= HALO && column < REGION_WIDTH - HALO && line >= HALO &&
-      line < REGION_HEIGHT - HALO;
-}
-
-/* The nearest of @length positions. */
-INLINE int
-keep_inside (int position, int length)
-{
-  return min (max (position, 0), length - 1);
-}
-
-/* Whether any cell of the tile is awake, for the whole group. */
-INLINE int
-tile_is_awake (
-    global const float *awake, OclPlane cells, int left, int top, int item, local uint *votes)
-{
-  const int columns = (REGION_WIDTH - 2 * HALO) / OCL_FLOW_CELL;
-  const int rows = (REGION_HEIGHT - 2 * HALO) / OCL_FLOW_CELL;
-  uint is_awake = 0;
-
-  if (item < columns) {
-    UNROLL
-    for (int y = 0; y < rows; y++)
-      is_awake |= awake[plane_nearest_row (cells, 1, top / OCL_FLOW_CELL + y) +
-                      keep_inside (left / OCL_FLOW_CELL + item, cells.width)] > 0.0f;
-    votes[item] = is_awake;
-  }
-  barrier (CLK_LOCAL_MEM_FENCE);
-  for (int i = 0; i < columns; i++)
-    is_awake |= votes[i];
-  return is_awake;
-}
 
 /* With @densifies, @field is the coarser level's, and the vectors are made from it and the fit. */
 kernel void
@@ -84,8 +17,8 @@ flow_refine (global const ushort *source, global const ushort *target, global co
   local uint votes[REGION_WIDTH / OCL_FLOW_CELL];
   OclPlane pixels = level.pixels;
   int item = get_local_id (0);
-  int left = get_group_id (0) * (REGION_WIDTH - 2 * HALO) - HALO;
-  int top = get_group_id (1) * (REGION_HEIGHT - 2 * HALO) - HALO;
+  int left = get_group_id (0) * TILE_WIDTH - HALO;
+  int top = get_group_id (1) * TILE_HEIGHT - HALO;
   int first_column = item % (REGION_WIDTH / 2) * 2,
       first_line = item / (REGION_WIDTH / 2) * BLOCK_HEIGHT;
   Equation equations[2 * BLOCK_HEIGHT];
@@ -153,30 +86,13 @@ flow_refine (global const ushort *source, global const ushort *target, global co
     warped[region_index (first_column + i % 2, first_line + i / 2)] =
         works ? found[i] : UNSEEN_MISS * UNSEEN_MISS;
 
-  for (int step = 0; works && step < OCL_FLOW_SOLVER_STEPS; step += 2) {
-    UNROLL_BLOCK
-    for (int colour = 0; colour < 2; colour++) {
-      float momentum = momentum_of (step + colour);
+  solve_region (vectors, equations, first_column, first_line, ~0, works);
 
-      barrier (CLK_LOCAL_MEM_FENCE);
-      UNROLL_BLOCK
-      for (int i = 0; i < BLOCK_HEIGHT; i++) {
-        int odd = (i + colour) & 1, column = first_column + odd, line = first_line + i;
-
-        vectors[region_index (column, line)] = relax (equations[2 * i + odd],
-            vectors[region_index (column - 1, line)], vectors[region_index (column + 1, line)],
-            vectors[region_index (column, line - 1)], vectors[region_index (column, line + 1)],
-            vectors[region_index (column, line)], momentum);
-      }
-    }
-  }
-  barrier (CLK_LOCAL_MEM_FENCE);
-
-  for (int i = item; i < REGION_WIDTH * (REGION_HEIGHT - 2 * HALO); i += OCL_FLOW_GPU_GROUP_SIZE) {
-    int column = i % REGION_WIDTH, line = HALO + i / REGION_WIDTH;
+  for (uint i = item; i < TILE_WIDTH * TILE_HEIGHT; i += OCL_FLOW_GPU_GROUP_SIZE) {
+    int column = HALO + i % TILE_WIDTH, line = HALO + i / TILE_WIDTH;
     int x = left + column, y = top + line, index = region_index (column, line);
 
-    if (is_in_tile (column, line) && is_in_picture (pixels, x, y)) {
+    if (is_in_picture (pixels, x, y)) {
       store_vector (next, pixels, x, y, works ? vectors[index] : (Vector) 0.0f);
       store_row_floats (misses + plane_row (pixels, 1, y), x, pixels.width, warped[index]);
     }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* One refinement in many launches, for devices that cannot run tiles. A work-item has one pixel. */
+/* One refinement in steps, through planes in memory. A work-item has one pixel. */
 #include "kernels/flow/linearise.h"
 #include "kernels/flow/warp.h"
 
@@ -15,9 +15,11 @@ flow_warp (global const ushort *target, global const float *field, global const 
     return;
 
   Vector vector = load_vector (field, pixels, x, y);
-  store_row_floats (warped + plane_row (pixels, 1, y), x, pixels.width,
-      warp_pixels (
-          target, pixels, x, y, vector.x, vector.y, pixels_are_awake (awake, &level, x, y)));
+  float luma = OUT_OF_VIEW;
+
+  if (pixels_are_awake (awake, &level, x, y))
+    luma = warp_pixels (target, pixels, x, y, vector.x, vector.y, 1);
+  store_row_floats (warped + plane_row (pixels, 1, y), x, pixels.width, luma);
 }
 
 kernel void
@@ -28,22 +30,32 @@ flow_linearise (global const ushort *source, global const float *warped, global 
   int x = get_global_id (0), y = get_global_id (1);
   OclPlane pixels = level.pixels;
   int pitch = pixels.pitch;
-  Vector vectors[9];
-  Around around;
-  float miss;
+  Equation equation = { 0.0f };
+  float miss = UNSEEN_MISS * UNSEEN_MISS;
 
   if (x >= pixels.width || y >= pixels.height)
     return;
 
-  UNROLL
-  for (int i = 0; i < 9; i++) {
-    vectors[i] = load_vector (field, pixels, x + i % 3 - 1, y + i / 3 - 1);
-    around.other[i] = warped[plane_nearest_row (pixels, 1, y + i / 3 - 1) + x + i % 3 - 1];
-  }
-  look_at_source (&around, source, pixels, x, y, vectors);
+  int is_awake = pixels_are_awake (awake, &level, x, y);
+  /* A sleeping pixel still holds the links to its right and below it. */
+  if (is_awake | pixels_are_awake (awake, &level, x + 1, y) |
+      pixels_are_awake (awake, &level, x, min (y + 1, pixels.height - 1))) {
+    Vector vectors[9];
+    Around around;
 
-  Equation equation = linearise (
-      &level, fit, &around, x, y, vectors[4], pixels_are_awake (awake, &level, x, y), &miss);
+    UNROLL
+    for (int i = 0; i < 9; i++) {
+      global const float *vector =
+          field + (plane_nearest_row (pixels, OCL_FIELD_CHANNELS, y + i / 3 - 1) + x);
+      global const float *luma = warped + (plane_nearest_row (pixels, 1, y + i / 3 - 1) + x);
+
+      vectors[i] = make_vector (vector[i % 3 - 1], (vector + pitch)[i % 3 - 1]);
+      around.other[i] = luma[i % 3 - 1];
+    }
+    look_at_source (&around, source, pixels, x, y, vectors);
+    equation = linearise (&level, fit, &around, x, y, vectors[4], is_awake, &miss);
+  }
+
   global float *at = system + plane_row (pixels, OCL_SYSTEM_CHANNELS, y) + x;
   at[OCL_SYSTEM_M_UU * pitch] = equation.uu;
   at[OCL_SYSTEM_M_UV * pitch] = equation.uv;

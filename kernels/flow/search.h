@@ -31,7 +31,7 @@ typedef struct
   ints is_awake;
 } Match;
 
-/* INT_MAX for a vector that is not @wanted, or that cannot beat the @best. */
+/* A vector that is not @wanted, or that cannot beat the @best, gets any cost that does not. */
 INLINE ints
 candidate_cost (
     const OclFlowLevel *level, const Cells *cell, const Match *best, ints vector, ints wanted)
@@ -43,7 +43,9 @@ candidate_cost (
       limit_ints (stray, 0, STRAY_LIMIT) * (STRAY_COST * level->patch * level->patch) >> 6;
 
   wanted &= (vector != best->vector) & (penalty < best->cost);
-  return wanted ? cells_cost (level, cell, u, v, wanted) + penalty : INT_MAX;
+
+  ints patch = cells_find_patch (level, cell, u, v);
+  return wanted ? cells_cost (level, cell, patch, wanted, best->cost - penalty) + penalty : INT_MAX;
 }
 
 /* Component @c of the vector that the coarser level expects. Only the forward direction has a dense
@@ -262,21 +264,25 @@ keep_better (Match *best, ints vector, ints cost)
   best->cost = cost < best->cost ? cost : best->cost;
 }
 
+/* What the first pass has decided for all the others. */
 INLINE void
-store_match (const OclFlowLevel *level, const OclFlowPass *pass, int x, int row, const Match *match,
-    global int *matches, global float *samples, global float *awake)
+store_start (
+    OclPlane cells, int x, int row, const Match *match, global float *samples, global float *awake)
 {
-  OclPlane cells = level->cells;
-  global int *at = matches + plane_row (cells, OCL_MATCH_CHANNELS, row);
   global float *sample = samples + plane_row (cells, OCL_SAMPLE_CHANNELS, row) + x;
 
-  store_ints (at + OCL_MATCH_VECTOR * cells.pitch + x, match->vector);
-  store_ints (at + OCL_MATCH_COST * cells.pitch + x, match->cost);
-  if (pass->index == 0) {
-    store_floats (sample + OCL_SAMPLE_PRIOR_U * cells.pitch, match->prior_u);
-    store_floats (sample + OCL_SAMPLE_PRIOR_V * cells.pitch, match->prior_v);
-    store_floats (awake + plane_row (cells, 1, row) + x, match->is_awake ? (floats) 1.0f : 0.0f);
-  }
+  store_floats (sample + OCL_SAMPLE_PRIOR_U * cells.pitch, match->prior_u);
+  store_floats (sample + OCL_SAMPLE_PRIOR_V * cells.pitch, match->prior_v);
+  store_floats (awake + plane_row (cells, 1, row) + x, match->is_awake ? (floats) 1.0f : 0.0f);
+}
+
+INLINE void
+store_match (OclPlane cells, int x, int row, const Match *match, global int *matches)
+{
+  global int *at = matches + plane_row (cells, OCL_MATCH_CHANNELS, row) + x;
+
+  store_ints (at + OCL_MATCH_VECTOR * cells.pitch, match->vector);
+  store_ints (at + OCL_MATCH_COST * cells.pitch, match->cost);
 }
 
 /* A whole pass for consecutive cells, which tries their candidates in turn. */

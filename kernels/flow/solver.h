@@ -55,15 +55,23 @@ store_vector (global float *field, OclPlane pixels, int x, int y, Vector vector)
   store_row_floats (row + pixels.pitch, x, pixels.width, vector.y);
 }
 
-/* How far a step goes from the present vector towards the one that its equation asks for. */
+/* How far a step goes from the present vector towards the one that its equation asks for. The first
+ * goes all the way. This is the momentum after @step, whose own was @momentum. */
+INLINE float
+next_momentum (int step, float momentum)
+{
+  return LANE (
+      inverse ((floats) (1.0f - SQUARED_RADIUS * (step == 0 ? 0.5f : 0.25f) * momentum)), 0);
+}
+
 INLINE float
 momentum_of (int step)
 {
-  floats momentum = 1.0f;
+  float momentum = 1.0f;
 
   for (int i = 0; i < step; i++)
-    momentum = inverse (1.0f - SQUARED_RADIUS * (i == 0 ? 0.5f : 0.25f) * momentum);
-  return LANE (momentum, 0);
+    momentum = next_momentum (i, momentum);
+  return momentum;
 }
 
 INLINE Vector

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The numbers of network.h and fit.h. Written by tests/bench/flow_train.py. */
+/* The numbers of the network and the fit. Written by tests/bench/flow_train.py. */
 /* clang-format off */
 TABLE float unit_weights[368] = {
   -0.1329f, 0.9143f, -0.0908f, -0.3614f, -0.2737f, -0.0884f, -0.0594f, -0.0980f, -0.0695f, -0.0358f,

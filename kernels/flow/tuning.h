@@ -39,7 +39,7 @@
 /* What is added to a cell's support, so that a blank background can outweigh a sharp object. */
 #define BACKGROUND_SUPPORT 0.1f
 
-/* check.h */
+/* measure.h */
 
 /* Two unrelated patches cost about 1.4 times as much as either does against a flat one, and the
  * best of many tries about as much. Weight starts below that share, and at a lower one where the
@@ -65,7 +65,7 @@
 /* What is left of the prior's weight where it is not, so that distant corners decide. */
 #define INDECISIVE_PRIOR 0.03f
 
-/* fit.h */
+/* affine.h */
 
 /* The weight of the cell's own match, as a share of its vote. */
 #define OWN_WEIGHT 0.5f

@@ -295,6 +295,8 @@ check_cells (Bench *bench, gboolean has_history)
     .random = 77,
     .has_history = has_history };
 
+  /* So each stride of the fit meets a GPU's kernels for both large and small levels. */
+  bench->buffers.slices = has_history ? OCL_FLOW_MAX_SLICES : 1;
   /* With no coarser level, no motion is expected that would wake the cells. */
   if (is_top && has_history)
     lull (bench, &pass);
@@ -354,8 +356,17 @@ check_refinement (Bench *bench)
 
   g_autofree gfloat *solved = reference_flow_solve (host);
   const gfloat *expected = get_update (bench, before, solved);
-  for (gboolean densifies = FALSE; densifies <= TRUE; densifies++) {
-    ocl_flow_stages_refine (bench->stages, &bench->buffers, densifies);
+  OclFlowSystemUse use = ocl_flow_stages_get_system_use (bench->stages);
+  OclBuffer *system = bench->buffers.system;
+
+  /* With the system's planes and, where they are optional, without: each time from a densified
+   * field, and then densifying it again. */
+  for (guint i = 0; i < (use == OCL_FLOW_SYSTEM_OPTIONAL ? 4 : 2); i++) {
+    if (i == 2)
+      ocl_flow_stages_densify (bench->stages, &bench->buffers);
+    bench->buffers.system = i < 2 && use != OCL_FLOW_SYSTEM_UNUSED ? system : NULL;
+    ocl_flow_stages_refine (bench->stages, &bench->buffers, i % 2);
+    bench->buffers.system = system;
     host->misses = download (bench, bench->buffers.misses);
 
     const gfloat *after = download (bench, bench->buffers.fields[0]);

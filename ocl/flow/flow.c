@@ -79,7 +79,10 @@ record_match (OclFlow *flow, const OclMatchStep *step, GError **error)
     ocl_flow_output_get_bindings (flow->output, placeholders);
     ocl_stream_begin_recording (flow->stream, "flow match", placeholders, OCL_FLOW_OUTPUT_BINDINGS);
     flow->matcher->match (flow->matcher, step, flow->output, target);
+    /* Transfers come last, so that the driver can replay all launches as one. */
     ocl_flow_output_download (flow->output);
+    if (flow->matcher->download != NULL)
+      flow->matcher->download (flow->matcher);
     list = ocl_stream_end_recording (flow->stream, error);
   }
   ocl_flow_output_end (flow->output, NULL);

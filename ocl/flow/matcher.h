@@ -25,6 +25,8 @@ struct _OclMatcher
   void (*load) (OclMatcher *matcher, guint slot, const OclFrame *frame);
   void (*match) (OclMatcher *matcher, const OclMatchStep *step, OclFlowOutput *output,
       const OclFlowTarget *target);
+  /* Queues the reading of what the score below is made from. NULL if that is nothing. */
+  void (*download) (OclMatcher *matcher);
   /* Once the stream has finished: 0 for two views of one scene, up to 1 for unrelated pictures.
    * NULL in a mode that knows no scene cuts. */
   gfloat (*get_cut_score) (OclMatcher *matcher);

@@ -8,6 +8,9 @@
 #include "ocl/flow/recipe.h"
 #include "ocl/flow/stages.h"
 
+/* Memory that is only for speed takes no more than this part of the room that is left. */
+#define ROOM_DIVISOR 8
+
 typedef struct
 {
   OclMatcher parent;
@@ -116,6 +119,7 @@ visit_level (
   guint coarse = visit > 0 ? index : MIN (index + 1, motion->recipe.top);
 
   buffers->level = ocl_flow_recipe_get_level (&motion->recipe, motion->pyramids[0], index, visit);
+  buffers->slices = ocl_flow_stages_count_slices (motion->stages, &buffers->level);
   buffers->samples = motion->samples[index];
   buffers->fit = motion->fits[index];
   buffers->coarse_samples = motion->samples[coarse];
@@ -153,6 +157,13 @@ motion_match (OclMatcher *matcher, const OclMatchStep *step, OclFlowOutput *outp
   ocl_flow_stages_assess (motion->stages, &buffers, ocl_pyramid_get_level (from, 0),
       ocl_pyramid_get_level (to, 0), &wide, target);
   ocl_flow_stages_output (motion->stages, &buffers, target);
+}
+
+static void
+motion_download (OclMatcher *matcher)
+{
+  Motion *motion = (Motion *) matcher;
+
   if (motion->cut_samples != NULL)
     ocl_stream_read (motion->stream, motion->samples[motion->recipe.cut_level], 0,
         motion->cut_samples->data, motion->cut_samples->size);
@@ -213,12 +224,6 @@ allocate_buffers (Motion *motion, GError **error)
             ocl_flow_get_pixels_size (finest.pixels, OCL_FIELD_CHANNELS), error))
       return FALSE;
   }
-  if (ocl_flow_stages_need_system (motion->stages) &&
-      (!allocate (motion, &scratch->warped, "warped luma",
-           ocl_flow_get_pixels_size (finest.pixels, 1), error) ||
-          !allocate (motion, &scratch->system, "refinement",
-              ocl_flow_get_pixels_size (finest.pixels, OCL_SYSTEM_CHANNELS), error)))
-    return FALSE;
   return allocate (motion, &scratch->blocks, "blocks",
              ocl_flow_get_pixels_size (get_blocks (motion), OCL_BLOCK_CHANNELS), error) &&
       allocate (
@@ -227,6 +232,32 @@ allocate_buffers (Motion *motion, GError **error)
           motion, &scratch->misses, "misses", ocl_flow_get_pixels_size (finest.pixels, 1), error) &&
       allocate (
           motion, &scratch->doubts, "doubts", ocl_flow_get_pixels_size (finest.cells, 1), error);
+}
+
+/* Launches set the pace of many streams on OpenCL, so there only `best` can spare more. */
+static gboolean
+gains_from_system (const Motion *motion, gsize size)
+{
+  OclContext *context = ocl_stream_get_context (motion->stream);
+  const OclDevice *device = ocl_context_get_device (context);
+
+  return (device->cheap_launches || motion->params.quality == OCL_FLOW_QUALITY_BEST) &&
+      size <= MIN (device->max_allocation, ocl_context_get_headroom (context) / ROOM_DIVISOR);
+}
+
+static gboolean
+allocate_system (Motion *motion, GError **error)
+{
+  OclFlowSystemUse use = ocl_flow_stages_get_system_use (motion->stages);
+  OclPlane pixels = get_level (motion, motion->recipe.finest).pixels;
+  gsize size = ocl_flow_get_pixels_size (pixels, OCL_SYSTEM_CHANNELS);
+
+  if (use == OCL_FLOW_SYSTEM_UNUSED ||
+      (use == OCL_FLOW_SYSTEM_OPTIONAL && !gains_from_system (motion, size)))
+    return TRUE;
+  return allocate (motion, &motion->scratch.warped, "warped luma",
+             ocl_flow_get_pixels_size (pixels, 1), error) &&
+      allocate (motion, &motion->scratch.system, "refinement", size, error);
 }
 
 static gboolean
@@ -250,6 +281,7 @@ ocl_motion_matcher_new (
   motion->parent = (OclMatcher){ .uses_history = TRUE,
     .load = motion_load,
     .match = motion_match,
+    .download = motion_download,
     .get_cut_score = motion_get_cut_score,
     .free = motion_free };
   motion->stream = stream;
@@ -273,6 +305,7 @@ ocl_motion_matcher_new (
 
   motion->stages = ocl_flow_stages_new (stream, family, error);
   if (motion->stages == NULL || !allocate_buffers (motion, error) ||
+      !allocate_system (motion, error) ||
       (params->scene_cut_threshold > 0 && !allocate_cut_samples (motion, error)))
     return NULL;
 

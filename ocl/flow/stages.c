@@ -1,35 +1,61 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "ocl/flow/stages.h"
 
-/* What the GPU's flow_refine keeps in local memory: three floats for each pixel, and a little more.
- */
-#define REFINE_LOCAL_MEMORY \
+/* The most that a GPU's kernel keeps in local memory: flow_refine's three floats for each pixel,
+ * and a little more. */
+#define TILE_LOCAL_MEMORY \
   (sizeof (gfloat) * 3 * OCL_FLOW_GPU_REGION_WIDTH * OCL_FLOW_GPU_REGION_HEIGHT + 256)
 
 /* A CPU's tiles are tall, so that the halo adds little, but enough for threads to share evenly. */
 #define TILES_PER_THREAD 4
 #define TILE_HEIGHT 48 /* about the least */
 
+/* A compute unit is busy with about this many work-items of the kernels on cells. */
+#define ITEMS_PER_UNIT 256
+
 typedef enum
 {
   KERNEL_WATCH,
   KERNEL_MATCH,
+  KERNEL_MATCH_NARROW,
   KERNEL_CHECK,
   KERNEL_FIT,
+  KERNEL_FIT_SPARSE,
+  KERNEL_FIT_SLICED,
   KERNEL_DENSIFY,
   KERNEL_REFINE,
   KERNEL_WARP,
   KERNEL_LINEARISE,
   KERNEL_RELAX,
+  KERNEL_SOLVE,
   KERNEL_MEDIAN,
   KERNEL_ASSESS,
   KERNEL_OUTPUT,
   N_KERNELS,
 } Kernel;
 
-static const gchar *const kernel_names[N_KERNELS] = { "flow_watch", "flow_match", "flow_check",
-  "flow_fit", "flow_densify", "flow_refine", "flow_warp", "flow_linearise", "flow_relax",
-  "flow_median", "flow_assess", "flow_output" };
+static const struct
+{
+  const gchar *name;
+  guint group_size; /* on a GPU that allows it; 0 for a kernel that takes any */
+} kernel_table[N_KERNELS] = {
+  [KERNEL_WATCH] = { "flow_watch", OCL_FLOW_GPU_SMALL_GROUP_SIZE },
+  [KERNEL_MATCH] = { "flow_match", OCL_FLOW_GPU_GROUP_SIZE },
+  [KERNEL_MATCH_NARROW] = { "flow_match", OCL_FLOW_GPU_SMALL_GROUP_SIZE },
+  [KERNEL_CHECK] = { "flow_check", OCL_FLOW_GPU_CHECK_GROUP_SIZE },
+  [KERNEL_FIT] = { "flow_fit" },
+  [KERNEL_FIT_SPARSE] = { "flow_fit_sparse" },
+  [KERNEL_FIT_SLICED] = { "flow_fit_sliced", OCL_FLOW_GPU_FIT_GROUP_SIZE },
+  [KERNEL_DENSIFY] = { "flow_densify" },
+  [KERNEL_REFINE] = { "flow_refine", OCL_FLOW_GPU_GROUP_SIZE },
+  [KERNEL_WARP] = { "flow_warp" },
+  [KERNEL_LINEARISE] = { "flow_linearise" },
+  [KERNEL_RELAX] = { "flow_relax" },
+  [KERNEL_SOLVE] = { "flow_solve", OCL_FLOW_GPU_GROUP_SIZE },
+  [KERNEL_MEDIAN] = { "flow_median" },
+  [KERNEL_ASSESS] = { "flow_assess" },
+  [KERNEL_OUTPUT] = { "flow_output" },
+};
 
 const OclRowsProgram ocl_motion_programs = { "flow/motion", "flow/motion.cpu", "flow/motion.gpu" };
 
@@ -37,9 +63,8 @@ struct _OclFlowStages
 {
   OclStream *stream;
   OclFamily family;
-  gboolean refines_tiles; /* with flow_refine; else with flow_warp, flow_linearise and flow_relax */
-  gboolean densifies_tiles; /* in flow_refine, which saves a launch but repeats work in halos */
-  gint match_size; /* of a group on a GPU */
+  gboolean has_gpu_tiles; /* the groups and the local memory for them */
+  guint max_group_size; /* on a GPU */
   gint max_tile_cells; /* of the tiles on which one launch takes several passes */
   gint compute_units;
   OclKernel *kernels[N_KERNELS];
@@ -72,24 +97,41 @@ ocl_flow_level_make (const OclPyramidLevel *level, const OclPyramidLevel *coarse
 static gboolean
 is_used (const OclFlowStages *stages, Kernel kernel)
 {
-  if (kernel == KERNEL_WARP || kernel == KERNEL_LINEARISE || kernel == KERNEL_RELAX)
-    return !stages->refines_tiles;
-  return kernel != KERNEL_REFINE || stages->refines_tiles;
+  OclFlowSystemUse system = ocl_flow_stages_get_system_use (stages);
+
+  switch (kernel) {
+    case KERNEL_MATCH_NARROW:
+      return stages->family == OCL_FAMILY_GPU;
+    case KERNEL_FIT_SLICED:
+    case KERNEL_SOLVE:
+      return stages->has_gpu_tiles;
+    case KERNEL_REFINE:
+      return system != OCL_FLOW_SYSTEM_NEEDED;
+    case KERNEL_WARP:
+    case KERNEL_LINEARISE:
+      return system != OCL_FLOW_SYSTEM_UNUSED;
+    case KERNEL_RELAX:
+      return system == OCL_FLOW_SYSTEM_NEEDED;
+    default:
+      return TRUE;
+  }
+}
+
+/* On a GPU. */
+static gint
+get_group_size (const OclFlowStages *stages, Kernel kernel)
+{
+  return (gint) MIN (kernel_table[kernel].group_size, stages->max_group_size);
 }
 
 static OclKernelDesc
 describe_kernel (const OclFlowStages *stages, Kernel kernel)
 {
-  const guint group_sizes[N_KERNELS] = {
-    [KERNEL_WATCH] = OCL_FLOW_GPU_SMALL_GROUP_SIZE,
-    [KERNEL_MATCH] = stages->match_size,
-    [KERNEL_REFINE] = OCL_FLOW_GPU_GROUP_SIZE,
-  };
   OclKernelDesc desc =
-      ocl_rows_describe_kernel (ocl_motion_programs, stages->family, kernel_names[kernel]);
+      ocl_rows_describe_kernel (ocl_motion_programs, stages->family, kernel_table[kernel].name);
 
-  if (stages->family == OCL_FAMILY_GPU && group_sizes[kernel] > 0) {
-    desc.group[0] = group_sizes[kernel];
+  if (get_group_size (stages, kernel) > 0) {
+    desc.group[0] = get_group_size (stages, kernel);
     desc.group[1] = 1;
     desc.fixed_group = TRUE;
   }
@@ -107,18 +149,17 @@ ocl_flow_stages_new (OclStream *stream, OclFamily family, GError **error)
   stages->stream = stream;
   stages->family = family;
   stages->compute_units = (gint) device->compute_units;
-  stages->refines_tiles = family == OCL_FAMILY_CPU;
   stages->max_tile_cells = family == OCL_FAMILY_CPU ? G_MAXINT : 0;
   if (family == OCL_FAMILY_GPU) {
     gboolean has_large_groups = device->max_group_size >= OCL_FLOW_GPU_GROUP_SIZE;
 
-    stages->refines_tiles = has_large_groups && device->local_memory >= REFINE_LOCAL_MEMORY;
-    stages->densifies_tiles = stages->refines_tiles && !device->cheap_launches;
-    stages->match_size = has_large_groups ? OCL_FLOW_GPU_GROUP_SIZE : OCL_FLOW_GPU_SMALL_GROUP_SIZE;
+    stages->max_group_size =
+        has_large_groups ? OCL_FLOW_GPU_GROUP_SIZE : OCL_FLOW_GPU_SMALL_GROUP_SIZE;
+    stages->has_gpu_tiles = has_large_groups && device->local_memory >= TILE_LOCAL_MEMORY;
     /* In a tall tile a work-item tries all of a cell's candidates in turn, which saves launches
      * but leaves most of the GPU idle for longer. */
-    stages->max_tile_cells =
-        device->cheap_launches ? OCL_FLOW_TILE_COLUMNS * OCL_FLOW_TILE_ROWS : stages->match_size;
+    stages->max_tile_cells = device->cheap_launches ? OCL_FLOW_TILE_COLUMNS * OCL_FLOW_TILE_ROWS
+                                                    : get_group_size (stages, KERNEL_MATCH);
     defines = g_strconcat (device->many_registers ? "-DMANY_REGISTERS" : "",
         device->nvidia_capability > 0 ? " -DNVIDIA_PTX" : "", NULL);
   }
@@ -143,10 +184,23 @@ ocl_flow_stages_free (OclFlowStages *stages)
   g_free (stages);
 }
 
-gboolean
-ocl_flow_stages_need_system (const OclFlowStages *stages)
+OclFlowSystemUse
+ocl_flow_stages_get_system_use (const OclFlowStages *stages)
 {
-  return !stages->refines_tiles;
+  if (stages->family == OCL_FAMILY_CPU)
+    return OCL_FLOW_SYSTEM_UNUSED;
+  return stages->has_gpu_tiles ? OCL_FLOW_SYSTEM_OPTIONAL : OCL_FLOW_SYSTEM_NEEDED;
+}
+
+gint
+ocl_flow_stages_count_slices (const OclFlowStages *stages, const OclFlowLevel *level)
+{
+  gint count = OCL_FLOW_DIRECTIONS * level->cells.width * level->cells.height;
+  gint slices = OCL_FLOW_MAX_SLICES;
+
+  while (slices > 1 && count > ITEMS_PER_UNIT * stages->compute_units / slices)
+    slices /= 2;
+  return slices;
 }
 
 static OclRange
@@ -256,12 +310,21 @@ ocl_flow_stages_watch (OclFlowStages *stages, const OclPyramidLevel *source,
       pixels_arg (blocks, watch->blocks, OCL_BLOCK_CHANNELS), OCL_STRUCT (*watch));
 }
 
-/* One launch, which on tiles may take several passes. */
+/* One launch, which on tiles of at least @rows may take several passes. */
 static void
 launch_match (
     OclFlowStages *stages, OclFlowBuffers *buffers, const OclFlowPass *pass, guint count, gint rows)
 {
   OclPlane cells = buffers->level.cells;
+  Kernel kernel = KERNEL_MATCH;
+
+  if (stages->family == OCL_FAMILY_GPU) {
+    /* Small groups share out more evenly. */
+    if (buffers->slices == 1 && rows <= OCL_FLOW_TILE_ROWS)
+      kernel = KERNEL_MATCH_NARROW;
+    rows = MAX (rows, get_group_size (stages, kernel) / (OCL_FLOW_TILE_COLUMNS * buffers->slices));
+  }
+
   OclRange range = OCL_RANGE (ocl_divide_up (cells.width, OCL_FLOW_TILE_COLUMNS),
       (gsize) OCL_FLOW_DIRECTIONS * ocl_divide_up (cells.height, rows));
   const OclArg args[] = { ocl_pyramid_level_features_arg (buffers->source),
@@ -277,9 +340,9 @@ launch_match (
     range = over_cells (stages, buffers);
     n_args -= 3;
   } else if (stages->family == OCL_FAMILY_GPU) {
-    range.x *= stages->match_size;
+    range.x *= get_group_size (stages, kernel);
   }
-  ocl_stream_launch (stages->stream, stages->kernels[KERNEL_MATCH], range, args, n_args);
+  ocl_stream_launch (stages->stream, stages->kernels[kernel], range, args, n_args);
   promote (buffers->matches);
 }
 
@@ -294,13 +357,14 @@ ocl_flow_stages_match (
   while (rows > OCL_FLOW_TILE_ROWS && rows / 2 >= cells.height)
     rows /= 2;
 
+  gint least_rows = stages->family == OCL_FAMILY_GPU ? 1 : OCL_FLOW_TILE_ROWS;
   gboolean holds_tile = rows * OCL_FLOW_TILE_COLUMNS <= stages->max_tile_cells;
   gboolean is_one_tile = cells.width <= OCL_FLOW_TILE_COLUMNS && cells.height <= rows;
   guint run = !holds_tile ? 1 : is_one_tile ? G_MAXUINT : OCL_FLOW_RUN_PASSES;
   while (count > 0) {
     guint n_passes = MIN (count, run - (guint) pass.index % run);
 
-    launch_match (stages, buffers, &pass, n_passes, n_passes > 1 ? rows : OCL_FLOW_TILE_ROWS);
+    launch_match (stages, buffers, &pass, n_passes, n_passes > 1 ? rows : least_rows);
     pass.index += (gint) n_passes;
     count -= n_passes;
   }
@@ -309,19 +373,35 @@ ocl_flow_stages_match (
 void
 ocl_flow_stages_check (OclFlowStages *stages, OclFlowBuffers *buffers)
 {
-  ocl_launch (stages->stream, stages->kernels[KERNEL_CHECK], over_cells (stages, buffers),
-      ocl_pyramid_level_features_arg (buffers->source),
-      ocl_pyramid_level_features_arg (buffers->target),
-      ocl_pyramid_level_luma_arg (buffers->source), ocl_pyramid_level_luma_arg (buffers->target),
-      matches_arg (buffers, 0), coarse_fit_arg (buffers), samples_arg (buffers),
-      awake_arg (buffers), OCL_STRUCT (buffers->level));
+  OclPlane cells = buffers->level.cells;
+  OclRange range = over_cells (stages, buffers);
+  const OclArg args[] = { ocl_pyramid_level_features_arg (buffers->source),
+    ocl_pyramid_level_features_arg (buffers->target), ocl_pyramid_level_luma_arg (buffers->source),
+    ocl_pyramid_level_luma_arg (buffers->target), matches_arg (buffers, 0),
+    coarse_fit_arg (buffers), samples_arg (buffers), awake_arg (buffers),
+    OCL_STRUCT (buffers->level), OCL_INT (buffers->slices) };
+  guint n_args = G_N_ELEMENTS (args);
+
+  if (stages->family == OCL_FAMILY_GPU)
+    range = OCL_RANGE ((gsize) cells.width * cells.height * buffers->slices, OCL_FLOW_DIRECTIONS);
+  else
+    n_args--;
+  ocl_stream_launch (stages->stream, stages->kernels[KERNEL_CHECK], range, args, n_args);
 }
 
 void
 ocl_flow_stages_fit (OclFlowStages *stages, OclFlowBuffers *buffers)
 {
-  ocl_launch (stages->stream, stages->kernels[KERNEL_FIT], over_cells (stages, buffers),
-      samples_arg (buffers), fit_arg (buffers), awake_arg (buffers), OCL_STRUCT (buffers->level));
+  Kernel kernel = buffers->level.ray_stride > 1 ? KERNEL_FIT_SPARSE : KERNEL_FIT;
+  OclRange range = over_cells (stages, buffers);
+
+  if (stages->has_gpu_tiles && buffers->slices == OCL_FLOW_MAX_SLICES) {
+    kernel = KERNEL_FIT_SLICED;
+    range.x = (gsize) OCL_FLOW_GPU_FIT_GROUP_SIZE *
+        ocl_divide_up (buffers->level.cells.width, OCL_FLOW_GPU_FIT_CELLS);
+  }
+  ocl_launch (stages->stream, stages->kernels[kernel], range, samples_arg (buffers),
+      fit_arg (buffers), awake_arg (buffers), OCL_STRUCT (buffers->level));
 }
 
 void
@@ -331,6 +411,17 @@ ocl_flow_stages_densify (OclFlowStages *stages, OclFlowBuffers *buffers)
       ocl_pyramid_level_features_arg (buffers->source),
       ocl_pyramid_level_features_arg (buffers->target), coarse_field_arg (buffers),
       fit_arg (buffers), awake_arg (buffers), field_arg (buffers, 0), OCL_STRUCT (buffers->level));
+}
+
+static OclRange
+over_regions (OclPlane pixels)
+{
+  gsize columns =
+      ocl_divide_up (pixels.width, OCL_FLOW_GPU_REGION_WIDTH - 2 * OCL_FLOW_SOLVER_STEPS);
+  gsize rows =
+      ocl_divide_up (pixels.height, OCL_FLOW_GPU_REGION_HEIGHT - 2 * OCL_FLOW_SOLVER_STEPS);
+
+  return OCL_RANGE (columns * OCL_FLOW_GPU_GROUP_SIZE, rows);
 }
 
 static void
@@ -345,6 +436,13 @@ refine_in_steps (OclFlowStages *stages, OclFlowBuffers *buffers)
       ocl_pyramid_level_luma_arg (buffers->source), warped_arg (buffers), field_arg (buffers, 0),
       fit_arg (buffers), awake_arg (buffers), system_arg (buffers), misses_arg (buffers),
       OCL_STRUCT (buffers->level));
+  if (stages->has_gpu_tiles) {
+    ocl_launch (stages->stream, stages->kernels[KERNEL_SOLVE], over_regions (pixels),
+        system_arg (buffers), awake_arg (buffers), field_arg (buffers, 0), field_arg (buffers, 1),
+        OCL_STRUCT (buffers->level));
+    promote (buffers->fields);
+    return;
+  }
   for (guint step = 0; step < OCL_FLOW_SOLVER_STEPS; step++)
     ocl_launch (stages->stream, stages->kernels[KERNEL_RELAX],
         OCL_RANGE (ocl_divide_up (pixels.width, 2), pixels.height), system_arg (buffers),
@@ -372,16 +470,9 @@ refine_on_cpu (OclFlowStages *stages, OclFlowBuffers *buffers)
 static void
 refine_on_gpu (OclFlowStages *stages, OclFlowBuffers *buffers, gboolean densifies)
 {
-  OclPlane pixels = buffers->level.pixels;
-  gsize columns =
-      ocl_divide_up (pixels.width, OCL_FLOW_GPU_REGION_WIDTH - 2 * OCL_FLOW_SOLVER_STEPS);
-  gsize rows =
-      ocl_divide_up (pixels.height, OCL_FLOW_GPU_REGION_HEIGHT - 2 * OCL_FLOW_SOLVER_STEPS);
-
   if (!densifies)
     promote (buffers->fields);
-  ocl_launch (stages->stream, stages->kernels[KERNEL_REFINE],
-      OCL_RANGE (columns * OCL_FLOW_GPU_GROUP_SIZE, rows),
+  ocl_launch (stages->stream, stages->kernels[KERNEL_REFINE], over_regions (buffers->level.pixels),
       ocl_pyramid_level_luma_arg (buffers->source), ocl_pyramid_level_luma_arg (buffers->target),
       fit_arg (buffers), awake_arg (buffers),
       densifies ? coarse_field_arg (buffers) : field_arg (buffers, 1), field_arg (buffers, 0),
@@ -393,14 +484,16 @@ refine_on_gpu (OclFlowStages *stages, OclFlowBuffers *buffers, gboolean densifie
 void
 ocl_flow_stages_refine (OclFlowStages *stages, OclFlowBuffers *buffers, gboolean densifies)
 {
-  if (densifies && !stages->densifies_tiles)
+  if (stages->has_gpu_tiles && buffers->system == NULL) {
+    refine_on_gpu (stages, buffers, densifies);
+    return;
+  }
+  if (densifies)
     ocl_flow_stages_densify (stages, buffers);
-  if (!stages->refines_tiles)
-    refine_in_steps (stages, buffers);
-  else if (stages->family == OCL_FAMILY_GPU)
-    refine_on_gpu (stages, buffers, densifies && stages->densifies_tiles);
-  else
+  if (stages->family == OCL_FAMILY_CPU)
     refine_on_cpu (stages, buffers);
+  else
+    refine_in_steps (stages, buffers);
 }
 
 void

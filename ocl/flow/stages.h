@@ -17,13 +17,14 @@ extern const OclRowsProgram ocl_motion_programs;
 typedef struct
 {
   OclFlowLevel level;
+  gint slices; /* see ocl_flow_stages_count_slices() */
   const OclPyramidLevel *source, *target;
   OclBuffer *samples, *fit;
   OclBuffer *coarse_samples, *coarse_fit, *coarse_field; /* any buffers at the top level */
   OclBuffer *matches[3]; /* the last is for the passes within a launch */
   OclBuffer *fields[2];
   OclBuffer *blocks, *awake, *misses, *doubts;
-  OclBuffer *warped, *system; /* see ocl_flow_stages_need_system() */
+  OclBuffer *warped, *system; /* see OclFlowSystemUse */
 } OclFlowBuffers;
 
 static inline gsize
@@ -52,8 +53,21 @@ OclFlowLevel ocl_flow_level_make (
 OclFlowStages *ocl_flow_stages_new (OclStream *stream, OclFamily family, GError **error);
 void ocl_flow_stages_free (OclFlowStages *stages);
 
-/* Whether refining uses the buffers `warped` and `system`. */
-gboolean ocl_flow_stages_need_system (const OclFlowStages *stages);
+/* What refining makes of the buffers `warped` and `system`. */
+typedef enum
+{
+  OCL_FLOW_SYSTEM_UNUSED,
+  /* With them it takes two or three more launches, and less than half the GPU's time. */
+  OCL_FLOW_SYSTEM_OPTIONAL,
+  OCL_FLOW_SYSTEM_NEEDED,
+} OclFlowSystemUse;
+
+OclFlowSystemUse ocl_flow_stages_get_system_use (const OclFlowStages *stages);
+
+/* How many work-items should share a cell of @level on a GPU, so that a small level fills it too: a
+ * power of two up to the limit below. Any such number gives the same results. */
+#define OCL_FLOW_MAX_SLICES OCL_FLOW_CANDIDATES
+gint ocl_flow_stages_count_slices (const OclFlowStages *stages, const OclFlowLevel *level);
 
 /* Brings @blocks up to date with a new pair of pictures. */
 void ocl_flow_stages_watch (OclFlowStages *stages, const OclPyramidLevel *source,

@@ -117,7 +117,8 @@ visit_level (Run *run, guint index, guint visit)
     .random = (gint) (index + visit * OCL_PYRAMID_MAX_LEVELS) * 0x10001,
   };
 
-  *buffers = (OclFlowBuffers){ level, ocl_pyramid_get_level (run->pyramids[0], index),
+  *buffers = (OclFlowBuffers){ level, ocl_flow_stages_count_slices (run->stages, &level),
+    ocl_pyramid_get_level (run->pyramids[0], index),
     ocl_pyramid_get_level (run->pyramids[1], index), .samples = make_buffer (run, cells),
     .fit = make_buffer (run, cells), .coarse_samples = coarse.source ? coarse.samples : spare,
     .coarse_fit = coarse.source ? coarse.fit : spare,

@@ -22,7 +22,7 @@ import numpy as np
 import torch
 from flow_pairs import Pair
 
-# As in kernels/flow/level.h, tuning.h and fit.h.
+# As in kernels/flow/level.h, tuning.h and rays.h.
 CELL, CUES, UNITS, OCTAVES = 4, 23, 16, 12
 OWN_WEIGHT, SLOPE_RIDGE, SLOPE_FLOOR, ROUNDS = 0.5, 0.01, 0.001, 2
 RAYS, RAY_STEPS = 8, 6
@@ -84,7 +84,7 @@ def draw_examples(pair: Pair, level: Level, random: np.random.Generator) -> Exam
 
 
 class Fit(torch.nn.Module):
-    """kernels/flow/network.h and fit.h, on cues with a mean of 0 and a deviation of 1."""
+    """The network and the fit of kernels/flow, on cues with a mean of 0 and a deviation of 1."""
 
     def __init__(self, device: torch.device) -> None:
         super().__init__()
@@ -200,7 +200,7 @@ def train(examples: list[Examples], steps: int, batch: int) -> dict[str, np.ndar
 def write_header(tables: dict[str, np.ndarray], path: Path) -> None:
     lines = [
         "/* SPDX-License-Identifier: LGPL-2.1-or-later */",
-        "/* The numbers of network.h and fit.h. Written by tests/bench/flow_train.py. */",
+        "/* The numbers of the network and the fit. Written by tests/bench/flow_train.py. */",
         "/* clang-format off */",
     ]
     for name, table in tables.items():
