@@ -58,13 +58,17 @@ sum_units (local const Network *network, int index, const float *units)
   return sum;
 }
 
-/* The weighted vectors and the weights of the lattice's cells, each followed by their sum. */
-typedef float LatticeTerms[LATTICE_CELLS + 1];
+/* The weighted vectors and the weights of the lattice's cells. */
+typedef struct
+{
+  float terms[3][LATTICE_CELLS];
+  float sums[4];
+} Lattice;
 
 /* For the whole group. In the level's pixels; zero on the top level. */
 INLINE float2
 find_background (const OclFlowLevel *level, global const float *coarse_fit, int direction, int item,
-    local LatticeTerms *terms)
+    local Lattice *lattice)
 {
   OclPlane cells = level->coarse_cells;
   float4 cell = 0.0f;
@@ -77,9 +81,9 @@ find_background (const OclFlowLevel *level, global const float *coarse_fit, int 
     if (item < LATTICE_CELLS) {
       float weight = weigh_lattice_cell (cell, mode, round);
 
-      terms[0][item] = weight * cell.x;
-      terms[1][item] = weight * cell.y;
-      terms[2][item] = weight;
+      lattice->terms[0][item] = weight * cell.x;
+      lattice->terms[1][item] = weight * cell.y;
+      lattice->terms[2][item] = weight;
     }
     barrier (CLK_LOCAL_MEM_FENCE);
     if (item < 3) {
@@ -87,12 +91,11 @@ find_background (const OclFlowLevel *level, global const float *coarse_fit, int 
 
       UNROLL
       for (int i = 0; i < LATTICE_CELLS; i++)
-        sum += terms[item][i];
-      terms[item][LATTICE_CELLS] = sum;
+        sum += lattice->terms[item][i];
+      lattice->sums[item] = sum;
     }
     barrier (CLK_LOCAL_MEM_FENCE);
-    mode = (float2) (terms[0][LATTICE_CELLS], terms[1][LATTICE_CELLS]) *
-        inverse (terms[2][LATTICE_CELLS]);
+    mode = (float2) (lattice->sums[0], lattice->sums[1]) * inverse (lattice->sums[2]);
   }
   return mode * coarse_scale (level);
 }
@@ -104,7 +107,7 @@ flow_check (global const ushort *source, global const ushort *target,
     OclFlowLevel level, int slices)
 {
   local Network network;
-  local LatticeTerms lattice[3];
+  local Lattice lattice;
   local float shared_costs[N_COSTS][OCL_FLOW_GPU_CHECK_GROUP_SIZE];
   local float shared_units[OCL_FLOW_UNITS][OCL_FLOW_GPU_CHECK_GROUP_SIZE];
   const CheckInputs inputs = { source_luma, target_luma, matches, coarse_fit };
@@ -129,7 +132,7 @@ flow_check (global const ushort *source, global const ushort *target,
     for (int k = slice; k < N_COSTS; k += slices)
       shared_costs[k][place] = measure_cost (&level, &cell, &match, k);
   }
-  match.background = find_background (&level, coarse_fit, direction, item, lattice);
+  match.background = find_background (&level, coarse_fit, direction, item, &lattice);
   barrier (CLK_LOCAL_MEM_FENCE);
 
   if (cell.exists) {

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The arithmetic of the solver, which its three kernels share so that they agree to the bit.
+/* The arithmetic of the solver, which its kernels share so that they agree to the bit.
  *
  * It is Chebyshev's method on a checkerboard. Step n moves the pixels whose x + y + n is even, in
  * place, and reads only the others. So they may be done in any order, and a tile with a halo as

@@ -290,13 +290,15 @@ check_cells (Bench *bench, gboolean has_history)
   OclPlane cells = both_directions (bench->host.level.cells);
   ReferenceFlow *host = &bench->host;
   gboolean is_top = host->level.coarse_cells.width == 0;
+  gboolean is_repeat = !is_top && host->level.coarse_shift == 0;
   OclFlowPass pass = { .tile_rows = is_top ? OCL_FLOW_TALL_TILE_ROWS : OCL_FLOW_TILE_ROWS,
     .radius = 16,
     .random = 77,
     .has_history = has_history };
 
-  /* So each stride of the fit meets a GPU's kernels for both large and small levels. */
-  bench->buffers.slices = has_history ? OCL_FLOW_MAX_SLICES : 1;
+  /* So a GPU's kernels meet each number of slices, and each stride of the fit both of its kernels.
+   */
+  bench->buffers.slices = has_history ? OCL_FLOW_MAX_SLICES : is_top ? 4 : is_repeat ? 2 : 1;
   /* With no coarser level, no motion is expected that would wake the cells. */
   if (is_top && has_history)
     lull (bench, &pass);
