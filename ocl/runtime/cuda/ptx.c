@@ -88,11 +88,13 @@ unpack (const OclPtxVariant *variant, GError **error)
 #define OVERLAPPING_START \
   "griddepcontrol.wait;\n" \
   "{\n" \
-  ".reg .u32 columns, groups;\n" \
+  ".reg .u32 side, groups;\n" \
   ".reg .pred is_small;\n" \
-  "mov.u32 columns, %nctaid.x;\n" \
-  "mov.u32 groups, %nctaid.y;\n" \
-  "mul.lo.u32 groups, groups, columns;\n" \
+  "mov.u32 groups, %nctaid.x;\n" \
+  "mov.u32 side, %nctaid.y;\n" \
+  "mul.lo.u32 groups, groups, side;\n" \
+  "mov.u32 side, %nctaid.z;\n" \
+  "mul.lo.u32 groups, groups, side;\n" \
   "setp.le.u32 is_small, groups, 128;\n" \
   "@is_small griddepcontrol.launch_dependents;\n" \
   "}\n"
