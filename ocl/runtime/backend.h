@@ -131,9 +131,9 @@ typedef struct
   /* Has the device start on what is queued, without waiting for it. */
   gboolean (*flush) (OclQueue *queue, GError **error);
 
-  /* The first two steps of finish(), which a dispatcher takes apart; NULL if none is needed. seal()
-   * tells the driver that no more is coming, and await() then sleeps until the work is done,
-   * without taking the driver's lock. finish() reports whatever went wrong. */
+  /* The first two steps of finish(), which a dispatcher takes apart; both may be NULL. seal() tells
+   * the driver that no more is coming. await() then sleeps until the work is done, and only asks
+   * the driver about it now and then. finish() reports whatever went wrong. */
   void (*seal) (OclQueue *queue);
   void (*await) (OclQueue *queue);
 

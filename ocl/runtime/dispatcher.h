@@ -4,7 +4,7 @@
  * NVIDIA's driver spends about 6 us of the caller's time on a launch, under one lock for the whole
  * context. When threads take turns at that, even politely, each finds the driver's state in another
  * core's cache and a launch costs twice as much. Even a flush or a finish from another thread has
- * that effect, so a stream's own thread only sleeps. A stream that has the device to itself is not
+ * that effect, so a stream's own thread only waits. A stream that has the device to itself is not
  * affected. Every function here is thread-safe. */
 #pragma once
 

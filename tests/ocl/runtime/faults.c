@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The runtime on a driver that fails, lies or runs out of memory. */
 #include "config.h"
+#include "ocl/runtime/context-private.h"
 #include "tests/ocl/runtime/job.h"
 #include "tests/support/driver.h"
 #include "tests/support/suite.h"
@@ -101,6 +102,31 @@ START_TEST (the_calls_that_only_a_gpu_sees_may_fail)
   test_driver_fail_calls (functions[_i], 0, 1, CL_OUT_OF_RESOURCES);
   assert_job_recovers ("gpu");
   ck_assert_uint_eq (test_driver_count_faults (), 1);
+}
+END_TEST
+
+/* The dispatcher flushes and finishes for a stream. The test itself counts as another at work. */
+START_TEST (the_calls_that_end_a_dispatched_frame_may_fail)
+{
+  static const gchar *const functions[] = { "clFlush", "clGetEventInfo", "clFinish" };
+
+  for (guint n = 0;; n++) {
+    set_up ();
+    open_gpu ();
+
+    OclContext *crowded = ocl_context_ref (context);
+    crowded->dispatcher = ocl_dispatcher_new ();
+    ocl_dispatcher_enter (crowded->dispatcher);
+    test_driver_fail_calls (functions[_i], n, 1, CL_OUT_OF_RESOURCES);
+    assert_job_recovers ("gpu");
+    ocl_dispatcher_leave (crowded->dispatcher);
+    ocl_context_unref (crowded);
+    tear_down ();
+    if (test_driver_count_faults () == 0) {
+      ck_assert_uint_gt (n, 0);
+      break;
+    }
+  }
 }
 END_TEST
 
@@ -437,6 +463,7 @@ main (void)
   tcase_add_test (cases, any_call_may_fail_while_opening);
   tcase_add_loop_test (cases, any_call_may_fail_while_running, 0, 2);
   tcase_add_loop_test (cases, the_calls_that_only_a_gpu_sees_may_fail, 0, 4);
+  tcase_add_loop_test (cases, the_calls_that_end_a_dispatched_frame_may_fail, 0, 3);
   tcase_add_test (cases, any_command_may_fail_after_it_was_queued);
   tcase_add_loop_test (cases, a_driver_without_room_makes_buffers_spill, FALSE, TRUE + 1);
   tcase_add_test (cases, a_refusal_in_mid_frame_lowers_the_budget);
