@@ -8,8 +8,9 @@
 #include "ocl/flow/recipe.h"
 #include "ocl/flow/stages.h"
 
-/* Memory that is only for speed takes no more than this part of the room that is left. */
-#define ROOM_DIVISOR 8
+/* Memory that is only for speed is taken while no more than this part of the budget is in use with
+ * it. So it keeps few later streams off the device. */
+#define SPARE_DIVISOR 4
 
 typedef struct
 {
@@ -240,9 +241,11 @@ gains_from_system (const Motion *motion, gsize size)
 {
   OclContext *context = ocl_stream_get_context (motion->stream);
   const OclDevice *device = ocl_context_get_device (context);
+  guint64 used = ocl_context_get_usage (context).bytes_in_use;
 
   return (device->cheap_launches || motion->params.quality == OCL_FLOW_QUALITY_BEST) &&
-      size <= MIN (device->max_allocation, ocl_context_get_headroom (context) / ROOM_DIVISOR);
+      size <= device->max_allocation &&
+      used + size <= (used + ocl_context_get_headroom (context)) / SPARE_DIVISOR;
 }
 
 static gboolean

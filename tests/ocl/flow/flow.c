@@ -145,9 +145,14 @@ END_TEST
  * The families go through the cells in different orders, which must not matter. */
 START_TEST (repeat_visits_with_sleeping_cells_agree_to_the_bit)
 {
+  static const gchar *const limits[] = { "family=portable", "family=gpu" };
   OclFlowParams params = { 320, 180, .quality = OCL_FLOW_QUALITY_BEST };
+
+  if (_i > 0 && !test_device_runs_family (OCL_FAMILY_GPU))
+    return;
+
   g_autoptr (Viewer) first = viewer_new (NULL, params);
-  g_autoptr (Viewer) viewer = viewer_new ("family=portable", params);
+  g_autoptr (Viewer) viewer = viewer_new (limits[_i], params);
 
   for (gint i = 0; i < 7; i++) {
     const Scene scene = { .noise = 2,
@@ -162,6 +167,34 @@ START_TEST (repeat_visits_with_sleeping_cells_agree_to_the_bit)
       assert_same_output (viewer, first);
   }
   assert_sound (viewer);
+}
+END_TEST
+
+static guint64
+get_own_bytes (const Viewer *viewer)
+{
+  return ocl_account_get_usage (ocl_stream_get_account (viewer->stream)).bytes_in_use;
+}
+
+START_TEST (a_gpu_takes_memory_for_speed_only_while_it_has_plenty)
+{
+  const OclFlowParams params = { 131, 67, .quality = OCL_FLOW_QUALITY_BEST, .iterations = 2 };
+
+  if (!test_device_runs_family (OCL_FAMILY_GPU))
+    return;
+
+  g_autoptr (Viewer) roomy = viewer_new ("family=gpu", params);
+  g_autofree gchar *limits =
+      g_strdup_printf ("family=gpu,global-memory=%" G_GUINT64_FORMAT, 3 * get_own_bytes (roomy));
+  g_autoptr (Viewer) tight = viewer_new (limits, params);
+
+  /* The system and the warped picture have eight floats for each pixel. */
+  ck_assert_uint_ge (get_own_bytes (roomy),
+      get_own_bytes (tight) + sizeof (gfloat) * 8 * params.width * params.height);
+  ck_assert_uint_eq (ocl_context_get_usage (tight->context).bytes_spilled, 0);
+  show_three_frames (roomy);
+  show_three_frames (tight);
+  assert_same_output (tight, roomy);
 }
 END_TEST
 
@@ -192,9 +225,7 @@ START_TEST (memory_grows_with_the_pixels)
     g_autoptr (Viewer) viewer =
         viewer_new (NULL, (OclFlowParams){ width, height, _i, .grid_size = 4, .iterations = 1 });
 
-    per_pixel[i] =
-        (gdouble) ocl_account_get_usage (ocl_stream_get_account (viewer->stream)).bytes_in_use /
-        width / height;
+    per_pixel[i] = (gdouble) get_own_bytes (viewer) / width / height;
   }
   ck_assert_double_lt (per_pixel[1], per_pixel[0]);
   ck_assert_double_lt (per_pixel[1], 32);
@@ -258,7 +289,8 @@ main (void)
   tcase_add_loop_test (cases, every_layout_gives_the_same_motion, 0, N_MODES);
   tcase_add_loop_test (cases, a_hundred_runs_are_identical, 0, N_MODES);
   tcase_add_loop_test (cases, every_family_and_the_smallest_device_agree_to_the_bit, 0, N_MODES);
-  tcase_add_test (cases, repeat_visits_with_sleeping_cells_agree_to_the_bit);
+  tcase_add_loop_test (cases, repeat_visits_with_sleeping_cells_agree_to_the_bit, 0, 2);
+  tcase_add_test (cases, a_gpu_takes_memory_for_speed_only_while_it_has_plenty);
   tcase_add_loop_test (cases, the_first_frame_can_stay_the_reference, 0, N_MODES);
   tcase_add_loop_test (cases, memory_grows_with_the_pixels, 0, N_MODES);
   tcase_add_test (cases, wrong_settings_and_frames_are_named);
