@@ -48,11 +48,11 @@ open_tracker() {
   local model=$1
 
   if [[ $model == motion ]]; then
-    tracker=(patchmatchflow ! motionregions)
+    tracker=(patchmatchflow output=device ! motionregions)
     return
   fi
   [[ -n $model ]] || model=$(PATH=$PATH:$(dirname "$0")/../tools gst-oclvision-get-model detector)
-  tracker=(patchmatchflow ! visiondetect "model-file=$model" "classes=$2"
+  tracker=(patchmatchflow output=device ! visiondetect "model-file=$model" "classes=$2"
     "no-block=$3" "inference-interval=${INTERVAL:-5}" ! flowtrack)
 }
 
