@@ -74,14 +74,19 @@ flow_fit_sliced (
   Walk walk = start_walk (samples + plane_row (cells, OCL_SAMPLE_CHANNELS, row) + x, cells, x,
       row >= cells.height ? row - cells.height : row);
   global float *to = fit + plane_row (cells, OCL_FIT_CHANNELS, row);
+#ifdef KEEP_SAMPLES
   Sample ray[RAY_STEPS];
+#endif
 
   if (slice < RAYS) {
-    UNROLL
+    UNROLL_RAYS
     for (int i = 0; i < RAY_STEPS; i++) {
       int tap = tap_of_sample (slice, i, stride);
-      Sample sample = ray[i] = take_sample (&walk, tap);
+      Sample sample = take_sample (&walk, tap);
 
+#ifdef KEEP_SAMPLES
+      ray[i] = sample;
+#endif
       put_six (terms[tap] + place, sample.weight, sample.weight * sample.u,
           sample.weight * sample.v, sample.visible * sample.luma,
           sample.visible * sample.matched_luma, 0.0f);
@@ -101,12 +106,17 @@ flow_fit_sliced (
     store_gain (to, cells, x, sum[3 * FIT_CELLS], sum[4 * FIT_CELLS]);
   for (int round = 0; round < FIT_ROUNDS; round++) {
     if (slice < RAYS) {
-      UNROLL
+      UNROLL_RAYS
       for (int i = 0; i < RAY_STEPS; i++) {
         int tap = tap_of_sample (slice, i, stride);
+#ifdef KEEP_SAMPLES
+        Sample sample = ray[i];
+#else
+        Sample sample = take_sample (&walk, tap);
+#endif
 
         put_moments (
-            terms[tap] + place, get_moments (&model, tap_at (tap), ray[i], tolerance, round));
+            terms[tap] + place, get_moments (&model, tap_at (tap), sample, tolerance, round));
       }
     } else if (slice < RAYS + CENTRE_SAMPLES) {
       put_moments (terms[TAPS + slice - RAYS] + place,

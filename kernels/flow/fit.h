@@ -5,20 +5,6 @@
 #include "kernels/flow/affine.h"
 #include "kernels/flow/awake.h"
 
-/* Where registers or a CPU's cache have room, the samples are read once and kept for all rounds.
- * Other GPUs would spill them to memory, so there each round reads them again. */
-#if defined(WHOLE_ROWS) || defined(MANY_REGISTERS)
-#define KEEP_SAMPLES
-#endif
-
-/* Only an unrolled loop's arrays stay in registers. A CPU that stands in for a GPU would take many
- * seconds to compile it. */
-#if defined(MANY_REGISTERS) && defined(NVIDIA_PTX) || defined(OCL_NATIVE) && defined(WHOLE_ROWS)
-#define UNROLL_RAYS UNROLL
-#else
-#define UNROLL_RAYS
-#endif
-
 /* The bounds are constant, so that the loop can be unrolled. */
 #define EACH_TAP(i, stride) \
   UNROLL_RAYS \
