@@ -79,8 +79,14 @@ get_moments (const Affine *model, Tap tap, Sample sample, floats tolerance, int 
   return moments;
 }
 
-/* The samples at the cell itself: its own match, its prior and the background. */
-#define CENTRE_SAMPLES 3
+/* The samples at the cell itself. */
+enum
+{
+  CENTRE_MATCH,
+  CENTRE_PRIOR,
+  CENTRE_BACKGROUND,
+  CENTRE_SAMPLES,
+};
 
 INLINE Moments
 get_centre_moments (const Affine *model, const Walk *walk, int index, int round)
@@ -89,11 +95,11 @@ get_centre_moments (const Affine *model, const Walk *walk, int index, int round)
   Sample sample = { load_own (walk, OCL_SAMPLE_BACKGROUND_WEIGHT), walk->background_u,
     walk->background_v };
 
-  if (index == 0) {
+  if (index == CENTRE_MATCH) {
     sample.weight = OWN_WEIGHT * load_own (walk, OCL_SAMPLE_VOTE);
     sample.u = load_own (walk, OCL_SAMPLE_U);
     sample.v = load_own (walk, OCL_SAMPLE_V);
-  } else if (index == 1) {
+  } else if (index == CENTRE_PRIOR) {
     sample.weight = load_own (walk, OCL_SAMPLE_PRIOR_WEIGHT);
     sample.u = walk->prior_u;
     sample.v = walk->prior_v;

@@ -69,9 +69,10 @@ fit_model (const Surroundings *seen, Walk *walk, int stride)
   for (int round = 0; round < FIT_ROUNDS; round++) {
     Moments sums = { LEAST_WEIGHT };
 
-    UNROLL
-    for (int i = 0; i < CENTRE_SAMPLES; i++)
-      add_moments (&sums, get_centre_moments (&model, walk, i, round));
+    /* Rusticl 25 miscompiles these as a loop. */
+    add_moments (&sums, get_centre_moments (&model, walk, CENTRE_MATCH, round));
+    add_moments (&sums, get_centre_moments (&model, walk, CENTRE_PRIOR, round));
+    add_moments (&sums, get_centre_moments (&model, walk, CENTRE_BACKGROUND, round));
     EACH_TAP (i, stride)
     {
 #ifdef KEEP_SAMPLES
