@@ -163,10 +163,12 @@ START_TEST (repeat_visits_with_sleeping_cells_agree_to_the_bit)
       .thing_size = 60 };
 
     viewer_show (first, scene);
-    if (viewer_show (viewer, scene) == OCL_FLOW_STATUS_OK)
+    viewer_show (viewer, scene);
+    if (i > 0) {
+      assert_sound (viewer);
       assert_same_output (viewer, first);
+    }
   }
-  assert_sound (viewer);
 }
 END_TEST
 
