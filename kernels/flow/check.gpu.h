@@ -34,6 +34,8 @@ load_network (local Network *network, int item, int n_items)
     outputs[item * 4 * OUTPUT_ROW + OCL_FLOW_UNITS] = output_biases[item];
 }
 
+/* This and sum_units() cannot share their loop: given its count as an argument, clang unrolls it
+ * only in part, and the inputs end up in memory. */
 INLINE float
 get_unit (local const Network *network, int index, const float *cues)
 {

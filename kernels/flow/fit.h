@@ -138,7 +138,7 @@ fit_span (global const float *samples, global float *fit, global const float *aw
 }
 
 /* Each of the level's strides has a kernel. With no branch between the taps a GPU has their loads
- * under way together, and the sparse kernel takes half the registers. */
+ * under way together, and in one kernel the two copies would spill registers. */
 kernel void
 flow_fit (
     global const float *samples, global float *fit, global const float *awake, OclFlowLevel level)

@@ -1,9 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* A run of PatchMatch passes. A group has a tile of @rows of cells, in one
- * direction. A level with too few cells to fill a GPU has smaller tiles, and the group is cut into
- * slices that share each cell's candidates. Work-items side by side have the same candidate of
- * neighbours, so their loads lie together. The passes write to @spare and @after in turn, and the
- * last to @after. */
+/* A run of PatchMatch passes. A group has a tile of @rows of cells, in one direction. A level with
+ * too few cells to fill a GPU has smaller tiles, and the group is cut into slices that share each
+ * cell's candidates. Work-items side by side have the same candidate of neighbours, so their loads
+ * lie together. The passes write to @spare and @after in turn, and the last to @after. */
 #include "kernels/flow/search.h"
 
 /* A work-item's part in its group. */

@@ -43,6 +43,7 @@ flow_linearise (global const ushort *source, global const float *warped, global 
     Vector vectors[9];
     Around around;
 
+    /* Unlike load_vector(), this leaves a GPU one address to work out for each row. */
     UNROLL
     for (int i = 0; i < 9; i++) {
       global const float *vector =

@@ -403,7 +403,8 @@ gather_quad (global const ushort *row, ints indices)
   return quad;
 }
 
-/* Stores @values at @x of a row of @width, with the apron beside them if there is one. */
+/* Stores @values at @x of a row of @width, with the apron beside them if there is one. The first
+ * test has a GPU branch past the aprons' stores, where it would else issue them all, masked. */
 #define STORE_WITH_APRON(store, row, x, width, values) \
   do { \
     store ((row) + (x), values); \

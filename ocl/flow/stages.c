@@ -117,7 +117,7 @@ is_used (const OclFlowStages *stages, Kernel kernel)
   }
 }
 
-/* On a GPU. */
+/* 0 for a kernel that takes any, as all do outside the GPU family. */
 static gint
 get_group_size (const OclFlowStages *stages, Kernel kernel)
 {
